@@ -1,0 +1,121 @@
+package tags
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+const clusterPrefix = "kubernetes.io/cluster/"
+
+// Keys that say where an instance belongs.
+const (
+	LegacyKey       = "KubernetesCluster"
+	GroupKey        = "aws:autoscaling:groupName"
+	FleetKey        = "aws:ec2:fleet-id"
+	EKSClusterKey   = "eks:cluster-name"
+	EKSNodegroupKey = "eks:nodegroup-name"
+
+	eksctlNodegroupKey = "alpha.eksctl.io/nodegroup-name"
+)
+
+// The values of a cluster key. Tools delete what is Owned with its cluster.
+const (
+	Owned  = "owned"
+	Shared = "shared"
+)
+
+// The roles of a member.
+const (
+	ControlPlane = "control-plane"
+	Bastion      = "bastion"
+	Node         = "node"
+)
+
+// ClusterKey returns kubernetes.io/cluster/<name>.
+func ClusterKey(name string) string { return clusterPrefix + name }
+
+// IsClusterTag reports whether the key is a cluster key or the legacy key.
+func IsClusterTag(key string) bool {
+	return key == LegacyKey || strings.HasPrefix(key, clusterPrefix)
+}
+
+// Evidence returns the tags that name a cluster.
+func (s Set) Evidence() Set {
+	evidence := Set{}
+	for key, value := range s {
+		if s.named(key) != "" {
+			evidence[key] = value
+		}
+	}
+	return evidence
+}
+
+// Clusters returns the sorted names of the clusters that the tags name.
+func (s Set) Clusters() []string {
+	names := map[string]bool{}
+	for key := range s {
+		if name := s.named(key); name != "" {
+			names[name] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+func (s Set) named(key string) string {
+	// EKS and eksctl put their cluster's name on more than nodes, so it counts
+	// only beside the name of a node group.
+	switch key {
+	case LegacyKey, "aws:eks:cluster-name":
+		return s[key]
+	case EKSClusterKey:
+		if s[EKSNodegroupKey] != "" {
+			return s[key]
+		}
+	case "alpha.eksctl.io/cluster-name", "eksctl.cluster.k8s.io/v1alpha1/cluster-name":
+		if s[eksctlNodegroupKey] != "" {
+			return s[key]
+		}
+	}
+	if name, ok := strings.CutPrefix(key, clusterPrefix); ok {
+		return name
+	}
+	return ""
+}
+
+// Ownership returns Owned or Shared by the cluster's key, or "" without it.
+// Any other value (Gardener writes "1") counts as Shared.
+func (s Set) Ownership(cluster string) string {
+	switch value, ok := s[ClusterKey(cluster)]; {
+	case !ok:
+		return ""
+	case value == Owned:
+		return Owned
+	}
+	return Shared
+}
+
+// Nodegroup returns the node group that the tags name, or "".
+func (s Set) Nodegroup() string {
+	for _, key := range []string{EKSNodegroupKey, eksctlNodegroupKey, "kops.k8s.io/instancegroup", "karpenter.sh/nodepool"} {
+		if s[key] != "" {
+			return s[key]
+		}
+	}
+	return ""
+}
+
+// Role returns the role that the tags name, or "".
+func (s Set) Role() string {
+	switch capa := s["sigs.k8s.io/cluster-api-provider-aws/role"]; {
+	case s.Has("k8s.io/role/control-plane"), s.Has("k8s.io/role/master"), s.Has("k8s.io/role/apiserver"):
+		return ControlPlane
+	case s.Has("k8s.io/role/bastion"):
+		return Bastion
+	case capa == ControlPlane, capa == Bastion:
+		return capa
+	case capa == Node, s.Has("k8s.io/role/node"):
+		return Node
+	}
+	return ""
+}
