@@ -1,0 +1,122 @@
+package event
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// record is a CloudTrail record. The request and response stay raw until the
+// call is known, as every service gives them another shape.
+type record struct {
+	EventSource        string `json:"eventSource"`
+	EventName          string `json:"eventName"`
+	EventTime          string `json:"eventTime"`
+	AWSRegion          string `json:"awsRegion"`
+	RecipientAccountID string `json:"recipientAccountId"`
+	UserAgent          string `json:"userAgent"`
+	ErrorCode          string `json:"errorCode"`
+	UserIdentity       struct {
+		AccountID string `json:"accountId"`
+	} `json:"userIdentity"`
+	Request  json.RawMessage `json:"requestParameters"`
+	Response json.RawMessage `json:"responseElements"`
+
+	// Set in the output of "aws cloudtrail lookup-events", whose EventName would
+	// otherwise pass for a record's.
+	Wrapped string `json:"CloudTrailEvent"`
+}
+
+var calls = map[[2]string]func(*record, *Event) error{
+	{"ec2.amazonaws.com", "RunInstances"}:                   (*record).runInstances,
+	{"ec2.amazonaws.com", "CreateFleet"}:                    (*record).createFleet,
+	{"autoscaling.amazonaws.com", "CreateAutoScalingGroup"}: (*record).createGroup,
+	{"autoscaling.amazonaws.com", "CreateOrUpdateTags"}:     (*record).tagGroups,
+	{"eks.amazonaws.com", "TagResource"}:                    (*record).tagNodegroup,
+}
+
+const dryRun = "a dry run"
+
+func (r *record) decodeCall(e *Event) error {
+	e.Name = r.EventName
+	switch decode, ok := calls[[2]string{r.EventSource, r.EventName}]; {
+	case r.Wrapped != "":
+		return ErrNotEvent
+	case r.EventSource == "":
+		return errors.New("eventSource is missing")
+	case !ok:
+		e.Skipped = notOfInterest
+	case strings.HasSuffix(r.ErrorCode, "DryRunOperation"):
+		e.Skipped = dryRun
+	case r.ErrorCode != "":
+		e.Skipped = fmt.Sprintf("the call failed with %.80s", r.ErrorCode)
+	default:
+		return decode(r, e)
+	}
+	return nil
+}
+
+func (r *record) createGroup(e *Event) error {
+	var request struct {
+		Name string `json:"autoScalingGroupName"`
+	}
+	if err := unmarshal("requestParameters", r.Request, &request); err != nil {
+		return err
+	}
+	if request.Name == "" {
+		e.Skipped = "the request names no group"
+		return nil
+	}
+	e.Targets.Groups = []string{request.Name}
+	return nil
+}
+
+func (r *record) tagGroups(e *Event) error {
+	// Without this, two deployments that overwrite one key with different values
+	// would answer each other's events for ever.
+	if slices.Contains(strings.Fields(r.UserAgent), "app/clustertag") {
+		e.Skipped = "clustertag's own write"
+		return nil
+	}
+	var request struct {
+		Tags []struct {
+			Group string `json:"resourceId"`
+		} `json:"tags"`
+	}
+	err := unmarshal("requestParameters", r.Request, &request)
+	for _, tag := range request.Tags {
+		if tag.Group != "" {
+			e.Targets.Groups = append(e.Targets.Groups, tag.Group)
+		}
+	}
+	if len(e.Targets.Groups) == 0 {
+		e.Skipped = "the request names no group"
+	}
+	return err
+}
+
+var nodegroupARN = regexp.MustCompile(`^arn:[a-z-]+:eks:[a-z0-9-]+:[0-9]{12}:nodegroup/([\w-]{1,100})/([\w-]{1,100})/`)
+
+func (r *record) tagNodegroup(e *Event) error {
+	var request struct {
+		ARN string `json:"resourceArn"`
+	}
+	if err := unmarshal("requestParameters", r.Request, &request); err != nil {
+		return err
+	}
+	// The ARN is a part of the request's path, and may be logged as it was sent.
+	arn, err := url.PathUnescape(request.ARN)
+	if err != nil {
+		return fmt.Errorf("requestParameters.resourceArn: %w", err)
+	}
+	if m := nodegroupARN.FindStringSubmatch(arn); m != nil {
+		e.Targets.Nodegroups = []Nodegroup{{Cluster: m[1], Name: m[2]}}
+	} else {
+		e.Skipped = "the resource is not a node group"
+	}
+	return nil
+}

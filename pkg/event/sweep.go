@@ -1,0 +1,45 @@
+package event
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+const (
+	sweepSource = "clustertag"
+	sweepType   = "Sweep"
+)
+
+type sweepDetail struct {
+	Suffix string `json:"suffix,omitempty"`
+}
+
+// Sweep returns the event that asks for a sweep of one account and region: of
+// the instances whose id ends in suffix, which may be empty.
+func Sweep(account, region, suffix string) string {
+	// Marshal cannot fail on strings.
+	data, _ := json.Marshal(struct {
+		Source     string      `json:"source"`
+		DetailType string      `json:"detail-type"`
+		Account    string      `json:"account"`
+		Region     string      `json:"region"`
+		Detail     sweepDetail `json:"detail"`
+	}{sweepSource, sweepType, account, region, sweepDetail{suffix}})
+	return string(data)
+}
+
+// IsSweep reports whether the event came from Sweep, and not from AWS.
+func (e *Event) IsSweep() bool { return e.Name == sweepType && len(e.Targets.Sweeps) > 0 }
+
+func decodeSweep(raw json.RawMessage, e *Event) error {
+	var detail sweepDetail
+	if err := unmarshal("detail", raw, &detail); err != nil {
+		return err
+	}
+	if len(detail.Suffix) > 1 || !strings.Contains("0123456789abcdef", detail.Suffix) {
+		return fmt.Errorf("detail.suffix is %.20q, not a hexadecimal digit", detail.Suffix)
+	}
+	e.Targets.Sweeps = []string{detail.Suffix}
+	return nil
+}

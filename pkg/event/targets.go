@@ -1,0 +1,99 @@
+package event
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/clustertag/clustertag/internal/awsid"
+)
+
+// Targets says what to look at. The zero value is nothing, never everything.
+type Targets struct {
+	Instances    []string
+	Groups       []string          // each with its instances
+	Fleets       []string          // each with its instances
+	FleetOf      map[string]string // the fleet that an event says launched an instance
+	ClientTokens []string          // the instances launched with each
+	Nodegroups   []Nodegroup       // the groups behind each
+	// Sweeps asks for every instance whose id ends in one of these; "" is the
+	// whole region.
+	Sweeps []string
+}
+
+// Nodegroup names an EKS managed node group.
+type Nodegroup struct {
+	Cluster string `json:"cluster"`
+	Name    string `json:"name"`
+}
+
+// Add merges other into t. Call Compact before using the result.
+func (t *Targets) Add(other Targets) {
+	t.Instances = appendSet(t.Instances, other.Instances, compact)
+	t.Groups = appendSet(t.Groups, other.Groups, compact)
+	t.Fleets = appendSet(t.Fleets, other.Fleets, compact)
+	t.ClientTokens = appendSet(t.ClientTokens, other.ClientTokens, compact)
+	t.Nodegroups = appendSet(t.Nodegroups, other.Nodegroups, compactNodegroups)
+	t.Sweeps = appendSet(t.Sweeps, other.Sweeps, compact)
+	for instance, fleet := range other.FleetOf {
+		if t.FleetOf == nil {
+			t.FleetOf = map[string]string{}
+		}
+		t.FleetOf[instance] = max(t.FleetOf[instance], fleet) // the same in any order
+	}
+}
+
+// appendSet drops repeats before it lets the slice grow, so that memory
+// follows the number of distinct targets and not the length of a log.
+func appendSet[T any](set, more []T, dedupe func([]T) []T) []T {
+	if len(set)+len(more) > cap(set) {
+		set = dedupe(set)
+		set = slices.Grow(set, len(set)+len(more))
+	}
+	return append(set, more...)
+}
+
+// Compact sorts each list and drops repeats.
+func (t *Targets) Compact() {
+	t.Instances, t.Groups, t.Fleets = compact(t.Instances), compact(t.Groups), compact(t.Fleets)
+	t.ClientTokens, t.Sweeps = compact(t.ClientTokens), compact(t.Sweeps)
+	t.Nodegroups = compactNodegroups(t.Nodegroups)
+	if len(t.Sweeps) > 0 && t.Sweeps[0] == "" {
+		t.Sweeps = t.Sweeps[:1]
+	}
+}
+
+func compact(s []string) []string {
+	slices.Sort(s)
+	return slices.Compact(s)
+}
+
+func compactNodegroups(s []Nodegroup) []Nodegroup {
+	slices.SortFunc(s, func(a, b Nodegroup) int {
+		return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Name, b.Name))
+	})
+	return slices.Compact(s)
+}
+
+func (t *Targets) check() error {
+	t.Compact()
+	name := func(s string) bool { return s != "" && utf8.RuneCountInString(s) <= 255 }
+	for _, list := range []struct {
+		values []string
+		valid  func(string) bool
+		what   string
+	}{
+		{t.Instances, awsid.Instance, "an EC2 instance id"},
+		{t.Fleets, awsid.Fleet, "an EC2 fleet id"},
+		{t.Groups, name, "the name of an Auto Scaling group"},
+		{t.ClientTokens, name, "a client token"},
+	} {
+		for _, value := range list.values {
+			if !list.valid(value) {
+				return fmt.Errorf("%.60q is not %s", value, list.what)
+			}
+		}
+	}
+	return nil
+}
