@@ -1,0 +1,60 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+// Keys returns the sorted patterns of every key that the configuration can
+// write. "*" is their only wildcard.
+func (c *Config) Keys() []string {
+	clusters := c.Clusters
+	if len(clusters) == 0 {
+		clusters = Patterns{"*"}
+	}
+	keys := slices.Clone(c.Inherit)
+	for _, cluster := range clusters {
+		keys = append(keys, tags.ClusterKey(cluster))
+	}
+	if c.LegacyTag != LegacyNever {
+		keys = append(keys, tags.LegacyKey)
+	}
+	keys = append(keys, c.labelKeys(clusters)...)
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+func (c *Config) labelKeys(clusters Patterns) []string {
+	var keys []string
+	if c.DefaultName {
+		keys = append(keys, "Name")
+	}
+	for _, rule := range append([]Rule{{CloudLabels: c.CloudLabels, GroupTags: c.GroupTags}}, c.Rules...) {
+		for _, role := range roles {
+			if len(rule.When.Role) > 0 && !rule.When.Role.Match(role) {
+				continue
+			}
+			for _, cluster := range clusters {
+				keys = append(keys, rule.CloudLabels.Fill(cluster, role).Keys()...)
+				keys = append(keys, rule.GroupTags.Fill(cluster, role).Keys()...)
+			}
+		}
+	}
+	return keys
+}
+
+// writable returns a test of whether a run could put a key on some resource.
+func (c *Config) writable() func(key string) bool {
+	keys := Patterns(c.Keys())
+	return func(key string) bool {
+		if key == tags.LegacyKey {
+			return c.LegacyTag != LegacyNever
+		}
+		if cluster, ok := strings.CutPrefix(key, tags.ClusterKey("")); ok {
+			return c.Covers(cluster)
+		}
+		return !tags.Reserved(key) && keys.Match(key)
+	}
+}

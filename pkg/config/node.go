@@ -1,0 +1,121 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// node is a value as the user spelled it, with the place where it stands. The
+// file, variables and flags all become nodes, so one decoder checks them all.
+type node struct {
+	kind  kind
+	place string // "tags.yaml:3:5", "--cloud-labels" or "CLUSTERTAG_INHERIT"
+	text  string
+	items []node
+	pairs []pair
+}
+
+type pair struct{ key, value node }
+
+type kind int
+
+const (
+	scalar kind = iota
+	blank       // nothing after the colon
+	list
+	mapping
+)
+
+func (n node) errorf(format string, args ...any) error {
+	return fmt.Errorf("%s: %s", n.place, fmt.Sprintf(format, args...))
+}
+
+func (n node) wrongType(want string) error {
+	got := map[kind]string{scalar: fmt.Sprintf("%.40q", n.text), blank: "nothing", list: "a list", mapping: "a mapping"}[n.kind]
+	if n.kind == mapping && want == "text" {
+		got += `; put quotes around a value that starts with "{"`
+	}
+	return n.errorf("want %s, got %s", want, got)
+}
+
+func (n node) string() (string, error) {
+	if n.kind != scalar && n.kind != blank {
+		return "", n.wrongType("text")
+	}
+	return n.text, nil
+}
+
+func (n node) bool() (bool, error) {
+	if text := strings.ToLower(n.text); n.kind == scalar && (text == "true" || text == "false") {
+		return text == "true", nil
+	}
+	return false, n.wrongType("true or false")
+}
+
+// choice returns the index of the node's text among the options.
+func (n node) choice(options ...string) (int, error) {
+	if i := slices.Index(options, n.text); n.kind == scalar && i >= 0 {
+		return i, nil
+	}
+	return 0, n.wrongType(strings.Join(options, " or "))
+}
+
+func (n node) elements() ([]node, error) {
+	if n.kind != list && n.kind != blank {
+		return nil, n.wrongType("a list")
+	}
+	return n.items, nil
+}
+
+func (n node) entries() ([]pair, error) {
+	if n.kind != mapping && n.kind != blank {
+		return nil, n.wrongType("a mapping of keys to values")
+	}
+	seen := make(map[string]bool, len(n.pairs))
+	for _, p := range n.pairs {
+		key, err := p.key.string()
+		switch {
+		case err != nil:
+			return nil, err
+		case strings.TrimSpace(key) == "":
+			return nil, p.key.errorf("the key is empty")
+		case seen[key]:
+			return nil, p.key.errorf("the key %q is repeated", key)
+		}
+		seen[key] = true
+	}
+	return n.pairs, nil
+}
+
+// fields decodes a mapping whose keys are fixed.
+func (n node) fields(known map[string]func(node) error) error {
+	pairs, err := n.entries()
+	if err != nil {
+		return err
+	}
+	for _, p := range pairs {
+		decode, ok := known[p.key.text]
+		if !ok {
+			return p.key.errorf("unknown field %.60q; did you mean %q?", p.key.text, nearest(p.key.text, known))
+		}
+		if err := decode(p.value); err != nil {
+			return fmt.Errorf("%w (in %s)", err, p.key.text)
+		}
+	}
+	return nil
+}
+
+func nearest(name string, known map[string]func(node) error) string {
+	name = strings.ToLower(name[:min(len(name), 60)])
+	best, least := "", 0
+	for candidate := range known {
+		d := levenshtein.ComputeDistance(name, strings.ToLower(candidate))
+		if best == "" || d < least || d == least && candidate < best {
+			best, least = candidate, d
+		}
+	}
+	return best
+}

@@ -1,0 +1,112 @@
+package config
+
+import (
+	"slices"
+
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+func each(decode func(node) error) func(node) error {
+	return func(n node) error {
+		items, err := n.elements()
+		for _, item := range items {
+			if err := decode(item); err != nil {
+				return err
+			}
+		}
+		return err
+	}
+}
+
+func (d *decoder) rule(n node) error {
+	rule := Rule{Source: "the rule at " + n.place}
+	err := n.fields(map[string]func(node) error{
+		"when":        func(n node) error { return d.when(&rule.When, n) },
+		"cloudLabels": func(n node) error { return addLabels(&rule.CloudLabels, n) },
+		"groupTags":   func(n node) error { return d.addGroupTags(&rule.GroupTags, n) },
+	})
+	d.Rules = append(d.Rules, rule)
+	return err
+}
+
+func (d *decoder) adoption(n node) error {
+	a := Adoption{Ownership: tags.Shared, Source: "the adopt rule at " + n.place}
+	err := n.fields(map[string]func(node) error{
+		"when": func(n node) error { return d.when(&a.When, n) },
+		"cluster": func(n node) (err error) {
+			a.Cluster, err = clusterName(n)
+			return err
+		},
+		"ownership": func(n node) error {
+			_, err := n.choice(tags.Shared, tags.Owned)
+			a.Ownership = n.text
+			return err
+		},
+	})
+	switch {
+	case err != nil:
+		return err
+	case a.Cluster == "":
+		return n.errorf("an adopt rule needs a cluster")
+	case len(a.When.Cluster) > 0:
+		return n.errorf("an adopt rule cannot use when.cluster: it is for resources that name no cluster")
+	case len(a.When.Group) == 0 && len(a.When.Tags) == 0:
+		return n.errorf("an adopt rule needs when.group or when.tags, or it would adopt every instance")
+	}
+	d.Adopt = append(d.Adopt, a)
+	return nil
+}
+
+func (d *decoder) when(w *When, n node) error {
+	into := func(field *Patterns) func(node) error {
+		return func(n node) (err error) {
+			*field, err = selector(n)
+			return err
+		}
+	}
+	return n.fields(map[string]func(node) error{
+		"cluster": into(&w.Cluster), "group": into(&w.Group), "nodegroup": into(&w.Nodegroup),
+		"account": into(&w.Account), "region": into(&w.Region),
+		"role": func(n node) (err error) {
+			w.Role, err = roleSelector(n)
+			return err
+		},
+		"tags": func(n node) error {
+			pairs, err := n.entries()
+			if err == nil && len(pairs) == 0 {
+				return n.errorf("no tags are listed; remove the field to match everything")
+			}
+			w.Tags = map[string]string{}
+			for _, p := range pairs {
+				if w.Tags[p.key.text], err = p.value.string(); err != nil {
+					break
+				}
+				d.whenKeys = append(d.whenKeys, p.key)
+			}
+			return err
+		},
+	})
+}
+
+// selector decodes patterns whose absence means "all". An empty list could
+// mean all or none, so it is refused.
+func selector(n node) (Patterns, error) {
+	patterns, err := texts(n, nil)
+	if err == nil && len(patterns) == 0 {
+		return nil, n.errorf("no patterns are listed; leave the setting out to match everything")
+	}
+	return patterns, err
+}
+
+func roleSelector(n node) (Patterns, error) {
+	patterns, err := selector(n)
+	for i, p := range patterns {
+		if p == "master" {
+			patterns[i] = tags.ControlPlane
+		}
+		if !slices.ContainsFunc(roles, patterns[i:i+1].Match) {
+			return nil, n.errorf("%.40q matches no role; the roles are control-plane (or master), node and bastion", p)
+		}
+	}
+	return patterns, err
+}

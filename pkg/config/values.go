@@ -1,0 +1,121 @@
+package config
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/clustertag/clustertag/internal/awsid"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+// texts decodes one text or a list of them. check may be nil.
+func texts(n node, check func(node) error) ([]string, error) {
+	items := []node{n}
+	if n.kind != scalar {
+		var err error
+		if items, err = n.elements(); err != nil {
+			return nil, err
+		}
+	}
+	var out []string
+	for _, item := range items {
+		text, err := item.string()
+		if err == nil && strings.TrimSpace(text) == "" {
+			err = item.errorf("the item is empty")
+		}
+		if err == nil && check != nil {
+			err = check(item)
+		}
+		if err != nil {
+			return nil, err
+		}
+		out = append(out, text)
+	}
+	return out, nil
+}
+
+func checkAccount(n node) error {
+	if !awsid.Account(n.text) {
+		return n.wrongType("an account id of 12 digits")
+	}
+	return nil
+}
+
+func checkKeyPattern(n node) error {
+	if tags.Reserved(n.text) {
+		return n.errorf("%.60q is reserved, and is never inherited or overwritten", n.text)
+	}
+	if p := placeholder.FindString(n.text); p != "" {
+		return n.errorf("%s is not filled in here; use *", p)
+	}
+	return nil
+}
+
+func clusterName(n node) (string, error) {
+	name, err := n.string()
+	if err != nil {
+		return "", err
+	}
+	if strings.ContainsAny(name, "*{} ") {
+		return "", n.wrongType("the name of one cluster")
+	}
+	if err := tags.Validate(tags.ClusterKey(name), ""); err != nil {
+		return "", n.errorf("the name does not fit in a cluster key: %v", err)
+	}
+	return name, nil
+}
+
+var placeholder = regexp.MustCompile(`\{ *[A-Za-z_.][\w.-]* *\}`)
+
+// addLabels checks a mapping of labels and lays it over what is there.
+func addLabels(into *Labels, n node) error {
+	pairs, err := n.entries()
+	if err != nil {
+		return err
+	}
+	for _, p := range pairs {
+		if err := checkLabel(p); err != nil {
+			return err
+		}
+		if *into == nil {
+			*into = Labels{}
+		}
+		(*into)[p.key.text] = p.value.text
+	}
+	return nil
+}
+
+func (d *decoder) addGroupTags(into *Labels, n node) error {
+	if len(n.pairs) > 0 {
+		d.groupTagsAt = append(d.groupTagsAt, n)
+	}
+	return addLabels(into, n)
+}
+
+func checkLabel(p pair) error {
+	if _, err := p.value.string(); err != nil {
+		return err
+	}
+	for _, n := range []node{p.key, p.value} {
+		for _, found := range placeholder.FindAllString(n.text, -1) {
+			if found != "{cluster}" && found != "{role}" {
+				return n.errorf("unknown placeholder %.40s; there are {cluster} and {role}", found)
+			}
+		}
+	}
+	// What is too long with the shortest names filled in can never be written.
+	key, value := fill(p.key.text, "x", tags.Node), fill(p.value.text, "x", tags.Node)
+	if err := tags.Validate(key, ""); err != nil {
+		return p.key.errorf("%v", err)
+	}
+	if err := tags.Validate(key, value); err != nil {
+		return p.value.errorf("%s: %v", p.key.text, err)
+	}
+	switch {
+	case tags.Reserved(key):
+		return p.key.errorf("%q is reserved: AWS or a controller acts on it, so it cannot be a label", p.key.text)
+	case strings.Contains(key, "*"):
+		return p.key.errorf("%q has a *, which would be a wildcard in the role's policy; to copy keys by pattern, use inherit", p.key.text)
+	}
+	return nil
+}
