@@ -1,0 +1,123 @@
+package plan
+
+import (
+	"fmt"
+
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+// Type is a kind of resource.
+type Type string
+
+// The kinds of resource that are tagged.
+const (
+	TypeInstance Type = "instance"
+	TypeVolume   Type = "volume"
+	TypeGroup    Type = "group"
+	TypeFleet    Type = "fleet"
+)
+
+// Code says what kind of problem a finding is.
+type Code string
+
+// The finding codes. docs/reference.md says what each means.
+const (
+	AWSManaged          Code = "aws-managed"
+	Ignored             Code = "ignored"
+	KeptButOwned        Code = "kept-but-owned"
+	ConflictingClusters Code = "conflicting-clusters"
+	ProvisionerManaged  Code = "provisioner-managed"
+	MetadataTags        Code = "metadata-tags"
+	TagLimit            Code = "tag-limit"
+	InvalidTag          Code = "invalid-tag"
+	TagPolicy           Code = "tag-policy"
+	Denied              Code = "denied"
+	Failed              Code = "failed"
+	NotFound            Code = "not-found"
+	NotReady            Code = "not-ready"
+	ForeignAccount      Code = "foreign-account"
+	Edited              Code = "edited"
+)
+
+// Undone reports whether a finding with this code leaves work undone.
+func (c Code) Undone() bool { return c != AWSManaged && c != Ignored && c != KeptButOwned }
+
+// Problem is why something was not read or not written. Its message leaves the
+// resource out, so that problems with one cause are equal.
+type Problem struct {
+	Code    Code
+	Message string
+}
+
+func (p *Problem) Error() string { return p.Message }
+
+// is reports whether there is a problem, and it has the code.
+func is(p *Problem, code Code) bool { return p != nil && p.Code == code }
+
+// Action is what the plan does about one key.
+type Action string
+
+// The actions.
+const (
+	Add      Action = "add"
+	Replace  Action = "replace"
+	Keep     Action = "keep"     // the resource has the key
+	Withhold Action = "withhold" // it lacks the key, and cannot take it
+	Skip     Action = "skip"     // the rules do not give it the key
+)
+
+// Tag is the decision on one key.
+type Tag struct {
+	Key       string `json:"key"`
+	Value     string `json:"value"`
+	Action    Action `json:"action"`
+	Why       string `json:"why"` // where the value comes from, or why it is not written
+	Previous  string `json:"previous,omitempty"`
+	Propagate bool   `json:"propagate,omitempty"`
+}
+
+// Written reports whether the plan writes the tag.
+func (t Tag) Written() bool { return t.Action == Add || t.Action == Replace }
+
+// Decision is what the rules say about one resource.
+type Decision struct {
+	Resource  string
+	Type      Type
+	Cluster   string // empty if the resource is left alone
+	Ownership string
+	Instance  string // the instance that a volume goes with
+	Reason    string // the rule that decided
+	Evidence  []string
+	Tags      []Tag
+	Problems  []Problem
+}
+
+// Changes reports whether the plan writes to the resource.
+func (d *Decision) Changes() bool {
+	for _, t := range d.Tags {
+		if t.Written() {
+			return true
+		}
+	}
+	return false
+}
+
+func (d *Decision) report(code Code, format string, args ...any) {
+	d.Problems = append(d.Problems, Problem{code, fmt.Sprintf(format, args...)})
+}
+
+// leave decides to leave the resource alone, with a finding unless code is "".
+func (d *Decision) leave(code Code, format string, args ...any) {
+	d.Reason = fmt.Sprintf(format, args...)
+	if code != "" {
+		d.Problems = append(d.Problems, Problem{code, d.Reason})
+	}
+}
+
+func (d *Decision) witness(who string, s tags.Set) {
+	if evidence := s.Evidence(); len(evidence) > 0 {
+		d.Evidence = append(d.Evidence, who+" has "+evidence.String())
+	} else {
+		d.Evidence = append(d.Evidence, who+" names no cluster")
+	}
+}

@@ -1,0 +1,137 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+type groupPlan struct {
+	Decision
+	named []string
+	after tags.Set
+}
+
+// group decides on a group, once. It returns nil for one that does not exist.
+func (p *planner) group(name string) *groupPlan {
+	if planned, ok := p.groups[name]; ok {
+		return planned
+	}
+	g, ok := p.inv.Groups[name]
+	if !ok || is(g.Unread, NotFound) {
+		return nil
+	}
+	planned := &groupPlan{Decision: Decision{Resource: name, Type: TypeGroup}, named: g.Tags.Clusters(), after: g.Tags}
+	p.groups[name] = planned
+	d := &planned.Decision
+	s := ownSubject(g.Tags, "")
+	s.group = name
+	switch {
+	case g.Unread != nil:
+		d.leave(g.Unread.Code, "%s", g.Unread)
+		return planned
+	case g.Deleting:
+		d.leave("", "it is being deleted")
+	case g.Managed:
+		d.leave(AWSManaged, "AWS operates it")
+	default:
+		p.judgeParent(d, s)
+	}
+	switch {
+	case !p.cfg.TagGroups:
+		switchedOff(d, "tagGroups")
+	case d.Cluster != "" && p.cfg.Covers(d.Cluster):
+		s.cluster = d.Cluster
+		planned.after = p.tagGroup(d, g, s)
+	}
+	return planned
+}
+
+// judgeParent decides by its own tags whether a group or fleet is a member.
+func (p *planner) judgeParent(d *Decision, s subject) {
+	d.witness("the "+string(d.Type), s.tags)
+	switch named := s.tags.Clusters(); {
+	case s.tags.Ignored():
+		d.leave(Ignored, "it has clustertag:ignore")
+	case len(named) > 1:
+		d.leave(ConflictingClusters, "tagged for %s", both(named))
+	case len(named) == 1:
+		d.Cluster, d.Ownership = named[0], cmp.Or(s.tags.Ownership(named[0]), tags.Owned)
+		d.Reason = "named by its own " + strings.Join(s.tags.Evidence().Keys(), ", ")
+	default:
+		p.adopt(d, s)
+	}
+}
+
+// switchedOff marks a resource of a kind that is not written to. Nothing is
+// left undone on it, so it has no findings.
+func switchedOff(d *Decision, setting string) {
+	d.Problems = nil
+	d.Reason += "; " + setting + " is off"
+}
+
+func (p *planner) tagGroup(d *Decision, g Group, s subject) tags.Set {
+	groupTags := p.offers(s, "groupTags", p.cfg.GroupTags, func(r config.Rule) config.Labels { return r.GroupTags })
+	labels := map[string]Tag{}
+	l := p.labeler(s)
+	var unread *Problem
+	l.forGroup = true
+	l.chain, unread = p.nodegroupLink(d.Cluster, g.Tags)
+	if l.unless(unread, d) != nil {
+		for _, t := range l.resolve(g.Tags) {
+			labels[t.Key] = t
+		}
+	}
+	for key, o := range groupTags {
+		if own, has := g.Tags[key]; has && !overwrites(p.cfg, key) {
+			o = offer{own, ownValue}
+		}
+		labels[key] = Tag{Key: key, Value: o.value, Why: o.from}
+	}
+
+	sheet := newSheet(d, g.Tags)
+	sheet.want(Tag{Key: tags.ClusterKey(d.Cluster), Value: d.Ownership, Why: d.Reason})
+	p.legacyKey(sheet, d.Ownership == tags.Owned, false)
+	sheet.wantAll(slices.SortedFunc(maps.Values(labels), func(a, b Tag) int { return cmp.Compare(a.Key, b.Key) }))
+	p.propagation(sheet, g)
+	return sheet.finish()
+}
+
+// propagation sets PropagateAtLaunch on the tags that are to be written.
+func (p *planner) propagation(s *sheet, g Group) {
+	var unfit []string
+	planned := s.Tags
+	s.Tags = nil
+	for _, t := range planned {
+		switch {
+		case g.Tags.Has(t.Key):
+			t.Propagate = slices.Contains(g.Propagating, t.Key)
+		case t.Action != Add || !p.cfg.Propagate.Match(t.Key) || p.cfg.IsGroupTag(t.Key, s.Cluster):
+		case tags.FitsMetadata(t.Key):
+			t.Propagate = true
+
+		// A propagating key that metadata tags forbid makes every launch fail.
+		case g.Metadata == nil:
+			if p.wanted(s.Cluster) && !slices.Contains(p.out.MetadataToRead, s.Resource) {
+				p.out.MetadataToRead = append(p.out.MetadataToRead, s.Resource)
+			}
+			s.withhold(t, Failed, "the group's metadata options were not read")
+			continue
+		case g.Metadata.TagsOn:
+			unfit = append(unfit, t.Key)
+		case g.Metadata.Unread != nil:
+			s.withhold(t, g.Metadata.Unread.Code, "the group's metadata options are unknown: "+g.Metadata.Unread.Message)
+			continue
+		default:
+			t.Propagate = true
+		}
+		s.Tags = append(s.Tags, t)
+	}
+	if len(unfit) > 0 {
+		s.report(MetadataTags, "%s will not propagate: with tags in instance metadata, every launch would fail", strings.Join(unfit, ", "))
+	}
+}

@@ -1,0 +1,127 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+// Inventory is what was read of one account and region. A resource that is
+// absent from its map does not exist.
+type Inventory struct {
+	Account, Region string
+
+	// What to decide on. The instances' volumes and parents are decided too.
+	Instances []Instance
+	GroupsToo []string
+	FleetsToo []string
+
+	Volumes    map[string]Volume
+	Groups     map[string]Group
+	Fleets     map[string]Fleet
+	Nodegroups map[NodegroupID]Nodegroup
+
+	// Only keeps the plan to one cluster, without changing any decision.
+	Only string
+}
+
+// Instance is an EC2 instance.
+type Instance struct {
+	ID           string
+	State        string
+	Tags         tags.Set
+	Managed      bool // operated by AWS
+	MetadataTags bool // serves its tags through instance metadata
+	RootDevice   string
+	EphemeralOS  bool // the root device is instance store
+	Mappings     []Mapping
+	ClientToken  string
+	Launched     int64 // seconds since 1970
+
+	ListedBy   []string // groups that were read and list the instance
+	LaunchedBy string   // the fleet of a CreateFleet event that names it
+}
+
+// Mapping attaches an EBS volume to an instance.
+type Mapping struct {
+	Device, Volume      string
+	DeleteOnTermination bool
+}
+
+// Groups returns the names of the instance's groups.
+func (i *Instance) Groups() []string { return names(i.Tags[tags.GroupKey], i.ListedBy...) }
+
+// Fleets returns the ids of the instance's fleets.
+func (i *Instance) Fleets() []string { return names(i.Tags[tags.FleetKey], i.LaunchedBy) }
+
+func names(first string, others ...string) []string {
+	var out []string
+	for _, name := range append([]string{first}, slices.Sorted(slices.Values(others))...) {
+		if name != "" && !slices.Contains(out, name) {
+			out = append(out, name)
+		}
+	}
+	return out
+}
+
+// Dying reports whether the instance is terminated, or about to be.
+func (i *Instance) Dying() bool { return i.State == "shutting-down" || i.State == "terminated" }
+
+// Volume is an EBS volume.
+type Volume struct {
+	Tags       tags.Set
+	Managed    bool
+	AttachedTo []string
+	SizeGiB    int32
+	Unread     *Problem
+}
+
+// Group is an Auto Scaling group.
+type Group struct {
+	Tags        tags.Set
+	Propagating []string // the keys that have PropagateAtLaunch
+	Instances   []string
+	Templates   []LaunchTemplate
+	Managed     bool
+	Deleting    bool
+	Metadata    *Metadata // nil until it is read; see Plan.MetadataToRead
+	Unread      *Problem
+}
+
+// LaunchTemplate is one version of a launch template, known by id or by name.
+type LaunchTemplate struct{ ID, Name, Version string }
+
+// Metadata says whether a group's launches serve tags through instance metadata.
+type Metadata struct {
+	TagsOn bool
+	Unread *Problem
+}
+
+// Fleet is an EC2 fleet.
+type Fleet struct {
+	Tags    tags.Set
+	Deleted bool       // EC2 still shows a fleet for a while after it is deleted
+	Members *Witnesses // nil until they are read, which only a fleet that names no cluster needs
+	Unread  *Problem
+}
+
+// Witnesses are all the instances that carry a fleet's id.
+type Witnesses struct {
+	Instances []Instance
+	Unread    *Problem
+}
+
+// NodegroupID names an EKS managed node group.
+type NodegroupID struct{ Cluster, Name string }
+
+// NodegroupOf returns the managed node group that the tags name.
+func NodegroupOf(s tags.Set) (NodegroupID, bool) {
+	id := NodegroupID{s[tags.EKSClusterKey], s[tags.EKSNodegroupKey]}
+	return id, id.Cluster != "" && id.Name != ""
+}
+
+// Nodegroup is an EKS managed node group.
+type Nodegroup struct {
+	Tags   tags.Set
+	Unread *Problem
+}

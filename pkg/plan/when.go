@@ -1,0 +1,47 @@
+package plan
+
+import (
+	"cmp"
+
+	"github.com/clustertag/clustertag/internal/glob"
+	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+// subject is what a "when" is matched against.
+type subject struct {
+	cluster, role, group, nodegroup string
+	tags                            tags.Set
+}
+
+func ownSubject(s tags.Set, cluster string) subject {
+	return subject{cluster: cluster, role: cmp.Or(s.Role(), tags.Node), nodegroup: s.Nodegroup(), tags: s}
+}
+
+// subject takes the role and node group from the instance, else from its group.
+func (p *planner) subject(i *Instance, parents []parent, cluster string) subject {
+	s := ownSubject(i.Tags, cluster)
+	if len(parents) > 0 && parents[0].kind == TypeGroup {
+		group := parents[0]
+		s.group = group.name
+		if passesDown(group.tags, cluster) {
+			s.role = cmp.Or(i.Tags.Role(), group.tags.Role(), tags.Node)
+			s.nodegroup = cmp.Or(s.nodegroup, group.tags.Nodegroup())
+		}
+	}
+	return s
+}
+
+func (p *planner) matches(w config.When, s subject) bool {
+	// "*" asks for some group, so it does not match a resource that has none.
+	field := func(patterns config.Patterns, value string) bool {
+		return len(patterns) == 0 || value != "" && patterns.Match(value)
+	}
+	for key, pattern := range w.Tags {
+		if value, ok := s.tags[key]; !ok || !glob.Match(pattern, value) {
+			return false
+		}
+	}
+	return field(w.Cluster, s.cluster) && field(w.Role, s.role) && field(w.Group, s.group) &&
+		field(w.Nodegroup, s.nodegroup) && field(w.Account, p.inv.Account) && field(w.Region, p.inv.Region)
+}
