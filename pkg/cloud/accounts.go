@@ -1,0 +1,153 @@
+package cloud
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"github.com/clustertag/clustertag/internal/awsid"
+	"github.com/clustertag/clustertag/pkg/plan"
+)
+
+// LoadConfig loads the SDK's configuration as the AWS CLI would. It marks calls
+// as clustertag's, by which their events are known, and gives up on a server
+// that does not answer.
+func LoadConfig(ctx context.Context, options ...func(*config.LoadOptions) error) (aws.Config, error) {
+	client := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { t.ResponseHeaderTimeout = time.Minute })
+	return config.LoadDefaultConfig(ctx, append(options, config.WithAppID("clustertag"), config.WithHTTPClient(client))...)
+}
+
+// Accounts opens the regions of the credentials' own account and, through a
+// role, those of others. It is safe for concurrent use.
+type Accounts struct {
+	base     aws.Config
+	roleName string
+
+	identity chan struct{} // held while self is read or looked up
+	self     string
+
+	mu      sync.Mutex
+	roles   map[string]*aws.CredentialsCache // by ARN
+	regions map[[2]string]*Region
+}
+
+// NewAccounts returns Accounts that assume roleName in other accounts. With an
+// empty name, other accounts are refused.
+func NewAccounts(base aws.Config, roleName string) *Accounts {
+	return &Accounts{
+		base: base, roleName: roleName, identity: make(chan struct{}, 1),
+		roles: map[string]*aws.CredentialsCache{}, regions: map[[2]string]*Region{},
+	}
+}
+
+// Self returns the account of the credentials. It asks STS once.
+func (a *Accounts) Self(ctx context.Context, region string) (string, error) {
+	select {
+	case a.identity <- struct{}{}:
+		defer func() { <-a.identity }()
+	case <-ctx.Done():
+		return "", readProblem("sts:GetCallerIdentity", ctx.Err())
+	}
+	if a.self == "" {
+		out, err := a.sts(region).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+		if err != nil {
+			return "", &plan.Problem{Code: plan.Failed, Message: "cannot tell whose credentials these are: sts:GetCallerIdentity failed: " + cause(err)}
+		}
+		a.self = aws.ToString(out.Account)
+	}
+	return a.self, nil
+}
+
+// sts prefers the home region, as an opt-in region of another account may be
+// closed to this one. A regional endpoint's credentials work in its whole partition.
+func (a *Accounts) sts(region string) *sts.Client {
+	return sts.NewFromConfig(a.base, func(o *sts.Options) {
+		if o.Region == "" || awsid.Partition(o.Region) != awsid.Partition(region) {
+			o.Region = region
+		}
+	})
+}
+
+// Config returns the SDK's configuration for an account and region. The error
+// is a *plan.Problem.
+func (a *Accounts) Config(ctx context.Context, account, region string) (aws.Config, error) {
+	cfg := a.base.Copy()
+	cfg.Region = region
+	switch self, err := a.Self(ctx, region); {
+	case err != nil || account == self:
+		return cfg, err
+	case a.roleName == "":
+		return cfg, &plan.Problem{Code: plan.ForeignAccount, Message: fmt.Sprintf(
+			"these credentials are for the account %s; to work in another, set roleName to a role there", self)}
+	}
+	arn := fmt.Sprintf("arn:%s:iam::%s:role/%s", awsid.Partition(region), account, a.roleName)
+	cfg.Credentials = a.role(arn, region)
+	if _, err := cfg.Credentials.Retrieve(ctx); classify(err) == plan.Denied {
+		return cfg, &plan.Problem{Code: plan.Denied, Message: fmt.Sprintf(
+			`sts:AssumeRole is denied on %s; deploy the member template there, then run "clustertag sweep"`, arn)}
+	} else if err != nil {
+		return cfg, readProblem("sts:AssumeRole on "+arn, err)
+	}
+	return cfg, nil
+}
+
+func (a *Accounts) role(arn, region string) *aws.CredentialsCache {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.roles[arn] == nil {
+		provider := stscreds.NewAssumeRoleProvider(a.sts(region), arn, func(o *stscreds.AssumeRoleOptions) {
+			o.RoleSessionName, o.Duration = "clustertag", time.Hour // the most that a role gets from a role
+		})
+		a.roles[arn] = aws.NewCredentialsCache(provider, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = 5 * time.Minute })
+	}
+	return a.roles[arn]
+}
+
+// Open returns a region of an account. The error is a *plan.Problem.
+func (a *Accounts) Open(ctx context.Context, account, region string) (*Region, error) {
+	if !awsid.Account(account) || !awsid.Region(region) {
+		return nil, errors.New("not an account and a region")
+	}
+	cfg, err := a.Config(ctx, account, region)
+	if err != nil {
+		return nil, err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	key := [2]string{account, region}
+	if a.regions[key] == nil {
+		a.regions[key] = NewRegion(
+			ec2.NewFromConfig(cfg, func(o *ec2.Options) { o.Retryer = retry.AddWithErrorCodes(o.Retryer, "ConcurrentTagAccess") }),
+			autoscaling.NewFromConfig(cfg), eks.NewFromConfig(cfg),
+		).Paced()
+	}
+	return a.regions[key], nil
+}
+
+// Regions returns the regions that are enabled in the Region's account.
+func (r *Region) Regions(ctx context.Context) ([]string, error) {
+	out, err := r.ec2.DescribeRegions(ctx, &ec2.DescribeRegionsInput{})
+	if err != nil {
+		return nil, readProblem("ec2:DescribeRegions", err)
+	}
+	var names []string
+	for _, region := range out.Regions {
+		if aws.ToString(region.OptInStatus) != "not-opted-in" {
+			names = append(names, aws.ToString(region.RegionName))
+		}
+	}
+	return names, nil
+}

@@ -1,0 +1,59 @@
+// Package cloud is the only package that calls EC2, Auto Scaling, EKS and STS.
+// It owns paging, batching, pacing and the meaning of errors.
+//
+// EC2's rate limits are shared with the clusters' own controllers, so calls
+// are the cost that counts.
+package cloud
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"golang.org/x/time/rate"
+)
+
+type ec2API interface {
+	ec2.DescribeInstancesAPIClient
+	ec2.DescribeVolumesAPIClient
+	ec2.DescribeFleetsAPIClient
+	ec2.DescribeTagsAPIClient
+	ec2.DescribeLaunchTemplateVersionsAPIClient
+	GetInstanceMetadataDefaults(context.Context, *ec2.GetInstanceMetadataDefaultsInput, ...func(*ec2.Options)) (*ec2.GetInstanceMetadataDefaultsOutput, error)
+	DescribeRegions(context.Context, *ec2.DescribeRegionsInput, ...func(*ec2.Options)) (*ec2.DescribeRegionsOutput, error)
+	CreateTags(context.Context, *ec2.CreateTagsInput, ...func(*ec2.Options)) (*ec2.CreateTagsOutput, error)
+	DeleteTags(context.Context, *ec2.DeleteTagsInput, ...func(*ec2.Options)) (*ec2.DeleteTagsOutput, error)
+}
+
+type autoScalingAPI interface {
+	autoscaling.DescribeAutoScalingGroupsAPIClient
+	CreateOrUpdateTags(context.Context, *autoscaling.CreateOrUpdateTagsInput, ...func(*autoscaling.Options)) (*autoscaling.CreateOrUpdateTagsOutput, error)
+	DeleteTags(context.Context, *autoscaling.DeleteTagsInput, ...func(*autoscaling.Options)) (*autoscaling.DeleteTagsOutput, error)
+}
+
+type eksAPI interface {
+	eks.DescribeNodegroupAPIClient
+}
+
+// Region is one region of one account.
+type Region struct {
+	ec2    ec2API
+	groups autoScalingAPI
+	eks    eksAPI
+	pace   *rate.Limiter // nil for no pacing
+}
+
+// NewRegion returns a Region that makes its calls through the given clients,
+// which are the SDK's or stand in for them.
+func NewRegion(ec2 ec2API, groups autoScalingAPI, eks eksAPI) *Region {
+	return &Region{ec2: ec2, groups: groups, eks: eks}
+}
+
+// Paced limits the Region's writes to 30% of EC2's bucket for CreateTags
+// (100 at once, 10 a second), and returns it. Reads need no pacing: they go
+// one at a time, each for hundreds of resources.
+func (r *Region) Paced() *Region {
+	r.pace = rate.NewLimiter(3, 30)
+	return r
+}

@@ -1,0 +1,117 @@
+package cloud
+
+import (
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+// Selector is a way to find instances.
+type Selector string
+
+// The selectors, which are EC2's filter names.
+const (
+	ByID          Selector = "instance-id"
+	ByGroup       Selector = "tag:" + tags.GroupKey
+	ByFleet       Selector = "tag:" + tags.FleetKey
+	ByClientToken Selector = "client-token"
+)
+
+// Of returns the instance's value for the selector.
+func (s Selector) Of(i *plan.Instance) string {
+	switch s {
+	case ByGroup:
+		return i.Tags[tags.GroupKey]
+	case ByFleet:
+		return i.Tags[tags.FleetKey]
+	case ByClientToken:
+		return i.ClientToken
+	}
+	return i.ID
+}
+
+// Instances returns the instances that have one of the values, and the problem
+// of each value that could not be looked up.
+func (r *Region) Instances(ctx context.Context, by Selector, values []string) ([]plan.Instance, map[string]*plan.Problem) {
+	var found []plan.Instance
+	unread := inChunks(values, filterValues, func(chunk []string) *plan.Problem {
+		return r.describeInstances(ctx, exactly(string(by), chunk), func(page *ec2.DescribeInstancesOutput) {
+			// Should a filter ever match more than was asked for, the surplus is not tagged.
+			found = append(found, slices.DeleteFunc(instancesOf(page), func(i plan.Instance) bool {
+				return !slices.Contains(chunk, by.Of(&i))
+			})...)
+		})
+	})
+	return found, unread
+}
+
+// AllInstances visits, a page at a time, the instances whose id ends in suffix.
+func (r *Region) AllInstances(ctx context.Context, suffix string, visit func([]plan.Instance)) *plan.Problem {
+	var filters []types.Filter
+	if suffix != "" {
+		filters = []types.Filter{{Name: aws.String(string(ByID)), Values: []string{"i-*" + suffix}}}
+	}
+	return r.describeInstances(ctx, filters, func(page *ec2.DescribeInstancesOutput) {
+		instances := instancesOf(page)
+		page.Reservations = nil // megabytes that need not live while the page is worked on
+		visit(instances)
+	})
+}
+
+func (r *Region) describeInstances(ctx context.Context, filters []types.Filter, visit func(*ec2.DescribeInstancesOutput)) *plan.Problem {
+	return eachPage(ctx, "ec2:DescribeInstances", ec2.NewDescribeInstancesPaginator(r.ec2, &ec2.DescribeInstancesInput{
+		Filters: filters, MaxResults: aws.Int32(instancePage), IncludeManagedResources: aws.Bool(true),
+	}), visit)
+}
+
+func instancesOf(page *ec2.DescribeInstancesOutput) []plan.Instance {
+	var out []plan.Instance
+	for _, reservation := range page.Reservations {
+		for i := range reservation.Instances {
+			out = append(out, instanceOf(&reservation.Instances[i]))
+		}
+	}
+	return out
+}
+
+func instanceOf(in *types.Instance) plan.Instance {
+	i := plan.Instance{
+		ID:           aws.ToString(in.InstanceId),
+		Tags:         tagsOf(in.Tags),
+		Managed:      managed(in.Operator),
+		MetadataTags: in.MetadataOptions != nil && in.MetadataOptions.InstanceMetadataTags == types.InstanceMetadataTagsStateEnabled,
+		RootDevice:   aws.ToString(in.RootDeviceName),
+		EphemeralOS:  in.RootDeviceType == types.DeviceTypeInstanceStore,
+		ClientToken:  aws.ToString(in.ClientToken),
+		Launched:     aws.ToTime(in.LaunchTime).Unix(),
+	}
+	if in.State != nil {
+		i.State = string(in.State.Name)
+	}
+	for _, m := range in.BlockDeviceMappings {
+		if m.Ebs != nil && aws.ToString(m.Ebs.VolumeId) != "" {
+			i.Mappings = append(i.Mappings, plan.Mapping{
+				Device: aws.ToString(m.DeviceName), Volume: *m.Ebs.VolumeId, DeleteOnTermination: aws.ToBool(m.Ebs.DeleteOnTermination),
+			})
+		}
+	}
+	return i
+}
+
+func managed(operator *types.OperatorResponse) bool {
+	return operator != nil && aws.ToBool(operator.Managed)
+}
+
+func tagsOf(list []types.Tag) tags.Set {
+	set := make(tags.Set, len(list))
+	for _, t := range list {
+		set[aws.ToString(t.Key)] = aws.ToString(t.Value)
+	}
+	return set
+}

@@ -1,0 +1,252 @@
+package cloud
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+// One resource or one label can fail a whole call. This file finds it, so that
+// the rest is written.
+
+// writeBatch writes equal tags to a batch.
+func (w *Writer) writeBatch(ctx context.Context, batch []*Write, s tags.Set) {
+	cluster, labels := split(s)
+	if len(cluster) == 0 || len(labels) == 0 {
+		w.write(ctx, batch, s)
+		return
+	}
+	if w.closed(batch, cluster) == nil && w.closed(batch, labels) == nil {
+		// Nearly always this one call is all it takes.
+		var err error
+		if batch, err = w.writePresent(ctx, batch, s); err == nil {
+			return
+		}
+		if !refusedForGood(err) {
+			w.refuse(batch, s, err)
+			return
+		}
+	}
+	// The cluster tags matter most, so they must not fail for a label.
+	w.write(ctx, batch, cluster)
+	var willing []*Write
+	for _, write := range batch {
+		problem := write.Refused[cluster.Keys()[0]]
+		if problem == nil || problem.Code == plan.TagPolicy || problem.Code == plan.InvalidTag {
+			willing = append(willing, write)
+		} else {
+			write.refuse(labels, problem)
+		}
+	}
+	w.write(ctx, willing, labels)
+}
+
+// writePresent writes to those of the batch that exist. On any other error it
+// stops, and returns what is still unwritten.
+func (w *Writer) writePresent(ctx context.Context, batch []*Write, s tags.Set) ([]*Write, error) {
+	err := w.try(ctx, batch, s)
+	if classify(err) != plan.NotFound {
+		return batch, err
+	}
+	var unwritten []*Write
+	var last error
+	w.search(ctx, batch, s, err, func(part []*Write, err error) bool {
+		if classify(err) == plan.NotFound {
+			return false
+		}
+		unwritten, last = append(unwritten, part...), err
+		return true
+	})
+	return unwritten, last
+}
+
+// write writes the tags to every resource that takes them.
+func (w *Writer) write(ctx context.Context, batch []*Write, s tags.Set) {
+	batch = w.open(batch, s)
+	if len(batch) == 0 {
+		return
+	}
+	err := w.try(ctx, batch, s)
+	if err == nil {
+		return
+	}
+	if blanket(err) && len(batch) > 1 {
+		// Halving a batch of which nothing is allowed would cost two calls a
+		// resource. A few single ones of each type tell whether anything is.
+		tried := map[*Write]bool{}
+		culpritLeft := true
+		for _, t := range []plan.Type{plan.TypeInstance, plan.TypeVolume, plan.TypeFleet} {
+			culpritLeft = !w.probe(ctx, batch, t, s, tried) && culpritLeft
+		}
+		if batch = w.open(slices.DeleteFunc(slices.Clone(batch), func(write *Write) bool { return tried[write] }), s); len(batch) == 0 {
+			return
+		}
+		if !culpritLeft || len(namedIn(err, ids(batch))) == 0 {
+			err = w.try(ctx, batch, s)
+		}
+	}
+	w.search(ctx, batch, s, err, func([]*Write, error) bool { return false })
+}
+
+// search goes on from a call that ended in err: it drops the ids that the error
+// names, or else halves the batch. handOver may take a failed part off its hands.
+func (w *Writer) search(ctx context.Context, batch []*Write, s tags.Set, err error, handOver func([]*Write, error) bool) {
+	for err != nil && !handOver(batch, err) {
+		if len(batch) == 1 || classify(err) == plan.Failed {
+			w.refuse(batch, s, err)
+			return
+		}
+		if named := namedIn(err, ids(batch)); len(named) > 0 {
+			var culprits []*Write
+			culprits, batch = partition(batch, func(write *Write) bool { return named[write.Resource] })
+			if w.refuse(culprits, s, err); len(batch) == 0 {
+				return
+			}
+			err = w.try(ctx, batch, s)
+			continue
+		}
+		left, right := batch[:len(batch)/2], batch[len(batch)/2:]
+		leftErr := w.try(ctx, left, s)
+		w.search(ctx, left, s, leftErr, handOver)
+		// If the left half went through, the culprit is in the right one, and that
+		// call can be saved. Nothing is given up on that guess alone.
+		if batch = right; leftErr != nil || len(right) == 1 {
+			err = w.try(ctx, right, s)
+		}
+	}
+}
+
+// blanket reports whether the error may well hold for every resource alike.
+func blanket(err error) bool {
+	code := classify(err)
+	return code == plan.Denied || code == plan.TagPolicy || code == plan.InvalidTag
+}
+
+// scope is what is known about writing some keys to one type of resource.
+type scope struct {
+	accepted bool
+	refusals int
+	closed   error // set once single resources were refused and none accepted
+}
+
+// probes is how many single resources must be refused, and none accepted, before
+// the rest of their scope is taken to be refused too.
+const probes = 4
+
+// scope returns the scope of an IAM denial, which goes by keys, or else that of
+// a refusal for the values.
+func (w *Writer) scope(t plan.Type, s tags.Set, byValue bool) *scope {
+	key := string(t) + " keys " + strings.Join(s.Keys(), "\x00")
+	if byValue {
+		key = string(t) + " values " + fingerprint(s)
+	}
+	if w.scopes[key] == nil {
+		w.scopes[key] = &scope{}
+	}
+	return w.scopes[key]
+}
+
+// try makes a call, and notes what it shows about its scopes.
+func (w *Writer) try(ctx context.Context, batch []*Write, s tags.Set) error {
+	err := w.call(ctx, batch, s)
+	switch {
+	case err == nil:
+		w.accepted = true
+		for _, t := range typesOf(batch) {
+			w.scope(t, s, false).accepted, w.scope(t, s, true).accepted = true, true
+		}
+	case len(batch) == 1 && blanket(err):
+		sc := w.scope(batch[0].Type, s, classify(err) != plan.Denied)
+		sc.refusals++
+		// Once a run has seen only refusals, one more settles a new scope.
+		hopeless := !w.accepted && w.refusals >= 4*probes
+		if w.refusals++; !sc.accepted && (sc.refusals >= probes || hopeless) {
+			sc.closed = err
+		}
+	}
+	return err
+}
+
+// probe writes to single resources of a type, spread over the batch, until one
+// is accepted or the scope closes. It reports whether any was refused.
+func (w *Writer) probe(ctx context.Context, batch []*Write, t plan.Type, s tags.Set, tried map[*Write]bool) (refused bool) {
+	same, _ := partition(batch, func(write *Write) bool { return write.Type == t })
+	for i := 0; i < probes && len(same) > 0; i++ {
+		one := same[i*(len(same)-1)/(probes-1):][:1]
+		if w.scope(t, s, true).accepted || w.closed(one, s) != nil {
+			break
+		}
+		if !tried[one[0]] {
+			tried[one[0]] = true
+			if err := w.try(ctx, one, s); err != nil {
+				w.refuse(one, s, err)
+				refused = true
+			}
+		}
+	}
+	return refused
+}
+
+// closed returns the error that closed a scope of the batch, or nil.
+func (w *Writer) closed(batch []*Write, s tags.Set) error {
+	for _, t := range typesOf(batch) {
+		for _, byValue := range []bool{false, true} {
+			if err := w.scope(t, s, byValue).closed; err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// open refuses the writes whose scope is closed, and returns the others.
+func (w *Writer) open(batch []*Write, s tags.Set) []*Write {
+	for _, t := range typesOf(batch) {
+		same, others := partition(batch, func(write *Write) bool { return write.Type == t })
+		if err := w.closed(same, s); err != nil {
+			w.refuse(same, s, err)
+			batch = others
+		}
+	}
+	return batch
+}
+
+func (w *Writer) refuse(batch []*Write, s tags.Set, err error) {
+	problem := w.problem(batch[0].Type, s, err) // instances and volumes fail alike
+	for _, write := range batch {
+		write.refuse(s, problem)
+	}
+}
+
+func (write *Write) refuse(s tags.Set, problem *plan.Problem) {
+	if write.Refused == nil {
+		write.Refused = map[string]*plan.Problem{}
+	}
+	for key := range s {
+		write.Refused[key] = problem
+	}
+}
+
+func typesOf(batch []*Write) []plan.Type {
+	var types []plan.Type
+	for _, write := range batch {
+		if !slices.Contains(types, write.Type) {
+			types = append(types, write.Type)
+		}
+	}
+	return types
+}
+
+func partition(batch []*Write, test func(*Write) bool) (yes, no []*Write) {
+	for _, write := range batch {
+		if test(write) {
+			yes = append(yes, write)
+		} else {
+			no = append(no, write)
+		}
+	}
+	return yes, no
+}

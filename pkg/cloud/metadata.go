@@ -1,0 +1,71 @@
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/clustertag/clustertag/pkg/plan"
+)
+
+// Metadata reads whether a group's launch templates, its instances or the
+// account's default have tags in instance metadata switched on.
+func (r *Region) Metadata(ctx context.Context, name string, g plan.Group) *plan.Metadata {
+	on := &plan.Metadata{TagsOn: true}
+	var unread *plan.Problem
+	for _, t := range g.Templates {
+		version, problem := r.templateVersion(ctx, t)
+		if data := version.LaunchTemplateData; data != nil && data.MetadataOptions != nil &&
+			data.MetadataOptions.InstanceMetadataTags == types.LaunchTemplateInstanceMetadataTagsStateEnabled {
+			return on
+		}
+		unread = cmp.Or(unread, problem)
+	}
+
+	// The tag finds the warm pool too; the list finds an instance not yet tagged.
+	instances, problems := r.Instances(ctx, ByGroup, []string{name})
+	unread = cmp.Or(unread, problems[name])
+	seen := map[string]bool{}
+	for _, i := range instances {
+		seen[i.ID] = true
+	}
+	listed, problems := r.Instances(ctx, ByID, slices.DeleteFunc(slices.Clone(g.Instances), func(id string) bool { return seen[id] }))
+	for _, problem := range problems {
+		unread = cmp.Or(unread, problem)
+	}
+	if slices.ContainsFunc(append(instances, listed...), func(i plan.Instance) bool { return i.MetadataTags }) {
+		return on
+	}
+
+	defaults, problem := r.metadataDefaults(ctx)
+	if defaults != nil && defaults.InstanceMetadataTags == types.InstanceMetadataTagsStateEnabled {
+		return on
+	}
+	return &plan.Metadata{Unread: cmp.Or(unread, problem)}
+}
+
+func (r *Region) templateVersion(ctx context.Context, t plan.LaunchTemplate) (types.LaunchTemplateVersion, *plan.Problem) {
+	in := &ec2.DescribeLaunchTemplateVersionsInput{LaunchTemplateId: &t.ID, Versions: []string{t.Version}}
+	if t.ID == "" {
+		in.LaunchTemplateId, in.LaunchTemplateName = nil, &t.Name
+	}
+	out, err := r.ec2.DescribeLaunchTemplateVersions(ctx, in)
+	switch {
+	case classify(err) == plan.NotFound, err == nil && len(out.LaunchTemplateVersions) == 0:
+		return types.LaunchTemplateVersion{}, notFound("launch template version")
+	case err != nil:
+		return types.LaunchTemplateVersion{}, readProblem("ec2:DescribeLaunchTemplateVersions", err)
+	}
+	return out.LaunchTemplateVersions[0], nil
+}
+
+func (r *Region) metadataDefaults(ctx context.Context) (*types.InstanceMetadataDefaultsResponse, *plan.Problem) {
+	out, err := r.ec2.GetInstanceMetadataDefaults(ctx, &ec2.GetInstanceMetadataDefaultsInput{})
+	if err != nil {
+		return nil, readProblem("ec2:GetInstanceMetadataDefaults", err)
+	}
+	return out.AccountLevel, nil
+}
