@@ -1,0 +1,39 @@
+package report
+
+import (
+	"context"
+	"log/slog"
+)
+
+// Log writes a line for each change that was written or planned, and one for
+// each cause of findings. The lines of written changes are what "undo" reads.
+func (r *Report) Log(ctx context.Context, log *slog.Logger) {
+	for _, c := range r.Changes {
+		message, ok := map[Status]string{Written: "tagged", Planned: "would tag"}[c.Status]
+		if !ok {
+			continue // its finding says why
+		}
+		attrs := []slog.Attr{
+			slog.Int("version", Version), slog.String("account", c.Account), slog.String("region", c.Region),
+			slog.String("resource", c.Resource), slog.String("type", string(c.Type)), slog.String("cluster", c.Cluster),
+			slog.Any("tags", c.Tags), slog.String("reason", c.Reason), slog.String("status", string(c.Status)),
+		}
+		if len(c.Previous) > 0 {
+			attrs = append(attrs, slog.Any("previous", c.Previous))
+		}
+		if len(c.Propagate) > 0 {
+			attrs = append(attrs, slog.Any("propagate", c.Propagate))
+		}
+		log.LogAttrs(ctx, slog.LevelInfo, message, attrs...)
+	}
+	for _, c := range causes(r.Findings) {
+		level := slog.LevelInfo
+		if c.Code.Undone() {
+			level = slog.LevelWarn
+		}
+		const listed = 2000 // keeps a line well inside a log event's size
+		log.LogAttrs(ctx, level, some(c.resources, 1)+": "+c.Message,
+			slog.String("code", string(c.Code)), slog.String("account", c.Account), slog.String("region", c.Region),
+			slog.Int("count", len(c.resources)), slog.Any("resources", c.resources[:min(len(c.resources), listed)]))
+	}
+}

@@ -1,0 +1,142 @@
+// Package report is the record of a run, as text, JSON and log lines.
+package report
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+// Version is the version of the JSON report and of the log lines.
+const Version = 1
+
+// Status is how far a change got.
+type Status string
+
+// The statuses.
+const (
+	Planned Status = "planned"
+	Written Status = "written"
+	Denied  Status = "denied"
+	Failed  Status = "failed"
+)
+
+// Report is what a run did or would do. Call Sort before showing it.
+type Report struct {
+	Version  int       `json:"version"`
+	Applied  bool      `json:"applied"`
+	Changes  []Change  `json:"changes"`
+	Findings []Finding `json:"findings"`
+	Summary  Summary   `json:"summary"`
+}
+
+// Change is tags for one resource. One that is written in part has a Change for
+// each status.
+type Change struct {
+	Account   string    `json:"account"`
+	Region    string    `json:"region"`
+	Resource  string    `json:"resource"`
+	Type      plan.Type `json:"type"`
+	Cluster   string    `json:"cluster"`
+	Tags      tags.Set  `json:"tags"`
+	Previous  tags.Set  `json:"previous,omitempty"`
+	Propagate []string  `json:"propagate,omitempty"`
+	Reason    string    `json:"reason"`
+	Status    Status    `json:"status"`
+	// Undo turns the change around: Tags are removed, or set back to Previous.
+	Undo bool `json:"undo,omitempty"`
+}
+
+// Finding is something that the user should know about a resource. For a
+// problem with a whole account or region, Resource is the account.
+type Finding struct {
+	Account  string    `json:"account"`
+	Region   string    `json:"region"`
+	Resource string    `json:"resource"`
+	Code     plan.Code `json:"code"`
+	Message  string    `json:"message"`
+}
+
+// Summary counts the resources that were examined, and the changes by status.
+type Summary struct {
+	Examined int `json:"examined"`
+	Planned  int `json:"planned"`
+	Written  int `json:"written"`
+	Denied   int `json:"denied"`
+	Failed   int `json:"failed"`
+}
+
+// New returns an empty report.
+func New(applied bool) Report {
+	return Report{Version: Version, Applied: applied, Changes: []Change{}, Findings: []Finding{}}
+}
+
+// AddChange records a change.
+func (r *Report) AddChange(c Change) {
+	r.Changes = append(r.Changes, c)
+	switch c.Status {
+	case Planned:
+		r.Summary.Planned++
+	case Written:
+		r.Summary.Written++
+	case Denied:
+		r.Summary.Denied++
+	case Failed:
+		r.Summary.Failed++
+	}
+}
+
+// Merge adds another report to r.
+func (r *Report) Merge(other Report) {
+	for _, c := range other.Changes {
+		r.AddChange(c)
+	}
+	r.Findings = append(r.Findings, other.Findings...)
+	r.Summary.Examined += other.Summary.Examined
+}
+
+// Sort orders the lists by account, region and resource.
+func (r *Report) Sort() {
+	slices.SortStableFunc(r.Changes, func(a, b Change) int {
+		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.Region, b.Region), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Status, b.Status))
+	})
+	slices.SortFunc(r.Findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.Region, b.Region), cmp.Compare(a.Resource, b.Resource),
+			cmp.Compare(a.Code, b.Code), cmp.Compare(a.Message, b.Message))
+	})
+	r.Findings = slices.Compact(r.Findings)
+}
+
+// HasFailure reports whether a write or a read failed. A denial is no failure.
+func (r *Report) HasFailure() bool {
+	return r.Summary.Failed > 0 || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code == plan.Failed })
+}
+
+// HasUndone reports whether anything is left to do.
+func (r *Report) HasUndone() bool {
+	return r.Summary.Written < len(r.Changes) || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code.Undone() })
+}
+
+// cause is findings that differ only in their resource.
+type cause struct {
+	Finding
+	resources []string
+}
+
+func causes(findings []Finding) []cause {
+	var out []cause
+	index := map[Finding]int{}
+	for _, f := range findings {
+		resource := f.Resource
+		f.Resource = ""
+		i, ok := index[f]
+		if !ok {
+			i, index[f] = len(out), len(out)
+			out = append(out, cause{Finding: f})
+		}
+		out[i].resources = append(out[i].resources, resource)
+	}
+	return out
+}

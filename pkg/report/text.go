@@ -1,0 +1,77 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/clustertag/clustertag/internal/safe"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+// WriteText prints the changes by cluster, resource and tag, then the findings.
+func (r *Report) WriteText(w io.Writer) error {
+	var b strings.Builder
+	line := func(format string, args ...any) { b.WriteString(safe.Text(fmt.Sprintf(format, args...)) + "\n") }
+
+	changes := slices.Clone(r.Changes)
+	slices.SortStableFunc(changes, func(a, b Change) int {
+		return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Account, b.Account), cmp.Compare(a.Region, b.Region))
+	})
+	for i, c := range changes {
+		if i == 0 || c.Cluster != changes[i-1].Cluster || c.Account != changes[i-1].Account || c.Region != changes[i-1].Region {
+			line("Cluster %s (%s, %s)", c.Cluster, c.Account, c.Region)
+		}
+		line("  %s %s: %s [%s]", c.Type, c.Resource, c.Reason, c.Status)
+		for _, key := range c.Tags.Keys() {
+			line("    %s", c.describe(key))
+		}
+		if i+1 == len(changes) || c.Cluster != changes[i+1].Cluster {
+			line("")
+		}
+	}
+	if len(r.Findings) > 0 {
+		line("Findings")
+		for _, c := range causes(r.Findings) {
+			line("  %s: %s (%s, %s)", c.Code, some(c.resources, 5), c.Account, c.Region)
+			line("    %s", c.Message)
+		}
+		line("")
+	}
+	_, err := io.WriteString(w, b.String())
+	return err
+}
+
+func (c *Change) describe(key string) string {
+	value := func(s tags.Set) string {
+		if v := s[key]; v != "" && v == strings.TrimSpace(v) {
+			return v
+		}
+		return fmt.Sprintf("%q", s[key])
+	}
+	var s string
+	switch replaced := c.Previous.Has(key); {
+	case c.Undo && replaced:
+		s = fmt.Sprintf("~ %s = %s (was %s)", key, value(c.Previous), value(c.Tags))
+	case c.Undo:
+		s = fmt.Sprintf("- %s = %s", key, value(c.Tags))
+	case replaced:
+		s = fmt.Sprintf("~ %s = %s (was %s)", key, value(c.Tags), value(c.Previous))
+	default:
+		s = fmt.Sprintf("+ %s = %s", key, value(c.Tags))
+	}
+	if slices.Contains(c.Propagate, key) {
+		s += " (propagates)"
+	}
+	return s
+}
+
+// some names the first resources, and counts the others.
+func some(resources []string, limit int) string {
+	if len(resources) <= limit {
+		return strings.Join(resources, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(resources[:limit], ", "), len(resources)-limit)
+}

@@ -1,0 +1,99 @@
+// Package tagger is the pipeline: targets, read, plan, apply, report. Events,
+// sweeps and dry runs all take this one path.
+package tagger
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/report"
+)
+
+// Accounts opens a region of an account: a real one or an embedded one.
+type Accounts interface {
+	Open(ctx context.Context, account, region string) (*cloud.Region, error)
+}
+
+// Tagger runs jobs.
+type Tagger struct {
+	Config   config.Config
+	Accounts Accounts
+	Apply    bool   // write, unless Config.DryRun is set
+	Only     string // keep to this cluster, if set
+	Survey   bool   // read fleets' membership even if they are not tagged
+}
+
+// Writes reports whether the Tagger changes anything.
+func (t *Tagger) Writes() bool { return t.Apply && !t.Config.DryRun }
+
+// Step is a finished piece of a job: its targets, or one page of its sweep.
+type Step struct {
+	Place
+	Report    report.Report
+	Plan      plan.Plan
+	Instances []plan.Instance
+	Last      bool // the job is over; this step is empty
+}
+
+// workers is how many regions are worked on at once. Each has rate limits of its own.
+const workers = 8
+
+// Run does the batch's jobs and hands over each step, one at a time. One job's
+// trouble does not stop the others.
+func (t *Tagger) Run(ctx context.Context, batch Batch, emit func(Step)) map[Place]*Outcome {
+	places := batch.Places()
+	outcomes := make(map[Place]*Outcome, len(places))
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(workers)
+	for i, place := range places {
+		j := &job{Tagger: t, place: place, outcome: newOutcome(), emit: func(s Step) {
+			mu.Lock()
+			defer mu.Unlock()
+			emit(s)
+		}}
+		outcomes[place] = j.outcome
+		group.Go(func() error {
+			ctx, cancel := share(ctx, len(places)-i, len(places))
+			defer cancel()
+			j.run(ctx, *batch[place])
+			j.emit(Step{Place: place, Last: true})
+			return nil
+		})
+	}
+	_ = group.Wait() // a job reports its errors as findings
+	return outcomes
+}
+
+// share gives a job its share of the time, so that a slow or throttled account
+// cannot use up the batch's.
+func share(ctx context.Context, waiting, total int) (context.Context, context.CancelFunc) {
+	deadline, ok := ctx.Deadline()
+	if !ok || total == 1 {
+		return context.WithCancel(ctx)
+	}
+	rounds := (waiting + workers - 1) / workers
+	return context.WithTimeout(ctx, time.Until(deadline)/time.Duration(rounds+1))
+}
+
+// open returns the region, or why nothing is done there.
+func (t *Tagger) open(ctx context.Context, at Place) (*cloud.Region, *plan.Problem) {
+	if slices.Contains(t.Config.ExcludeAccounts, at.Account) {
+		return nil, &plan.Problem{Code: plan.Ignored, Message: "the account is in excludeAccounts"}
+	}
+	region, err := t.Accounts.Open(ctx, at.Account, at.Region)
+	if problem, ok := errors.AsType[*plan.Problem](err); ok {
+		return nil, problem
+	} else if err != nil {
+		return nil, &plan.Problem{Code: plan.Failed, Message: err.Error()}
+	}
+	return region, nil
+}
