@@ -1,0 +1,43 @@
+// Package setup is the start-up that both functions share.
+package setup
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/aws/aws-lambda-go/lambdacontext"
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/clustertag/clustertag/pkg/config"
+)
+
+// Load returns the tag policy and the SDK's configuration, or ends the process
+// with the cause. The policy's file is CLUSTERTAG_CONFIG, or else the one that
+// the build put beside the executable.
+func Load() (config.Config, aws.Config) {
+	file := os.Getenv("CLUSTERTAG_CONFIG")
+	if file == "" {
+		self, err := os.Executable()
+		Check(err)
+		bundled := filepath.Join(filepath.Dir(self), "clustertag.yaml")
+		if _, err := os.Stat(bundled); !os.IsNotExist(err) {
+			file = bundled
+		}
+	}
+	cfg, err := config.Load(config.Sources{File: file, Getenv: os.Getenv})
+	Check(err)
+	sdk, err := cloud.LoadConfig(context.Background())
+	Check(err)
+	return cfg, sdk
+}
+
+// Check ends the process if start-up has failed.
+func Check(err error) {
+	if err != nil {
+		slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{ReplaceAttr: lambdacontext.ReplaceAttr})).Error("cannot start", "error", err.Error())
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,24 @@
+// The tagger function takes EventBridge events, alone or in SQS batches.
+package main
+
+import (
+	"os"
+
+	"github.com/aws/aws-lambda-go/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"github.com/clustertag/clustertag/functions/internal/setup"
+	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/clustertag/clustertag/pkg/handler"
+	"github.com/clustertag/clustertag/pkg/tagger"
+)
+
+func main() {
+	cfg, sdk := setup.Load()
+	lambda.Start(&handler.Handler{
+		Tagger:   &tagger.Tagger{Config: cfg, Accounts: cloud.NewAccounts(sdk, cfg.RoleName), Apply: true},
+		Queue:    sqs.NewFromConfig(sdk),
+		PartsURL: os.Getenv("CLUSTERTAG_PARTS_QUEUE_URL"),
+		Output:   os.Stdout,
+	})
+}

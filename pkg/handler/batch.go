@@ -1,0 +1,85 @@
+package handler
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+
+	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/report"
+)
+
+// retry is a message that is to come again.
+type retry struct {
+	events.SQSMessage
+	after time.Duration
+}
+
+// backoff is the wait after a message's nth receive. Each wait uses up a
+// receive, so the queue's maxReceiveCount must be high enough to outlast patience.
+func backoff(receives int) time.Duration {
+	return min(15*time.Second<<min(max(receives-1, 0), 5), 5*time.Minute)
+}
+
+// unreadableWait hurries a message that no try can read to the dead-letter queue.
+const unreadableWait = 5 * time.Second
+
+func (h *Handler) batch(ctx context.Context, messages []events.SQSMessage) events.SQSEventResponse {
+	log := newLogger(ctx, h.Output)
+	var retries []retry
+	var list []event.Event
+	var readable []events.SQSMessage
+	for _, m := range messages {
+		e, err := decode([]byte(m.Body))
+		if err != nil {
+			log.ErrorContext(ctx, "unreadable message", "messageId", m.MessageId, "error", err.Error())
+			retries = append(retries, retry{m, unreadableWait})
+			continue
+		}
+		// An event is no younger than its message.
+		if ms, err := strconv.ParseInt(m.Attributes["SentTimestamp"], 10, 64); err == nil && (e.Time.IsZero() || e.Time.After(time.UnixMilli(ms))) {
+			e.Time = time.UnixMilli(ms)
+		}
+		list, readable = append(list, e), append(readable, m)
+	}
+
+	outcomes := h.run(ctx, log, list, func(report.Report) {})
+	for i, e := range list {
+		if !unfinished(outcomes, e) || outcomes[placeOf(e)].TimedOut && h.split(ctx, log, e) {
+			continue
+		}
+		receives, _ := strconv.Atoi(readable[i].Attributes["ApproximateReceiveCount"])
+		retries = append(retries, retry{readable[i], backoff(receives)})
+	}
+
+	h.postpone(ctx, log, retries)
+	response := events.SQSEventResponse{BatchItemFailures: []events.SQSBatchItemFailure{}}
+	for _, r := range retries {
+		response.BatchItemFailures = append(response.BatchItemFailures, events.SQSBatchItemFailure{ItemIdentifier: r.MessageId})
+	}
+	return response
+}
+
+// split hands a sweep of a whole region to the parts queue, as sixteen sweeps by
+// the last digit of the instance id. Another try would start at the first page
+// again, and might never reach the last. A part is never split, so no message
+// returns to its own queue.
+func (h *Handler) split(ctx context.Context, log *slog.Logger, e event.Event) bool {
+	if h.PartsURL == "" || !slices.Contains(e.Targets.Sweeps, "") {
+		return false
+	}
+	var parts []string
+	for _, digit := range "0123456789abcdef" {
+		parts = append(parts, event.Sweep(e.Account, e.Region, string(digit)))
+	}
+	if err := send(ctx, h.Queue, h.PartsURL, parts, 0); err != nil {
+		log.WarnContext(ctx, "cannot split a sweep that ran out of time", "account", e.Account, "region", e.Region, "error", err.Error())
+		return false
+	}
+	log.InfoContext(ctx, "split a sweep that ran out of time", "account", e.Account, "region", e.Region, "parts", len(parts))
+	return true
+}

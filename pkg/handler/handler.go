@@ -1,0 +1,132 @@
+// Package handler is the Lambda side of clustertag: payloads, partial batch
+// failures, retry timing and metrics.
+package handler
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+	"github.com/aws/aws-lambda-go/lambdacontext"
+
+	"github.com/clustertag/clustertag/internal/safe"
+	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/tagger"
+)
+
+// patience is how long after an event a resource may still turn up. AWS advises
+// about five minutes.
+const patience = 15 * time.Minute
+
+// Handler is the tagger function.
+type Handler struct {
+	Tagger   *tagger.Tagger
+	Queue    queueAPI
+	PartsURL string    // the queue for the parts of a sweep that ran out of time; may be empty
+	Output   io.Writer // for log lines and metrics
+}
+
+// Invoke takes one EventBridge event, and answers with the report; or an SQS
+// batch of them, and answers with the messages that are to come again.
+func (h *Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
+	var batch struct{ Records *[]events.SQSMessage }
+	if json.Unmarshal(payload, &batch) != nil || batch.Records == nil {
+		return h.lone(ctx, payload)
+	}
+	for _, m := range *batch.Records {
+		if m.MessageId == "" {
+			return nil, errors.New("the payload has Records, but is not an SQS batch")
+		}
+	}
+	return json.Marshal(h.batch(ctx, *batch.Records))
+}
+
+func (h *Handler) lone(ctx context.Context, payload []byte) ([]byte, error) {
+	log := newLogger(ctx, h.Output)
+	e, err := decode(payload)
+	if err != nil {
+		log.ErrorContext(ctx, "unreadable event", "error", err.Error())
+		return nil, fmt.Errorf("unreadable event: %w", err)
+	}
+	r := report.New(h.Tagger.Writes())
+	outcomes := h.run(ctx, log, []event.Event{e}, r.Merge)
+	if unfinished(outcomes, e) {
+		return nil, fmt.Errorf("%s in %s, %s is not finished; the log says why", e.Name, e.Account, e.Region)
+	}
+	r.Sort()
+	return json.Marshal(r)
+}
+
+func decode(data []byte) (event.Event, error) {
+	e, err := event.Decode(data)
+	switch {
+	case err != nil:
+		return e, err
+	case e.Bare:
+		return e, errors.New("a CloudTrail record needs its EventBridge envelope, which alone can be trusted for the account")
+	case e.Skipped == "" && (e.Account == "" || e.Region == ""):
+		return e, errors.New("the envelope lacks its account or region")
+	}
+	return e, nil
+}
+
+func placeOf(e event.Event) tagger.Place { return tagger.Place{Account: e.Account, Region: e.Region} }
+
+// run does the events as one batch. Each step is logged as soon as it is done.
+func (h *Handler) run(ctx context.Context, log *slog.Logger, list []event.Event, collect func(report.Report)) map[tagger.Place]*tagger.Outcome {
+	batch, m := tagger.Batch{}, newMetrics()
+	for _, e := range list {
+		if e.Skipped != "" {
+			log.InfoContext(ctx, "skipped", "event", e.Name, "reason", e.Skipped)
+			continue
+		}
+		batch.Add(placeOf(e), e.Targets)
+		m.expect(e)
+	}
+	// Stop early enough to hand back what is unfinished. If Lambda ended the
+	// invocation, the whole batch would come again.
+	work := ctx
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		work, cancel = context.WithDeadline(ctx, deadline.Add(-min(10*time.Second, time.Until(deadline)/4)))
+		defer cancel()
+	}
+	outcomes := h.Tagger.Run(work, batch, func(s tagger.Step) {
+		s.Report.Log(ctx, log)
+		m.count(s)
+		collect(s.Report)
+	})
+	m.write(h.Output)
+	return outcomes
+}
+
+func unfinished(outcomes map[tagger.Place]*tagger.Outcome, e event.Event) bool {
+	if e.Skipped != "" {
+		return false
+	}
+	switch outcomes[placeOf(e)].Retry(e.Targets) {
+	case tagger.Failed:
+		return true
+	case tagger.Waiting:
+		// A scheduled sweep does not wait: what is just launching has its own event.
+		age := time.Since(e.Time)
+		return !e.IsSweep() && age < patience && age > -patience
+	}
+	return false
+}
+
+// newLogger always logs JSON at the level INFO, whatever Lambda's log settings
+// are: "undo" depends on these lines.
+func newLogger(ctx context.Context, w io.Writer) *slog.Logger {
+	log := slog.New(slog.NewJSONHandler(safe.JSONWriter{W: w}, &slog.HandlerOptions{ReplaceAttr: lambdacontext.ReplaceAttr}))
+	if lc, ok := lambdacontext.FromContext(ctx); ok {
+		log = log.With("requestId", lc.AwsRequestID)
+	}
+	return log
+}

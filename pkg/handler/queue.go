@@ -1,0 +1,94 @@
+package handler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+)
+
+type queueAPI interface {
+	ChangeMessageVisibilityBatch(context.Context, *sqs.ChangeMessageVisibilityBatchInput, ...func(*sqs.Options)) (*sqs.ChangeMessageVisibilityBatchOutput, error)
+	SendMessageBatch(context.Context, *sqs.SendMessageBatchInput, ...func(*sqs.Options)) (*sqs.SendMessageBatchOutput, error)
+}
+
+const entriesPerCall = 10
+
+// postpone sets when each message comes again. If that fails, it comes after the
+// queue's own visibility timeout: later, but it is not lost.
+func (h *Handler) postpone(ctx context.Context, log *slog.Logger, retries []retry) {
+	if len(retries) == 0 {
+		return
+	}
+	budget := 5 * time.Second
+	if deadline, ok := ctx.Deadline(); ok {
+		budget = min(budget, time.Until(deadline)/2)
+	}
+	ctx, cancel := context.WithTimeout(ctx, budget)
+	defer cancel()
+	url, err := queueURL(retries[0].EventSourceARN) // a batch comes from one queue
+	for chunk := range slices.Chunk(retries, entriesPerCall) {
+		if err != nil {
+			break
+		}
+		in := &sqs.ChangeMessageVisibilityBatchInput{QueueUrl: &url}
+		for i, r := range chunk {
+			in.Entries = append(in.Entries, types.ChangeMessageVisibilityBatchRequestEntry{
+				Id: aws.String(strconv.Itoa(i)), ReceiptHandle: &r.ReceiptHandle, VisibilityTimeout: int32(r.after.Seconds()),
+			})
+		}
+		var out *sqs.ChangeMessageVisibilityBatchOutput
+		if out, err = h.Queue.ChangeMessageVisibilityBatch(ctx, in); err == nil {
+			err = entryError(out.Failed)
+		}
+	}
+	if err != nil {
+		log.WarnContext(ctx, "sqs:ChangeMessageVisibility failed; the messages come again after the queue's visibility timeout", "error", err.Error())
+	}
+}
+
+func queueURL(queueARN string) (string, error) {
+	a, err := arn.Parse(queueARN)
+	domain := "amazonaws.com"
+	if a.Partition == "aws-cn" {
+		domain += ".cn"
+	}
+	return fmt.Sprintf("https://sqs.%s.%s/%s/%s", a.Region, domain, a.AccountID, a.Resource), err
+}
+
+// send queues every body that it can. Each call's messages arrive a stagger
+// later than those before, within the 15 minutes that SQS can delay one.
+func send(ctx context.Context, queue queueAPI, url string, bodies []string, stagger time.Duration) error {
+	var errs []error
+	var delay time.Duration
+	for chunk := range slices.Chunk(bodies, entriesPerCall) {
+		in := &sqs.SendMessageBatchInput{QueueUrl: &url}
+		for i, body := range chunk {
+			in.Entries = append(in.Entries, types.SendMessageBatchRequestEntry{
+				Id: aws.String(strconv.Itoa(i)), MessageBody: &body, DelaySeconds: int32(delay.Seconds()),
+			})
+		}
+		out, err := queue.SendMessageBatch(ctx, in)
+		if err == nil {
+			err = entryError(out.Failed)
+		}
+		errs, delay = append(errs, err), (delay+stagger)%(15*time.Minute)
+	}
+	return errors.Join(errs...)
+}
+
+// entryError reports the entries that a batch call failed, which the SDK counts as success.
+func entryError(failed []types.BatchResultErrorEntry) error {
+	if len(failed) == 0 {
+		return nil
+	}
+	return fmt.Errorf("SQS refused %d of a batch: %s: %s", len(failed), aws.ToString(failed[0].Code), aws.ToString(failed[0].Message))
+}
