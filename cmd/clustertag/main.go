@@ -1,0 +1,99 @@
+// The clustertag command runs the tagger's pipeline from a terminal: on saved
+// events, on whole accounts, or on an account that is held in a file.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clustertag/clustertag/internal/safe"
+)
+
+// version is set by release builds.
+var version string
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	os.Exit(a.run(ctx, os.Args[1:]))
+}
+
+// app is one run of the command.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	options
+
+	inMemory string // what to say after writing to an account that is not kept
+
+	failed bool // something went wrong and was reported, and the rest went on
+	undone bool
+}
+
+func (a *app) run(ctx context.Context, args []string) int {
+	root := a.root()
+	root.SetArgs(args)
+	if err := root.ExecuteContext(ctx); err != nil {
+		a.fail(err)
+	} else if ctx.Err() != nil {
+		a.fail(errors.New("interrupted"))
+	}
+	switch {
+	case a.failed:
+		return 1
+	case a.undone && a.detailedExitCode:
+		return 2
+	}
+	return 0
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "clustertag",
+		Short: "Add the cluster and cost tags that Kubernetes nodes on AWS are missing",
+		Long: `clustertag adds the cluster and cost tags that slipped through when Kubernetes
+nodes and their volumes were launched. Nothing is written without --yes.`,
+		Example: `  clustertag demo
+  clustertag replay event.json
+  clustertag sweep --region us-east-1 --cluster prod --yes`,
+		Version:       buildVersion(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %q", err, cmd.CommandPath()+" --help")
+	})
+	root.DisableSuggestions = true // they span lines, and an error is printed as one
+	a.addGlobalFlags(root)
+	root.AddCommand(a.replayCommand(), a.decodeCommand(), a.sweepCommand(), a.listCommand(), a.explainCommand(),
+		a.undoCommand(), a.snapshotCommand(), a.keysCommand(), a.doctorCommand(), a.demoCommand())
+	return root
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return cmp.Or(version, info.Main.Version, "(devel)")
+	}
+	return cmp.Or(version, "(devel)")
+}
+
+// fail reports an error and lets the run go on, to exit with 1.
+func (a *app) fail(err error) {
+	a.failed = true
+	a.notice("error: " + err.Error())
+}
+
+func (a *app) notice(message string) { fmt.Fprintln(a.stderr, "clustertag: "+safe.Text(message)) }

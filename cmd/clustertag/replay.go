@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/tagger"
+)
+
+func (a *app) replayCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "replay EVENT...",
+		Short: "Run events through the pipeline, as one batch",
+		Long: `Run events through the pipeline that the function runs, as one batch.
+An EVENT is a file, a folder, or - for standard input.`,
+		Example: `  clustertag replay events --state events/account
+  clustertag replay launch.json --profile staging --yes
+  aws cloudtrail lookup-events --output json | clustertag replay -`,
+		Args: needs("an event file, a folder or -"),
+		RunE: func(cmd *cobra.Command, paths []string) error { return a.replay(cmd.Context(), paths) },
+	}
+	a.addWriteFlags(cmd)
+	return cmd
+}
+
+func (a *app) replay(ctx context.Context, paths []string) error {
+	t, err := a.connect(ctx, paths...)
+	if err != nil {
+		return err
+	}
+	read, skipped := tagger.Batch{}, map[string]int{}
+	a.reader().Events(ctx, paths, func(e event.Event) {
+		if e.Skipped == "" {
+			read.Add(tagger.Place{Account: e.Account, Region: e.Region}, e.Targets)
+		} else if skipped[e.Skipped] > 0 || len(skipped) < 100 {
+			skipped[e.Skipped]++
+		} else {
+			skipped["other reasons"]++
+		}
+	})
+	for _, reason := range slices.Sorted(maps.Keys(skipped)) {
+		a.notice(fmt.Sprintf("skipped %s: %s", count(skipped[reason], "event"), reason))
+	}
+	batch := tagger.Batch{}
+	for named, targets := range read {
+		if at, err := t.place(ctx, named.Account, named.Region); err != nil {
+			a.fail(fmt.Errorf("an event does not name its account and region: %w", err))
+		} else {
+			batch.Add(at, *targets)
+		}
+	}
+	return a.finish(t, runBatch(ctx, t, batch, nil))
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	sdkconfig "github.com/aws/aws-sdk-go-v2/config"
+
+	"github.com/clustertag/clustertag/internal/awsid"
+	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/clustertag/clustertag/pkg/snapshot"
+	"github.com/clustertag/clustertag/pkg/tagger"
+)
+
+// target is what a command works on: AWS, or the embedded account.
+type target struct {
+	tagger   *tagger.Tagger
+	embedded *snapshot.Account // nil for AWS
+	aws      *cloud.Accounts   // nil for the embedded account
+	sdk      aws.Config
+	region   string // the default one; may be empty
+}
+
+// connect checks all that the user gave, before any call is made. inputs are
+// the files that the command will read.
+func (a *app) connect(ctx context.Context, inputs ...string) (*target, error) {
+	cfg, err := a.loadConfig()
+	if err != nil {
+		return nil, err
+	}
+	if a.region != "" && !awsid.Region(a.region) {
+		return nil, fmt.Errorf("--region: %q is not a region", a.region)
+	}
+	t := &target{tagger: &tagger.Tagger{Config: cfg, Apply: a.yes}}
+	if len(a.states) > 0 {
+		if t.embedded, err = a.loadState(inputs); err != nil {
+			return nil, err
+		}
+		_, home := t.embedded.Home()
+		t.tagger.Accounts = t.embedded
+		t.region = cmp.Or(a.region, home, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), "us-east-1")
+		return t, nil
+	}
+	if a.stateOut != "" || len(a.denied) > 0 {
+		return nil, errors.New("--state-out and --deny need --state; without it, this would run against AWS")
+	}
+	options := []func(*sdkconfig.LoadOptions) error{sdkconfig.WithSharedConfigProfile(a.profile), sdkconfig.WithRegion(a.region)}
+	if t.sdk, err = cloud.LoadConfig(ctx, options...); err != nil {
+		return nil, fmt.Errorf("cannot load the AWS configuration: %w", err)
+	}
+	if a.endpointURL != "" {
+		// The variables for one service's endpoint must not beat the flag.
+		t.sdk.BaseEndpoint, t.sdk.ConfigSources = &a.endpointURL, append([]any{sdkconfig.LoadOptions{BaseEndpoint: a.endpointURL}}, t.sdk.ConfigSources...)
+	}
+	t.aws, t.region = cloud.NewAccounts(t.sdk, cfg.RoleName), t.sdk.Region
+	t.tagger.Accounts = t.aws
+	if t.tagger.Writes() {
+		t.tagger.Accounts = &announcer{Accounts: t.aws, app: a}
+	}
+	return t, nil
+}
+
+// place fills in what is missing of an account and region with the defaults.
+func (t *target) place(ctx context.Context, account, region string) (tagger.Place, error) {
+	at := tagger.Place{Account: account, Region: cmp.Or(region, t.region)}
+	var err error
+	switch {
+	case at.Region == "":
+		err = errors.New("no region: give --region, or set AWS_REGION")
+	case !awsid.Region(at.Region):
+		err = fmt.Errorf("%q is not a region", at.Region)
+	case account != "" && !awsid.Account(account):
+		err = fmt.Errorf("%q is not an account id of 12 digits", account)
+	case account != "":
+	case t.embedded != nil:
+		home, _ := t.embedded.Home()
+		at.Account = cmp.Or(home, "000000000000")
+	default:
+		at.Account, err = t.aws.Self(ctx, at.Region)
+	}
+	return at, err
+}
+
+// announcer names each account and region before anything is written there.
+type announcer struct {
+	tagger.Accounts
+	app *app
+	mu  sync.Mutex
+}
+
+func (n *announcer) Open(ctx context.Context, account, region string) (*cloud.Region, error) {
+	opened, err := n.Accounts.Open(ctx, account, region)
+	if err == nil {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		n.app.notice("writing to the AWS account " + account + " in " + region)
+	}
+	return opened, err
+}

@@ -1,0 +1,64 @@
+// Package doctor checks that an account and region are ready for clustertag.
+// It changes nothing.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/aws/smithy-go"
+
+	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/plan"
+)
+
+// Status is the result of a check.
+type Status string
+
+// The statuses.
+const (
+	OK      Status = "ok"
+	Failed  Status = "failed"
+	Unknown Status = "unknown"
+)
+
+// Check is one thing that was checked. One that failed says how to fix it.
+type Check struct {
+	Name    string `json:"name"`
+	Status  Status `json:"status"`
+	Message string `json:"message"`
+	Fix     string `json:"fix,omitempty"`
+}
+
+// Permissions tries each action that the configuration needs, with the
+// credentials that the region was opened with.
+func Permissions(ctx context.Context, region *cloud.Region, cfg *config.Config) []Check {
+	cluster := "example"
+	if len(cfg.Clusters) > 0 {
+		cluster = strings.ReplaceAll(cfg.Clusters[0], "*", "x")
+	}
+	var checks []Check
+	for _, action := range cloud.Actions(cfg) {
+		switch problem := region.Probe(ctx, action, cluster); {
+		case problem == nil:
+			checks = append(checks, Check{Name: action, Status: OK, Message: "allowed"})
+		case problem.Code == plan.Denied:
+			checks = append(checks, Check{action, Failed, "denied to these credentials",
+				"grant " + action + ", and check service control policies and the permissions boundary"})
+		default:
+			checks = append(checks, Check{Name: action, Status: Unknown, Message: problem.Message})
+		}
+	}
+	return checks
+}
+
+// unreadable is the result of a check whose own call failed.
+func unreadable(name, action string, err error) Check {
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		err = errors.New(api.ErrorCode())
+	}
+	return Check{name, Unknown, fmt.Sprintf("%s failed: %v", action, err), "run doctor with credentials that may call " + action}
+}
