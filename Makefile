@@ -1,0 +1,99 @@
+# CONFIG is the configuration file that is bundled with the functions.
+CONFIG ?= $(wildcard clustertag.yaml)
+STACK  ?= clustertag
+ARCH   ?= arm64
+# PARAMS are further template parameters, such as DryRun=true.
+PARAMS ?=
+# RACE=-race runs the tests with the race detector, which needs a C compiler.
+RACE   ?=
+
+export GOFLAGS += -trimpath
+TOOLS     := $(CURDIR)/.tools/bin
+TEMPLATES := template.yaml $(wildcard infra/*.yaml)
+FUNCTIONS := tagger sweeper
+WITH_CONFIG = $(if $(CONFIG),--config "$(CONFIG)")
+
+# Nothing but a deployment may find real credentials, or reach AWS.
+OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=true \
+	AWS_ACCESS_KEY_ID=testing AWS_SECRET_ACCESS_KEY=testing AWS_ENDPOINT_URL=http://127.0.0.1:9
+
+.PHONY: build demo test lint e2e bench fuzz vulncheck docs package deploy deploy-members release clean \
+	build-TaggerFunction build-SweeperFunction
+
+build:
+	go build -o build/clustertag ./cmd/clustertag
+
+demo: build
+	$(OFFLINE) build/clustertag replay events/*.json --state events/account --yes --state-out build/demo.json
+	$(OFFLINE) build/clustertag replay events/*.json --state build/demo.json --yes --detailed-exitcode
+
+test:
+	$(OFFLINE) go test $(RACE) ./...
+
+lint: .tools/installed
+	@unformatted=$$(gofmt -l cmd e2e events functions infra internal pkg) && \
+		{ test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }; }
+	go vet -tags e2e ./...
+	$(TOOLS)/golangci-lint run --build-tags e2e ./...
+	$(OFFLINE) $(TOOLS)/cfn-lint $(TEMPLATES)
+	$(OFFLINE) $(TOOLS)/python scripts/translate.py template.yaml
+
+e2e: .tools/installed
+	$(OFFLINE) CLUSTERTAG_TOOLS=$(TOOLS) go test -tags e2e -count=1 -timeout 40m -v ./e2e
+
+.tools/installed: scripts/install-tools.sh
+	sh scripts/install-tools.sh .tools
+	touch $@
+
+# CUSTODIAN names Cloud Custodian's command, to measure it too.
+bench:
+	$(OFFLINE) go run ./internal/bench -custodian "$(CUSTODIAN)"
+
+FUZZTIME ?= 1m
+fuzz:
+	$(OFFLINE) sh scripts/fuzz.sh $(FUZZTIME)
+
+vulncheck:
+	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 ./...
+
+docs:
+	$(OFFLINE) go test ./cmd/clustertag -run TestReference -update
+
+# $(call function,NAME,FOLDER) builds a function, with CONFIG once that has passed the parser.
+define function
+	mkdir -p "$(2)"
+	rm -f "$(2)/clustertag.yaml"
+	$(if $(CONFIG),go run ./cmd/clustertag keys $(WITH_CONFIG) >/dev/null)
+	$(if $(CONFIG),install -m 644 "$(CONFIG)" "$(2)/clustertag.yaml")
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -tags lambda.norpc -ldflags "-s -w" -o "$(2)/bootstrap" ./functions/$(1)
+
+endef
+
+# "sam build" calls these two.
+build-TaggerFunction:
+	$(call function,tagger,$(or $(ARTIFACTS_DIR),build/tagger))
+
+build-SweeperFunction:
+	$(call function,sweeper,$(or $(ARTIFACTS_DIR),build/sweeper))
+
+package:
+	$(foreach f,$(FUNCTIONS),$(call function,$(f),build/$(f)))
+	$(foreach f,$(FUNCTIONS),go run ./internal/zipdir build/$(f) build/$(f).zip &&) true
+
+deploy: build
+	build/clustertag keys $(WITH_CONFIG) --format sam >build/parameters
+	CONFIG="$(abspath $(CONFIG))" sam build --build-in-source
+	sam deploy --stack-name $(STACK) --resolve-s3 --capabilities CAPABILITY_IAM --no-fail-on-empty-changeset \
+		--parameter-overrides "$$(cat build/parameters)" $(PARAMS)
+
+deploy-members: build
+	build/clustertag keys $(WITH_CONFIG) --format sam >build/parameters
+	sam deploy --template-file infra/stackset.yaml --stack-name $(STACK)-members --no-fail-on-empty-changeset \
+		--parameter-overrides "$$(cat build/parameters)" $(PARAMS)
+
+# Builds every archive into dist/, and publishes nothing.
+release:
+	goreleaser release --snapshot --clean
+
+clean:
+	rm -rf build dist .aws-sam

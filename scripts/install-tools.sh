@@ -1,0 +1,23 @@
+#!/bin/sh
+# Installs the pinned tools of "make lint" and "make e2e" into FOLDER/bin.
+set -eu
+
+moto=5.1.22
+cfn_lint=1.47.1
+sam_translator=1.108.0
+golangci_lint=2.12.2
+lambda_emulator=v0.0.0-20261030222936-bef5c4ba774d
+
+dir=$PWD/${1:?usage: install-tools.sh FOLDER}
+rm -rf "$dir"
+
+if command -v micromamba >/dev/null; then
+	micromamba create --quiet --yes --prefix "$dir" --override-channels --channel conda-forge \
+		python=3.12 "moto=$moto" flask flask-cors "cfn-lint=$cfn_lint" \
+		"aws-sam-translator=$sam_translator" "golangci-lint=$golangci_lint"
+else
+	python3 -m venv "$dir"
+	"$dir/bin/pip" install --quiet "moto[server]==$moto" "cfn-lint==$cfn_lint" "aws-sam-translator==$sam_translator"
+	GOBIN=$dir/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_lint"
+fi
+GOBIN=$dir/bin go install "github.com/aws/aws-lambda-runtime-interface-emulator/cmd/aws-lambda-rie@$lambda_emulator"
