@@ -10,6 +10,8 @@ RACE   ?=
 export GOFLAGS += -trimpath
 TOOLS     := $(CURDIR)/.tools/bin
 TEMPLATES := template.yaml $(wildcard infra/*.yaml)
+# By its entry point, as the launcher in conda-forge's package names a module that is not there.
+CFN_LINT  := $(TOOLS)/python -c 'from cfnlint.runner import main; main()'
 FUNCTIONS := tagger sweeper
 WITH_CONFIG = $(if $(CONFIG),--config "$(CONFIG)")
 
@@ -35,7 +37,7 @@ lint: .tools/installed
 		{ test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }; }
 	go vet -tags e2e ./...
 	$(TOOLS)/golangci-lint run --build-tags e2e ./...
-	$(OFFLINE) $(TOOLS)/cfn-lint $(TEMPLATES)
+	$(OFFLINE) $(CFN_LINT) $(TEMPLATES)
 	$(OFFLINE) $(TOOLS)/python scripts/translate.py template.yaml
 
 e2e: .tools/installed

@@ -1,0 +1,115 @@
+// Package awstest builds accounts and events for tests and benchmarks, counts
+// the calls that are made to an account, injects faults, and serves it over HTTP.
+package awstest
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/clustertag/clustertag/pkg/snapshot"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+// Where tests take place, unless they say otherwise.
+const (
+	AccountID = "111122223333"
+	Region    = "us-east-1"
+)
+
+// InstanceID returns the id of the nth instance.
+func InstanceID(n int) string { return fmt.Sprintf("i-%017x", n) }
+
+// VolumeID returns the id of the nth instance's root volume.
+func VolumeID(n int) string { return fmt.Sprintf("vol-%017x", n) }
+
+// FleetID returns the id of the nth fleet.
+func FleetID(n int) string { return fmt.Sprintf("fleet-00000000-0000-0000-0000-%012x", n) }
+
+// InstanceIDs returns the ids of count instances, from the first on.
+func InstanceIDs(first, count int) []string {
+	ids := make([]string, count)
+	for i := range ids {
+		ids[i] = InstanceID(first + i)
+	}
+	return ids
+}
+
+// Tags reads "a=1 b=2". A key "@x" is short for kubernetes.io/cluster/x.
+func Tags(pairs string) tags.Set {
+	s := tags.Set{}
+	for pair := range strings.FieldsSeq(pairs) {
+		key, value, _ := strings.Cut(pair, "=")
+		if cluster, ok := strings.CutPrefix(key, "@"); ok {
+			key = tags.ClusterKey(cluster)
+		}
+		s[key] = value
+	}
+	return s
+}
+
+// EC2Tags returns the tags in EC2's form.
+func EC2Tags(s tags.Set) []types.Tag {
+	var list []types.Tag
+	for _, key := range s.Keys() {
+		list = append(list, types.Tag{Key: aws.String(key), Value: aws.String(s[key])})
+	}
+	return list
+}
+
+// Builder puts an account together. What its methods return is valid until the next call.
+type Builder struct{ snapshot.State }
+
+// Node adds the nth instance, running, with a root volume that dies with it.
+func (b *Builder) Node(n int, instance, volume tags.Set) *types.Instance {
+	b.Volumes = append(b.Volumes, types.Volume{VolumeId: aws.String(VolumeID(n)), Size: aws.Int32(80), Tags: EC2Tags(volume)})
+	b.Reservations = append(b.Reservations, types.Reservation{Instances: []types.Instance{{
+		InstanceId: aws.String(InstanceID(n)), State: &types.InstanceState{Name: types.InstanceStateNameRunning},
+		RootDeviceName: aws.String("/dev/xvda"), RootDeviceType: types.DeviceTypeEbs, Tags: EC2Tags(instance),
+		BlockDeviceMappings: []types.InstanceBlockDeviceMapping{{
+			DeviceName: aws.String("/dev/xvda"),
+			Ebs:        &types.EbsInstanceBlockDevice{VolumeId: aws.String(VolumeID(n)), DeleteOnTermination: aws.Bool(true)},
+		}},
+	}}})
+	return &b.Reservations[len(b.Reservations)-1].Instances[0]
+}
+
+// Group adds a group that lists the instances.
+func (b *Builder) Group(name string, s tags.Set, instances ...string) *astypes.AutoScalingGroup {
+	g := astypes.AutoScalingGroup{AutoScalingGroupName: &name}
+	for _, t := range EC2Tags(s) {
+		g.Tags = append(g.Tags, astypes.TagDescription{Key: t.Key, Value: t.Value, PropagateAtLaunch: aws.Bool(false)})
+	}
+	for _, id := range instances {
+		g.Instances = append(g.Instances, astypes.Instance{InstanceId: &id})
+	}
+	b.AutoScalingGroups = append(b.AutoScalingGroups, g)
+	return &b.AutoScalingGroups[len(b.AutoScalingGroups)-1]
+}
+
+// Fleet adds the nth fleet, an instant one.
+func (b *Builder) Fleet(n int, s tags.Set) {
+	b.Fleets = append(b.Fleets, types.FleetData{FleetId: aws.String(FleetID(n)), Type: types.FleetTypeInstant, FleetState: types.FleetStateCodeActive, Tags: EC2Tags(s)})
+}
+
+// Nodes adds a group that the cluster owns, and count nodes of it from the
+// first on. The nodes and their volumes have the tags in have, and no others.
+func (b *Builder) Nodes(group, cluster string, first, count int, have string) *Builder {
+	b.Group(group, Tags("@"+cluster+"=owned"), InstanceIDs(first, count)...)
+	for n := first; n < first+count; n++ {
+		b.Node(n, Tags(tags.GroupKey+"="+group+" "+have), Tags(have))
+	}
+	return b
+}
+
+// Build returns the account, which takes over what was added.
+func (b *Builder) Build() *Account {
+	account, err := snapshot.New(b.State)
+	if err != nil {
+		panic(err)
+	}
+	return &Account{Account: account}
+}

@@ -1,0 +1,83 @@
+package awstest
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+)
+
+// Origin is where and when events happen.
+type Origin struct {
+	Account, Region string
+	Time            time.Time
+}
+
+// Now is the default account and region, at this moment.
+func Now() Origin { return Origin{AccountID, Region, time.Now()} }
+
+// Call returns the EventBridge event of an API call. request and response are JSON.
+func (o Origin) Call(service, name, request, response string) string {
+	return fmt.Sprintf(`{"version":"0","detail-type":"AWS API Call via CloudTrail","source":"aws.%s","account":%q,"time":%q,"region":%q,`+
+		`"detail":{"eventSource":"%[1]s.amazonaws.com","eventName":%[5]q,"requestParameters":%s,"responseElements":%s}}`,
+		service, o.Account, o.Time.UTC().Format(time.RFC3339), o.Region, name, request, response)
+}
+
+// RunInstances returns the event of a launch.
+func (o Origin) RunInstances(ids ...string) string {
+	items := make([]string, len(ids))
+	for i, id := range ids {
+		items[i] = fmt.Sprintf(`{"instanceId":%q}`, id)
+	}
+	return o.Call("ec2", "RunInstances", "{}", `{"instancesSet":{"items":[`+strings.Join(items, ",")+`]}}`)
+}
+
+// CreateFleet returns the event of an instant fleet.
+func (o Origin) CreateFleet(fleet string, ids ...string) string {
+	return o.Call("ec2", "CreateFleet", `{"CreateFleetRequest":{"Type":"instant"}}`,
+		fmt.Sprintf(`{"CreateFleetResponse":{"fleetId":%q,"errorSet":"","fleetInstanceSet":{"item":{"instanceIds":{"item":%s}}}}}`, fleet, marshal(ids)))
+}
+
+// CreateGroup returns the event of a new group.
+func (o Origin) CreateGroup(name string) string {
+	return o.Call("autoscaling", "CreateAutoScalingGroup", `{"autoScalingGroupName":`+marshal(name)+`}`, "null")
+}
+
+// TagGroup returns the event of a change to a group's tags.
+func (o Origin) TagGroup(name string) string {
+	return o.Call("autoscaling", "CreateOrUpdateTags", `{"tags":[{"resourceId":`+marshal(name)+`}]}`, "null")
+}
+
+// TagNodegroup returns the event of a change to a managed node group's tags.
+func (o Origin) TagNodegroup(cluster, name string) string {
+	return o.Call("eks", "TagResource", fmt.Sprintf(`{"resourceArn":"arn:aws:eks:%s:%s:nodegroup/%s/%s/1a2b"}`, o.Region, o.Account, cluster, name), "null")
+}
+
+// Message returns an SQS message whose receipt handle is its id.
+func Message(id, body string, receives int) events.SQSMessage {
+	return events.SQSMessage{
+		MessageId: id, ReceiptHandle: id, Body: body, EventSource: "aws:sqs",
+		EventSourceARN: "arn:aws:sqs:" + Region + ":" + AccountID + ":events",
+		Attributes:     map[string]string{"ApproximateReceiveCount": strconv.Itoa(receives)},
+	}
+}
+
+// Batch returns an SQS batch whose messages have the ids "0", "1" and so on.
+func Batch(bodies ...string) string {
+	var batch events.SQSEvent
+	for i, body := range bodies {
+		batch.Records = append(batch.Records, Message(strconv.Itoa(i), body, 1))
+	}
+	return marshal(batch)
+}
+
+func marshal(v any) string {
+	data, err := json.Marshal(v)
+	if err != nil {
+		panic(err)
+	}
+	return string(data)
+}

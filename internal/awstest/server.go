@@ -1,0 +1,174 @@
+package awstest
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"html"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/smithy-go"
+)
+
+// Server speaks enough of the EC2, Auto Scaling and STS protocols for a launch
+// by a group. Unlike moto it has EC2's errors and its size of response, and is
+// fast enough for 100,000 nodes. An assumed role's access key is its account.
+type Server struct {
+	Accounts     map[string]*Account
+	RoleLifetime time.Duration // by default an hour
+
+	mu      sync.Mutex
+	assumed []string
+}
+
+// Assumed returns the ARN of each role that was asked for.
+func (s *Server) Assumed() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.assumed
+}
+
+var credential = regexp.MustCompile(`Credential=([^/]+)/[^/]+/[^/]+/([^/]+)/`)
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	signed := credential.FindStringSubmatch(r.Header.Get("Authorization"))
+	if signed == nil || r.ParseForm() != nil {
+		http.Error(w, "not a signed query", http.StatusBadRequest)
+		return
+	}
+	id, service := signed[1], signed[2]
+	if s.Accounts[id] == nil {
+		id = AccountID
+	}
+	out := bufio.NewWriterSize(w, 64<<10)
+	defer out.Flush()
+	w.Header().Set("Content-Type", "text/xml")
+	err := s.answer(r.Context(), out, id, service+":"+r.Form.Get("Action"), query(r.Form))
+	if err == nil {
+		return
+	}
+	code, message := "InternalError", err.Error()
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		code, message = api.ErrorCode(), api.ErrorMessage()
+	}
+	status := http.StatusBadRequest
+	if code == "InternalError" || code == "RequestLimitExceeded" {
+		status = http.StatusServiceUnavailable
+	}
+	w.WriteHeader(status)
+	body := fmt.Sprintf("<Error><Code>%s</Code><Message>%s</Message></Error>", code, html.EscapeString(message))
+	if service == "ec2" {
+		fmt.Fprintf(out, "<Response><Errors>%s</Errors></Response>", body)
+	} else {
+		fmt.Fprintf(out, "<ErrorResponse>%s</ErrorResponse>", body)
+	}
+}
+
+func (s *Server) answer(ctx context.Context, w *bufio.Writer, id, action string, q query) error {
+	a := s.Accounts[id]
+	switch action {
+	case "sts:GetCallerIdentity":
+		fmt.Fprintf(w, "<GetCallerIdentityResponse><GetCallerIdentityResult><Account>%s</Account></GetCallerIdentityResult></GetCallerIdentityResponse>", id)
+		return nil
+	case "sts:AssumeRole":
+		return s.assume(w, *q.text("RoleArn"))
+	case "ec2:DescribeInstances":
+		out, err := a.ec2().DescribeInstances(ctx, &ec2.DescribeInstancesInput{
+			InstanceIds: q.list("InstanceId"), Filters: q.filters(), MaxResults: q.number("MaxResults"), NextToken: q.text("NextToken"),
+		})
+		return respond(w, out, err, writeInstances)
+	case "ec2:DescribeVolumes":
+		out, err := a.ec2().DescribeVolumes(ctx, &ec2.DescribeVolumesInput{
+			VolumeIds: q.list("VolumeId"), Filters: q.filters(), MaxResults: q.number("MaxResults"), NextToken: q.text("NextToken"),
+		})
+		return respond(w, out, err, writeVolumes)
+	case "ec2:CreateTags":
+		in := &ec2.CreateTagsInput{Resources: q.list("ResourceId")}
+		for n := 1; q.text(fmt.Sprintf("Tag.%d.Key", n)) != nil; n++ {
+			in.Tags = append(in.Tags, types.Tag{Key: q.text(fmt.Sprintf("Tag.%d.Key", n)), Value: q.text(fmt.Sprintf("Tag.%d.Value", n))})
+		}
+		out, err := a.ec2().CreateTags(ctx, in)
+		return respond(w, out, err, func(w *bufio.Writer, _ *ec2.CreateTagsOutput) {
+			fmt.Fprint(w, "<CreateTagsResponse><return>true</return></CreateTagsResponse>")
+		})
+	case "autoscaling:DescribeAutoScalingGroups":
+		out, err := a.groups().DescribeAutoScalingGroups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{
+			AutoScalingGroupNames: q.list("AutoScalingGroupNames.member"), MaxRecords: q.number("MaxRecords"), NextToken: q.text("NextToken"),
+		})
+		return respond(w, out, err, writeGroups)
+	}
+	return Error("InvalidAction", "this server does not serve "+action)
+}
+
+func respond[Out any](w *bufio.Writer, out *Out, err error, write func(*bufio.Writer, *Out)) error {
+	if err == nil {
+		write(w, out)
+	}
+	return err
+}
+
+func (s *Server) assume(w *bufio.Writer, arn string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.assumed = append(s.assumed, arn)
+	account := strings.Split(arn, ":")[4]
+	if s.Accounts[account] == nil {
+		return Error("AccessDenied", "not authorized to perform: sts:AssumeRole")
+	}
+	lifetime := time.Hour
+	if s.RoleLifetime != 0 {
+		lifetime = s.RoleLifetime
+	}
+	fmt.Fprintf(w, "<AssumeRoleResponse><AssumeRoleResult><Credentials><AccessKeyId>%s</AccessKeyId><SecretAccessKey>testing</SecretAccessKey>"+
+		"<SessionToken>testing</SessionToken><Expiration>%s</Expiration></Credentials></AssumeRoleResult></AssumeRoleResponse>",
+		account, time.Now().Add(lifetime).UTC().Format(time.RFC3339))
+	return nil
+}
+
+type query url.Values
+
+func (q query) text(name string) *string {
+	if values := q[name]; len(values) > 0 {
+		return &values[0]
+	}
+	return nil
+}
+
+func (q query) number(name string) *int32 {
+	n, err := strconv.ParseInt(aws.ToString(q.text(name)), 10, 32)
+	if err != nil {
+		return nil
+	}
+	return aws.Int32(int32(n))
+}
+
+func (q query) list(name string) (values []string) {
+	for {
+		value := q.text(name + "." + strconv.Itoa(len(values)+1))
+		if value == nil {
+			return values
+		}
+		values = append(values, *value)
+	}
+}
+
+func (q query) filters() (filters []types.Filter) {
+	for {
+		prefix := "Filter." + strconv.Itoa(len(filters)+1)
+		if q.text(prefix+".Name") == nil {
+			return filters
+		}
+		filters = append(filters, types.Filter{Name: q.text(prefix + ".Name"), Values: q.list(prefix + ".Value")})
+	}
+}

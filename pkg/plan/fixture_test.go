@@ -1,0 +1,174 @@
+package plan_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+func TestMain(m *testing.M) { awstest.SeededMain(m) }
+
+// A rule is tested on one instance "i" with the root volume "v". Where a row
+// gives their tags, it has the group "g", the fleet "f" and the node group
+// "pool" of the cluster "a". Tags are written as awstest.Tags reads them.
+type row struct {
+	name                                      string
+	config                                    string
+	instance, volume, group, fleet, nodegroup string
+	edit                                      func(*world)
+
+	writes   writes // by resource; a key that propagates starts with "^"
+	findings string // "resource:code ..."
+}
+
+type writes map[string]string
+
+type world struct {
+	*plan.Inventory
+	i *plan.Instance
+}
+
+func (w *world) editGroup(edit func(*plan.Group)) {
+	g := w.Groups["g"]
+	edit(&g)
+	w.Groups["g"] = g
+}
+
+func problem(code plan.Code) *plan.Problem { return &plan.Problem{Code: code, Message: "test"} }
+
+func unreadGroup(code plan.Code) func(*world) {
+	return func(w *world) { w.Groups["g"] = plan.Group{Unread: problem(code)} }
+}
+
+func unreadFleet(code plan.Code) func(*world) {
+	return func(w *world) { w.Fleets["f"] = plan.Fleet{Unread: problem(code)} }
+}
+
+func kept(w *world) { w.i.Mappings[0].DeleteOnTermination = false }
+
+// filler returns n tags that mean nothing.
+func filler(n int) string {
+	var b strings.Builder
+	for i := range n {
+		fmt.Fprintf(&b, " filler%d=x", i)
+	}
+	return b.String()
+}
+
+func (r row) inventory() *plan.Inventory {
+	inv := &plan.Inventory{
+		Account: awstest.AccountID, Region: awstest.Region,
+		Instances: []plan.Instance{{
+			ID: "i", State: "running", Tags: awstest.Tags(r.instance), RootDevice: "/dev/xvda",
+			Mappings: []plan.Mapping{{Device: "/dev/xvda", Volume: "v", DeleteOnTermination: true}},
+		}},
+		Volumes: map[string]plan.Volume{"v": {Tags: awstest.Tags(r.volume)}},
+		Groups:  map[string]plan.Group{}, Fleets: map[string]plan.Fleet{}, Nodegroups: map[plan.NodegroupID]plan.Nodegroup{},
+	}
+	i := &inv.Instances[0]
+	if r.group != "" {
+		i.Tags[tags.GroupKey], inv.Groups["g"] = "g", plan.Group{Tags: awstest.Tags(r.group), Metadata: &plan.Metadata{}}
+	}
+	if r.fleet != "" {
+		i.Tags[tags.FleetKey], inv.Fleets["f"] = "f", plan.Fleet{Tags: awstest.Tags(r.fleet), Members: &plan.Witnesses{Instances: inv.Instances}}
+	}
+	if r.nodegroup != "" {
+		inv.Nodegroups[plan.NodegroupID{Cluster: "a", Name: "pool"}] = plan.Nodegroup{Tags: awstest.Tags(r.nodegroup)}
+	}
+	if r.edit != nil {
+		r.edit(&world{inv, i})
+	}
+	return inv
+}
+
+func check(t *testing.T, rows []row) {
+	t.Helper()
+	for _, r := range rows {
+		t.Run(r.name, func(t *testing.T) {
+			cfg, inv := awstest.Config(t, r.config), r.inventory()
+			p := plan.Make(inv, &cfg)
+			want := map[string]tags.Set{}
+			for resource, pairs := range r.writes {
+				want[resource] = awstest.Tags(strings.ReplaceAll(pairs, "^@", "^kubernetes.io/cluster/"))
+			}
+			if diff := cmp.Diff(want, written(p, "^")); diff != "" {
+				t.Errorf("writes (-want +got):\n%s", diff)
+			}
+			var findings []string
+			for _, d := range p.Decisions {
+				for _, problem := range d.Problems {
+					findings = append(findings, d.Resource+":"+string(problem.Code))
+				}
+			}
+			if diff := cmp.Diff(strings.Fields(r.findings), findings, cmpopts.EquateEmpty(), cmpopts.SortSlices(strings.Compare)); diff != "" {
+				t.Errorf("findings (-want +got):\n%s", diff)
+			}
+			if again := written(plan.Make(applied(inv, p), &cfg), ""); len(again) > 0 {
+				t.Errorf("a second run writes %v", again)
+			}
+		})
+	}
+}
+
+func written(p plan.Plan, propagateMark string) map[string]tags.Set {
+	out := map[string]tags.Set{}
+	for _, d := range p.Decisions {
+		for _, t := range d.Tags {
+			if !t.Written() {
+				continue
+			}
+			if out[d.Resource] == nil {
+				out[d.Resource] = tags.Set{}
+			}
+			if t.Propagate {
+				t.Key = propagateMark + t.Key
+			}
+			out[d.Resource][t.Key] = t.Value
+		}
+	}
+	return out
+}
+
+// applied returns a copy of the inventory as it is after the plan.
+func applied(before *plan.Inventory, p plan.Plan) *plan.Inventory {
+	changes := written(p, "")
+	after := func(id string, s tags.Set) tags.Set {
+		out := tags.Set{}
+		maps.Copy(out, s)
+		maps.Copy(out, changes[id])
+		return out
+	}
+	instances := func(list []plan.Instance) []plan.Instance {
+		list = slices.Clone(list)
+		for n := range list {
+			list[n].Tags = after(list[n].ID, list[n].Tags)
+		}
+		return list
+	}
+	inv := *before
+	inv.Instances, inv.Volumes, inv.Groups, inv.Fleets = instances(inv.Instances), maps.Clone(inv.Volumes), maps.Clone(inv.Groups), maps.Clone(inv.Fleets)
+	for id, v := range inv.Volumes {
+		v.Tags = after(id, v.Tags)
+		inv.Volumes[id] = v
+	}
+	for name, g := range inv.Groups {
+		g.Tags = after(name, g.Tags)
+		inv.Groups[name] = g
+	}
+	for id, f := range inv.Fleets {
+		if f.Tags = after(id, f.Tags); f.Members != nil {
+			f.Members = &plan.Witnesses{Instances: instances(f.Members.Instances), Unread: f.Members.Unread}
+		}
+		inv.Fleets[id] = f
+	}
+	return &inv
+}
