@@ -1,0 +1,190 @@
+package tagger_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/tagger"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+const withLabel = "cloudLabels: {K: v}"
+
+// refuse has writes fail with the code if they touch a resource that passes the test.
+func refuse(a *awstest.Account, code string, named bool, test func(id string, s tags.Set) bool) {
+	a.Before = func(_ context.Context, c awstest.Call) error {
+		i := slices.IndexFunc(c.Resources, func(id string) bool { return test(id, c.Tags) })
+		switch {
+		case i < 0:
+			return nil
+		case named:
+			return awstest.Error(code, "The ID '"+c.Resources[i]+"' is refused")
+		}
+		return awstest.Error(code, "refused")
+	}
+}
+
+func only(ids ...string) func(string, tags.Set) bool {
+	return func(id string, _ tags.Set) bool { return slices.Contains(ids, id) }
+}
+
+func TestOneResourceDoesNotCostTheOthersTheirTags(t *testing.T) {
+	for _, c := range []struct {
+		code    string
+		named   bool
+		finding plan.Code
+		more    int
+	}{
+		{"InvalidInstanceID.NotFound", true, plan.NotFound, 3},
+		{"InvalidID", false, plan.NotFound, 25},
+		{"UnauthorizedOperation", true, plan.Denied, 8},
+		{"UnauthorizedOperation", false, plan.Denied, 27},
+		{"TagLimitExceeded", false, plan.TagLimit, 25},
+	} {
+		for _, config := range []string{"", withLabel} {
+			for _, n := range []int{0, 617, 999} {
+				t.Run(fmt.Sprint(c.code, c.named, config, n), func(t *testing.T) {
+					a := nodes(1000).Build()
+					refuse(a, c.code, c.named, only(instance(n)))
+					r := run(t, a, config, launch(1000))
+					equal(t, "untagged", []string{instance(n)}, without(a, clusterKey))
+					equal(t, "findings", []string{instance(n) + ":" + string(c.finding)}, codes(r))
+					equal(t, "written", 1999, r.Summary.Written)
+					atMost(t, a, 13+c.more)
+				})
+			}
+		}
+	}
+}
+
+func TestABlanketDenialCostsAHandfulOfCallsAndHasOneCause(t *testing.T) {
+	for _, config := range []string{"", withLabel, "inherit: [Own]"} {
+		b := nodes(1000)
+		for n := range 1000 { // under "inherit", no two volumes get the same tags
+			i := &b.Reservations[n].Instances[0]
+			i.Tags = append(i.Tags, awstest.EC2Tags(set(fmt.Sprint("Own=", n)))...)
+		}
+		a := b.Build()
+		equal(t, "deny", nil, a.Deny("ec2:CreateTags"))
+		r, outcome := runWith(t.Context(), newTagger(t, a, config), launch(1000))
+		atMost(t, a, 25)
+		equal(t, "summary", report.Summary{Examined: 2000, Denied: 2000}, r.Summary)
+		equal(t, "retry", tagger.Done, outcome.Retry(launch(1000)))
+		equal(t, "causes", 1, len(slices.CompactFunc(r.Findings, func(a, b report.Finding) bool { return a.Message == b.Message })))
+	}
+}
+
+func TestADenialOfVolumesLeavesInstancesTagged(t *testing.T) {
+	a := nodes(500).Build()
+	refuse(a, "UnauthorizedOperation", true, func(id string, _ tags.Set) bool { return strings.HasPrefix(id, "vol-") })
+	run(t, a, withLabel, launch(500))
+	for _, key := range []string{clusterKey, "K"} {
+		if left := without(a, key); len(left) != 500 || left[0] != volume(0) {
+			t.Errorf("%d lack %s, want the 500 volumes", len(left), key)
+		}
+	}
+	atMost(t, a, 20)
+}
+
+func TestRefusedLabelsDoNotCostTheClusterTags(t *testing.T) {
+	for code, want := range map[string]string{"UnauthorizedOperation": "ExtraTagKeys", "TagPolicyViolation": "TagPolicyViolation"} {
+		a := nodes(1000).Build()
+		refuse(a, code, false, func(_ string, s tags.Set) bool { return s.Has("K") })
+		r := run(t, a, withLabel, launch(1000))
+		equal(t, "untagged", nil, without(a, clusterKey))
+		equal(t, "summary", report.Summary{Examined: 2000, Written: 2000, Denied: 2000}, r.Summary)
+		equal(t, "the denied part", set("K=v"), r.Changes[0].Tags)
+		if !strings.Contains(r.Findings[0].Message, want) {
+			t.Errorf("the warning %q does not name %s", r.Findings[0].Message, want)
+		}
+		atMost(t, a, 25)
+	}
+}
+
+func TestARefusedGroupOrFleetWarnsAndTheRestGoesOn(t *testing.T) {
+	b := nodes(1)
+	b.Fleet(1, set("@a=owned"))
+	a := b.Build()
+	equal(t, "deny", nil, a.Deny("autoscaling:CreateOrUpdateTags"))
+	refuse(a, "InvalidID", true, only(awstest.FleetID(1)))
+	targets := event.Targets{Groups: []string{"g"}, Fleets: []string{awstest.FleetID(1)}}
+	r, outcome := runWith(t.Context(), newTagger(t, a, "{tagGroups: true, tagFleets: true, cloudLabels: {K: v}}"), targets)
+	equal(t, "findings", []string{awstest.FleetID(1) + ":denied", "g:denied"}, codes(r))
+	equal(t, "unlabelled", nil, without(a, "K"))
+	equal(t, "retry", tagger.Done, outcome.Retry(targets))
+}
+
+func TestAGroupTakesMoreTagsThanOneCallDoes(t *testing.T) {
+	config := "tagGroups: true\ngroupTags:\n"
+	for n := range 49 {
+		config += fmt.Sprintf("  key%d: v\n", n)
+	}
+	a := nodes(1).Build()
+	run(t, a, config, launch(1))
+	equal(t, "the group's tags", 50, len(a.Tags()["g"]))
+}
+
+func TestEachDeniedReadIsNamedAndNothingIsWrittenBlind(t *testing.T) {
+	for action, untagged := range map[string][]string{
+		"ec2:DescribeInstances":                 {instance(0), volume(0)},
+		"autoscaling:DescribeAutoScalingGroups": {instance(0), volume(0)},
+		"ec2:DescribeVolumes":                   {volume(0)},
+	} {
+		a := nodes(1).Build()
+		equal(t, "deny", nil, a.Deny(action))
+		r := run(t, a, "", launch(1))
+		equal(t, action, untagged, without(a, clusterKey))
+		if r.HasFailure() || len(r.Findings) == 0 || !strings.Contains(r.Findings[0].Message, action) {
+			t.Errorf("%s: got %+v", action, r.Findings)
+		}
+	}
+}
+
+func TestTheReportIsTrueWhateverIsRefused(t *testing.T) {
+	cfg := awstest.Config(t, withLabel)
+	rapid.Check(t, func(t *rapid.T) {
+		count := rapid.IntRange(8, 30).Draw(t, "nodes")
+		faults := map[string]string{}
+		for range rapid.IntRange(0, 3).Draw(t, "faults") {
+			id := rapid.SampledFrom([]func(int) string{instance, volume}).Draw(t, "type")(rapid.IntRange(0, count-1).Draw(t, "n"))
+			faults[id] = rapid.SampledFrom([]string{
+				"InvalidID", "UnauthorizedOperation", "TagLimitExceeded", "TagPolicyViolation", "InvalidParameterValue", "RequestLimitExceeded",
+			}).Draw(t, "code")
+		}
+		named, throttled := rapid.Bool().Draw(t, "named"), false
+		a := nodes(count).Build()
+		a.Before = func(_ context.Context, c awstest.Call) error {
+			for _, id := range c.Resources {
+				if code, ok := faults[id]; ok {
+					throttled = throttled || code == "RequestLimitExceeded"
+					return awstest.Error(code, map[bool]string{true: id}[named])
+				}
+			}
+			return nil
+		}
+		r, outcome := runWith(t.Context(), &tagger.Tagger{Config: cfg, Accounts: a, Apply: true}, launch(count))
+		after, keys := a.Tags(), 0
+		for _, c := range r.Changes {
+			for key := range c.Tags {
+				if keys++; after[c.Resource].Has(key) != (c.Status == report.Written) {
+					t.Fatalf("%s of %s is reported as %s", key, c.Resource, c.Status)
+				}
+			}
+			if _, faulty := faults[c.Resource]; !faulty && !throttled && c.Status != report.Written {
+				t.Fatalf("%s is %s for another's fault", c.Resource, c.Status)
+			}
+		}
+		if keys != 4*count || throttled && outcome.Retry(launch(count)) != tagger.Failed {
+			t.Fatalf("%d of %d tags are reported; throttled %t, retry %d", keys, 4*count, throttled, outcome.Retry(launch(count)))
+		}
+	})
+}

@@ -1,0 +1,318 @@
+package tagger_test
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/tagger"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+func TestMain(m *testing.M) { awstest.SeededMain(m) }
+
+var (
+	here       = tagger.Place{Account: awstest.AccountID, Region: awstest.Region}
+	everything = event.Targets{Sweeps: []string{""}}
+	instance   = awstest.InstanceID
+	volume     = awstest.VolumeID
+	set        = awstest.Tags
+)
+
+const clusterKey = "kubernetes.io/cluster/a"
+
+func nodes(count int) *awstest.Builder { return new(awstest.Builder).Nodes("g", "a", 0, count, "") }
+
+func launch(count int) event.Targets { return event.Targets{Instances: awstest.InstanceIDs(0, count)} }
+
+func newTagger(t *testing.T, a *awstest.Account, config string) *tagger.Tagger {
+	return &tagger.Tagger{Config: awstest.Config(t, config), Accounts: a, Apply: true}
+}
+
+func runWith(ctx context.Context, tg *tagger.Tagger, targets event.Targets) (report.Report, *tagger.Outcome) {
+	r, batch := report.New(tg.Writes()), tagger.Batch{}
+	batch.Add(here, targets)
+	outcomes := tg.Run(ctx, batch, func(s tagger.Step) { r.Merge(s.Report) })
+	r.Sort()
+	return r, outcomes[here]
+}
+
+func run(t *testing.T, a *awstest.Account, config string, targets event.Targets) report.Report {
+	r, _ := runWith(t.Context(), newTagger(t, a, config), targets)
+	return r
+}
+
+// without returns the instances and volumes that lack the key.
+func without(a *awstest.Account, key string) []string {
+	var ids []string
+	for id, s := range a.Tags() {
+		if (strings.HasPrefix(id, "i-") || strings.HasPrefix(id, "vol-")) && !s.Has(key) {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+func equal[T any](t *testing.T, what string, want, got T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%.2000s", what, diff)
+	}
+}
+
+func atMost(t *testing.T, a *awstest.Account, limit int) {
+	t.Helper()
+	if calls, total := a.Calls(); total > limit {
+		t.Errorf("%d calls, want at most %d: %v", total, limit, calls)
+	}
+}
+
+func codes(r report.Report) []string {
+	var out []string
+	for _, f := range r.Findings {
+		out = append(out, f.Resource+":"+string(f.Code))
+	}
+	return out
+}
+
+func TestCallCounts(t *testing.T) {
+	fleet := func(count int) *awstest.Builder {
+		var b awstest.Builder
+		b.Fleet(1, set("@a=owned"))
+		for n := range count {
+			b.Node(n, set(tags.FleetKey+"="+awstest.FleetID(1)), nil)
+		}
+		return &b
+	}
+	ofFleet := func(count int) event.Targets {
+		targets := launch(count)
+		targets.Fleets = []string{awstest.FleetID(1)}
+		return targets
+	}
+	const labels = `{defaultName: true, cloudLabels: {A: "{cluster}", B: "{role}"}}`
+	for name, c := range map[string]struct {
+		account *awstest.Builder
+		config  string
+		targets event.Targets
+		calls   int
+	}{
+		"one node":                {nodes(1), "", launch(1), 4},
+		"a group of one":          {nodes(1), "", event.Targets{Groups: []string{"g"}}, 4},
+		"a fleet of one":          {fleet(1), "", ofFleet(1), 4},
+		"1,000 nodes":             {nodes(1000), "", launch(1000), 13},
+		"1,000 nodes with labels": {nodes(1000), labels, launch(1000), 13},
+		"a group of 1,000":        {nodes(1000), "", event.Targets{Groups: []string{"g"}}, 9},
+		"a fleet of 1,000":        {fleet(1000), "", ofFleet(1000), 9},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := c.account.Build()
+			run(t, a, c.config, c.targets)
+			atMost(t, a, c.calls)
+			equal(t, "untagged", nil, without(a, clusterKey))
+
+			run(t, a, c.config, c.targets)
+			calls, _ := a.Calls()
+			equal(t, "writes where nothing is missing", 0, calls["ec2:CreateTags"])
+		})
+	}
+}
+
+func TestNoTargetsMeansNoCalls(t *testing.T) {
+	a := nodes(3).Build()
+	run(t, a, "", event.Targets{})
+	atMost(t, a, 0)
+}
+
+func TestASweepOfTenThousandTaggedNodesOnlyReads(t *testing.T) {
+	var b awstest.Builder
+	for c := range 20 {
+		name := string(rune('a' + c))
+		b.Nodes("g"+name, name, c*500, 500, "@"+name+"=owned")
+	}
+	a := b.Build()
+	equal(t, "summary", report.Summary{Examined: 20000}, run(t, a, "", everything).Summary)
+	atMost(t, a, 65)
+}
+
+func TestNothingIsWrittenInADryRunOrAnExcludedAccount(t *testing.T) {
+	a := nodes(1).Build()
+	equal(t, "dry run", report.Summary{Examined: 2, Planned: 2}, run(t, a, "dryRun: true", launch(1)).Summary)
+	a.Calls()
+	equal(t, "excluded", []string{awstest.AccountID + ":ignored"}, codes(run(t, a, "excludeAccounts: "+awstest.AccountID, launch(1))))
+	atMost(t, a, 0)
+	equal(t, "untagged", 2, len(without(a, clusterKey)))
+}
+
+func TestWildcardsInNamesAreText(t *testing.T) {
+	b := new(awstest.Builder).Nodes("g*", "a", 0, 1, "").Nodes("go", "a", 1, 1, "")
+	b.AutoScalingGroups[0].Instances = nil // as for a warm pool, only the tag finds it
+	b.Node(2, set("@a=owned"), nil).ClientToken = aws.String("token")
+	a := b.Build()
+	r := run(t, a, "", event.Targets{Groups: []string{"g*"}, ClientTokens: []string{"t????"}})
+	equal(t, "untagged", []string{instance(1), volume(1), volume(2)}, without(a, clusterKey))
+	equal(t, "findings", []string{"t????:not-found"}, codes(r))
+
+	run(t, a, "", event.Targets{ClientTokens: []string{"token"}})
+	equal(t, "untagged", []string{instance(1), volume(1)}, without(a, clusterKey))
+}
+
+func TestWhatAWSOperatesIsSeenAndLeftAlone(t *testing.T) {
+	var b awstest.Builder
+	b.Node(0, set("@a=owned"), nil).Operator = &types.OperatorResponse{Managed: aws.Bool(true)}
+	equal(t, "findings", []string{instance(0) + ":aws-managed"}, codes(run(t, b.Build(), "", launch(1))))
+}
+
+func TestFleetsThatAreNotVisibleCostFewCalls(t *testing.T) {
+	var b awstest.Builder
+	b.Group("g", set("@a=owned"))
+	for n := range 200 {
+		b.Node(n, set(tags.GroupKey+"=g "+tags.FleetKey+"="+awstest.FleetID(n)), nil)
+	}
+	b.Fleet(150, set("clustertag:ignore=true"))
+	a := b.Build()
+	vague := 2 // the first errors do not say which fleets they mean
+	a.Before = func(_ context.Context, c awstest.Call) error {
+		if c.Action == "ec2:DescribeFleets" && vague > 0 {
+			vague--
+			return awstest.Error("InvalidFleetId.NotFound", "a fleet does not exist")
+		}
+		return nil
+	}
+	run(t, a, "", launch(200))
+	equal(t, "untagged", []string{instance(150), volume(150)}, without(a, clusterKey))
+	atMost(t, a, 10)
+}
+
+func TestAFleetTakesItsClusterFromAllOfItsInstances(t *testing.T) {
+	for sibling, want := range map[string]tags.Set{"@a=owned": set("K=v"), "@b=owned": {}} {
+		var b awstest.Builder
+		b.Fleet(1, nil)
+		b.Node(0, set("@a=owned "+tags.FleetKey+"="+awstest.FleetID(1)), nil)
+		b.Node(1, set(sibling+" "+tags.FleetKey+"="+awstest.FleetID(1)), nil)
+		a := b.Build()
+		run(t, a, "{tagFleets: true, cloudLabels: {K: v}}", launch(1))
+		equal(t, "the fleet", want, a.Tags()[awstest.FleetID(1)])
+		equal(t, "unlabelled", []string{instance(1), volume(1)}, without(a, "K"))
+	}
+}
+
+func TestAChangedNodeGroupTagReachesRunningNodes(t *testing.T) {
+	b := new(awstest.Builder).Nodes("other", "a", 1, 1, "Team=old")
+	b.Group("g", set("eks:cluster-name=a eks:nodegroup-name=pool Team=old"), instance(0))
+	b.Node(0, set("Team=old"), set("Team=old"))
+	b.Nodegroups = []cloud.ExportedNodegroup{{Cluster: "a", Name: "pool", Tags: set("Team=new")}}
+	a := b.Build()
+	const config = "{tagGroups: true, inherit: [Team], overwrite: [Team]}"
+	r := run(t, a, config, event.Targets{Nodegroups: []event.Nodegroup{{Cluster: "a", Name: "pool"}}})
+	for id, want := range map[string]string{"g": "new", instance(0): "new", volume(0): "new", instance(1): "old"} {
+		equal(t, id, want, a.Tags()[id]["Team"])
+	}
+	equal(t, "previous", set("Team=old"), r.Changes[0].Previous)
+	// Even if the event of that write were not known as clustertag's, it would end the chain.
+	equal(t, "further changes", 0, len(run(t, a, config, event.Targets{Groups: []string{"g"}}).Changes))
+}
+
+func TestAKeyThatWouldBreakLaunchesDoesNotPropagate(t *testing.T) {
+	template := func(b *awstest.Builder, state types.LaunchTemplateInstanceMetadataTagsState) *astypes.LaunchTemplateSpecification {
+		b.LaunchTemplateVersions = []types.LaunchTemplateVersion{{
+			LaunchTemplateName: aws.String("lt"), VersionNumber: aws.Int64(2), DefaultVersion: aws.Bool(true),
+			LaunchTemplateData: &types.ResponseLaunchTemplateData{MetadataOptions: &types.LaunchTemplateInstanceMetadataOptions{InstanceMetadataTags: state}},
+		}}
+		return &astypes.LaunchTemplateSpecification{LaunchTemplateName: aws.String("lt")}
+	}
+	for name, c := range map[string]struct {
+		edit       func(*awstest.Builder)
+		deny, want string
+	}{
+		"nowhere":      {func(b *awstest.Builder) { b.AutoScalingGroups[0].LaunchTemplate = template(b, "disabled") }, "", "propagates"},
+		"the template": {func(b *awstest.Builder) { b.AutoScalingGroups[0].LaunchTemplate = template(b, "enabled") }, "", "stays"},
+		"an override's template": {func(b *awstest.Builder) {
+			b.AutoScalingGroups[0].MixedInstancesPolicy = &astypes.MixedInstancesPolicy{LaunchTemplate: &astypes.LaunchTemplate{
+				Overrides: []astypes.LaunchTemplateOverrides{{LaunchTemplateSpecification: template(b, "enabled")}},
+			}}
+		}, "", "stays"},
+		"another instance": {func(b *awstest.Builder) {
+			b.Reservations[1].Instances[0].MetadataOptions = &types.InstanceMetadataOptionsResponse{InstanceMetadataTags: "enabled"}
+		}, "", "stays"},
+		"the account": {func(b *awstest.Builder) {
+			b.AccountLevel = &types.InstanceMetadataDefaultsResponse{InstanceMetadataTags: "enabled"}
+		}, "", "stays"},
+		"unknown": {func(*awstest.Builder) {}, "ec2:GetInstanceMetadataDefaults", "waits"},
+	} {
+		b := nodes(2)
+		c.edit(b)
+		a := b.Build()
+		if c.deny != "" {
+			equal(t, "deny", nil, a.Deny(c.deny))
+		}
+		run(t, a, "{tagGroups: true, cloudLabels: {a/b: v}, propagate: [a/b]}", launch(1))
+		got := "waits"
+		for _, tag := range a.State().AutoScalingGroups[0].Tags {
+			if *tag.Key == "a/b" {
+				got = map[bool]string{true: "propagates", false: "stays"}[*tag.PropagateAtLaunch]
+			}
+		}
+		equal(t, "with metadata tags on in "+name, c.want, got)
+	}
+}
+
+func TestTheSweepsPartsCoverTheWholeOnce(t *testing.T) {
+	whole := run(t, nodes(40).Build(), "{dryRun: true, tagGroups: true, cloudLabels: {K: v}}", everything)
+	parts := event.Targets{Sweeps: strings.Split("0123456789abcdef", ""), Instances: []string{instance(3)}}
+	equal(t, "changes", whole, run(t, nodes(40).Build(), "{dryRun: true, tagGroups: true, cloudLabels: {K: v}}", parts))
+}
+
+func TestOnlyUnfinishedTargetsAreTriedAgain(t *testing.T) {
+	a := nodes(3).Nodes("h", "a", 3, 1, "").Build()
+	a.Hidden = func(id string) bool { return id == volume(1) || id == instance(2) }
+	targets := launch(4)
+	targets.Groups = []string{"g", "h", "late"}
+	_, outcome := runWith(t.Context(), newTagger(t, a, ""), targets)
+	for n, want := range []tagger.Retry{tagger.Done, tagger.Waiting, tagger.Waiting, tagger.Done} {
+		equal(t, instance(n), want, outcome.Retry(event.Targets{Instances: []string{instance(n)}}))
+	}
+	for name, want := range map[string]tagger.Retry{"g": tagger.Waiting, "h": tagger.Done, "late": tagger.Waiting} {
+		equal(t, name, want, outcome.Retry(event.Targets{Groups: []string{name}}))
+	}
+}
+
+func TestAnInterruptedSweepReportsExactlyWhatItWrote(t *testing.T) {
+	a := nodes(2500).Build()
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	a.Before = func(_ context.Context, c awstest.Call) error {
+		if c.Action == "ec2:CreateTags" {
+			interrupt()
+		}
+		return nil
+	}
+	r, _ := runWith(ctx, newTagger(t, a, ""), everything)
+	equal(t, "written", 1000, r.Summary.Written)
+	equal(t, "untagged", 4000, len(without(a, clusterKey)))
+	equal(t, "failure", true, r.HasFailure())
+}
+
+func TestExplainGivesThePlannersDecision(t *testing.T) {
+	b := nodes(1)
+	b.Node(1, nil, nil)
+	a := b.Build()
+	tg := newTagger(t, a, "cloudLabels: {K: v}")
+	d, err := tg.Explain(t.Context(), here, volume(0))
+	equal(t, "error", nil, err)
+	equal(t, "the label", plan.Tag{Key: "K", Value: "v", Action: plan.Add, Why: "instance " + instance(0)}, d.Tags[2])
+	d, _ = tg.Explain(t.Context(), here, volume(1))
+	equal(t, "reason", "its instance "+instance(1)+" is left alone", d.Reason)
+	equal(t, "untagged", 4, len(without(a, "K")))
+}

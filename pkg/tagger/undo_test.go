@@ -1,0 +1,51 @@
+package tagger_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/pkg/report"
+)
+
+func TestUndoRestoresAllButWhatWasEdited(t *testing.T) {
+	b := new(awstest.Builder)
+	b.Group("g", set("@a=owned K=first"), instance(0), instance(1)).Tags[0].PropagateAtLaunch = aws.Bool(true)
+	b.Fleet(1, set("@a=owned"))
+	b.Fleets[0].Type = "maintain"
+	b.Node(0, set("K="), nil)
+	b.Node(1, nil, set("Mine=x"))
+	a := b.Build()
+	before := a.Tags()
+
+	const config = "tagGroups: true\ntagFleets: true\noverwrite: [K]\ncloudLabels:\n  Empty: ''\n  K: "
+	written := append(run(t, a, config+"second", everything).Changes, run(t, a, config+"third", everything).Changes...)
+	a.SetTags(volume(1), set("K=edited"))
+	before[volume(1)]["K"] = "edited"
+
+	tg := newTagger(t, a, "dryRun: true")
+	tagged := a.Tags()
+	equal(t, "planned", 6, tg.Undo(t.Context(), written).Summary.Planned)
+	equal(t, "after a dry run", tagged, a.Tags())
+
+	tg.Config.DryRun = false
+	r := tg.Undo(t.Context(), slices.Concat(written, written))
+	equal(t, "tags", before, a.Tags())
+	equal(t, "findings", []string{volume(1) + ":edited"}, codes(r))
+	equal(t, "the group's flag", true, *a.State().AutoScalingGroups[0].Tags[0].PropagateAtLaunch)
+
+	r = tg.Undo(t.Context(), written)
+	equal(t, "a second undo", 0, len(r.Changes))
+	equal(t, "its findings", []string{volume(1) + ":edited"}, codes(r))
+}
+
+func TestUndoReportsADenialAndPassesOverWhatIsGone(t *testing.T) {
+	a := nodes(2).Build()
+	written := run(t, a, "", everything).Changes
+	a.Hidden = func(id string) bool { return id == instance(0) || id == volume(0) }
+	equal(t, "deny", nil, a.Deny("ec2:DeleteTags"))
+	equal(t, "summary", report.Summary{Examined: 4, Denied: 2}, newTagger(t, a, "").Undo(t.Context(), written).Summary)
+	equal(t, "untagged", nil, without(a, clusterKey))
+}
