@@ -66,9 +66,10 @@ nodes and their volumes were launched. Nothing is written without --yes.`,
 		Example: `  clustertag demo
   clustertag replay event.json
   clustertag sweep --region us-east-1 --cluster prod --yes`,
-		Version:       buildVersion(),
-		SilenceUsage:  true,
-		SilenceErrors: true,
+		Version:           buildVersion(),
+		PersistentPreRunE: refuseEmptyFlags,
+		SilenceUsage:      true,
+		SilenceErrors:     true,
 	}
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)

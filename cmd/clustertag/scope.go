@@ -33,18 +33,6 @@ func (s *scope) addFlags(cmd *cobra.Command) {
 	f.StringVar(&s.cluster, "cluster", "", "keep to the cluster of this `NAME`")
 	cmd.MarkFlagsMutuallyExclusive("regions", "all-regions")
 	cmd.MarkFlagsMutuallyExclusive("accounts", "organization")
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		// An unset shell variable must not widen a run to everything.
-		for name, empty := range map[string]bool{
-			"cluster": s.cluster == "", "regions": len(s.regions) == 0 || slices.Contains(s.regions, ""),
-			"accounts": len(s.accounts) == 0 || slices.Contains(s.accounts, ""),
-		} {
-			if f.Changed(name) && empty {
-				return fmt.Errorf("--%s is empty", name)
-			}
-		}
-		return nil
-	}
 }
 
 // batch returns a sweep of each place of the scope.

@@ -47,6 +47,10 @@ type message struct {
 	Time       string          `json:"time"`
 	Detail     json.RawMessage `json:"detail"`
 	record
+
+	// Set in the output of "aws cloudtrail lookup-events", whose EventName would
+	// otherwise pass for a record's.
+	Wrapped string `json:"CloudTrailEvent"`
 }
 
 // Decode reads one EventBridge event or one bare CloudTrail record. An event
@@ -56,12 +60,12 @@ func Decode(data []byte) (Event, error) {
 		return Event{}, err
 	}
 	var m message
-	if err := unmarshal("", data, &m); err != nil {
-		return Event{}, err
-	}
 	var e Event
-	var err error
+	err := unmarshal("", data, &m)
 	switch {
+	case m.Wrapped != "":
+		err = ErrNotEvent
+	case err != nil:
 	case m.DetailType != "":
 		// Whoever sends an event controls its detail, but not these.
 		e = Event{Name: m.DetailType, Account: m.Account, Region: m.Region, Time: parseTime(m.Time)}

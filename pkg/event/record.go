@@ -25,10 +25,6 @@ type record struct {
 	} `json:"userIdentity"`
 	Request  json.RawMessage `json:"requestParameters"`
 	Response json.RawMessage `json:"responseElements"`
-
-	// Set in the output of "aws cloudtrail lookup-events", whose EventName would
-	// otherwise pass for a record's.
-	Wrapped string `json:"CloudTrailEvent"`
 }
 
 var calls = map[[2]string]func(*record, *Event) error{
@@ -44,8 +40,6 @@ const dryRun = "a dry run"
 func (r *record) decodeCall(e *Event) error {
 	e.Name = r.EventName
 	switch decode, ok := calls[[2]string{r.EventSource, r.EventName}]; {
-	case r.Wrapped != "":
-		return ErrNotEvent
 	case r.EventSource == "":
 		return errors.New("eventSource is missing")
 	case !ok:

@@ -114,7 +114,10 @@ func (d *Decision) leave(code Code, format string, args ...any) {
 	}
 }
 
-func (d *Decision) witness(who string, s tags.Set) {
+func (p *planner) witness(d *Decision, who string, s tags.Set) {
+	if !p.inv.Explain {
+		return
+	}
 	if evidence := s.Evidence(); len(evidence) > 0 {
 		d.Evidence = append(d.Evidence, who+" has "+evidence.String())
 	} else {

@@ -53,7 +53,7 @@ func (p *planner) group(name string) *groupPlan {
 
 // judgeParent decides by its own tags whether a group or fleet is a member.
 func (p *planner) judgeParent(d *Decision, s subject) {
-	d.witness("the "+string(d.Type), s.tags)
+	p.witness(d, "the "+string(d.Type), s.tags)
 	switch named := s.tags.Clusters(); {
 	case s.tags.Ignored():
 		d.leave(Ignored, "it has clustertag:ignore")

@@ -23,6 +23,8 @@ type Inventory struct {
 
 	// Only keeps the plan to one cluster, without changing any decision.
 	Only string
+	// Explain has each decision record its Evidence.
+	Explain bool
 }
 
 // Instance is an EC2 instance.
@@ -56,12 +58,16 @@ func (i *Instance) Fleets() []string { return names(i.Tags[tags.FleetKey], i.Lau
 
 func names(first string, others ...string) []string {
 	var out []string
-	for _, name := range append([]string{first}, slices.Sorted(slices.Values(others))...) {
-		if name != "" && !slices.Contains(out, name) {
+	for _, name := range others {
+		if name != "" && name != first {
 			out = append(out, name)
 		}
 	}
-	return out
+	slices.Sort(out)
+	if first != "" {
+		out = slices.Insert(out, 0, first)
+	}
+	return slices.Compact(out)
 }
 
 // Dying reports whether the instance is terminated, or about to be.

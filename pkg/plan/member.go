@@ -48,7 +48,7 @@ func (p *planner) judge(i *Instance) membership {
 	m := membership{Decision: Decision{Resource: i.ID, Type: TypeInstance}}
 	own := i.Tags.Clusters()
 	m.named = slices.Clone(own)
-	m.witness("the instance", i.Tags)
+	p.witness(&m.Decision, "the instance", i.Tags)
 	var optedOut, failed, denied *parent
 	for _, parent := range p.parents(i) {
 		switch {
@@ -64,7 +64,7 @@ func (p *planner) judge(i *Instance) membership {
 		}
 		m.parents = append(m.parents, parent)
 		if parent.unread == nil {
-			m.witness(parent.String(), parent.tags)
+			p.witness(&m.Decision, parent.String(), parent.tags)
 			m.named = append(m.named, parent.tags.Clusters()...)
 		}
 	}

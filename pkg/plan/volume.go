@@ -61,9 +61,11 @@ func (p *planner) volume(n node, c coveredVolume) {
 	d := Decision{Resource: c.Volume, Type: TypeVolume, Instance: n.ID}
 	v, read := p.inv.Volumes[c.Volume]
 	if read && v.Unread == nil {
-		d.witness("the volume", v.Tags)
+		p.witness(&d, "the volume", v.Tags)
 	}
-	d.Evidence = append(d.Evidence, "it is "+c.Device+" of "+n.ID+", a member of "+n.cluster+" ("+n.ownership+")")
+	if p.inv.Explain {
+		d.Evidence = append(d.Evidence, "it is "+c.Device+" of "+n.ID+", a member of "+n.cluster+" ("+n.ownership+")")
+	}
 	switch {
 	case p.claims[c.Volume] > 1 || len(v.AttachedTo) > 1:
 		// Another cluster, or none, may depend on it.

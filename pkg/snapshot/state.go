@@ -111,7 +111,7 @@ func (a *Account) read(name string, r io.Reader) error {
 			return at(start+wrong.ByteOffset, "%s is not what the AWS CLI prints there", wrong.JSONPointer)
 		}
 		switch {
-		case err != nil || !hasField(raw):
+		case err != nil || raw.Kind() != '{' || !hasField(raw):
 			return at(start, "not a state file: want an object with Reservations, Volumes, AutoScalingGroups, Fleets or the like")
 		case f.Version > 1 || f.Version < 0:
 			return at(start, "unknown version %d; this clustertag reads version 1", f.Version)

@@ -20,6 +20,7 @@ func (t *Tagger) Explain(ctx context.Context, at Place, id string) (plan.Decisio
 	survey := *t
 	survey.Survey = true
 	r := newReader(&survey, at, region)
+	r.inv.Explain = true
 	// A group can list an instance that lacks the group's tag. If this read
 	// fails, the parents are read by name, and their problem shows then.
 	groups, _ := region.AllGroups(ctx)

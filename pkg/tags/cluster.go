@@ -1,7 +1,6 @@
 package tags
 
 import (
-	"maps"
 	"slices"
 	"strings"
 )
@@ -53,13 +52,14 @@ func (s Set) Evidence() Set {
 
 // Clusters returns the sorted names of the clusters that the tags name.
 func (s Set) Clusters() []string {
-	names := map[string]bool{}
+	var names []string
 	for key := range s {
 		if name := s.named(key); name != "" {
-			names[name] = true
+			names = append(names, name)
 		}
 	}
-	return slices.Sorted(maps.Keys(names))
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func (s Set) named(key string) string {

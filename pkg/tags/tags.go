@@ -5,7 +5,6 @@ package tags
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -23,7 +22,14 @@ func (s Set) Has(key string) bool {
 }
 
 // Keys returns the keys, sorted.
-func (s Set) Keys() []string { return slices.Sorted(maps.Keys(s)) }
+func (s Set) Keys() []string {
+	keys := make([]string, 0, len(s))
+	for key := range s {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	return keys
+}
 
 // String returns the tags as sorted key=value pairs.
 func (s Set) String() string {

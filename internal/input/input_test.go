@@ -1,0 +1,246 @@
+package input
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/report"
+)
+
+func trailRecord(group string) string {
+	return `{"eventSource":"autoscaling.amazonaws.com","eventName":"CreateAutoScalingGroup","requestParameters":{"autoScalingGroupName":"` + group + `"}}`
+}
+
+var one, two = trailRecord("one"), trailRecord("twö")
+
+func quoted(s string) string {
+	data, _ := json.Marshal(s)
+	return string(data)
+}
+
+func indented(s string) string {
+	var b bytes.Buffer
+	_ = json.Indent(&b, []byte(s), "", "  ")
+	return b.String()
+}
+
+func zipped(s string) string {
+	var b bytes.Buffer
+	w := gzip.NewWriter(&b)
+	_, _ = io.WriteString(w, s)
+	_ = w.Close()
+	return b.String()
+}
+
+// savedAs returns a file as different systems save it.
+func savedAs(s string) map[string]string {
+	little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s)
+	big, _ := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(s)
+	return map[string]string{
+		"clean": s, "BOM": "\ufeff" + s, "UTF-16": little, "UTF-16 without a mark": big, "gzip": zipped(s), "gzip of UTF-16": zipped(little),
+		"CRLF and blank lines": "\r\n" + strings.ReplaceAll(s, "\n", "\r\n\r\n") + "\r\n",
+	}
+}
+
+type result struct{ groups, errors, notices []string }
+
+func (r *result) reader(stdin io.Reader) Reader {
+	return Reader{stdin, func(err error) { r.errors = append(r.errors, err.Error()) }, func(s string) { r.notices = append(r.notices, s) }}
+}
+
+func readEvents(stdin io.Reader, paths ...string) (r result) {
+	r.reader(stdin).Events(context.Background(), paths, func(e event.Event) { r.groups = append(r.groups, e.Targets.Groups...) })
+	return r
+}
+
+var eventForms = map[string]string{
+	"lines":         one + "\n" + two + "\n",
+	"objects":       indented(one) + "\n" + indented(two),
+	"an array":      indented("[" + one + "," + two + "]"),
+	"a log file":    `{"Records":[` + one + "," + two + "]}",
+	"joined logs":   `{"Records":[` + one + `]}{"Records":[]}{"Records":[` + two + "]}",
+	"slurped logs":  `[{"Records":[` + one + `]},{"Records":[` + two + "]}]",
+	"lookup-events": indented(`{"Events":[{"EventName":"x","EventSource":"y","EventTime":1.5,"CloudTrailEvent":` + quoted(one) + `},{"EventName":"x","CloudTrailEvent":` + quoted(two) + `}],"NextToken":"t"}`),
+	"--query":       "[" + quoted(one) + "," + quoted(two) + "]",
+	"an SQS batch":  awstest.Batch(awstest.Now().CreateGroup("one"), awstest.Now().CreateGroup("twö")),
+	"dead letters":  indented(`{"Messages":[{"MessageId":"1","Body":` + quoted(one) + `},{"Body":` + quoted(two) + "}]}"),
+}
+
+func TestEveryFormOfEventsGivesTheSameResult(t *testing.T) {
+	for form, clean := range eventForms {
+		for encoding, file := range savedAs(clean) {
+			if r := readEvents(iotest.HalfReader(strings.NewReader(file)), "-"); !slices.Equal(r.groups, []string{"one", "twö"}) || r.errors != nil {
+				t.Errorf("%s, %s: got %+v", form, encoding, r)
+			}
+		}
+	}
+}
+
+func TestABadRecordIsNamedAndTheOthersAreRead(t *testing.T) {
+	for file, want := range map[string]string{
+		one + "\n" + one[:40] + "\n" + two:                                 "stdin:2:41: not valid JSON",
+		one + "\n" + `{"a":` + "\n" + two:                                  "stdin:2: the file is truncated",
+		one + "\nhello\n" + two:                                            "stdin:2:1: not valid JSON",
+		one + "\n42\n" + two:                                               "stdin:2: neither",
+		"[" + one + ",\n{},\n" + two + "]":                                 "stdin:2: record 2: neither",
+		awstest.Batch(one, "garbage", two):                                 "stdin:1: record 2: not valid JSON",
+		`{"Records":[` + one + "," + two + "," + one[:40]:                  "truncated",
+		zipped(one + "\n" + two + "\n")[:len(zipped(one+"\n"+two+"\n"))-4]: "gzip file is truncated",
+		one + "\n" + `{"a":` + strings.Repeat("[", 200) + strings.Repeat("]", 200) + "}\n" + two: "stdin:2: the event is nested deeper",
+		one + "\n" + `{"a":"` + strings.Repeat("x", event.MaxSize+1<<20) + "\"}\n" + two:         "stdin:2: the record is larger than the limit of 8 MB",
+	} {
+		r := readEvents(strings.NewReader(file), "-")
+		if !slices.Equal(r.groups, []string{"one", "twö"}) || len(r.errors) != 1 || !strings.Contains(r.errors[0], want) {
+			t.Errorf("want %q, got %+v", want, r)
+		}
+	}
+}
+
+type endless string
+
+func (e endless) Read(p []byte) (int, error) {
+	return copy(p, strings.Repeat(string(e), len(p)/len(e))), nil
+}
+
+func TestBadFilesAreRefused(t *testing.T) {
+	for want, file := range map[string]io.Reader{
+		"the file is empty":       strings.NewReader(" \n"),
+		"Download as JSON":        strings.NewReader("User name,AWS access key,Event time,Event source,Event name\nx,y,z,ec2,RunInstances\n"),
+		"give it to --state":      strings.NewReader(`{"Reservations":[]}`),
+		"gave up after 1000":      endless("{}"),
+		"no record in 64 MB":      endless(" "),
+		"stdin: the disk is gone": iotest.ErrReader(fmt.Errorf("the disk is gone")),
+	} {
+		if r := readEvents(file, "-"); len(r.errors) == 0 || !strings.Contains(r.errors[len(r.errors)-1], want) {
+			t.Errorf("want %q, got %.300v", want, r.errors)
+		}
+	}
+	if _, err := io.ReadAll(&limited{t.Context(), endless("x"), 1000}); err == nil || !strings.Contains(err.Error(), "decompresses to more") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFolderGivesOnlyItsEvents(t *testing.T) {
+	dir := t.TempDir()
+	for name, content := range map[string]string{
+		"CloudTrail/us-east-1/2026/01/15/a.json.gz": zipped(`{"Records":[` + one + "]}"),
+		"CloudTrail-Digest/us-east-1/d.json.gz":     zipped(`{"awsAccountId":"1","digestStartTime":"x","logFiles":[]}`),
+		"account/state.json":                        `{"Volumes":[]}`,
+		"b.json":                                    "", "c.JSON": two, "README.md": "x", "photo.png": "x", ".git/x.json": "x",
+	} {
+		path := filepath.Join(dir, name)
+		if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(content), 0o600) != nil {
+			t.Fatal("cannot write", path)
+		}
+	}
+	r := readEvents(nil, filepath.Join(dir, "absent.json"), dir)
+	if !slices.Equal(r.groups, []string{"one", "twö"}) || len(r.errors) != 2 || len(r.notices) != 3 {
+		t.Errorf("got %+v", r)
+	}
+}
+
+// These are what the first release writes, so undo must always read them.
+const (
+	changeFields = `"account":"111122223333","region":"us-east-1","resource":"g {1}","type":"group","cluster":"a","tags":{"K":"né"},"previous":{"K":"old"},"propagate":["K"],"reason":"r","status":"written"`
+	logLine      = `{"timestamp":"2026-01-15T09:00:00.5Z","level":"INFO","message":"tagged","requestId":"1","version":1,` + changeFields + "}"
+	jsonReport   = `{"version":1,"applied":true,"changes":[{` + changeFields + `},{"status":"denied"}],"findings":[{"code":"denied"}],"summary":{}}`
+)
+
+var writeForms = map[string]string{
+	"a report":          indented(jsonReport),
+	"sorted by jq":      `{"applied":true,"changes":[{` + changeFields + `}],"version":1}`,
+	"log lines":         `{"level":"WARN","message":"x"}` + "\n" + logLine + "\n" + `{"_aws":{},"Written":1}` + "\n",
+	"aws logs tail":     "2026-01-15T09:00:00 2026/01/15/[$LATEST]0a START RequestId: 1\n2026-01-15T09:00:00 2026/01/15/[$LATEST]0a " + logLine + "\npanic({0x1, 0x2})\n",
+	"--format json":     "2026-01-15T09:00:00 2026/01/15/[$LATEST]0a \n" + indented(logLine),
+	"filter-log-events": indented(`{"events":[{"timestamp":1,"message":"START"},{"timestamp":2,"message":` + quoted(logLine+"\n") + `}],"searchedLogStreams":[]}`),
+	"--output text":     "EVENTS\t37\t1768467600\t2026/01/15/[$LATEST]0a\t" + logLine + "\n\t1768467600\n",
+	"--query":           indented("[" + quoted(logLine) + "]"),
+}
+
+func readWrites(file string) (changes []report.Change, r result) {
+	changes = r.reader(strings.NewReader(file)).Writes(context.Background(), []string{"-"})
+	return changes, r
+}
+
+func TestEveryFormOfWritesGivesTheSameResult(t *testing.T) {
+	want := []report.Change{{
+		Account: awstest.AccountID, Region: awstest.Region, Resource: "g {1}", Type: "group", Cluster: "a",
+		Tags: awstest.Tags("K=né"), Previous: awstest.Tags("K=old"), Propagate: []string{"K"}, Reason: "r", Status: report.Written,
+	}}
+	for form, clean := range writeForms {
+		for encoding, file := range savedAs(clean) {
+			got, r := readWrites(file)
+			if diff := cmp.Diff(want, got); diff != "" || r.errors != nil {
+				t.Errorf("%s, %s: %v\n%s", form, encoding, r.errors, diff)
+			}
+		}
+	}
+}
+
+func TestLogLinesAreOrderedByTime(t *testing.T) {
+	got, _ := readWrites(strings.NewReplacer("09:00", "10:00", "né", "later").Replace(logLine) + "\n" + logLine)
+	if len(got) != 2 || got[1].Tags["K"] != "later" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestUndoTakesNothingThatItCannotTrust(t *testing.T) {
+	edit := func(s, from, to string) string { return strings.Replace(s, from, to, 1) }
+	for file, want := range map[string]string{
+		"":                              "neither a JSON report",
+		"Cluster a\n  + K = v\n":        "neither a JSON report",
+		one:                             "neither a JSON report",
+		jsonReport[:len(jsonReport)-20]: "truncated",
+		edit(jsonReport, `"version":1`, `"version":2`):       "unknown version",
+		edit(logLine, `"version":1`, `"version":2`):          "unknown version",
+		edit(jsonReport, `"reason"`, `"undo":true,"reason"`): "the report of an undo",
+		edit(jsonReport, `"group"`, `"instance"`):            "change 1: \"g {1}\" is not the id",
+		edit(logLine, "111122223333", ""):                    "not an account",
+		edit(logLine, `"K"`, `"karpenter.sh/x"`):             "cannot have made this change",
+	} {
+		if got, r := readWrites(file); len(got) > 0 || len(r.errors) != 1 || !strings.Contains(r.errors[0], want) {
+			t.Errorf("%q: got %v and %v, want %q", file, got, r.errors, want)
+		}
+	}
+}
+
+func FuzzEventFiles(f *testing.F) {
+	for _, file := range eventForms {
+		f.Add(file)
+	}
+	f.Fuzz(func(t *testing.T, file string) {
+		whole, trickled := readEvents(strings.NewReader(file), "-"), readEvents(iotest.OneByteReader(strings.NewReader(file)), "-")
+		if !slices.Equal(whole.groups, trickled.groups) || len(whole.errors) != len(trickled.errors) {
+			t.Fatalf("read at once it gives %+v, and byte by byte %+v", whole, trickled)
+		}
+	})
+}
+
+func FuzzUndoFiles(f *testing.F) {
+	for _, file := range writeForms {
+		f.Add(file)
+	}
+	f.Fuzz(func(t *testing.T, file string) {
+		changes, _ := readWrites(file)
+		for _, c := range changes {
+			if c.Status != report.Written || check(c) != nil {
+				t.Fatalf("accepted %+v", c)
+			}
+		}
+	})
+}

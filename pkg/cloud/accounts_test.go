@@ -1,0 +1,164 @@
+package cloud_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/snapshot"
+)
+
+const other = "444455556666"
+
+func nodes(count int) *awstest.Account {
+	return new(awstest.Builder).Nodes("g", "a", 0, count, "").Build()
+}
+
+// serve returns Accounts that reach a server with two accounts through the real SDK.
+func serve(t *testing.T, roleName string) (*cloud.Accounts, *awstest.Server) {
+	s := &awstest.Server{Accounts: map[string]*awstest.Account{awstest.AccountID: nodes(1), other: nodes(1)}}
+	server := httptest.NewServer(s)
+	t.Cleanup(server.Close)
+	return cloud.NewAccounts(aws.Config{
+		Region: awstest.Region, BaseEndpoint: &server.URL, Credentials: credentials.NewStaticCredentialsProvider("testing", "testing", ""),
+		Retryer: func() aws.Retryer { return retry.AddWithMaxBackoffDelay(retry.NewStandard(), time.Millisecond) },
+	}, roleName), s
+}
+
+func open(t *testing.T, accounts *cloud.Accounts, account, region string) *cloud.Region {
+	t.Helper()
+	r, err := accounts.Open(t.Context(), account, region)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func write(ctx context.Context, r *cloud.Region) *plan.Problem {
+	w := &cloud.Write{Resource: awstest.InstanceID(0), Type: plan.TypeInstance, Tags: awstest.Tags("K=v")}
+	r.Writer().Apply(ctx, []*cloud.Write{w})
+	return w.Refused["K"]
+}
+
+func TestARoleIsAssumedOncePerAccountInItsPartition(t *testing.T) {
+	accounts, s := serve(t, "member")
+	open(t, accounts, awstest.AccountID, "eu-west-1")
+	for _, region := range []string{"us-east-1", "eu-west-1", "us-east-1", "us-gov-west-1", "cn-north-1"} {
+		if problem := write(t.Context(), open(t, accounts, other, region)); problem != nil {
+			t.Fatal(problem)
+		}
+	}
+	want := []string{"arn:aws:iam::444455556666:role/member", "arn:aws-us-gov:iam::444455556666:role/member", "arn:aws-cn:iam::444455556666:role/member"}
+	if !slices.Equal(s.Assumed(), want) {
+		t.Errorf("assumed %v", s.Assumed())
+	}
+	if id := awstest.InstanceID(0); s.Accounts[awstest.AccountID].Tags()[id].Has("K") || !s.Accounts[other].Tags()[id].Has("K") {
+		t.Error("the tag is in the wrong account")
+	}
+}
+
+func TestARoleThatIsAboutToExpireIsAssumedAgain(t *testing.T) {
+	accounts, s := serve(t, "member")
+	s.RoleLifetime = time.Minute
+	open(t, accounts, other, awstest.Region)
+	open(t, accounts, other, awstest.Region)
+	if len(s.Assumed()) != 2 {
+		t.Errorf("assumed %v", s.Assumed())
+	}
+}
+
+func TestAnAccountThatCannotBeEnteredIsNotOpened(t *testing.T) {
+	for roleName, want := range map[string]plan.Code{"": plan.ForeignAccount, "member": plan.Denied} {
+		accounts, _ := serve(t, roleName)
+		region, err := accounts.Open(t.Context(), "777788889999", awstest.Region)
+		if problem, ok := errors.AsType[*plan.Problem](err); region != nil || !ok || problem.Code != want {
+			t.Errorf("with the role %q: got %v, want %s", roleName, err, want)
+		}
+	}
+}
+
+func TestPassingErrorsAreRetriedAndNeverSwallowed(t *testing.T) {
+	for _, code := range []string{"ConcurrentTagAccess", "RequestLimitExceeded", "InternalError"} {
+		for failures, written := range map[int]bool{2: true, 3: false} {
+			accounts, s := serve(t, "")
+			a := s.Accounts[awstest.AccountID]
+			a.Before = func(context.Context, awstest.Call) error {
+				if failures--; failures >= 0 {
+					return awstest.Error(code, "")
+				}
+				return nil
+			}
+			problem := write(t.Context(), open(t, accounts, awstest.AccountID, awstest.Region))
+			if a.Tags()[awstest.InstanceID(0)].Has("K") != written || (problem == nil) != written || !written && problem.Code != plan.Failed {
+				t.Errorf("%s: got %+v, want written=%t", code, problem, written)
+			}
+		}
+	}
+}
+
+func TestWritesStayWellUnderEC2sBucket(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, start, calls := nodes(300), time.Now(), 0
+		a.Before = func(context.Context, awstest.Call) error {
+			if calls++; float64(calls) > (100+10*time.Since(start).Seconds())/3 {
+				t.Fatalf("%d calls in %s use over a third of the bucket", calls, time.Since(start))
+			}
+			return nil
+		}
+		var writes []*cloud.Write
+		for n, id := range awstest.InstanceIDs(0, 300) {
+			writes = append(writes, &cloud.Write{Resource: id, Type: plan.TypeInstance, Tags: awstest.Tags(fmt.Sprint("K=", n))})
+		}
+		region, _ := a.Open(t.Context(), "", "")
+		region.Paced().Writer().Apply(t.Context(), writes)
+		if got := a.Tags()[awstest.InstanceID(299)]["K"]; got != "299" {
+			t.Errorf("the last instance has %q", got)
+		}
+	})
+}
+
+// emptyFirstPage answers first with nothing but a token, as EC2 may.
+type emptyFirstPage struct{ snapshot.EC2 }
+
+func (c emptyFirstPage) DescribeInstances(ctx context.Context, in *ec2.DescribeInstancesInput, _ ...func(*ec2.Options)) (*ec2.DescribeInstancesOutput, error) {
+	if in.NextToken == nil {
+		return &ec2.DescribeInstancesOutput{NextToken: aws.String("0")}, nil
+	}
+	return c.EC2.DescribeInstances(ctx, in)
+}
+
+func TestAnEmptyPageIsNotTheLast(t *testing.T) {
+	region := cloud.NewRegion(emptyFirstPage{snapshot.EC2{Account: nodes(1500).Account}}, nil, nil)
+	if found, unread := region.Instances(t.Context(), cloud.ByGroup, []string{"g"}); len(found) != 1500 || len(unread) > 0 {
+		t.Errorf("found %d, unread %v", len(found), unread)
+	}
+}
+
+func TestAnExportLeavesUserDataOut(t *testing.T) {
+	account, err := snapshot.Load(awstest.File(t, "state.json", `{
+		"AutoScalingGroups": [{"AutoScalingGroupName": "g", "LaunchTemplate": {"LaunchTemplateId": "lt-1", "Version": "$Latest"}}],
+		"LaunchTemplateVersions": [{"LaunchTemplateId": "lt-1", "LaunchTemplateData": {"UserData": "secret", "MetadataOptions": {"InstanceMetadataTags": "enabled"}}}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	region, _ := account.Open(t.Context(), "", "")
+	export, _, err := region.Export(t.Context())
+	var out strings.Builder
+	if err != nil || (snapshot.State{Export: export}).Write(&out) != nil || strings.Contains(out.String(), "secret") || !strings.Contains(out.String(), "enabled") {
+		t.Errorf("got %v and %s", err, &out)
+	}
+}

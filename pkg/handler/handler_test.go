@@ -1,0 +1,272 @@
+package handler
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/tagger"
+)
+
+const clusterKey = "kubernetes.io/cluster/a"
+
+// recorder is an SQS that notes what it is asked.
+type recorder struct {
+	mu         sync.Mutex
+	visibility map[string]int32 // by receipt handle
+	sent       []string
+	refuseSend bool
+}
+
+func (q *recorder) ChangeMessageVisibilityBatch(_ context.Context, in *sqs.ChangeMessageVisibilityBatchInput, _ ...func(*sqs.Options)) (*sqs.ChangeMessageVisibilityBatchOutput, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(in.Entries) > 10 || *in.QueueUrl != "https://sqs.us-east-1.amazonaws.com/111122223333/events" {
+		return nil, errors.New("bad request")
+	}
+	if q.visibility == nil {
+		q.visibility = map[string]int32{}
+	}
+	for _, e := range in.Entries {
+		q.visibility[*e.ReceiptHandle] = e.VisibilityTimeout
+	}
+	return &sqs.ChangeMessageVisibilityBatchOutput{}, nil
+}
+
+func (q *recorder) SendMessageBatch(_ context.Context, in *sqs.SendMessageBatchInput, _ ...func(*sqs.Options)) (*sqs.SendMessageBatchOutput, error) {
+	if q.refuseSend || len(in.Entries) > 10 {
+		return &sqs.SendMessageBatchOutput{Failed: []types.BatchResultErrorEntry{{Code: aws.String("InternalError")}}}, nil
+	}
+	for _, e := range in.Entries {
+		q.sent = append(q.sent, *e.MessageBody)
+	}
+	return &sqs.SendMessageBatchOutput{}, nil
+}
+
+type fixture struct {
+	*Handler
+	account *awstest.Account
+	queue   *recorder
+	log     *bytes.Buffer
+}
+
+func newFixture(nodes int) fixture {
+	f := fixture{account: new(awstest.Builder).Nodes("g", "a", 0, nodes, "").Build(), queue: &recorder{}, log: &bytes.Buffer{}}
+	f.Handler = &Handler{Tagger: &tagger.Tagger{Accounts: f.account, Apply: true}, Queue: f.queue, Output: f.log}
+	return f
+}
+
+// failures invokes the handler with a batch, and returns the ids that come back.
+func failures(ctx context.Context, t testing.TB, h *Handler, batch string) []string {
+	t.Helper()
+	answer, err := h.Invoke(ctx, []byte(batch))
+	var response events.SQSEventResponse
+	if err != nil || json.Unmarshal(answer, &response) != nil || response.BatchItemFailures == nil {
+		t.Errorf("got %s and %v", answer, err)
+	}
+	var ids []string
+	for _, f := range response.BatchItemFailures {
+		ids = append(ids, f.ItemIdentifier)
+	}
+	return ids
+}
+
+func equal[T any](t *testing.T, what string, want, got T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%.2000s", what, diff)
+	}
+}
+
+func tagged(a *awstest.Account) (n int) {
+	for id, s := range a.Tags() {
+		if s.Has(clusterKey) && id != "g" {
+			n++
+		}
+	}
+	return n
+}
+
+func launch(n int) string { return awstest.Now().RunInstances(awstest.InstanceID(n)) }
+
+func TestALoneEventIsAnsweredWithTheReport(t *testing.T) {
+	f := newFixture(1)
+	answer, err := f.Invoke(t.Context(), []byte(launch(0)))
+	var r report.Report
+	if err != nil || json.Unmarshal(answer, &r) != nil {
+		t.Fatalf("got %s and %v", answer, err)
+	}
+	equal(t, "written", 2, r.Summary.Written)
+	equal(t, "tagged", 2, tagged(f.account))
+	equal(t, "lines for undo", 2, strings.Count(f.log.String(), `"message":"tagged"`))
+}
+
+func TestADenialIsOneWarningAndASuccess(t *testing.T) {
+	f := newFixture(1000)
+	equal(t, "deny", nil, f.account.Deny("ec2:CreateTags"))
+	equal(t, "failures", nil, failures(t.Context(), t, f.Handler, awstest.Batch(awstest.Now().RunInstances(awstest.InstanceIDs(0, 1000)...))))
+	equal(t, "warnings", 1, strings.Count(f.log.String(), `"level":"WARN"`))
+	for _, want := range []string{"ec2:CreateTags", awstest.VolumeID(999), `"Written":0,"Denied":2000`} {
+		equal(t, "the log has "+want, true, strings.Contains(f.log.String(), want))
+	}
+	equal(t, "lines for undo", false, strings.Contains(f.log.String(), `"tagged"`))
+}
+
+func TestWhatIsNotFoundIsTriedForFifteenMinutes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, e := newFixture(1), []byte(launch(7))
+		time.Sleep(patience - time.Second)
+		if _, err := f.Invoke(t.Context(), e); err == nil {
+			t.Error("a young event succeeds")
+		}
+		time.Sleep(time.Second)
+		if answer, err := f.Invoke(t.Context(), e); err != nil || !bytes.Contains(answer, []byte("not-found")) {
+			t.Errorf("an old event gives %s and %v", answer, err)
+		}
+	})
+}
+
+func TestOnlyUnfinishedAndUnreadableMessagesComeBack(t *testing.T) {
+	f := newFixture(2)
+	bare := `{"eventSource":"autoscaling.amazonaws.com","eventName":"CreateAutoScalingGroup","requestParameters":{"autoScalingGroupName":"g"}}`
+	batch := awstest.Batch(launch(0), "garbage", launch(7), launch(0), awstest.Now().CreateGroup(""), bare, awstest.Origin{}.CreateGroup("g"))
+	equal(t, "failures", []string{"1", "5", "6", "2"}, failures(t.Context(), t, f.Handler, batch))
+	equal(t, "visibility", map[string]int32{"1": 5, "5": 5, "6": 5, "2": 15}, f.queue.visibility)
+	equal(t, "tagged", 2, tagged(f.account))
+}
+
+func TestAThousandSeparateLaunchesShareTheirCalls(t *testing.T) {
+	f := newFixture(1000)
+	for first := 0; first < 1000; first += 100 {
+		var bodies []string
+		for n := range 100 {
+			bodies = append(bodies, launch(first+n))
+		}
+		equal(t, "failures", nil, failures(t.Context(), t, f.Handler, awstest.Batch(bodies...)))
+	}
+	_, calls := f.account.Calls()
+	equal(t, "calls", 40, calls)
+	equal(t, "tagged", 2000, tagged(f.account))
+}
+
+type regions map[string]*cloud.Region
+
+func (r regions) Open(_ context.Context, account, _ string) (*cloud.Region, error) {
+	return r[account], nil
+}
+
+func hang(ctx context.Context, _ awstest.Call) error {
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+func TestSlowAccountsDoNotUseUpTheBatchsTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, slow, all := newFixture(1), newFixture(1).account, regions{}
+		slow.Before = hang
+		var bodies, want []string
+		for n := range 20 {
+			id := fmt.Sprintf("%012d", n)
+			all[id], _ = slow.Open(t.Context(), "", "")
+			bodies, want = append(bodies, awstest.Origin{Account: id, Region: awstest.Region}.CreateGroup("g")), append(want, fmt.Sprint(n))
+		}
+		all[awstest.AccountID], _ = f.account.Open(t.Context(), "", "")
+		f.Tagger.Accounts = all
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		equal(t, "failures", want, failures(ctx, t, f.Handler, awstest.Batch(append(bodies, launch(0))...)))
+		equal(t, "the deadline", nil, ctx.Err())
+		equal(t, "tagged in the last account", 2, tagged(f.account))
+		equal(t, "postponed", 20, len(f.queue.visibility))
+	})
+}
+
+func TestARegionTooLargeForOneInvocationStillFinishes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(8000)
+		f.PartsURL = "parts"
+		f.account.Before = func(context.Context, awstest.Call) error { time.Sleep(4 * time.Second); return nil }
+		invoke := func(body string) []string {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			return failures(ctx, t, f.Handler, awstest.Batch(body))
+		}
+		whole := event.Sweep(awstest.AccountID, awstest.Region, "")
+		f.queue.refuseSend = true
+		equal(t, "failures if it cannot be split", []string{"0"}, invoke(whole))
+		f.queue.refuseSend = false
+		equal(t, "failures", nil, invoke(whole))
+		if n := tagged(f.account); n > 8000 {
+			t.Fatalf("%d are tagged already, so the region is not too large", n)
+		}
+		for _, part := range f.queue.sent {
+			equal(t, "failures of a part", nil, invoke(part))
+		}
+		equal(t, "parts", 16, len(f.queue.sent))
+		equal(t, "tagged", 16000, tagged(f.account))
+	})
+}
+
+func TestMetricsAreInTheEmbeddedFormat(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := new(awstest.Builder).Nodes("g", "a", 0, 151, "")
+		for n := range 150 {
+			b.Reservations[n].Instances[0].LaunchTime = aws.Time(time.Now())
+		}
+		f, e := newFixture(0), awstest.Now().CreateGroup("g")
+		f.Tagger.Accounts = b.Build()
+		time.Sleep(95 * time.Second)
+		failures(t.Context(), t, f.Handler, awstest.Batch(e))
+
+		lines := strings.Split(strings.TrimSpace(f.log.String()), "\n")
+		var got struct {
+			AWS struct {
+				CloudWatchMetrics []struct {
+					Dimensions [][]string
+					Metrics    []struct{ Name string }
+				}
+			} `json:"_aws"`
+			Written     int
+			LaunchToTag []float64
+		}
+		equal(t, "error", nil, json.Unmarshal([]byte(lines[len(lines)-1]), &got))
+		equal(t, "dimensions", [][]string{{"FunctionName"}}, got.AWS.CloudWatchMetrics[0].Dimensions)
+		equal(t, "metrics", "[{Written} {Denied} {Failed} {LaunchToTag}]", fmt.Sprint(got.AWS.CloudWatchMetrics[0].Metrics))
+		equal(t, "written", 302, got.Written)
+		equal(t, "values", 100, len(got.LaunchToTag))
+		equal(t, "the slowest", 95, got.LaunchToTag[99])
+	})
+}
+
+func TestTheSweeperQueuesEachAccountAndRegion(t *testing.T) {
+	q := &recorder{}
+	s := Sweeper{
+		Accounts: func(context.Context) ([]string, error) { return []string{"1", "2", "3"}, nil },
+		Exclude:  []string{"2"}, Regions: []string{"a", "b", "c", "d", "e", "f"}, Queue: q, Output: &bytes.Buffer{},
+	}
+	answer, err := s.Invoke(t.Context(), nil)
+	equal(t, "answer", `{"queued":12} <nil>`, fmt.Sprintf("%s %v", answer, err))
+	equal(t, "the last", event.Sweep("3", "f", ""), q.sent[11])
+
+	q.refuseSend = true
+	if _, err := s.Invoke(t.Context(), nil); err == nil {
+		t.Error("refused messages count as queued")
+	}
+}
