@@ -1,11 +1,11 @@
 # CONFIG is the configuration file that is bundled with the functions.
-CONFIG ?= $(wildcard clustertag.yaml)
-STACK  ?= clustertag
-ARCH   ?= arm64
+CONFIG ?= $(or $(CLUSTERTAG_CONFIG),$(wildcard clustertag.yaml))
+STACK   = clustertag
+ARCH    = arm64
 # PARAMS are further template parameters, such as DryRun=true.
-PARAMS ?=
+PARAMS  =
 # RACE=-race runs the tests with the race detector, which needs a C compiler.
-RACE   ?=
+RACE    =
 
 export GOFLAGS += -trimpath
 TOOLS     := $(CURDIR)/.tools/bin

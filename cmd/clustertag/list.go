@@ -60,18 +60,19 @@ func (a *app) list(ctx context.Context, s scope) error {
 	}
 	t.tagger.Survey = true
 	l := listing{Version: report.Version, Resources: []listed{}}
-	r := a.sweep(ctx, t, batch, l.addMembers)
-	for _, at := range batch.Places() {
-		volumes, findings := t.tagger.Unattached(ctx, at)
-		r.Findings = append(r.Findings, findings...)
-		for id, v := range volumes {
+	r := a.sweep(ctx, t, batch, func(step tagger.Step) {
+		l.addMembers(step)
+		for id, v := range step.Unattached {
 			for _, cluster := range v.Tags.Clusters() {
 				if t.tagger.Config.Covers(cluster) && (s.cluster == "" || s.cluster == cluster) {
-					l.Resources = append(l.Resources, listed{at.Account, at.Region, id, plan.TypeVolume, cluster, v.Tags.Ownership(cluster), tags.Set{}, true, v.SizeGiB})
+					l.Resources = append(l.Resources, listed{
+						Account: step.Account, Region: step.Region, Resource: id, Type: plan.TypeVolume, Cluster: cluster,
+						Ownership: v.Tags.Ownership(cluster), Missing: tags.Set{}, Unattached: true, SizeGiB: v.SizeGiB,
+					})
 				}
 			}
 		}
-	}
+	})
 	slices.SortFunc(l.Resources, func(x, y listed) int {
 		return cmp.Or(cmp.Compare(x.Account, y.Account), cmp.Compare(x.Region, y.Region), cmp.Compare(x.Cluster, y.Cluster),
 			cmp.Compare(x.Type, y.Type), cmp.Compare(x.Resource, y.Resource))

@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
-	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
-	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -21,14 +18,6 @@ import (
 	"github.com/clustertag/clustertag/internal/awsid"
 	"github.com/clustertag/clustertag/pkg/plan"
 )
-
-// LoadConfig loads the SDK's configuration as the AWS CLI would. It marks calls
-// as clustertag's, by which their events are known, and gives up on a server
-// that does not answer.
-func LoadConfig(ctx context.Context, options ...func(*config.LoadOptions) error) (aws.Config, error) {
-	client := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { t.ResponseHeaderTimeout = time.Minute })
-	return config.LoadDefaultConfig(ctx, append(options, config.WithAppID("clustertag"), config.WithHTTPClient(client))...)
-}
 
 // Accounts opens the regions of the credentials' own account and, through a
 // role, those of others. It is safe for concurrent use.

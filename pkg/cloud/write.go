@@ -4,14 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
-	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
-	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/tags"
@@ -88,27 +80,6 @@ func (w *Writer) Apply(ctx context.Context, writes []*Write) {
 	}
 }
 
-// sumUp is for a run in which nothing was accepted. If even cluster tags are
-// denied, denied labels have the same cause, and need no warning of their own.
-func sumUp(writes []*Write) {
-	nodes, _ := partition(writes, func(w *Write) bool { return w.Type == plan.TypeInstance || w.Type == plan.TypeVolume })
-	var cause *plan.Problem
-	for _, write := range nodes {
-		for key, problem := range write.Refused {
-			if problem.Code == plan.Denied && tags.IsClusterTag(key) {
-				cause = problem
-			}
-		}
-	}
-	for _, write := range nodes {
-		for key, problem := range write.Refused {
-			if cause != nil && problem.Code == plan.Denied {
-				write.Refused[key] = cause
-			}
-		}
-	}
-}
-
 func fingerprint(s tags.Set) string {
 	var b []byte
 	for _, key := range s.Keys() {
@@ -144,120 +115,4 @@ func split(s tags.Set) (cluster, labels tags.Set) {
 		}
 	}
 	return cluster, labels
-}
-
-// call makes one call, when its turn comes.
-func (w *Writer) call(ctx context.Context, batch []*Write, s tags.Set) error {
-	const patience = 3
-	if w.failures >= patience {
-		return w.failure // the account is throttled or down; more calls would not help
-	}
-	if err := w.region.wait(ctx); err != nil {
-		return err
-	}
-	// A call that has begun outlives Ctrl-C, so that the report is true to it.
-	deadline := time.Now().Add(30 * time.Second)
-	if d, ok := ctx.Deadline(); ok && d.Before(deadline) {
-		deadline = d
-	}
-	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline)
-	defer cancel()
-
-	var err error
-	if batch[0].Type == plan.TypeGroup {
-		err = w.callAutoScaling(ctx, batch[0], s)
-	} else {
-		err = w.callEC2(ctx, batch, s)
-	}
-	if err == nil || refusedForGood(err) {
-		w.failures = 0
-	} else {
-		w.failures, w.failure = w.failures+1, err
-	}
-	return err
-}
-
-func (r *Region) wait(ctx context.Context) error {
-	if r.pace == nil || ctx.Err() != nil {
-		return ctx.Err()
-	}
-	turn := r.pace.Reserve()
-	select {
-	case <-time.After(turn.Delay()):
-		return nil
-	case <-ctx.Done():
-		turn.Cancel()
-		return ctx.Err()
-	}
-}
-
-func (w *Writer) callEC2(ctx context.Context, batch []*Write, s tags.Set) (err error) {
-	var list []types.Tag
-	for _, key := range s.Keys() {
-		list = append(list, types.Tag{Key: aws.String(key), Value: aws.String(s[key])})
-	}
-	if w.remove {
-		_, err = w.region.ec2.DeleteTags(ctx, &ec2.DeleteTagsInput{Resources: ids(batch), Tags: list})
-	} else {
-		_, err = w.region.ec2.CreateTags(ctx, &ec2.CreateTagsInput{Resources: ids(batch), Tags: list})
-	}
-	return err
-}
-
-func (w *Writer) callAutoScaling(ctx context.Context, group *Write, s tags.Set) (err error) {
-	var list []astypes.Tag
-	for _, key := range s.Keys() {
-		list = append(list, astypes.Tag{
-			ResourceId: aws.String(group.Resource), ResourceType: aws.String("auto-scaling-group"),
-			Key: aws.String(key), Value: aws.String(s[key]), PropagateAtLaunch: aws.Bool(slices.Contains(group.Propagate, key)),
-		})
-	}
-	if w.remove {
-		_, err = w.region.groups.DeleteTags(ctx, &autoscaling.DeleteTagsInput{Tags: list})
-	} else {
-		_, err = w.region.groups.CreateOrUpdateTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: list})
-	}
-	return err
-}
-
-func ids(batch []*Write) []string {
-	out := make([]string, len(batch))
-	for i, write := range batch {
-		out[i] = write.Resource
-	}
-	return out
-}
-
-// problem says why the tags were not written to a resource of the type.
-func (w *Writer) problem(t plan.Type, s tags.Set, err error) *plan.Problem {
-	action := "ec2:CreateTags"
-	switch {
-	case w.remove && t == plan.TypeGroup:
-		action = "autoscaling:DeleteTags"
-	case w.remove:
-		action = "ec2:DeleteTags"
-	case t == plan.TypeGroup:
-		action = "autoscaling:CreateOrUpdateTags"
-	}
-	cluster, labels := split(s)
-	switch code := classify(err); {
-	case code == plan.Denied && w.remove:
-		return &plan.Problem{Code: code, Message: action + " is denied; undo needs credentials that may delete tags"}
-	case code == plan.Denied && t == plan.TypeFleet:
-		return &plan.Problem{Code: code, Message: action + " is denied on fleets; check the template parameters TagFleets and ExtraTagKeys"}
-	case code == plan.Denied && len(cluster) == 0:
-		problem := denied(action)
-		problem.Message += "; if it is granted, add the labels " + strings.Join(labels.Keys(), ", ") + " to the template parameter ExtraTagKeys"
-		return problem
-	case code == plan.Denied:
-		return denied(action)
-	case t == plan.TypeFleet && refusedForGood(err):
-		return &plan.Problem{Code: plan.Denied, Message: action + " was refused for the fleet: " + cause(err)}
-	case code == plan.NotFound:
-		return &plan.Problem{Code: code, Message: action + " did not find it: it is gone, or not visible yet"}
-	case code == plan.Failed:
-		return &plan.Problem{Code: code, Message: action + " failed: " + cause(err)}
-	default:
-		return &plan.Problem{Code: code, Message: action + " was refused: " + cause(err)}
-	}
 }

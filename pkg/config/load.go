@@ -19,7 +19,7 @@ type Sources struct {
 // and column, or the flag or variable.
 func Load(src Sources) (Config, error) {
 	if src.File == "" {
-		return load(src, strings.NewReader(""))
+		return load(src, nil)
 	}
 	file, err := os.Open(src.File)
 	if err != nil {
@@ -31,12 +31,10 @@ func Load(src Sources) (Config, error) {
 
 func load(src Sources, file io.Reader) (Config, error) {
 	d := decoder{roleRules: map[string]Rule{}}
-	root, err := parseYAML(src.File, file)
-	if err != nil {
-		return Config{}, err
-	}
-	if err := d.file(root); err != nil {
-		return Config{}, err
+	if file != nil {
+		if err := d.file(src.File, file); err != nil {
+			return Config{}, err
+		}
 	}
 	for _, s := range Settings() {
 		if src.Getenv != nil && strings.TrimSpace(src.Getenv(s.Variable())) != "" {
@@ -70,7 +68,11 @@ type decoder struct {
 	whenKeys    []node
 }
 
-func (d *decoder) file(root node) error {
+func (d *decoder) file(name string, r io.Reader) error {
+	root, err := parseYAML(name, r)
+	if err != nil {
+		return err
+	}
 	version := func(n node) error {
 		if n.kind != scalar || n.text != "1" {
 			return n.errorf("unknown version %.20q; this clustertag reads version 1", n.text)

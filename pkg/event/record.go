@@ -93,7 +93,7 @@ func (r *record) tagGroups(e *Event) error {
 	return err
 }
 
-var nodegroupARN = regexp.MustCompile(`^arn:[a-z-]+:eks:[a-z0-9-]+:[0-9]{12}:nodegroup/([\w-]{1,100})/([\w-]{1,100})/`)
+var nodegroupARN = regexp.MustCompile(`^arn:[a-z-]+:eks:[a-z0-9-]+:[0-9]+:nodegroup/([\w-]+)/([\w-]+)/`)
 
 func (r *record) tagNodegroup(e *Event) error {
 	var request struct {

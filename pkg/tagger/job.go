@@ -66,6 +66,15 @@ func (j *job) sweep(ctx context.Context, suffix string) {
 		j.outcome.mark(whole, problem.Code)
 		j.emit(j.newStep(miss{whole, problem}))
 	}
+	if j.Survey {
+		volumes, problem := j.reader.region.UnattachedVolumes(ctx)
+		s := j.newStep()
+		if problem != nil {
+			s = j.newStep(miss{whole, problem})
+		}
+		s.Unattached = volumes
+		j.emit(s)
+	}
 	j.outcome.TimedOut = errors.Is(ctx.Err(), context.DeadlineExceeded)
 }
 

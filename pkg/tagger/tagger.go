@@ -28,7 +28,7 @@ type Tagger struct {
 	Accounts Accounts
 	Apply    bool   // write, unless Config.DryRun is set
 	Only     string // keep to this cluster, if set
-	Survey   bool   // read fleets' membership even if they are not tagged
+	Survey   bool   // in a sweep, also look at what is not written to: all fleets, and unattached volumes
 }
 
 // Writes reports whether the Tagger changes anything.
@@ -37,10 +37,11 @@ func (t *Tagger) Writes() bool { return t.Apply && !t.Config.DryRun }
 // Step is a finished piece of a job: its targets, or one page of its sweep.
 type Step struct {
 	Place
-	Report    report.Report
-	Plan      plan.Plan
-	Instances []plan.Instance
-	Last      bool // the job is over; this step is empty
+	Report     report.Report
+	Plan       plan.Plan
+	Instances  []plan.Instance
+	Unattached map[string]plan.Volume // in a survey
+	Last       bool                   // the job is over; this step is empty
 }
 
 // workers is how many regions are worked on at once. Each has rate limits of its own.

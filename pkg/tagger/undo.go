@@ -88,7 +88,7 @@ func reverse(history []report.Change, now currentTags) (reversal, []plan.Problem
 	c := history[len(history)-1]
 	c.Tags, c.Previous, c.Propagate, c.Reason, c.Undo = tags.Set{}, nil, nil, "written by clustertag", true
 	rev := reversal{
-		remove:  &cloud.Write{Resource: c.Resource, Type: c.Type, Tags: tags.Set{}},
+		remove:  &cloud.Write{Resource: c.Resource, Type: c.Type, Tags: tags.Set{}, Propagate: now.propagating},
 		restore: &cloud.Write{Resource: c.Resource, Type: c.Type, Tags: tags.Set{}, Propagate: now.propagating},
 	}
 	var edited []plan.Problem

@@ -1,0 +1,222 @@
+package infra
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/google/go-cmp/cmp"
+	"go.yaml.in/yaml/v4"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/internal/glob"
+	"github.com/clustertag/clustertag/internal/snippet"
+	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/tagger"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+type statement struct {
+	Action    texts                       `yaml:"Action"`
+	Resource  texts                       `yaml:"Resource"`
+	Principal yaml.Node                   `yaml:"Principal"`
+	Condition map[string]map[string]texts `yaml:"Condition"`
+}
+
+type document struct {
+	Statement []statement `yaml:"Statement"`
+}
+
+type role struct {
+	Trust    document `yaml:"AssumeRolePolicyDocument"`
+	Boundary string   `yaml:"PermissionsBoundary"`
+	Managed  texts    `yaml:"ManagedPolicyArns"`
+	Policies []struct {
+		Document document `yaml:"PolicyDocument"`
+	} `yaml:"Policies"`
+}
+
+func roles(s *stack) map[string]role { return resources[role](s, "AWS::IAM::Role") }
+
+func (r role) statements() (all []statement) {
+	for _, p := range r.Policies {
+		all = append(all, p.Document.Statement...)
+	}
+	return all
+}
+
+func (r role) actions() []string {
+	all := slices.Clone(r.Managed)
+	for _, s := range r.statements() {
+		all = append(all, s.Action...)
+	}
+	return sorted(all)
+}
+
+func (r role) mayWrite(action, id, key string) bool {
+	arn := "arn:aws:autoscaling:us-east-1:111122223333:autoScalingGroup:1:autoScalingGroupName/" + id
+	if prefix, _, _ := strings.Cut(id, "-"); action == "ec2:CreateTags" {
+		arn = "arn:aws:ec2:us-east-1:111122223333:" + map[string]string{"i": "instance", "vol": "volume", "fleet": "fleet", "sg": "security-group"}[prefix] + "/" + id
+	}
+	return slices.ContainsFunc(r.statements(), func(s statement) bool {
+		keys, limited := s.Condition["ForAllValues:StringLike"]["aws:TagKeys"]
+		limited = limited && slices.Equal(s.Condition["Null"]["aws:TagKeys"], texts{"false"})
+		return slices.Contains(s.Action, action) && glob.Any(s.Resource, arn) &&
+			(!limited || slices.ContainsFunc(keys, func(pattern string) bool { return glob.Policy(pattern).MatchString(key) }))
+	})
+}
+
+func sorted(lists ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+}
+
+func equal[T any](t *testing.T, what string, want, got T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func parametersOf(cfg *config.Config) parameters {
+	p := parameters{}
+	for _, pair := range snippet.Parameters(cfg) {
+		p[pair[0]] = pair[1]
+	}
+	return p
+}
+
+// exercise runs the pipeline over an account that needs every feature, and returns its calls.
+func exercise(cfg config.Config) (calls []awstest.Call) {
+	var b awstest.Builder
+	b.Group("g", awstest.Tags("eks:cluster-name=a eks:nodegroup-name=pool KubernetesCluster=a")).LaunchTemplate = &astypes.LaunchTemplateSpecification{LaunchTemplateId: aws.String("lt"), Version: aws.String("1")}
+	b.LaunchTemplateVersions = []types.LaunchTemplateVersion{{LaunchTemplateId: aws.String("lt"), VersionNumber: aws.Int64(1)}}
+	b.Nodegroups = []cloud.ExportedNodegroup{{Cluster: "a", Name: "pool", Tags: awstest.Tags("team/x=1")}}
+	b.Fleet(0, awstest.Tags("@a=owned"))
+	for n := range 40 {
+		b.Node(n, awstest.Tags(tags.GroupKey+"=g "+tags.FleetKey+"="+awstest.FleetID(n)), nil)
+	}
+	a, first := b.Build(), true
+	a.Before = func(_ context.Context, c awstest.Call) error {
+		if calls = append(calls, c); c.Action == "ec2:DescribeFleets" && first {
+			first = false
+			return awstest.Error("InvalidFleetId.NotFound", "")
+		}
+		return nil
+	}
+	batch := tagger.Batch{}
+	batch.Add(tagger.Place{}, event.Targets{Nodegroups: []event.Nodegroup{{Cluster: "a", Name: "pool"}}, Sweeps: []string{""}})
+	(&tagger.Tagger{Config: cfg, Accounts: a, Apply: true}).Run(context.Background(), batch, func(tagger.Step) {})
+	return calls
+}
+
+var functionActions = []string{
+	"logs:CreateLogStream", "logs:PutLogEvents", // Lambda's, for the function's output
+	"sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ReceiveMessage", // Lambda's, for the event source
+	"sqs:ChangeMessageVisibility", "sqs:SendMessage", // the handler's queueAPI
+}
+
+func TestTheRolesGrantWhatTheCodeCallsAndNothingElse(t *testing.T) {
+	features := []string{
+		"tagGroups: true\ngroupTags: {Schedule: x}", "tagFleets: true", `inherit: ["team/*"]`, "defaultName: true", "legacyTag: never", `propagate: ["c/*"]`,
+	}
+	for on := range 1 << len(features) {
+		file := `cloudLabels: {"c/{cluster}": x, "a,b ${x?} ": y}`
+		for i, feature := range features {
+			if on>>i&1 == 1 && (!strings.HasPrefix(feature, "propagate") || on&1 == 1) {
+				file += "\n" + feature
+			}
+		}
+		cfg := awstest.Config(t, file)
+		hub, member := roles(deploy(t, hubTemplate, parametersOf(&cfg)))["TaggerRole"], roles(deploy(t, memberTemplate, parametersOf(&cfg)))["MemberRole"]
+		var called []string
+		for _, c := range exercise(cfg) {
+			called = append(called, c.Action)
+			for _, id := range c.Resources {
+				for key := range c.Tags {
+					if !hub.mayWrite(c.Action, id, key) || !member.mayWrite(c.Action, id, key) {
+						t.Fatalf("%s\n%s of %s on %s is not allowed", file, c.Action, key, id)
+					}
+				}
+			}
+		}
+		equal(t, file+"\nthe hub's actions", sorted(called, functionActions), hub.actions())
+		equal(t, file+"\nthe member's actions", sorted(called), member.actions())
+		equal(t, file+"\nwhat doctor checks", sorted(called), sorted(cloud.Actions(&cfg)))
+		for _, r := range []role{hub, member} {
+			for write, want := range map[[3]string]bool{
+				{"ec2:CreateTags", "i-1", "Other"}:               false,
+				{"ec2:CreateTags", "i-1", "clustertag:ignore"}:   false,
+				{"ec2:CreateTags", "sg-1", "c/a"}:                false,
+				{"autoscaling:CreateOrUpdateTags", "g", "Other"}: false,
+				{"ec2:CreateTags", "fleet-1", "c/a"}:             cfg.TagFleets,
+				{"ec2:CreateTags", "i-1", "Name"}:                cfg.DefaultName,
+				{"ec2:CreateTags", "vol-1", tags.LegacyKey}:      cfg.LegacyTag != config.LegacyNever,
+			} {
+				equal(t, fmt.Sprint(file, "\n", write), want, r.mayWrite(write[0], write[1], write[2]))
+			}
+		}
+	}
+}
+
+func TestOnlyTheOrganizationAndTheHubAreTrusted(t *testing.T) {
+	const org = "o-1234567890"
+	inOrg := func(key string) map[string]map[string]texts {
+		return map[string]map[string]texts{"StringEquals": {key: {org}}}
+	}
+	hub := deploy(t, hubTemplate, parameters{"OrganizationId": org, "SweepSchedule": "rate(1 day)"})
+	type busPolicy struct {
+		Statement statement `yaml:"Statement"`
+	}
+	equal(t, "the bus", inOrg("aws:PrincipalOrgID"), resources[busPolicy](hub, "AWS::Events::EventBusPolicy")["BusPolicy"].Statement.Condition)
+	assume := slices.DeleteFunc(roles(hub)["TaggerRole"].statements(), func(s statement) bool { return s.Action[0] != "sts:AssumeRole" })
+	equal(t, "the roles that the hub assumes", texts{"arn:aws:iam::*:role/clustertag-member"}, assume[0].Resource)
+	equal(t, "their accounts", inOrg("aws:ResourceOrgID"), assume[0].Condition)
+
+	logs := functionActions[:2]
+	equal(t, "the hub's sweeper", sorted(logs, []string{"sqs:SendMessage", "organizations:ListAccounts"}), roles(hub)["SweeperRole"].actions())
+	alone := deploy(t, hubTemplate, parameters{"SweepSchedule": "rate(1 day)"})
+	equal(t, "one account's sweeper", sorted(logs, []string{"sqs:SendMessage"}), roles(alone)["SweeperRole"].actions())
+	equal(t, "one account's buses", 0, len(resources[busPolicy](alone, "AWS::Events::EventBusPolicy")))
+
+	member := roles(deploy(t, memberTemplate))
+	var principal map[string]string
+	equal(t, "trust", nil, member["MemberRole"].Trust.Statement[0].Principal.Decode(&principal))
+	equal(t, "whom the member trusts", map[string]string{"AWS": hubRole}, principal)
+	equal(t, "the forwarder", []string{"events:PutEvents"}, member["ForwarderRole"].actions())
+	elsewhere := roles(deploy(t, memberTemplate, parameters{"HomeRegion": "eu-west-1"}))
+	equal(t, "roles outside the home region", []string{"ForwarderRole"}, slices.Collect(maps.Keys(elsewhere)))
+}
+
+func TestEveryRoleTakesTheBoundary(t *testing.T) {
+	const arn = "arn:aws:iam::111122223333:policy/limit"
+	all := roles(deploy(t, hubTemplate, parameters{"PermissionsBoundary": arn, "SweepSchedule": "rate(1 day)"}))
+	maps.Copy(all, roles(deploy(t, memberTemplate, parameters{"PermissionsBoundaryName": "limit"})))
+	equal(t, "roles", 4, len(all))
+	for name, r := range all {
+		equal(t, name, arn, r.Boundary)
+	}
+}
+
+func TestEveryStatementIsDocumented(t *testing.T) {
+	read := func(path string) string {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(data)
+	}
+	docs := read("../docs/permissions.md")
+	for _, m := range regexp.MustCompile(`(?:Sid|StatementId): (\w+)`).FindAllStringSubmatch(read(hubTemplate)+read(memberTemplate)+read("trail.yaml"), -1) {
+		equal(t, "docs/permissions.md has "+m[1], true, strings.Contains(docs, "`"+m[1]+"`"))
+	}
+}

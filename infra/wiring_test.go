@@ -1,0 +1,134 @@
+package infra
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"quamina.net/go/quamina"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/event"
+)
+
+type rule struct {
+	Bus     string `yaml:"EventBusName"`
+	Pattern any    `yaml:"EventPattern"` // passed on as JSON, unread
+	Targets []struct {
+		DeadLetters map[string]string `yaml:"DeadLetterConfig"`
+	} `yaml:"Targets"`
+}
+
+func rules(s *stack) map[string]rule { return resources[rule](s, "AWS::Events::Rule") }
+
+// matching returns the names of the stack's rules that match the event.
+func matching(t *testing.T, s *stack, e string) string {
+	t.Helper()
+	q, err := quamina.New()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, r := range rules(s) {
+		pattern, err := json.Marshal(r.Pattern)
+		if err != nil || q.AddPattern(name, string(pattern)) != nil {
+			t.Fatalf("%s has the bad pattern %s: %v", name, pattern, err)
+		}
+	}
+	matches, err := q.MatchesForEvent([]byte(e))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var names []string
+	for _, m := range matches {
+		names = append(names, m.(string))
+	}
+	return strings.Join(names, " ")
+}
+
+func TestTheRulesMatchTheSamplesThatHaveTargets(t *testing.T) {
+	samples, _ := filepath.Glob("../events/*.json")
+	equal(t, "samples", 7, len(samples))
+	for _, path := range samples {
+		data, _ := os.ReadFile(path)
+		e, err := event.Decode(data)
+		equal(t, path, nil, err)
+		equal(t, path+" is skipped", strings.Contains(path, "failed"), e.Skipped != "")
+		for _, template := range []string{hubTemplate, memberTemplate} {
+			equal(t, path+" matches in "+template, e.Skipped == "", matching(t, deploy(t, template), string(data)) != "")
+		}
+	}
+}
+
+func TestTheHubAndTheMembersMatchTheSameEvents(t *testing.T) {
+	at := awstest.Now()
+	state := func(name string) string {
+		return `{"source":"aws.ec2","detail-type":"EC2 Instance State-change Notification","detail":{"state":"` + name + `"}}`
+	}
+	for _, p := range []parameters{{}, {"Overwrite": "K"}, {"Inherit": "K"}, {"StateChangeTrigger": "true"}} {
+		when := func(on bool, name string) string { return map[bool]string{true: name}[on] }
+		hub, member := deploy(t, hubTemplate, p, parameters{"OrganizationId": "o-1234567890"}), deploy(t, memberTemplate, p)
+		for e, want := range map[string]string{
+			at.RunInstances("i-1"):                         "LaunchRule",
+			at.CreateFleet("fleet-1"):                      "LaunchRule",
+			at.CreateGroup("g"):                            "GroupRule",
+			at.TagGroup("g"):                               when(p["Overwrite"]+p["Inherit"] != "", "GroupTagsRule"),
+			at.TagNodegroup("a", "pool"):                   when(p["Inherit"] != "", "NodegroupTagsRule"),
+			state("running"):                               when(p["StateChangeTrigger"] != "", "StateChangeRule"),
+			state("pending"):                               "",
+			at.Call("gamelift", "CreateFleet", "{}", "{}"): "",
+			at.Call("ec2", "CreateTags", "{}", "{}"):       "",
+			event.Sweep(at.Account, at.Region, ""):         "",
+		} {
+			failed := strings.Replace(e, `"eventName"`, `"errorCode":"Client.DryRunOperation","eventName"`, 1)
+			for _, s := range []*stack{hub, member} {
+				equal(t, e, want, matching(t, s, e))
+				equal(t, failed, when(failed == e, want), matching(t, s, failed))
+			}
+		}
+		for name, r := range rules(hub) {
+			equal(t, name, r.Pattern, rules(member)[name].Pattern)
+			equal(t, name+"'s bus", "Bus", r.Bus)
+			equal(t, name+"'s dead letters", "RuleDeadLetters.Arn", r.Targets[0].DeadLetters["Arn"])
+			equal(t, name+"'s dead letters in a member", "RuleDeadLetters.Arn", rules(member)[name].Targets[0].DeadLetters["Arn"])
+		}
+	}
+}
+
+func TestEverySettingIsAParameter(t *testing.T) {
+	variables := func(p parameters) map[string]string {
+		var globals map[string]struct {
+			Environment map[string]map[string]string `yaml:"Environment"`
+		}
+		s := deploy(t, hubTemplate, p)
+		equal(t, "globals", nil, s.resolve(&s.Globals).Decode(&globals))
+		return globals["Function"].Environment["Variables"]
+	}
+	for _, s := range config.Settings() {
+		name := strings.ToUpper(s.Name[:1]) + s.Name[1:]
+		equal(t, name, "true", variables(parameters{name: "true", "OrganizationId": "o-1234567890"})[s.Variable()])
+		equal(t, name+" by default, which leaves it to the file", "", variables(nil)[s.Variable()])
+	}
+}
+
+func TestTheStackSetPassesOnEveryMemberParameter(t *testing.T) {
+	type stackSet struct {
+		Parameters []map[string]string `yaml:"Parameters"`
+	}
+	given := parameters{}
+	for name := range deploy(t, memberTemplate).Parameters {
+		given[name] = "a-" + name + ",b"
+	}
+	want := maps.Clone(given)
+	delete(given, "HomeRegion")
+	want["HomeRegion"] = "eu-west-1"
+	got := parameters{}
+	s := deploy(t, "stackset.yaml", given, parameters{"Regions": "eu-west-1,us-east-1"})
+	for _, p := range resources[stackSet](s, "AWS::CloudFormation::StackSet")["Members"].Parameters {
+		got[p["ParameterKey"]] = p["ParameterValue"]
+	}
+	equal(t, "parameters", want, got)
+}

@@ -1,0 +1,208 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+const runs = 3
+
+// against runs a side on an account. Afterwards each instance and volume must
+// have exactly its group's cluster tag, or else be untouched.
+func (b *bench) against(a *awstest.Account, side func() result) result {
+	b.server.Accounts = map[string]*awstest.Account{awstest.AccountID: a}
+	before := a.Tags()
+	r := side()
+	byAction, total := a.Calls()
+	r.calls, r.writes = total, byAction["ec2:CreateTags"]
+	for id, got := range a.Tags() {
+		want := maps.Clone(before[id])
+		if len(want.Clusters()) == 0 {
+			want[tags.ClusterKey("prod")] = tags.Owned
+		}
+		switch {
+		case maps.Equal(got, want):
+		case maps.Equal(got, before[id]):
+			r.untagged++
+		default:
+			log.Fatalf("%s ends up with %s, want %s", id, got, want)
+		}
+	}
+	return r
+}
+
+func group(nodes int) *awstest.Account {
+	return new(awstest.Builder).Nodes("nodes", "prod", 0, nodes, "").Build()
+}
+
+func launch(first, nodes int) string {
+	return awstest.Now().RunInstances(awstest.InstanceIDs(first, nodes)...)
+}
+
+func (b *bench) function(account func() *awstest.Account, binary string, payloads ...string) result {
+	return median(runs, func() result {
+		return b.against(account(), func() result { return b.invoke(binary, nil, payloads...) })
+	})
+}
+
+// others shows the baseline and the peer on a launch of 1,000, and returns the peer's results.
+func (b *bench) others(account func() *awstest.Account) (peer []result) {
+	show("one instance at a time", b.function(account, "bare", launch(0, 1000)))
+	for _, p := range peerPolicies {
+		if b.custodian != "" {
+			peer = append(peer, show("Cloud Custodian, "+p[0], median(runs, func() result { return b.against(account(), func() result { return b.peer(p[1]) }) })))
+		}
+	}
+	return peer
+}
+
+func thousand() *awstest.Account { return group(1000) }
+
+func (b *bench) oneBatch() {
+	r := show("clustertag", b.function(thousand, "tagger", awstest.Batch(launch(0, 1000))))
+	for _, peer := range b.others(thousand) {
+		bar(b, "the untagged of the peer", peer.untagged, 0)
+		bar(b, "time over the peer's", r.took.Seconds()/peer.took.Seconds(), 1)
+	}
+	bar(b, "calls for one batch", r.calls, 13)
+	bar(b, "the untagged of one batch", r.untagged, 0)
+	bar(b, "MB for one batch", r.peakMB, 64)
+}
+
+func (b *bench) separateEvents() {
+	var events, batches []string
+	for n := range 1000 {
+		events = append(events, launch(n, 1))
+	}
+	for chunk := range slices.Chunk(events, 100) {
+		batches = append(batches, awstest.Batch(chunk...))
+	}
+	r := show("clustertag", b.function(thousand, "tagger", batches...))
+	show("one instance at a time", b.function(thousand, "bare", events...))
+	bar(b, "calls for separate events", r.calls, 50)
+	bar(b, "the untagged of separate events", r.untagged, 0)
+}
+
+// old is the launch of 1,000 as an event that is past its retries.
+func old() string {
+	return awstest.Origin{Account: awstest.AccountID, Region: awstest.Region}.RunInstances(awstest.InstanceIDs(0, 1000)...)
+}
+
+func (b *bench) deadID() {
+	dead := awstest.InstanceID(617)
+	account := func(message string) func() *awstest.Account {
+		return func() *awstest.Account {
+			a := thousand()
+			a.Before = func(_ context.Context, c awstest.Call) error {
+				if slices.Contains(c.Resources, dead) {
+					return awstest.Error("InvalidInstanceID.NotFound", message)
+				}
+				return nil
+			}
+			return a
+		}
+	}
+	naming := account("The instance ID '" + dead + "' does not exist")
+	named := show("clustertag, the error names the id", b.function(naming, "tagger", awstest.Batch(old())))
+	unnamed := show("clustertag, it does not", b.function(account("An ID does not exist"), "tagger", awstest.Batch(old())))
+	b.others(naming)
+	bar(b, "more calls for a named id", named.calls-13, 3)
+	bar(b, "more calls for an unnamed id", unnamed.calls-13, 25)
+	bar(b, "the untagged beside a dead id", max(named.untagged, unnamed.untagged)-1, 0)
+}
+
+func (b *bench) allDenied() {
+	denying := func() *awstest.Account {
+		a := thousand()
+		must(0, a.Deny("ec2:CreateTags"))
+		return a
+	}
+	r := show("clustertag", b.function(denying, "tagger", awstest.Batch(launch(0, 1000))))
+	show("one instance at a time", b.function(denying, "bare", launch(0, 1000)))
+	bar(b, "calls when all is denied", r.calls, 25)
+	bar(b, "warnings, more or fewer than one", max(r.warns-1, 1-r.warns), 0)
+}
+
+func (b *bench) coldStart() {
+	var ours, theirs []result
+	for range 51 { // in turns, so that a drift in the machine's speed hits both
+		ours = append(ours, b.against(group(1), func() result { return b.invoke("tagger", nil, launch(0, 1)) }))
+		theirs = append(theirs, b.against(group(1), func() result { return b.invoke("bare", []string{"SAME_CALLS=1"}, launch(0, 1)) }))
+	}
+	tagger, bare := show("clustertag", middle(ours)), show("a bare function", middle(theirs))
+	size := func(name string) float64 { return float64(must(os.Stat(b.path(name))).Size()) / (1 << 20) }
+	fmt.Printf("  zips for arm64: clustertag %.2f MB, the bare function %.2f MB\n", size("tagger.zip"), size("bare.zip"))
+	bar(b, "the untagged of a cold start", tagger.untagged+bare.untagged, 0)
+	bar(b, "cold start over the bare function's", tagger.took.Seconds()/bare.took.Seconds(), 1.25)
+	bar(b, "the zip over the bare function's", size("tagger.zip")/size("bare.zip"), 1.25)
+}
+
+func (b *bench) sweep() {
+	sweep := awstest.Batch(event.Sweep(awstest.AccountID, awstest.Region, ""))
+	clusters := func(nodes int) func() *awstest.Account {
+		return func() *awstest.Account {
+			var builder awstest.Builder
+			for c := range 20 {
+				builder.Nodes(fmt.Sprint("nodes", c), fmt.Sprint("c", c), c*nodes/20, nodes/20, fmt.Sprintf("@c%d=owned", c))
+			}
+			return builder.Build()
+		}
+	}
+	small := show("10,000 nodes that lack nothing", b.function(clusters(10_000), "tagger", sweep))
+	lacking := show("10,000 nodes that lack their tag", b.function(func() *awstest.Account { return group(10_000) }, "tagger", sweep))
+	large := show("100,000 nodes that lack nothing", b.function(clusters(100_000), "tagger", sweep))
+	bar(b, "calls for a sweep", small.calls, 65)
+	bar(b, "writes where nothing lacks", small.writes+large.writes, 0)
+	bar(b, "the untagged of a sweep", lacking.untagged, 0)
+	bar(b, "MB for a sweep", max(small.peakMB, lacking.peakMB), 64)
+	bar(b, "time for ten times the nodes", large.took.Seconds()/small.took.Seconds(), 12)
+}
+
+// trailLog replays one CloudTrail log file, in which a tenth of the records are
+// launches of the same 1,000 nodes over and over.
+func (b *bench) trailLog() {
+	var records strings.Builder
+	for n := range 10_000 {
+		name, response := "DescribeInstances", "null"
+		if n%10 == 0 {
+			name, response = "RunInstances", fmt.Sprintf(`{"instancesSet":{"items":[{"instanceId":%q}]}}`, awstest.InstanceID(n/10))
+		}
+		fmt.Fprintf(&records, `{"eventSource":"ec2.amazonaws.com","eventName":%q,"awsRegion":%q,"recipientAccountId":%q,"responseElements":%s,"requestParameters":{"filterSet":{"items":[%s{}]}}},`,
+			name, awstest.Region, awstest.AccountID, response, strings.Repeat(`{"name":"tag:Name","valueSet":{"items":[{"value":"node"}]}},`, 14))
+	}
+	replay := func(megabytes int) result {
+		return median(runs, func() result {
+			return b.against(thousand(), func() result {
+				cmd := exec.Command(b.path("clustertag"), "replay", "-", "--yes")
+				cmd.Env = awstest.Environment(b.endpoint)
+				stdin, start := must(cmd.StdinPipe()), time.Now()
+				must(0, cmd.Start())
+				written := must(io.WriteString(stdin, `{"Records":[`))
+				for written < megabytes<<20 {
+					written += must(io.WriteString(stdin, records.String()))
+				}
+				must(io.WriteString(stdin, `{"eventSource":"s3.amazonaws.com","eventName":"GetObject"}]}`))
+				peak := peakMB(cmd) // of reading the log
+				must(0, stdin.Close())
+				must(0, cmd.Wait())
+				return result{took: time.Since(start), peakMB: peak}
+			})
+		})
+	}
+	small, large := show("100 MB", replay(100)), show("1 GB", replay(1024))
+	bar(b, "the untagged of a log", small.untagged+large.untagged, 0)
+	bar(b, "time for ten times the log", large.took.Seconds()/small.took.Seconds(), 12)
+	bar(b, "memory for ten times the log", large.peakMB/small.peakMB, 1.2)
+}

@@ -1,0 +1,134 @@
+// Bench measures clustertag beside what a user would pick instead. Every side is
+// a process of its own, against one loopback server that counts the calls and
+// whose tags are checked afterwards. It runs on Linux; see docs/benchmarks.md.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+)
+
+type bench struct {
+	dir       string
+	custodian string
+	server    *awstest.Server
+	endpoint  string
+	missed    []string
+}
+
+func main() {
+	custodian := flag.String("custodian", "", "Cloud Custodian's command; without it, the peer is left out")
+	only := flag.String("run", "", "run only the benchmarks whose name matches")
+	flag.Parse()
+	log.SetFlags(0)
+
+	b := &bench{dir: must(os.MkdirTemp("", "clustertag-bench")), custodian: *custodian, server: &awstest.Server{}}
+	server := httptest.NewServer(b.server)
+	b.endpoint = server.URL
+	b.build()
+	fmt.Printf("%s, %s/%s, %d processors\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	for _, c := range []struct {
+		name string
+		run  func()
+	}{
+		{"one batch", b.oneBatch}, {"separate events", b.separateEvents}, {"one dead id", b.deadID}, {"all denied", b.allDenied},
+		{"cold start", b.coldStart}, {"sweep", b.sweep}, {"log", b.trailLog},
+	} {
+		if regexp.MustCompile(*only).MatchString(c.name) {
+			fmt.Printf("\n%s\n", c.name)
+			c.run()
+		}
+	}
+	server.Close()
+	must(0, os.RemoveAll(b.dir))
+	if len(b.missed) > 0 {
+		log.Fatal("\nmissed: ", strings.Join(b.missed, "; "))
+	}
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return v
+}
+
+func (b *bench) path(parts ...string) string {
+	return filepath.Join(append([]string{b.dir}, parts...)...)
+}
+
+func execute(cmd *exec.Cmd) {
+	if out, err := cmd.CombinedOutput(); err != nil {
+		log.Fatalf("%s: %v\n%s", cmd, err, out)
+	}
+}
+
+// build makes both functions as the Makefile does: to run here, and to deploy.
+func (b *bench) build() {
+	execute(exec.Command("go", "build", "-o", b.path("clustertag"), "./cmd/clustertag"))
+	for name, source := range map[string]string{"tagger": "./functions/tagger", "bare": "./internal/bench/bare"} {
+		for output, arch := range map[string]string{b.path(name): runtime.GOARCH, b.path(name+"-zip", "bootstrap"): "arm64"} {
+			cmd := exec.Command("go", "build", "-tags", "lambda.norpc", "-ldflags", "-s -w", "-o", output, source)
+			cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOARCH="+arch)
+			execute(cmd)
+		}
+		execute(exec.Command("go", "run", "./internal/zipdir", b.path(name+"-zip"), b.path(name+".zip")))
+	}
+}
+
+// result is one run of one side.
+type result struct {
+	took            time.Duration
+	peakMB          float64 // 0 where it is not measured
+	calls, writes   int
+	untagged, warns int
+}
+
+// median runs a side several times, and returns the run of the median time with
+// the highest peak of all.
+func median(runs int, run func() result) result {
+	results := make([]result, runs)
+	for i := range results {
+		results[i] = run()
+	}
+	return middle(results)
+}
+
+func middle(results []result) result {
+	slices.SortFunc(results, func(a, b result) int { return int(a.took - b.took) })
+	r := results[len(results)/2]
+	for _, other := range results {
+		r.peakMB = max(r.peakMB, other.peakMB)
+	}
+	return r
+}
+
+func show(side string, r result) result {
+	fmt.Printf("  %-42s %5d calls %5d writes %5d untagged %9.3f s", side, r.calls, r.writes, r.untagged, r.took.Seconds())
+	if r.peakMB > 0 {
+		fmt.Printf(" %6.1f MB", r.peakMB)
+	}
+	fmt.Println()
+	return r
+}
+
+// bar reports a figure against the most that it may be.
+func bar[T int | float64](b *bench, what string, got, most T) {
+	verdict := "met"
+	if got > most {
+		verdict, b.missed = "MISSED", append(b.missed, what)
+	}
+	fmt.Printf("  %s: %s is %.4g, at most %v\n", verdict, what, float64(got), most)
+}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+)
+
+// invoke starts a function, plays Lambda's side of the runtime API for the
+// payloads, and times it from the start to the last answer.
+func (b *bench) invoke(binary string, env []string, payloads ...string) result {
+	next, answers := make(chan string, 1), make(chan string, 1)
+	runtimeAPI := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			answers <- r.URL.Path + " " + string(must(io.ReadAll(r.Body)))
+			w.WriteHeader(http.StatusAccepted)
+			return
+		}
+		select {
+		case payload := <-next:
+			w.Header().Set("Lambda-Runtime-Aws-Request-Id", "1")
+			w.Header().Set("Lambda-Runtime-Deadline-Ms", strconv.FormatInt(time.Now().Add(15*time.Minute).UnixMilli(), 10))
+			fmt.Fprint(w, payload)
+		case <-r.Context().Done():
+		}
+	}))
+	defer runtimeAPI.Close()
+
+	var output bytes.Buffer
+	cmd := exec.Command(b.path(binary))
+	cmd.Env = append(append(awstest.Environment(b.endpoint), env...), "AWS_LAMBDA_RUNTIME_API="+strings.TrimPrefix(runtimeAPI.URL, "http://"))
+	cmd.Stdout, cmd.Stderr = &output, &output
+	start, ended := time.Now(), make(chan error)
+	must(0, cmd.Start())
+	go func() { ended <- cmd.Wait() }()
+	for _, payload := range payloads {
+		next <- payload
+		select {
+		case err := <-ended:
+			log.Fatalf("%s ended: %v\n%s", binary, err, &output)
+		case answer := <-answers:
+			if !strings.Contains(answer, "/response ") {
+				must(0, cmd.Process.Kill())
+				log.Fatalf("%s failed: %s", binary, answer)
+			}
+		}
+	}
+	r := result{took: time.Since(start), peakMB: peakMB(cmd)}
+	must(0, cmd.Process.Kill())
+	<-ended
+	r.warns = strings.Count(output.String(), `"level":"WARN"`)
+	return r
+}
+
+// peakMB returns the most memory that a running process has held. The figure of
+// wait4 would not do: it starts at the size of the parent.
+func peakMB(cmd *exec.Cmd) float64 {
+	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid)))
+	return must(strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s+(\d+) kB`).FindSubmatch(status)[1]), 64)) / 1024
+}
+
+// peer runs Cloud Custodian with a file of policies.
+func (b *bench) peer(policies string) result {
+	must(0, os.WriteFile(b.path("policies.yaml"), []byte(policies), 0o600))
+	// With its cache on, the second policy would not see what the first one wrote.
+	scratch := must(os.MkdirTemp(b.dir, "custodian"))
+	cmd := exec.Command(b.custodian, "run", "--output-dir", scratch, "--cache-period", "0", b.path("policies.yaml"))
+	cmd.Env = append(awstest.Environment(b.endpoint), "PATH="+os.Getenv("PATH"), "HOME="+scratch)
+	start := time.Now()
+	// It exits with 2 when a policy fails, which shows in the tags that it leaves.
+	if out, err := cmd.CombinedOutput(); err != nil && cmd.ProcessState.ExitCode() != 2 {
+		log.Fatalf("%s: %v\n%s", cmd, err, out)
+	}
+	return result{took: time.Since(start)}
+}
+
+// peerPolicies tag the nodes of the group "nodes" and their volumes.
+var peerPolicies = [][2]string{{"tag", `
+policies:
+  - name: nodes
+    resource: ec2
+    filters: [{"tag:aws:autoscaling:groupName": nodes}, {"tag:kubernetes.io/cluster/prod": absent}]
+    actions: [{type: tag, key: kubernetes.io/cluster/prod, value: owned}]
+  - name: volumes
+    resource: ebs
+    filters: [{type: instance, key: "tag:aws:autoscaling:groupName", value: nodes}, {"tag:kubernetes.io/cluster/prod": absent}]
+    actions: [{type: tag, key: kubernetes.io/cluster/prod, value: owned}]
+`}, {"copy-related-tag", `
+policies:
+  - name: nodes
+    resource: ec2
+    filters: [{"tag:aws:autoscaling:groupName": present}]
+    actions: [{type: copy-related-tag, resource: asg, key: "tag:aws:autoscaling:groupName", tags: [kubernetes.io/cluster/prod], skip_missing: true}]
+  - name: volumes
+    resource: ebs
+    actions: [{type: copy-related-tag, resource: ec2, key: "Attachments[0].InstanceId", tags: [kubernetes.io/cluster/prod], skip_missing: true}]
+`}}
