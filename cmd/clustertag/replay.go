@@ -35,11 +35,12 @@ func (a *app) replay(ctx context.Context, paths []string) error {
 	}
 	read, skipped := tagger.Batch{}, map[string]int{}
 	a.reader().Events(ctx, paths, func(e event.Event) {
-		if e.Skipped == "" {
+		switch {
+		case e.Skipped == "":
 			read.Add(tagger.Place{Account: e.Account, Region: e.Region}, e.Targets)
-		} else if skipped[e.Skipped] > 0 || len(skipped) < 100 {
+		case skipped[e.Skipped] > 0 || len(skipped) < 100: // reasons quote the events, so they need a bound
 			skipped[e.Skipped]++
-		} else {
+		default:
 			skipped["other reasons"]++
 		}
 	})

@@ -35,7 +35,6 @@ func (b *bench) invoke(binary string, env []string, payloads ...string) result {
 		case <-r.Context().Done():
 		}
 	}))
-	defer runtimeAPI.Close()
 
 	var output bytes.Buffer
 	cmd := exec.Command(b.path(binary))
@@ -59,6 +58,7 @@ func (b *bench) invoke(binary string, env []string, payloads ...string) result {
 	r := result{took: time.Since(start), peakMB: peakMB(cmd)}
 	must(0, cmd.Process.Kill())
 	<-ended
+	runtimeAPI.Close()
 	r.warns = strings.Count(output.String(), `"level":"WARN"`)
 	return r
 }

@@ -23,9 +23,9 @@ func TestJSONHidesNothingAndLosesNothing(t *testing.T) {
 }
 
 func TestACellIsNoFormula(t *testing.T) {
-	for cell, want := range map[string]string{"=1": "'=1", " +1": "' +1", "-1": "'-1", "@x": "'@x", "\t=1": `\t=1`, "a=1": "a=1", "": ""} {
-		if got := Cell(cell); got != want {
-			t.Errorf("%q: got %q, want %q", cell, got, want)
+	for _, c := range [][2]string{{"=1", "'=1"}, {" +1", "' +1"}, {"-1", "'-1"}, {"@x", "'@x"}, {"\t=1", `\t=1`}, {"a=1", "a=1"}, {"", ""}} {
+		if got := Cell(c[0]); got != c[1] {
+			t.Errorf("%q: got %q, want %q", c[0], got, c[1])
 		}
 	}
 }

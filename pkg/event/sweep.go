@@ -37,7 +37,7 @@ func decodeSweep(raw json.RawMessage, e *Event) error {
 	if err := unmarshal("detail", raw, &detail); err != nil {
 		return err
 	}
-	if len(detail.Suffix) > 1 || !strings.Contains("0123456789abcdef", detail.Suffix) {
+	if len(detail.Suffix) > 1 || strings.Trim(detail.Suffix, "0123456789abcdef") != "" {
 		return fmt.Errorf("detail.suffix is %.20q, not a hexadecimal digit", detail.Suffix)
 	}
 	e.Targets.Sweeps = []string{detail.Suffix}

@@ -274,7 +274,7 @@ func TestNoEventIsLostOnABadDay(t *testing.T) {
 			initial, want := simulatedAccount("c"+id).Tags(), flawless[id].Tags()
 			for resource, got := range u.Tags() {
 				untouched := maps.Equal(got, initial[resource])
-				if !maps.Equal(got, want[resource]) && !(u.dead(resource) && untouched) {
+				if !maps.Equal(got, want[resource]) && (!u.dead(resource) || !untouched) {
 					t.Fatalf("%s in %s has %v, want %v", resource, id, got, want[resource])
 				}
 				if !untouched {

@@ -100,6 +100,6 @@ func (p *planner) instanceLabels(i *Instance, m *membership) *labeler {
 	if problem != nil {
 		unread = problem
 	}
-	l.chain = append(top, chain...)
+	l.chain = slices.Concat(top, chain)
 	return l.unless(unread, &m.Decision)
 }

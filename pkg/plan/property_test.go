@@ -195,7 +195,7 @@ func TestOnlyMembersAndTheirVolumesAreTouched(t *testing.T) {
 				}
 				after := maps.Clone(before[id])
 				maps.Copy(after, changes[id])
-				if clusters := after.Clusters(); len(clusters) > 1 || len(clusters) == 1 && !(slices.Contains(named, clusters[0]) && cfg.Covers(clusters[0])) {
+				if clusters := after.Clusters(); len(clusters) > 1 || len(clusters) == 1 && (!slices.Contains(named, clusters[0]) || !cfg.Covers(clusters[0])) {
 					t.Fatalf("%s ends up in %v, but the evidence names %v", id, clusters, named)
 				}
 			}

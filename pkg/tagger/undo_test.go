@@ -21,7 +21,7 @@ func TestUndoRestoresAllButWhatWasEdited(t *testing.T) {
 	before := a.Tags()
 
 	const config = "tagGroups: true\ntagFleets: true\noverwrite: [K]\ncloudLabels:\n  Empty: ''\n  K: "
-	written := append(run(t, a, config+"second", everything).Changes, run(t, a, config+"third", everything).Changes...)
+	written := slices.Concat(run(t, a, config+"second", everything).Changes, run(t, a, config+"third", everything).Changes)
 	a.SetTags(volume(1), set("K=edited"))
 	before[volume(1)]["K"] = "edited"
 
