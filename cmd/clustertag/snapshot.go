@@ -42,5 +42,6 @@ func (a *app) snapshotCommand() *cobra.Command {
 		},
 	}
 	addAccountFlag(cmd, &account)
+	addChoice(cmd, new(string), "output", "o", "the form of the result, of which there is one", []string{"json"})
 	return cmd
 }

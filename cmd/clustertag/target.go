@@ -49,13 +49,9 @@ func (a *app) connect(ctx context.Context, inputs ...string) (*target, error) {
 	if a.stateOut != "" || len(a.denied) > 0 {
 		return nil, errors.New("--state-out and --deny need --state; without it, this would run against AWS")
 	}
-	options := []func(*sdkconfig.LoadOptions) error{sdkconfig.WithSharedConfigProfile(a.profile), sdkconfig.WithRegion(a.region)}
-	if t.sdk, err = cloud.LoadConfig(ctx, options...); err != nil {
+	t.sdk, err = cloud.LoadConfig(ctx, sdkconfig.WithSharedConfigProfile(a.profile), sdkconfig.WithRegion(a.region), sdkconfig.WithBaseEndpoint(a.endpointURL))
+	if err != nil {
 		return nil, fmt.Errorf("cannot load the AWS configuration: %w", err)
-	}
-	if a.endpointURL != "" {
-		// The variables for one service's endpoint must not beat the flag.
-		t.sdk.BaseEndpoint, t.sdk.ConfigSources = &a.endpointURL, append([]any{sdkconfig.LoadOptions{BaseEndpoint: a.endpointURL}}, t.sdk.ConfigSources...)
 	}
 	t.aws, t.region = cloud.NewAccounts(t.sdk, cfg.RoleName), t.sdk.Region
 	t.tagger.Accounts = t.aws

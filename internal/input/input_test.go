@@ -210,6 +210,7 @@ func TestUndoTakesNothingThatItCannotTrust(t *testing.T) {
 		edit(logLine, `"version":1`, `"version":2`):          "unknown version",
 		edit(jsonReport, `"reason"`, `"undo":true,"reason"`): "the report of an undo",
 		edit(jsonReport, `"group"`, `"instance"`):            "change 1: \"g {1}\" is not the id",
+		edit(jsonReport, `"written"`, `"Written"`):           "unknown status",
 		edit(logLine, "111122223333", ""):                    "not an account",
 		edit(logLine, `"K"`, `"karpenter.sh/x"`):             "cannot have made this change",
 	} {

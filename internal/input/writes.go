@@ -106,7 +106,7 @@ func (f *writeFile) add(l line, changes []json.RawMessage) error {
 		var w write
 		_ = json.Unmarshal(l.Timestamp, &w.at) // without a time, the order of the file counts
 		err := json.Unmarshal(data, &w.Change)
-		if err == nil && w.Status != report.Written {
+		if err == nil && slices.Contains([]report.Status{report.Planned, report.Denied, report.Failed}, w.Status) {
 			continue
 		}
 		if err == nil {
@@ -132,6 +132,8 @@ func check(c report.Change) error {
 		plan.TypeGroup: func(name string) bool { return name != "" },
 	}[c.Type]
 	switch {
+	case c.Status != report.Written:
+		return fmt.Errorf("unknown status %.20q", c.Status)
 	case c.Undo:
 		return errors.New(`this is the report of an undo; to tag again, run "clustertag sweep"`)
 	case !awsid.Account(c.Account) || !awsid.Region(c.Region):

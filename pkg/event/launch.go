@@ -3,6 +3,7 @@ package event
 import (
 	"bytes"
 	"encoding/json"
+	"strconv"
 
 	"github.com/clustertag/clustertag/pkg/tags"
 )
@@ -41,7 +42,7 @@ type runRequest struct {
 	DryRun      bool   `json:"dryRun"`
 	ClientToken string `json:"clientToken"`
 	Counts      xmlSet[struct {
-		Max json.Number `json:"maxCount"`
+		Max json.RawMessage `json:"maxCount"`
 	}] `json:"instancesSet"`
 	TagSpecifications xmlSet[struct {
 		Tags json.RawMessage `json:"tags"`
@@ -71,7 +72,7 @@ func (q *runRequest) identify(e *Event, response json.RawMessage) {
 	if len(e.Targets.Fleets)+len(e.Targets.Groups) > 0 {
 		return
 	}
-	var count json.Number
+	var count json.RawMessage
 	if len(q.Counts) > 0 {
 		count = q.Counts[0].Max
 	}
@@ -83,7 +84,7 @@ func (r *record) createFleet(e *Event) error {
 		Request struct {
 			DryRun   json.RawMessage
 			Capacity struct {
-				Total json.Number `json:"TotalTargetCapacity"`
+				Total json.RawMessage `json:"TotalTargetCapacity"`
 			} `json:"TargetCapacitySpecification"`
 		} `json:"CreateFleetRequest"`
 	}
@@ -131,9 +132,9 @@ func (r *record) createFleet(e *Event) error {
 // sweepIfOmitted asks for a sweep only where CloudTrail can have dropped the
 // response for its size: it says so, or the launch was large enough to fill
 // 100 KB. Any other event without ids must not become a read of everything.
-func sweepIfOmitted(e *Event, response json.RawMessage, requested json.Number) {
+func sweepIfOmitted(e *Event, response, requested json.RawMessage) {
 	const largeLaunch = 10
-	count, _ := requested.Int64()
+	count, _ := strconv.Atoi(string(bytes.Trim(requested, `"`))) // a count that is unreadable is no large one
 	notice := bytes.ToLower(response)
 	if count >= largeLaunch || bytes.Contains(notice, []byte("omitted")) || bytes.Contains(notice, []byte("too large")) {
 		e.Targets.Sweeps = []string{""}

@@ -35,6 +35,7 @@ func (h *Handler) postpone(ctx context.Context, log *slog.Logger, retries []retr
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
 	url, err := queueURL(retries[0].EventSourceARN) // a batch comes from one queue
+	var refused []types.BatchResultErrorEntry
 	for chunk := range slices.Chunk(retries, entriesPerCall) {
 		if err != nil {
 			break
@@ -47,10 +48,10 @@ func (h *Handler) postpone(ctx context.Context, log *slog.Logger, retries []retr
 		}
 		var out *sqs.ChangeMessageVisibilityBatchOutput
 		if out, err = h.Queue.ChangeMessageVisibilityBatch(ctx, in); err == nil {
-			err = entryError(out.Failed)
+			refused = append(refused, out.Failed...)
 		}
 	}
-	if err != nil {
+	if err := errors.Join(err, entryError(refused)); err != nil {
 		log.WarnContext(ctx, "sqs:ChangeMessageVisibility failed; the messages come again after the queue's visibility timeout", "error", err.Error())
 	}
 }
