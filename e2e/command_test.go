@@ -3,14 +3,9 @@
 package e2e
 
 import (
-	"archive/zip"
-	"debug/elf"
 	"fmt"
-	"io"
 	"net/http"
-	"os/exec"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -117,19 +112,5 @@ func TestDoctorFindsWhatIsMissing(t *testing.T) {
 
 		must(trails.StartLogging(ctx, &cloudtrail.StartLoggingInput{Name: aws.String("trail")}))
 		contains(t, doctor(0, "--cloud-labels", "Team=x"), "ok role", "ok trail", "0 failed, 0 unknown")
-	})
-}
-
-func TestThePackagesHoldAnArm64Bootstrap(t *testing.T) {
-	scenario(t, func() {
-		must(exec.Command("make", "-C", "..", "package", "CONFIG=examples/kops.yaml").Output())
-		for _, name := range []string{"tagger", "sweeper"} {
-			archive := must(zip.OpenReader("../build/" + name + ".zip"))
-			bootstrap := must(archive.Open("bootstrap"))
-			equal(t, "executable", true, must(bootstrap.Stat()).Mode()&0o111 != 0)
-			equal(t, "machine", elf.EM_AARCH64, must(elf.NewFile(strings.NewReader(string(must(io.ReadAll(bootstrap)))))).Machine)
-			contains(t, string(must(io.ReadAll(must(archive.Open("clustertag.yaml"))))), "Owner: platform")
-			must(0, archive.Close())
-		}
 	})
 }

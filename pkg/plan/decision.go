@@ -20,23 +20,23 @@ const (
 // Code says what kind of problem a finding is.
 type Code string
 
-// The finding codes. docs/reference.md says what each means.
+// The finding codes. Their comments go into docs/reference.md.
 const (
-	AWSManaged          Code = "aws-managed"
-	Ignored             Code = "ignored"
-	KeptButOwned        Code = "kept-but-owned"
-	ConflictingClusters Code = "conflicting-clusters"
-	ProvisionerManaged  Code = "provisioner-managed"
-	MetadataTags        Code = "metadata-tags"
-	TagLimit            Code = "tag-limit"
-	InvalidTag          Code = "invalid-tag"
-	TagPolicy           Code = "tag-policy"
-	Denied              Code = "denied"
-	Failed              Code = "failed"
-	NotFound            Code = "not-found"
-	NotReady            Code = "not-ready"
-	ForeignAccount      Code = "foreign-account"
-	Edited              Code = "edited"
+	AWSManaged          Code = "aws-managed"          // AWS operates the resource.
+	Ignored             Code = "ignored"              // The resource, its parent or its account has opted out.
+	KeptButOwned        Code = "kept-but-owned"       // A volume outlives its instance but is marked owned, so deleting the cluster may delete it.
+	ConflictingClusters Code = "conflicting-clusters" // Tags name several clusters. Remove the wrong one.
+	ProvisionerManaged  Code = "provisioner-managed"  // A Karpenter node lacks the cluster key, and is not given one.
+	MetadataTags        Code = "metadata-tags"        // Tags in instance metadata forbid a key, or its propagation.
+	TagLimit            Code = "tag-limit"            // The resource has no room for every tag.
+	InvalidTag          Code = "invalid-tag"          // A tag is too long or reserved once filled in, or AWS refuses it.
+	TagPolicy           Code = "tag-policy"           // The organization's tag policy refuses a value.
+	Denied              Code = "denied"               // A permission is missing. The message names the action.
+	Failed              Code = "failed"               // Throttling, a server error or a timeout. Try again.
+	NotFound            Code = "not-found"            // The resource is gone, or not visible yet.
+	NotReady            Code = "not-ready"            // A pending instance has no root volume yet.
+	ForeignAccount      Code = "foreign-account"      // The event is another account's, and roleName is not set.
+	Edited              Code = "edited"               // A tag has changed since it was written, so undo leaves it.
 )
 
 // Undone reports whether a finding with this code leaves work undone.

@@ -1,0 +1,142 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/spf13/pflag"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/plan"
+)
+
+var update = flag.Bool("update", false, "write docs/reference.md anew")
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join("../..", path))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+var cell = strings.NewReplacer("|", `\|`, "<", `\<`).Replace
+
+func flagTable(b *strings.Builder, flags *pflag.FlagSet) {
+	heading := "\n| Flag | |\n|---|---|\n"
+	flags.VisitAll(func(f *pflag.Flag) {
+		if _, isSetting := f.Value.(settingFlag); !isSetting {
+			value, help := pflag.UnquoteUsage(f)
+			fmt.Fprintf(b, "%s| `%s` | %s |\n", heading, cell(strings.TrimSpace("--"+f.Name+" "+value)), cell(help))
+			heading = ""
+		}
+	})
+}
+
+// reference returns the page, from the command's own help and the comments of the codes.
+func reference(t *testing.T) string {
+	var b strings.Builder
+	b.WriteString("# Reference\n\n<!-- Written by \"make docs\". -->\n\n## Commands\n\n" +
+		"`clustertag completion SHELL` prints shell completion, and `clustertag --version` the version.\n" +
+		"Every command takes the [settings](#settings) and these flags. The `AWS_*` variables work as in the AWS CLI.\n")
+	root := new(app).root()
+	flagTable(&b, root.PersistentFlags())
+	for _, cmd := range root.Commands() {
+		fmt.Fprintf(&b, "\n### `%s`\n\n%s.\n", cmd.Use, cmd.Short)
+		flagTable(&b, cmd.LocalNonPersistentFlags())
+	}
+	b.WriteString("\n## Settings\n\nA setting's template parameter is its name with a capital. `rules` and `adopt` exist only in\n" +
+		"[the file](configuration.md), and the three settings for one role only outside it.\n\n| Name | Flag | Variable | |\n|---|---|---|---|\n")
+	for _, s := range config.Settings() {
+		fmt.Fprintf(&b, "| `%s` | `%s` | `%s` | %s |\n", s.Name, cell(strings.TrimSpace("--"+s.Flag()+" "+s.Value)), s.Variable(), cell(s.Help))
+	}
+	b.WriteString("\n## Finding codes\n\n| Code | Leaves work undone | |\n|---|---|---|\n")
+	for _, m := range regexp.MustCompile(`Code = "(.+?)"(.*)`).FindAllStringSubmatch(read(t, "pkg/plan/decision.go"), -1) {
+		_, meaning, ok := strings.Cut(m[2], "// ")
+		if !ok {
+			t.Errorf("the code %s has no comment", m[1])
+		}
+		fmt.Fprintf(&b, "| `%s` | %s | %s |\n", m[1], map[bool]string{true: "yes", false: "no"}[plan.Code(m[1]).Undone()], meaning)
+	}
+	return b.String()
+}
+
+func TestReferenceIsInStep(t *testing.T) {
+	if *update {
+		if err := os.WriteFile("../../docs/reference.md", []byte(reference(t)), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if diff := cmp.Diff(read(t, "docs/reference.md"), reference(t)); diff != "" {
+		t.Errorf("run \"make docs\" (-page +code):\n%s", diff)
+	}
+}
+
+func TestEveryParameterIsDocumented(t *testing.T) {
+	docs := strings.ToLower(read(t, "docs/reference.md") + read(t, "docs/deploying.md"))
+	parameters, _, _ := strings.Cut(read(t, "template.yaml"), "\nConditions:")
+	for _, m := range regexp.MustCompile(`(?m)^  (\w+):$`).FindAllStringSubmatch(parameters, -1) {
+		if !strings.Contains(docs, "`"+strings.ToLower(m[1])+"`") {
+			t.Errorf("the parameter %s is in no page", m[1])
+		}
+	}
+}
+
+var codeBlock = regexp.MustCompile("(?s)```(\\w+)\n(.*?)```")
+
+// A "console" block is a command and its whole output. Commands for AWS run on
+// the sample account. Of make's targets, which the end-to-end tests and CI run,
+// it checks that they exist.
+func TestTheDocumentedCommandsWork(t *testing.T) {
+	var script, files strings.Builder
+	run := func(command string) {
+		command, _, _ = strings.Cut(command, " #")
+		command, target, redirected := strings.Cut(strings.TrimSpace(command), " > ")
+		if !strings.Contains(command, "--state") {
+			command += " $S"
+		}
+		fmt.Fprintf(&script, "exec %s\n", command)
+		if redirected {
+			fmt.Fprintf(&script, "cp stdout %s\n", target)
+		}
+	}
+	for i, block := range codeBlock.FindAllStringSubmatch(read(t, "README.md")+read(t, "docs/configuration.md"), -1) {
+		switch command, output, _ := strings.Cut(block[2], "\n"); block[1] {
+		case "yaml":
+			awstest.Config(t, block[2])
+			fmt.Fprintf(&files, "-- tags.yaml --\n%s", block[2])
+		case "console":
+			run(strings.TrimPrefix(command, "$ "))
+			fmt.Fprintf(&script, "cmp stdout output%d\n", i)
+			fmt.Fprintf(&files, "-- output%d --\n%s", i, output)
+		case "sh":
+			for line := range strings.Lines(block[2]) {
+				switch words := append(strings.Fields(line), ""); words[0] {
+				case "clustertag":
+					run(line)
+				case "make":
+					if out, err := exec.Command("make", "-C", "../..", "--dry-run", words[1]).CombinedOutput(); err != nil {
+						t.Errorf("%s: %s", line, out)
+					}
+				case "", "go":
+				default:
+					t.Errorf("no test runs %q", line)
+				}
+			}
+		}
+	}
+	if strings.Count(script.String(), "exec ") < 10 {
+		t.Errorf("too few commands were found:\n%s", &script)
+	}
+	scripts(t, testscript.Params{Files: []string{awstest.File(t, "docs.txtar", script.String()+files.String())}})
+}

@@ -1,0 +1,46 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"archive/zip"
+	"debug/elf"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestThePackagesHoldAnArm64Bootstrap(t *testing.T) {
+	scenario(t, func() {
+		must(exec.Command("make", "-C", "..", "package", "CONFIG=examples/kops.yaml").Output())
+		for _, name := range []string{"tagger", "sweeper"} {
+			archive := must(zip.OpenReader("../build/" + name + ".zip"))
+			bootstrap := must(archive.Open("bootstrap"))
+			equal(t, "executable", true, must(bootstrap.Stat()).Mode()&0o111 != 0)
+			equal(t, "machine", elf.EM_AARCH64, must(elf.NewFile(strings.NewReader(string(must(io.ReadAll(bootstrap)))))).Machine)
+			contains(t, string(must(io.ReadAll(must(archive.Open("clustertag.yaml"))))), "Owner: platform")
+			must(0, archive.Close())
+		}
+	})
+}
+
+func TestMakeDemoTagsOnceAndThenNothing(t *testing.T) {
+	scenario(t, func() {
+		contains(t, string(must(exec.Command("make", "-C", "..", "demo").Output())), "13 examined, 9 written", "13 examined, 0 written")
+	})
+}
+
+func TestTheInstalledCommandRunsOutsideTheCheckout(t *testing.T) {
+	scenario(t, func() {
+		bin := t.TempDir()
+		install := exec.Command("go", "install", "./cmd/clustertag")
+		install.Dir, install.Env = "..", append(os.Environ(), "GOBIN="+bin)
+		must(install.Output())
+		demo := exec.Command(filepath.Join(bin, "clustertag"), "demo")
+		demo.Dir, demo.Env = bin, []string{"AWS_EC2_METADATA_DISABLED=true", "AWS_ENDPOINT_URL=http://127.0.0.1:9"}
+		contains(t, string(must(demo.Output())), "13 examined, 9 written")
+	})
+}
