@@ -72,7 +72,7 @@ func (w *Writer) write(ctx context.Context, batch []*Write, s tags.Set) {
 	if err == nil {
 		return
 	}
-	if blanket(err) && len(batch) > 1 {
+	if blanket(batch[0].Type, err) && len(batch) > 1 {
 		// Halving a batch of which nothing is allowed would cost two calls a
 		// resource. A few single ones of each type tell whether anything is.
 		tried := map[*Write]bool{}

@@ -12,9 +12,10 @@ import (
 // A refusal may hold for one resource or for all. This file tells which, in few calls.
 
 // blanket reports whether the error may well hold for every resource alike.
-func blanket(err error) bool {
+// Whether instant fleets take tags at all, and how they would refuse, is unknown.
+func blanket(t plan.Type, err error) bool {
 	code := classify(err)
-	return code == plan.Denied || code == plan.TagPolicy || code == plan.InvalidTag
+	return code == plan.Denied || code == plan.TagPolicy || code == plan.InvalidTag || t == plan.TypeFleet && refusedForGood(err)
 }
 
 // scope is what is known about writing some keys to one type of resource.
@@ -50,7 +51,7 @@ func (w *Writer) try(ctx context.Context, batch []*Write, s tags.Set) error {
 		for _, t := range typesOf(batch) {
 			w.scope(t, s, false).accepted, w.scope(t, s, true).accepted = true, true
 		}
-	case len(batch) == 1 && blanket(err):
+	case len(batch) == 1 && blanket(batch[0].Type, err):
 		sc := w.scope(batch[0].Type, s, classify(err) != plan.Denied)
 		sc.refusals++
 		// Once a run has seen only refusals, one more settles a new scope.

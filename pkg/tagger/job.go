@@ -53,7 +53,7 @@ func (j *job) sweep(ctx context.Context, suffix string) {
 	for _, problem := range problems {
 		misses = append(misses, miss{whole, problem})
 	}
-	// Each part of a split sweep plans with the groups, but one part reports them.
+	// Of a split sweep, one part is enough to look after parents without instances.
 	if suffix != "" && suffix != "0" {
 		parents.groups, parents.fleets = nil, nil
 	}

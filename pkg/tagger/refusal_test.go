@@ -123,6 +123,19 @@ func TestARefusedGroupOrFleetWarnsAndTheRestGoesOn(t *testing.T) {
 	equal(t, "retry", tagger.Done, outcome.Retry(targets))
 }
 
+func TestFleetsThatAllRefuseTagsCostAHandfulOfCalls(t *testing.T) {
+	var b awstest.Builder
+	var targets event.Targets
+	for n := range 100 {
+		b.Fleet(n, set("@a=owned"))
+		targets.Fleets = append(targets.Fleets, awstest.FleetID(n))
+	}
+	a := b.Build()
+	refuse(a, "InvalidID", true, func(string, tags.Set) bool { return true })
+	equal(t, "denied", 100, run(t, a, "{tagFleets: true, cloudLabels: {K: v}}", targets).Summary.Denied)
+	atMost(t, a, 8)
+}
+
 func TestAGroupTakesMoreTagsThanOneCallDoes(t *testing.T) {
 	config := "tagGroups: true\ngroupTags:\n"
 	for n := range 49 {
