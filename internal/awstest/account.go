@@ -55,14 +55,14 @@ func (a *Account) Tags() map[string]tags.Set {
 	s := a.State()
 	for _, r := range s.Reservations {
 		for _, i := range r.Instances {
-			all[*i.InstanceId] = SetOf(i.Tags)
+			all[*i.InstanceId] = setOf(i.Tags)
 		}
 	}
 	for _, v := range s.Volumes {
-		all[*v.VolumeId] = SetOf(v.Tags)
+		all[*v.VolumeId] = setOf(v.Tags)
 	}
 	for _, f := range s.Fleets {
-		all[*f.FleetId] = SetOf(f.Tags)
+		all[*f.FleetId] = setOf(f.Tags)
 	}
 	for _, g := range s.AutoScalingGroups {
 		all[*g.AutoScalingGroupName] = tags.Set{}
@@ -73,8 +73,7 @@ func (a *Account) Tags() map[string]tags.Set {
 	return all
 }
 
-// SetOf returns EC2's tags as a set.
-func SetOf(list []types.Tag) tags.Set {
+func setOf(list []types.Tag) tags.Set {
 	s := tags.Set{}
 	for _, t := range list {
 		s[aws.ToString(t.Key)] = aws.ToString(t.Value)
@@ -163,11 +162,11 @@ func (c ec2Client) GetInstanceMetadataDefaults(ctx context.Context, in *ec2.GetI
 }
 
 func (c ec2Client) CreateTags(ctx context.Context, in *ec2.CreateTagsInput, _ ...ec2Option) (*ec2.CreateTagsOutput, error) {
-	return intercept(ctx, c.a, Call{"ec2:CreateTags", in.Resources, SetOf(in.Tags)}, in, c.EC2.CreateTags)
+	return intercept(ctx, c.a, Call{"ec2:CreateTags", in.Resources, setOf(in.Tags)}, in, c.EC2.CreateTags)
 }
 
 func (c ec2Client) DeleteTags(ctx context.Context, in *ec2.DeleteTagsInput, _ ...ec2Option) (*ec2.DeleteTagsOutput, error) {
-	return intercept(ctx, c.a, Call{"ec2:DeleteTags", in.Resources, SetOf(in.Tags)}, in, c.EC2.DeleteTags)
+	return intercept(ctx, c.a, Call{"ec2:DeleteTags", in.Resources, setOf(in.Tags)}, in, c.EC2.DeleteTags)
 }
 
 type groupClient struct {

@@ -80,9 +80,9 @@ func iam(cfg *config.Config) string {
 	return fmt.Sprintf("{\n  \"ForAllValues:StringLike\": {\n    \"aws:TagKeys\": %s\n  },\n  \"Null\": {\n    \"aws:TagKeys\": \"false\"\n  }\n}\n", keys)
 }
 
-// ExtraTagKeys returns the value of that template parameter: the keys that the
+// extraTagKeys returns the value of that template parameter: the keys that the
 // templates do not admit by themselves.
-func ExtraTagKeys(cfg *config.Config) string {
+func extraTagKeys(cfg *config.Config) string {
 	var keys []string
 	for _, key := range cfg.Keys() {
 		if tags.IsClusterTag(key) {
@@ -101,7 +101,7 @@ func ExtraTagKeys(cfg *config.Config) string {
 	return strings.Join(keys, ",")
 }
 
-func parameter(cfg *config.Config) string { return "ExtraTagKeys=" + ExtraTagKeys(cfg) + "\n" }
+func parameter(cfg *config.Config) string { return "ExtraTagKeys=" + extraTagKeys(cfg) + "\n" }
 
 // Parameters returns, in order, each template parameter that decides what the
 // roles may do, with its value under the configuration.
@@ -113,7 +113,7 @@ func Parameters(cfg *config.Config) [][2]string {
 		return strings.TrimSuffix(b.String(), "\n")
 	}
 	return [][2]string{
-		{"ExtraTagKeys", ExtraTagKeys(cfg)},
+		{"ExtraTagKeys", extraTagKeys(cfg)},
 		{"LegacyTag", []string{"inherit", "always", "never"}[cfg.LegacyTag]},
 		{"DefaultName", strconv.FormatBool(cfg.DefaultName)},
 		{"TagGroups", strconv.FormatBool(cfg.TagGroups)},

@@ -50,7 +50,7 @@ const workers = 8
 // Run does the batch's jobs and hands over each step, one at a time. One job's
 // trouble does not stop the others.
 func (t *Tagger) Run(ctx context.Context, batch Batch, emit func(Step)) map[Place]*Outcome {
-	places := batch.Places()
+	places := batch.places()
 	outcomes := make(map[Place]*Outcome, len(places))
 	var mu sync.Mutex
 	var group errgroup.Group

@@ -156,11 +156,11 @@ func TestNothingIsWrittenInADryRunOrAnExcludedAccount(t *testing.T) {
 }
 
 func TestWildcardsInNamesAreText(t *testing.T) {
-	b := new(awstest.Builder).Nodes("g*", "a", 0, 1, "").Nodes("go", "a", 1, 1, "")
+	b := new(awstest.Builder).Nodes(`g\*`, "a", 0, 1, "").Nodes("g*", "a", 1, 1, "")
 	b.AutoScalingGroups[0].Instances = nil // as for a warm pool, only the tag finds it
 	b.Node(2, set("@a=owned"), nil).ClientToken = aws.String("token")
 	a := b.Build()
-	r := run(t, a, "", event.Targets{Groups: []string{"g*"}, ClientTokens: []string{"t????"}})
+	r := run(t, a, "", event.Targets{Groups: []string{`g\*`}, ClientTokens: []string{"t????"}})
 	equal(t, "untagged", []string{instance(1), volume(1), volume(2)}, without(a, clusterKey))
 	equal(t, "findings", []string{"t????:not-found"}, codes(r))
 
