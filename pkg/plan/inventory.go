@@ -111,7 +111,7 @@ type Fleet struct {
 	Unread  *Problem
 }
 
-// Witnesses are all the instances that carry a fleet's id.
+// Witnesses are all the instances of a fleet.
 type Witnesses struct {
 	Instances []Instance
 	Unread    *Problem

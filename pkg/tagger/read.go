@@ -79,7 +79,7 @@ func (r *reader) readParents(ctx context.Context, w work) {
 	}
 	fleets = distinct(fleets)
 	maps.Copy(r.inv.Fleets, r.region.Fleets(ctx, absent(r.inv.Fleets, fleets)))
-	witnesses := r.readWitnesses(ctx, fleets)
+	witnesses := r.readWitnesses(ctx, fleets, live)
 
 	for _, instances := range append(witnesses, live) {
 		for _, i := range instances {
@@ -121,8 +121,9 @@ func (r *reader) addGroups(groups map[string]plan.Group) {
 	}
 }
 
-// readWitnesses reads all the instances of the fleets that name no cluster.
-func (r *reader) readWitnesses(ctx context.Context, fleets []string) [][]plan.Instance {
+// readWitnesses reads all the instances of the fleets that name no cluster. One
+// that a fleet's event names counts too, though it may not have the tag yet.
+func (r *reader) readWitnesses(ctx context.Context, fleets []string, known []plan.Instance) [][]plan.Instance {
 	if !r.judgesFleets() {
 		return nil
 	}
@@ -134,6 +135,11 @@ func (r *reader) readWitnesses(ctx context.Context, fleets []string) [][]plan.In
 	members := map[string][]plan.Instance{}
 	for _, i := range instances {
 		members[cloud.ByFleet.Of(&i)] = append(members[cloud.ByFleet.Of(&i)], i)
+	}
+	for _, i := range known {
+		if i.LaunchedBy != "" && i.LaunchedBy != cloud.ByFleet.Of(&i) {
+			members[i.LaunchedBy] = append(members[i.LaunchedBy], i)
+		}
 	}
 	for _, id := range nameless {
 		f := r.inv.Fleets[id]

@@ -208,6 +208,20 @@ func TestAFleetTakesItsClusterFromAllOfItsInstances(t *testing.T) {
 	}
 }
 
+func TestAnInstanceThatOnlyTheEventNamesSpeaksForItsFleet(t *testing.T) {
+	for named, want := range map[string]tags.Set{"@a=owned": set("K=v"), "@b=owned": {}} {
+		var b awstest.Builder
+		b.Fleet(1, nil)
+		b.Node(0, set(named), nil)
+		b.Node(1, set("@a=owned "+tags.FleetKey+"="+awstest.FleetID(1)), nil)
+		a := b.Build()
+		targets := launch(1)
+		targets.Fleets, targets.FleetOf = []string{awstest.FleetID(1)}, map[string]string{instance(0): awstest.FleetID(1)}
+		run(t, a, "{tagFleets: true, cloudLabels: {K: v}}", targets)
+		equal(t, "the fleet", want, a.Tags()[awstest.FleetID(1)])
+	}
+}
+
 func TestAChangedNodeGroupTagReachesRunningNodes(t *testing.T) {
 	b := new(awstest.Builder).Nodes("other", "a", 1, 1, "Team=old")
 	b.Group("g", set("eks:cluster-name=a eks:nodegroup-name=pool Team=old"), instance(0))
