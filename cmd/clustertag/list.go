@@ -77,10 +77,8 @@ func (a *app) list(ctx context.Context, s scope) error {
 		return cmp.Or(cmp.Compare(x.Account, y.Account), cmp.Compare(x.Region, y.Region), cmp.Compare(x.Cluster, y.Cluster),
 			cmp.Compare(x.Type, y.Type), cmp.Compare(x.Resource, y.Resource))
 	})
-	r.Sort()
+	a.settle(t, &r)
 	l.Findings = r.Findings
-	a.saveState(t)
-	a.failed, a.undone = a.failed || r.HasFailure(), r.HasUndone()
 
 	findings := report.Report{Findings: r.Findings}
 	switch a.output {

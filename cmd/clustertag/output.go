@@ -29,13 +29,17 @@ func runBatch(ctx context.Context, t *target, batch tagger.Batch, progress func(
 	return r
 }
 
-// finish prints a report, saves the state and settles the exit code.
-func (a *app) finish(t *target, r report.Report) error {
+// settle sorts a run's report, saves the state and decides the exit code.
+func (a *app) settle(t *target, r *report.Report) {
 	r.Sort()
 	a.saveState(t)
+	a.failed, a.undone = a.failed || r.HasFailure(), r.HasUndone()
+}
+
+// finish settles a run, and prints its report.
+func (a *app) finish(t *target, r report.Report) error {
+	a.settle(t, &r)
 	next := a.nextStep(t, &r)
-	a.failed = a.failed || r.HasFailure()
-	a.undone = r.HasUndone()
 	if a.output == "json" {
 		if t.tagger.Config.DryRun && a.yes || r.HasFailure() || r.Applied && a.undone {
 			a.notice(next)

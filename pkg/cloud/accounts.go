@@ -2,7 +2,6 @@ package cloud
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -108,7 +107,7 @@ func (a *Accounts) role(arn, region string) *aws.CredentialsCache {
 // Open returns a region of an account. The error is a *plan.Problem.
 func (a *Accounts) Open(ctx context.Context, account, region string) (*Region, error) {
 	if !awsid.Account(account) || !awsid.Region(region) {
-		return nil, errors.New("not an account and a region")
+		return nil, &plan.Problem{Code: plan.Failed, Message: "not an account and a region"}
 	}
 	cfg, err := a.Config(ctx, account, region)
 	if err != nil {

@@ -92,10 +92,6 @@ func readProblem(action string, err error) *plan.Problem {
 	return &plan.Problem{Code: plan.Failed, Message: action + " failed: " + cause(err)}
 }
 
-func notFound(what string) *plan.Problem {
-	return &plan.Problem{Code: plan.NotFound, Message: "the " + what + " was not found: it is gone, or not visible yet"}
-}
-
 // namedIn returns those of the ids that the error's message names.
 func namedIn(err error, ids []string) map[string]bool {
 	api, ok := errors.AsType[smithy.APIError](err)

@@ -105,7 +105,7 @@ func (r *Region) Nodegroup(ctx context.Context, id plan.NodegroupID) plan.Nodegr
 	out, err := r.eks.DescribeNodegroup(ctx, &eks.DescribeNodegroupInput{ClusterName: &id.Cluster, NodegroupName: &id.Name})
 	// The names come from tags, which can hold what EKS refuses as a name.
 	if classify(err) == plan.NotFound || errorCode(err) == "InvalidParameterException" || err == nil && out.Nodegroup == nil {
-		return plan.Nodegroup{Unread: notFound("node group")}
+		return plan.Nodegroup{Unread: plan.Missing("node group")}
 	}
 	if err != nil {
 		return plan.Nodegroup{Unread: readProblem("eks:DescribeNodegroup", err)}

@@ -55,7 +55,7 @@ func (r *Region) templateVersion(ctx context.Context, t plan.LaunchTemplate) (ty
 	out, err := r.ec2.DescribeLaunchTemplateVersions(ctx, in)
 	switch {
 	case classify(err) == plan.NotFound, err == nil && len(out.LaunchTemplateVersions) == 0:
-		return types.LaunchTemplateVersion{}, notFound("launch template version")
+		return types.LaunchTemplateVersion{}, plan.Missing("launch template version")
 	case err != nil:
 		return types.LaunchTemplateVersion{}, readProblem("ec2:DescribeLaunchTemplateVersions", err)
 	}

@@ -78,5 +78,5 @@ func orMissing(problem *plan.Problem, what string) *plan.Problem {
 	if problem != nil {
 		return problem
 	}
-	return notFound(what)
+	return plan.Missing(what)
 }

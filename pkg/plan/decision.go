@@ -51,8 +51,13 @@ type Problem struct {
 
 func (p *Problem) Error() string { return p.Message }
 
-// is reports whether there is a problem, and it has the code.
-func is(p *Problem, code Code) bool { return p != nil && p.Code == code }
+// Has reports whether there is a problem, and it has the code.
+func (p *Problem) Has(code Code) bool { return p != nil && p.Code == code }
+
+// Missing returns the problem of something that was looked for and not found.
+func Missing(what string) *Problem {
+	return &Problem{NotFound, "the " + what + " was not found: it is gone, or not visible yet"}
+}
 
 // Action is what the plan does about one key.
 type Action string

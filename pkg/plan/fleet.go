@@ -7,7 +7,7 @@ import (
 
 func (p *planner) fleet(id string) {
 	f, ok := p.inv.Fleets[id]
-	if !ok || is(f.Unread, NotFound) {
+	if !ok || f.Unread.Has(NotFound) {
 		return
 	}
 	d := Decision{Resource: id, Type: TypeFleet}

@@ -22,7 +22,7 @@ func (p *planner) group(name string) *groupPlan {
 		return planned
 	}
 	g, ok := p.inv.Groups[name]
-	if !ok || is(g.Unread, NotFound) {
+	if !ok || g.Unread.Has(NotFound) {
 		return nil
 	}
 	planned := &groupPlan{Decision: Decision{Resource: name, Type: TypeGroup}, named: g.Tags.Clusters(), after: g.Tags}

@@ -20,7 +20,7 @@ func (p *planner) instance(i *Instance) {
 	if m.Cluster == "" || !p.wanted(m.Cluster) {
 		p.emit(m.Decision, m.named)
 		for _, mapping := range i.Mappings {
-			p.out.Uncovered[mapping.Volume] = "its instance " + i.ID + " is left alone"
+			p.uncovered(mapping.Volume, "its instance ", i.ID, " is left alone")
 		}
 		return
 	}

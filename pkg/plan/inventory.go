@@ -23,7 +23,7 @@ type Inventory struct {
 
 	// Only keeps the plan to one cluster, without changing any decision.
 	Only string
-	// Explain has each decision record its Evidence.
+	// Explain fills in each decision's Evidence, and the plan's Uncovered.
 	Explain bool
 }
 

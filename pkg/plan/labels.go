@@ -71,7 +71,7 @@ func (p *planner) nodegroupLink(cluster string, sets ...tags.Set) ([]link, *Prob
 			continue
 		}
 		switch ng, read := p.inv.Nodegroups[id]; {
-		case !read || is(ng.Unread, NotFound) || id.Cluster != cluster:
+		case !read || ng.Unread.Has(NotFound) || id.Cluster != cluster:
 		case ng.Unread != nil:
 			return nil, ng.Unread
 		case passesDown(ng.Tags, cluster):

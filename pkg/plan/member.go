@@ -28,7 +28,7 @@ func (p *planner) parents(i *Instance) []parent {
 		}
 	}
 	for _, id := range i.Fleets() {
-		if f, ok := p.inv.Fleets[id]; ok && !is(f.Unread, NotFound) {
+		if f, ok := p.inv.Fleets[id]; ok && !f.Unread.Has(NotFound) {
 			out = append(out, parent{kind: TypeFleet, name: id, tags: f.Tags, unread: f.Unread, gone: f.Deleted})
 		}
 	}
@@ -52,7 +52,7 @@ func (p *planner) judge(i *Instance) membership {
 	var optedOut, failed, denied *parent
 	for _, parent := range p.parents(i) {
 		switch {
-		case is(parent.unread, Denied):
+		case parent.unread.Has(Denied):
 			denied = &parent
 		case parent.unread != nil:
 			failed = &parent
@@ -86,7 +86,6 @@ func (p *planner) judge(i *Instance) membership {
 		m.leave(Failed, "it waits for its %s, which may have opted out: %s", failed.kind, failed.unread)
 	case len(own) == 1 && i.Tags.Ownership(own[0]) != "":
 		m.Cluster, m.Ownership, m.Reason = own[0], i.Tags.Ownership(own[0]), "has the cluster key"
-		m.named = own
 	case denied != nil:
 		m.leave(Denied, "its %s could not be read: %s", denied.kind, denied.unread)
 	case len(m.named) > 1:

@@ -230,7 +230,9 @@ func TestNothingThatWouldSurviveIsMarkedForDeletion(t *testing.T) {
 }
 
 func TestTheOrderOfTheInputDoesNotMatter(t *testing.T) {
-	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, p plan.Plan) {
+	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, _ plan.Plan) {
+		inv.Explain = true
+		p := plan.Make(inv, cfg)
 		inv.Instances = rapid.Permutation(append(inv.Instances, inv.Instances[0])).Draw(t, "order")
 		for n := range inv.Instances {
 			inv.Instances[n].Mappings = rapid.Permutation(inv.Instances[n].Mappings).Draw(t, "mappings")

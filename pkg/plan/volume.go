@@ -47,13 +47,20 @@ func (p *planner) coveredVolumes(i *Instance, d *Decision) []coveredVolume {
 		case m.Volume == root, m.DeleteOnTermination && p.cfg.Volumes == config.LaunchedVolumes:
 			covered = append(covered, coveredVolume{m, m.Volume == root})
 		case m.DeleteOnTermination:
-			p.out.Uncovered[m.Volume] = "it is not the root volume of " + i.ID + `, and the setting "volumes" is root`
+			p.uncovered(m.Volume, "it is not the root volume of ", i.ID, `, and the setting "volumes" is root`)
 		default:
-			p.out.Uncovered[m.Volume] = "it is not the root volume of " + i.ID + ", and is kept after termination"
+			p.uncovered(m.Volume, "it is not the root volume of ", i.ID, ", and is kept after termination")
 		}
 	}
 	slices.SortFunc(covered, func(a, b coveredVolume) int { return cmp.Compare(a.Volume, b.Volume) })
 	return covered
+}
+
+// uncovered notes, for an explanation, why no rule looks at a volume.
+func (p *planner) uncovered(id string, why ...string) {
+	if p.inv.Explain {
+		p.out.Uncovered[id] = strings.Join(why, "")
+	}
 }
 
 // volume decides on one volume of a member. The first case that applies decides.
@@ -69,7 +76,7 @@ func (p *planner) volume(n node, c coveredVolume) {
 	switch {
 	case p.claims[c.Volume] > 1 || len(v.AttachedTo) > 1:
 		// Another cluster, or none, may depend on it.
-		p.out.Uncovered[c.Volume] = "it is attached to more than one instance"
+		p.uncovered(c.Volume, "it is attached to more than one instance")
 		return
 	case !read:
 		p.out.VolumesToRead = append(p.out.VolumesToRead, c.Volume)

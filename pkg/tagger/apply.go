@@ -55,10 +55,11 @@ func writeOf(d *plan.Decision) *cloud.Write {
 // the distinct problems.
 func (t *Tagger) record(r *report.Report, whole report.Change, refused map[string]*plan.Problem) []plan.Problem {
 	var problems []plan.Problem
+	keys := whole.Tags.Keys()
 	for _, status := range []report.Status{report.Planned, report.Written, report.Denied, report.Failed} {
 		part := whole
 		part.Status, part.Tags, part.Previous, part.Propagate = status, nil, nil, nil
-		for _, key := range whole.Tags.Keys() {
+		for _, key := range keys {
 			problem := refused[key]
 			if t.status(problem) != status {
 				continue

@@ -26,7 +26,7 @@ type miss struct {
 }
 
 func missing(kind targetKind, id, what string) miss {
-	return miss{target{kind, id}, &plan.Problem{Code: plan.NotFound, Message: what + " was not found: it is gone, or not visible yet"}}
+	return miss{target{kind, id}, plan.Missing(what)}
 }
 
 // resolve finds the resources that the targets stand for.
@@ -69,25 +69,25 @@ func (r *reader) resolve(ctx context.Context, t event.Targets) (work, []miss) {
 	find(cloud.ByGroup, groupTarget, w.groups)
 	find(cloud.ByFleet, fleetTarget, t.Fleets)
 	for _, token := range find(cloud.ByClientToken, tokenTarget, t.ClientTokens) {
-		misses = append(misses, missing(tokenTarget, token, "the launch with this client token"))
+		misses = append(misses, missing(tokenTarget, token, "launch with this client token"))
 	}
 	ids := slices.Clone(t.Instances)
 	for _, name := range w.groups {
 		ids = append(ids, r.inv.Groups[name].Instances...)
-		if isNotFound(r.inv.Groups[name].Unread) {
-			misses = append(misses, missing(groupTarget, name, "the group"))
+		if r.inv.Groups[name].Unread.Has(plan.NotFound) {
+			misses = append(misses, missing(groupTarget, name, "group"))
 		}
 	}
 	ids = slices.DeleteFunc(distinct(ids), func(id string) bool { return found[id].ID != "" })
 	for _, id := range find(cloud.ByID, instanceTarget, ids) {
-		misses = append(misses, missing(instanceTarget, id, "the instance"))
+		misses = append(misses, missing(instanceTarget, id, "instance"))
 	}
 	w.instances = slices.Collect(maps.Values(found))
 
 	r.readParents(ctx, w)
 	for _, id := range t.Fleets {
-		if isNotFound(r.inv.Fleets[id].Unread) && r.needsFleet(id, w.instances) {
-			misses = append(misses, missing(fleetTarget, id, "the fleet"))
+		if r.inv.Fleets[id].Unread.Has(plan.NotFound) && r.needsFleet(id, w.instances) {
+			misses = append(misses, missing(fleetTarget, id, "fleet"))
 		}
 	}
 	return w, misses
@@ -107,8 +107,6 @@ func (r *reader) needsFleet(id string, instances []plan.Instance) bool {
 	}
 	return !launched || r.Config.TagFleets
 }
-
-func isNotFound(p *plan.Problem) bool { return p != nil && p.Code == plan.NotFound }
 
 func distinct(s []string) []string {
 	slices.Sort(s)

@@ -57,7 +57,7 @@ func (t *Tagger) undoIn(ctx context.Context, at Place, region *cloud.Region, his
 			r.Summary.Examined++
 			now := current[resource]
 			if now.unread != nil {
-				if !isNotFound(now.unread) { // what is gone has no tags to take back
+				if !now.unread.Has(plan.NotFound) { // what is gone has no tags to take back
 					r.Findings = append(r.Findings, at.finding(resource.id, *now.unread))
 				}
 				continue
