@@ -12,6 +12,8 @@ TOOLS     := $(CURDIR)/.tools/bin
 TEMPLATES := template.yaml $(wildcard infra/*.yaml)
 # By its entry point, as the launcher in conda-forge's package names a module that is not there.
 CFN_LINT  := $(TOOLS)/python -c 'from cfnlint.runner import main; main()'
+# The commit whose exported Go names must be kept.
+RELEASED  := 0c34e5b
 FUNCTIONS := tagger sweeper
 WITH_CONFIG = $(if $(CONFIG),--config "$(CONFIG)")
 
@@ -37,6 +39,7 @@ lint: .tools/installed
 		{ test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }; }
 	go vet -tags e2e ./...
 	$(TOOLS)/golangci-lint run --build-tags e2e ./...
+	sh scripts/check-api.sh $(TOOLS)/apidiff $(RELEASED)
 	$(OFFLINE) $(CFN_LINT) $(TEMPLATES)
 	$(OFFLINE) $(TOOLS)/python scripts/translate.py template.yaml
 

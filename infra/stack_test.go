@@ -16,12 +16,10 @@ import (
 // stack evaluates a template as CloudFormation would, as far as these tests need.
 type stack struct {
 	t          *testing.T
-	Parameters map[string]struct {
-		Type    string  `yaml:"Type"`
-		Default *string `yaml:"Default"`
-	} `yaml:"Parameters"`
-	Conditions map[string]yaml.Node `yaml:"Conditions"`
-	Globals    yaml.Node            `yaml:"Globals"`
+	Parameters map[string]parameterDefinition `yaml:"Parameters"`
+	Outputs    map[string]yaml.Node           `yaml:"Outputs"`
+	Conditions map[string]yaml.Node           `yaml:"Conditions"`
+	Globals    yaml.Node                      `yaml:"Globals"`
 	Resources  map[string]struct {
 		Type       string    `yaml:"Type"`
 		Condition  string    `yaml:"Condition"`

@@ -7,6 +7,7 @@ cfn_lint=1.47.1
 sam_translator=1.108.0
 golangci_lint=2.12.2
 lambda_emulator=v0.0.0-20261030222936-bef5c4ba774d
+apidiff=v0.0.0-20261121134650-e1094eeca1b5
 
 dir=$PWD/${1:?usage: install-tools.sh FOLDER}
 rm -rf "$dir"
@@ -21,3 +22,4 @@ else
 	GOBIN=$dir/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_lint"
 fi
 GOBIN=$dir/bin go install "github.com/aws/aws-lambda-runtime-interface-emulator/cmd/aws-lambda-rie@$lambda_emulator"
+GOBIN=$dir/bin go install "golang.org/x/exp/cmd/apidiff@$apidiff"

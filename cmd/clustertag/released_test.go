@@ -1,0 +1,182 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/pkg/snapshot"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+// The files in testdata/released are what the first release took and wrote.
+// They are never regenerated: a test here that fails means a broken promise.
+
+func releasedFile(t *testing.T, name string) string {
+	t.Helper()
+	return read(t, "cmd/clustertag/testdata/released/"+name)
+}
+
+// runOnReleasedFiles runs the command in testdata/released.
+func runOnReleasedFiles(t *testing.T, args ...string) (stdout, stderr string, exitCode int) {
+	t.Helper()
+	back, err := os.Getwd()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir("testdata/released")
+	defer t.Chdir(back)
+	var out, errs bytes.Buffer
+	exitCode = (&app{stdout: &out, stderr: &errs}).run(t.Context(), args)
+	return out.String(), errs.String(), exitCode
+}
+
+// jsonValues returns every string, number and boolean, by its JSON pointer.
+func jsonValues(t *testing.T, text string) map[string]jsontext.Token {
+	t.Helper()
+	values := map[string]jsontext.Token{}
+	for dec := jsontext.NewDecoder(strings.NewReader(text)); ; {
+		token, err := dec.ReadToken()
+		if errors.Is(err, io.EOF) {
+			return values
+		} else if err != nil {
+			t.Fatalf("%v in:\n%s", err, text)
+		}
+		parent, length := dec.StackIndex(dec.StackDepth())
+		if isName := parent == '{' && length%2 == 1; !isName && strings.ContainsRune(`"0tf`, rune(token.Kind())) {
+			values[string(dec.StackPointer())] = token.Clone()
+		}
+	}
+}
+
+func tagsInState(t *testing.T, path string) map[string]tags.Set {
+	t.Helper()
+	account, err := snapshot.Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return (&awstest.Account{Account: account}).Tags()
+}
+
+func TestEveryReleasedFlagStillParses(t *testing.T) {
+	flags := map[string][]string{}
+	for line := range strings.Lines(releasedFile(t, "flags.txt")) {
+		if command, list, ok := strings.Cut(line, ": "); ok {
+			flags[command] = strings.Fields(list)
+		}
+	}
+	shared := flags["every command"]
+	delete(flags, "every command")
+	if len(flags) != 10 {
+		t.Fatalf("flags.txt has %d commands, and the release had 10", len(flags))
+	}
+	for command, own := range flags {
+		for _, flag := range append(own, shared...) {
+			// With --help, the flags are parsed and nothing is run.
+			if _, stderr, code := runOnReleasedFiles(t, command, flag, "--help"); code != 0 {
+				t.Errorf("clustertag %s %s: %s", command, flag, stderr)
+			}
+		}
+	}
+	for _, flag := range shared {
+		if _, stderr, code := runOnReleasedFiles(t, flag, "sweep", "--help"); code != 0 {
+			t.Errorf("clustertag %s sweep: %s", flag, stderr)
+		}
+	}
+}
+
+func TestEveryReleasedVariableIsStillRead(t *testing.T) {
+	for variable := range strings.FieldsSeq(releasedFile(t, "variables.txt")) {
+		t.Run(variable, func(t *testing.T) {
+			const validNowhere = `a"b`
+			t.Setenv(variable, validNowhere)
+			if _, _, code := runOnReleasedFiles(t, "keys"); code != 1 {
+				t.Error("a bad value goes unnoticed")
+			}
+		})
+	}
+}
+
+func TestEveryReleasedJSONFieldAndExitCodeIsKept(t *testing.T) {
+	listIndex := regexp.MustCompile(`/\d+(/|$)`)
+	fieldTypes := func(text string) map[string]string {
+		types := map[string]string{}
+		for pointer, value := range jsonValues(t, text) {
+			types[listIndex.ReplaceAllString(pointer, "/*$1")] = strings.NewReplacer("true", "boolean", "false", "boolean").Replace(value.Kind().String())
+		}
+		return types
+	}
+	for _, c := range []struct {
+		sample, args string
+		exitCode     int
+	}{
+		{sample: "decode.json", args: "decode events.jsonl"},
+		{sample: "doctor.json", args: "doctor --state state.json --deny ec2:CreateTags", exitCode: 1},
+		{sample: "explain.json", args: "explain nodes --state state.json"},
+		{sample: "keys.json", args: "keys"},
+		{sample: "list.json", args: "list --state state.json --detailed-exitcode", exitCode: 2},
+		{sample: "state.json", args: "snapshot --state state.json"},
+		{sample: "sweep.json", args: "sweep --state state.json --yes --detailed-exitcode"},
+		{sample: "undo.json", args: "undo sweep.json --state swept.json --yes"},
+	} {
+		stdout, stderr, code := runOnReleasedFiles(t, strings.Fields(c.args+" --config config.yaml --output json")...)
+		if code != c.exitCode {
+			t.Errorf("%s: exit code %d, want %d\n%s", c.args, code, c.exitCode, stderr)
+		}
+		got := fieldTypes(stdout)
+		for field, want := range fieldTypes(releasedFile(t, c.sample)) {
+			if got[field] != want {
+				t.Errorf("%s: %s was a %s, and is now %q", c.args, field, want, got[field])
+			}
+		}
+	}
+}
+
+func TestTheReleasedCSVColumnsComeFirst(t *testing.T) {
+	header, _, _ := strings.Cut(releasedFile(t, "list.csv"), "\n")
+	if stdout, _, _ := runOnReleasedFiles(t, "list", "--state", "state.json", "--output", "csv"); !strings.HasPrefix(stdout, header) {
+		t.Errorf("want the columns %s, got:\n%s", header, stdout)
+	}
+}
+
+func TestAReleasedStateFileLoadsWhole(t *testing.T) {
+	saved := filepath.Join(t.TempDir(), "saved.json")
+	if _, stderr, code := runOnReleasedFiles(t, "sweep", "--state", "state.json", "--state-out", saved); code != 0 {
+		t.Fatal(stderr)
+	}
+	data, err := os.ReadFile(saved)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := jsonValues(t, string(data))
+	for pointer, want := range jsonValues(t, releasedFile(t, "state.json")) {
+		if value, ok := got[pointer]; !ok || value.String() != want.String() {
+			t.Errorf("%s was %s, and is saved as %s", pointer, want, value)
+		}
+	}
+}
+
+func TestReleasedConfigurationsReportsAndLogsGiveTheSameTags(t *testing.T) {
+	for args, want := range map[string]string{
+		"sweep --config config.yaml --state state.json": "swept.json",
+		"undo sweep.json --state swept.json":            "state.json",
+		"undo function.log --state swept.json":          "state.json",
+	} {
+		saved := filepath.Join(t.TempDir(), "saved.json")
+		if _, stderr, code := runOnReleasedFiles(t, append(strings.Fields(args), "--yes", "--state-out", saved)...); code != 0 {
+			t.Fatalf("%s: %s", args, stderr)
+		}
+		if diff := cmp.Diff(tagsInState(t, "testdata/released/"+want), tagsInState(t, saved)); diff != "" {
+			t.Errorf("%s (-released +now):\n%s", args, diff)
+		}
+	}
+}
