@@ -24,6 +24,14 @@ linters:
             - {pkg: os, desc: the rules know no environment}
             - {pkg: log, desc: the rules do not log}
             - {pkg: time, desc: the rules know no clock}
+        helpers:
+          files: ["**/internal/awsid/*.go", "**/internal/files/*.go", "**/internal/glob/*.go", "**/internal/org/*.go", "**/internal/safe/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/clustertag, desc: a helper imports nothing of ours}
+        kinds:
+          files: ["**/internal/kind/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/clustertag/clustertag/pkg, desc: the table of kinds is below every package in pkg}
         calls:
           files: ["**/cmd/**", "**/functions/**", "**/pkg/handler/**", "**/pkg/tagger/**", "!$test"]
           deny:

@@ -35,7 +35,7 @@ test:
 	$(OFFLINE) go test $(RACE) ./...
 
 lint: .tools/installed
-	@unformatted=$$(gofmt -l cmd e2e events functions infra internal pkg) && \
+	@unformatted=$$(gofmt -l cmd e2e events functions infra internal pkg tools) && \
 		{ test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }; }
 	go vet -tags e2e ./...
 	$(TOOLS)/golangci-lint run --build-tags e2e ./...
@@ -52,7 +52,7 @@ e2e: .tools/installed
 
 # CUSTODIAN names Cloud Custodian's command, to measure it too.
 bench:
-	$(OFFLINE) go run ./internal/bench -custodian "$(CUSTODIAN)"
+	$(OFFLINE) go run ./tools/bench -custodian "$(CUSTODIAN)"
 
 FUZZTIME ?= 1m
 fuzz:
@@ -83,7 +83,7 @@ build-SweeperFunction:
 
 package:
 	$(foreach f,$(FUNCTIONS),$(call function,$(f),build/$(f)))
-	$(foreach f,$(FUNCTIONS),go run ./internal/zipdir build/$(f) build/$(f).zip &&) true
+	$(foreach f,$(FUNCTIONS),go run ./tools/zipdir build/$(f) build/$(f).zip &&) true
 
 deploy: build
 	build/clustertag keys $(WITH_CONFIG) --format sam >build/parameters

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,7 +20,6 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/internal/glob"
-	"github.com/clustertag/clustertag/internal/snippet"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/event"
@@ -87,12 +88,28 @@ func equal[T any](t *testing.T, what string, want, got T) {
 	}
 }
 
-func parametersOf(cfg *config.Config) parameters {
-	p := parameters{}
-	for _, pair := range snippet.Parameters(cfg) {
-		p[pair[0]] = pair[1]
+// parameterSource builds the command. It returns a function that gives the
+// parameters which "make deploy" derives from a configuration file.
+func parameterSource(t *testing.T) func(configFile string) parameters {
+	// Reading the folder makes "go test" drop its cached result when the folder changes.
+	_, err := os.ReadDir("../cmd/clustertag/internal/keys")
+	dir := t.TempDir()
+	if out, buildErr := exec.Command("go", "build", "-o", dir, "../cmd/clustertag").CombinedOutput(); err != nil || buildErr != nil {
+		t.Fatalf("cannot build the command: %v, %v\n%s", err, buildErr, out)
 	}
-	return p
+	return func(configFile string) parameters {
+		cmd := exec.Command(filepath.Join(dir, "clustertag"), "keys", "--format", "sam", "--config", awstest.File(t, "tags.yaml", configFile))
+		cmd.Env = awstest.Environment("http://127.0.0.1:9")
+		out, err := cmd.Output()
+		if err != nil {
+			t.Fatalf("%s: %v", cmd, err)
+		}
+		p := parameters{}
+		for _, m := range regexp.MustCompile(`(\w+)="((?:\\"|[^"])*)"`).FindAllStringSubmatch(string(out), -1) {
+			p[m[1]] = strings.ReplaceAll(m[2], `\"`, `"`)
+		}
+		return p
+	}
 }
 
 // exercise runs the pipeline over an account that needs every feature, and returns its calls.
@@ -129,6 +146,7 @@ func TestTheRolesGrantWhatTheCodeCallsAndNothingElse(t *testing.T) {
 	features := []string{
 		"tagGroups: true\ngroupTags: {Schedule: x}", "tagFleets: true", `inherit: ["team/*"]`, "defaultName: true", "legacyTag: never", `propagate: ["c/*"]`,
 	}
+	parametersOf := parameterSource(t)
 	for on := range 1 << len(features) {
 		file := `cloudLabels: {"c/{cluster}": x, "a,b ${x?} ": y}`
 		for i, feature := range features {
@@ -136,8 +154,8 @@ func TestTheRolesGrantWhatTheCodeCallsAndNothingElse(t *testing.T) {
 				file += "\n" + feature
 			}
 		}
-		cfg := awstest.Config(t, file)
-		hub, member := roles(deploy(t, hubTemplate, parametersOf(&cfg)))["TaggerRole"], roles(deploy(t, memberTemplate, parametersOf(&cfg)))["MemberRole"]
+		cfg, derived := awstest.Config(t, file), parametersOf(file)
+		hub, member := roles(deploy(t, hubTemplate, derived))["TaggerRole"], roles(deploy(t, memberTemplate, derived))["MemberRole"]
 		var called []string
 		for _, c := range exercise(cfg) {
 			called = append(called, c.Action)

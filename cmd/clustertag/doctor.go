@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clustertag/clustertag/internal/doctor"
+	"github.com/clustertag/clustertag/cmd/clustertag/internal/doctor"
 	"github.com/clustertag/clustertag/pkg/report"
 )
 

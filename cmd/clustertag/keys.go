@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clustertag/clustertag/internal/snippet"
+	"github.com/clustertag/clustertag/cmd/clustertag/internal/keys"
 	"github.com/clustertag/clustertag/pkg/report"
 )
 
@@ -31,7 +31,7 @@ as the template parameter ExtraTagKeys, or as all that "sam deploy" needs.`,
 					Keys    []string `json:"keys"`
 				}{report.Version, cfg.Keys()})
 			}
-			_, err = fmt.Fprint(a.stdout, snippet.Formats[format](&cfg))
+			_, err = fmt.Fprint(a.stdout, keys.Formats[format](&cfg))
 			return err
 		},
 	}

@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/clustertag/clustertag/internal/input"
+	"github.com/clustertag/clustertag/cmd/clustertag/internal/input"
 	"github.com/clustertag/clustertag/internal/safe"
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/tagger"

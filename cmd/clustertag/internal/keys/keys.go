@@ -1,6 +1,6 @@
-// Package snippet writes the keys that a configuration can write in the forms
-// that other tools need.
-package snippet
+// Package keys prints the tag keys that a configuration can write, in the
+// formats that other tools need.
+package keys
 
 import (
 	"bytes"

@@ -78,13 +78,13 @@ func execute(cmd *exec.Cmd) {
 // build makes both functions as the Makefile does: to run here, and to deploy.
 func (b *bench) build() {
 	execute(exec.Command("go", "build", "-o", b.path("clustertag"), "./cmd/clustertag"))
-	for name, source := range map[string]string{"tagger": "./functions/tagger", "bare": "./internal/bench/bare"} {
+	for name, source := range map[string]string{"tagger": "./functions/tagger", "bare": "./tools/bench/bare"} {
 		for output, arch := range map[string]string{b.path(name): runtime.GOARCH, b.path(name+"-zip", "bootstrap"): "arm64"} {
 			cmd := exec.Command("go", "build", "-tags", "lambda.norpc", "-ldflags", "-s -w", "-o", output, source)
 			cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOARCH="+arch)
 			execute(cmd)
 		}
-		execute(exec.Command("go", "run", "./internal/zipdir", b.path(name+"-zip"), b.path(name+".zip")))
+		execute(exec.Command("go", "run", "./tools/zipdir", b.path(name+"-zip"), b.path(name+".zip")))
 	}
 }
 
