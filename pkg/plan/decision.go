@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/clustertag/clustertag/pkg/tags"
 )
@@ -39,7 +40,8 @@ const (
 	Edited              Code = "edited"               // A tag has changed since it was written, so undo leaves it.
 )
 
-// Undone reports whether a finding with this code leaves work undone.
+// Undone reports whether a finding with this code means that work is left to do.
+// It is unrelated to the command "undo".
 func (c Code) Undone() bool { return c != AWSManaged && c != Ignored && c != KeptButOwned }
 
 // Problem is why something was not read or not written. Its message leaves the
@@ -68,7 +70,7 @@ const (
 	Replace  Action = "replace"
 	Keep     Action = "keep"     // the resource has the key
 	Withhold Action = "withhold" // it lacks the key, and cannot take it
-	Skip     Action = "skip"     // the rules do not give it the key
+	Skip     Action = "skip"     // the rules do not call for the key
 )
 
 // Tag is the decision on one key.
@@ -90,7 +92,7 @@ type Decision struct {
 	Type      Type
 	Cluster   string // empty if the resource is left alone
 	Ownership string
-	Instance  string // the instance that a volume goes with
+	Instance  string // for a volume, its instance
 	Reason    string // the rule that decided
 	Evidence  []string
 	Tags      []Tag
@@ -98,34 +100,24 @@ type Decision struct {
 }
 
 // Changes reports whether the plan writes to the resource.
-func (d *Decision) Changes() bool {
-	for _, t := range d.Tags {
-		if t.Written() {
-			return true
-		}
-	}
-	return false
-}
+func (d *Decision) Changes() bool { return slices.ContainsFunc(d.Tags, Tag.Written) }
 
-func (d *Decision) report(code Code, format string, args ...any) {
+func (d *Decision) addProblem(code Code, format string, args ...any) {
 	d.Problems = append(d.Problems, Problem{code, fmt.Sprintf(format, args...)})
 }
 
-// leave decides to leave the resource alone, with a finding unless code is "".
-func (d *Decision) leave(code Code, format string, args ...any) {
+// leaveAlone decides to leave the resource alone, with a finding unless code is "".
+func (d *Decision) leaveAlone(code Code, format string, args ...any) {
 	d.Reason = fmt.Sprintf(format, args...)
 	if code != "" {
 		d.Problems = append(d.Problems, Problem{code, d.Reason})
 	}
 }
 
-func (p *planner) witness(d *Decision, who string, s tags.Set) {
-	if !p.inv.Explain {
-		return
-	}
-	if evidence := s.Evidence(); len(evidence) > 0 {
-		d.Evidence = append(d.Evidence, who+" has "+evidence.String())
-	} else {
+func (p *planner) addEvidence(d *Decision, who string, s tags.Set) {
+	if p.inv.Explain && len(s.Clusters()) > 0 {
+		d.Evidence = append(d.Evidence, who+" has "+s.Evidence().String())
+	} else if p.inv.Explain {
 		d.Evidence = append(d.Evidence, who+" names no cluster")
 	}
 }

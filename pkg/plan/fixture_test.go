@@ -17,46 +17,47 @@ import (
 
 func TestMain(m *testing.M) { awstest.SeededMain(m) }
 
-// A rule is tested on one instance "i" with the root volume "v". Where a row
-// gives their tags, it has the group "g", the fleet "f" and the node group
-// "pool" of the cluster "a". Tags are written as awstest.Tags reads them.
+// row tests a rule on one instance and its root volume. They have a group, a fleet
+// or a node group if the row gives its tags. Each resource's id is its kind.
 type row struct {
 	name                                      string
 	config                                    string
 	instance, volume, group, fleet, nodegroup string
-	edit                                      func(*world)
+	edit                                      func(*testAccount)
 
-	writes   writes // by resource; a key that propagates starts with "^"
-	findings string // "resource:code ..."
+	writes      writes // by resource
+	propagating string // the written keys that get PropagateAtLaunch
+	findings    string // "resource:code ..."
 }
+
+const unrelatedTag = "Unrelated=x"
 
 type writes map[string]string
 
-type world struct {
+type testAccount struct {
 	*plan.Inventory
-	i *plan.Instance
+	instance *plan.Instance
 }
 
-func (w *world) editGroup(edit func(*plan.Group)) {
-	g := w.Groups["g"]
+func (w *testAccount) editGroup(edit func(*plan.Group)) {
+	g := w.Groups["group"]
 	edit(&g)
-	w.Groups["g"] = g
+	w.Groups["group"] = g
 }
 
 func problem(code plan.Code) *plan.Problem { return &plan.Problem{Code: code, Message: "test"} }
 
-func unreadGroup(code plan.Code) func(*world) {
-	return func(w *world) { w.Groups["g"] = plan.Group{Unread: problem(code)} }
+func unreadGroup(code plan.Code) func(*testAccount) {
+	return func(w *testAccount) { w.Groups["group"] = plan.Group{Unread: problem(code)} }
 }
 
-func unreadFleet(code plan.Code) func(*world) {
-	return func(w *world) { w.Fleets["f"] = plan.Fleet{Unread: problem(code)} }
+func unreadFleet(code plan.Code) func(*testAccount) {
+	return func(w *testAccount) { w.Fleets["fleet"] = plan.Fleet{Unread: problem(code)} }
 }
 
-func kept(w *world) { w.i.Mappings[0].DeleteOnTermination = false }
+func keptAfterTermination(w *testAccount) { w.instance.Mappings[0].DeleteOnTermination = false }
 
-// filler returns n tags that mean nothing.
-func filler(n int) string {
+func unrelatedTags(n int) string {
 	var b strings.Builder
 	for i := range n {
 		fmt.Fprintf(&b, " filler%d=x", i)
@@ -68,24 +69,24 @@ func (r row) inventory() *plan.Inventory {
 	inv := &plan.Inventory{
 		Account: awstest.AccountID, Region: awstest.Region,
 		Instances: []plan.Instance{{
-			ID: "i", State: "running", Tags: awstest.Tags(r.instance), RootDevice: "/dev/xvda",
-			Mappings: []plan.Mapping{{Device: "/dev/xvda", Volume: "v", DeleteOnTermination: true}},
+			ID: "instance", State: "running", Tags: awstest.Tags(r.instance), RootDevice: "/dev/xvda",
+			Mappings: []plan.Mapping{{Device: "/dev/xvda", Volume: "volume", DeleteOnTermination: true}},
 		}},
-		Volumes: map[string]plan.Volume{"v": {Tags: awstest.Tags(r.volume)}},
+		Volumes: map[string]plan.Volume{"volume": {Tags: awstest.Tags(r.volume)}},
 		Groups:  map[string]plan.Group{}, Fleets: map[string]plan.Fleet{}, Nodegroups: map[plan.NodegroupID]plan.Nodegroup{},
 	}
 	i := &inv.Instances[0]
 	if r.group != "" {
-		i.Tags[tags.GroupKey], inv.Groups["g"] = "g", plan.Group{Tags: awstest.Tags(r.group), Metadata: &plan.Metadata{}}
+		i.Tags[tags.GroupKey], inv.Groups["group"] = "group", plan.Group{Tags: awstest.Tags(r.group), Metadata: &plan.Metadata{}}
 	}
 	if r.fleet != "" {
-		i.Tags[tags.FleetKey], inv.Fleets["f"] = "f", plan.Fleet{Tags: awstest.Tags(r.fleet), Members: &plan.Witnesses{Instances: inv.Instances}}
+		i.Tags[tags.FleetKey], inv.Fleets["fleet"] = "fleet", plan.Fleet{Tags: awstest.Tags(r.fleet), Members: &plan.Witnesses{Instances: inv.Instances}}
 	}
 	if r.nodegroup != "" {
 		inv.Nodegroups[plan.NodegroupID{Cluster: "a", Name: "pool"}] = plan.Nodegroup{Tags: awstest.Tags(r.nodegroup)}
 	}
 	if r.edit != nil {
-		r.edit(&world{inv, i})
+		r.edit(&testAccount{inv, i})
 	}
 	return inv
 }
@@ -98,10 +99,13 @@ func check(t *testing.T, rows []row) {
 			p := plan.Make(inv, &cfg)
 			want := map[string]tags.Set{}
 			for resource, pairs := range r.writes {
-				want[resource] = awstest.Tags(strings.ReplaceAll(pairs, "^@", "^kubernetes.io/cluster/"))
+				want[resource] = awstest.Tags(pairs)
 			}
-			if diff := cmp.Diff(want, written(p, "^")); diff != "" {
+			if diff := cmp.Diff(want, written(p)); diff != "" {
 				t.Errorf("writes (-want +got):\n%s", diff)
+			}
+			if got := strings.Join(propagating(p), " "); got != r.propagating {
+				t.Errorf("%q propagate, want %q", got, r.propagating)
 			}
 			var findings []string
 			for _, d := range p.Decisions {
@@ -112,14 +116,25 @@ func check(t *testing.T, rows []row) {
 			if diff := cmp.Diff(strings.Fields(r.findings), findings, cmpopts.EquateEmpty(), cmpopts.SortSlices(strings.Compare)); diff != "" {
 				t.Errorf("findings (-want +got):\n%s", diff)
 			}
-			if again := written(plan.Make(applied(inv, p), &cfg), ""); len(again) > 0 {
+			if again := written(plan.Make(applied(inv, p), &cfg)); len(again) > 0 {
 				t.Errorf("a second run writes %v", again)
 			}
 		})
 	}
 }
 
-func written(p plan.Plan, propagateMark string) map[string]tags.Set {
+func propagating(p plan.Plan) (keys []string) {
+	for _, d := range p.Decisions {
+		for _, t := range d.Tags {
+			if t.Written() && t.Propagate {
+				keys = append(keys, t.Key)
+			}
+		}
+	}
+	return keys
+}
+
+func written(p plan.Plan) map[string]tags.Set {
 	out := map[string]tags.Set{}
 	for _, d := range p.Decisions {
 		for _, t := range d.Tags {
@@ -129,9 +144,6 @@ func written(p plan.Plan, propagateMark string) map[string]tags.Set {
 			if out[d.Resource] == nil {
 				out[d.Resource] = tags.Set{}
 			}
-			if t.Propagate {
-				t.Key = propagateMark + t.Key
-			}
 			out[d.Resource][t.Key] = t.Value
 		}
 	}
@@ -140,7 +152,7 @@ func written(p plan.Plan, propagateMark string) map[string]tags.Set {
 
 // applied returns a copy of the inventory as it is after the plan.
 func applied(before *plan.Inventory, p plan.Plan) *plan.Inventory {
-	changes := written(p, "")
+	changes := written(p)
 	after := func(id string, s tags.Set) tags.Set {
 		out := tags.Set{}
 		maps.Copy(out, s)

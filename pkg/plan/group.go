@@ -12,8 +12,8 @@ import (
 
 type groupPlan struct {
 	Decision
-	named []string
-	after tags.Set
+	named []string // the clusters that its tags name
+	after tags.Set // its tags once the plan is applied
 }
 
 // group decides on a group, once. It returns nil for one that does not exist.
@@ -32,18 +32,18 @@ func (p *planner) group(name string) *groupPlan {
 	s.group = name
 	switch {
 	case g.Unread != nil:
-		d.leave(g.Unread.Code, "%s", g.Unread)
+		d.leaveAlone(g.Unread.Code, "%s", g.Unread)
 		return planned
 	case g.Deleting:
-		d.leave("", "it is being deleted")
+		d.leaveAlone("", "it is being deleted")
 	case g.Managed:
-		d.leave(AWSManaged, "AWS operates it")
+		d.leaveAlone(AWSManaged, "AWS operates it")
 	default:
-		p.judgeParent(d, s)
+		p.decideParent(d, s)
 	}
 	switch {
 	case !p.cfg.TagGroups:
-		switchedOff(d, "tagGroups")
+		markNotTagged(d, "tagGroups")
 	case d.Cluster != "" && p.cfg.Covers(d.Cluster):
 		s.cluster = d.Cluster
 		planned.after = p.tagGroup(d, g, s)
@@ -51,14 +51,14 @@ func (p *planner) group(name string) *groupPlan {
 	return planned
 }
 
-// judgeParent decides by its own tags whether a group or fleet is a member.
-func (p *planner) judgeParent(d *Decision, s subject) {
-	p.witness(d, "the "+string(d.Type), s.tags)
+// decideParent decides by its own tags whether a group or fleet is a member.
+func (p *planner) decideParent(d *Decision, s subject) {
+	p.addEvidence(d, "the "+string(d.Type), s.tags)
 	switch named := s.tags.Clusters(); {
 	case s.tags.Ignored():
-		d.leave(Ignored, "it has clustertag:ignore")
+		d.leaveAlone(Ignored, "it has clustertag:ignore")
 	case len(named) > 1:
-		d.leave(ConflictingClusters, "tagged for %s", both(named))
+		d.leaveAlone(ConflictingClusters, "tagged for %s", listNames(named))
 	case len(named) == 1:
 		d.Cluster, d.Ownership = named[0], cmp.Or(s.tags.Ownership(named[0]), tags.Owned)
 		d.Reason = "named by its own " + strings.Join(s.tags.Evidence().Keys(), ", ")
@@ -67,46 +67,45 @@ func (p *planner) judgeParent(d *Decision, s subject) {
 	}
 }
 
-// switchedOff marks a resource of a kind that is not written to. Nothing is
-// left undone on it, so it has no findings.
-func switchedOff(d *Decision, setting string) {
+// markNotTagged is for a resource whose kind is turned off. It gets no findings,
+// because no work on it was asked for.
+func markNotTagged(d *Decision, setting string) {
 	d.Problems = nil
 	d.Reason += "; " + setting + " is off"
 }
 
 func (p *planner) tagGroup(d *Decision, g Group, s subject) tags.Set {
-	groupTags := p.offers(s, "groupTags", p.cfg.GroupTags, func(r config.Rule) config.Labels { return r.GroupTags })
+	groupTags := p.configuredTags(s, "groupTags", p.cfg.GroupTags, func(r config.Rule) config.Labels { return r.GroupTags })
 	labels := map[string]Tag{}
 	l := p.labeler(s)
-	var unread *Problem
-	l.forGroup = true
-	l.chain, unread = p.nodegroupLink(d.Cluster, g.Tags)
-	if l.unless(unread, d) != nil {
+	chain, unread := p.nodegroupAncestor(d.Cluster, g.Tags)
+	l.chain, l.forGroup = chain, true
+	if l.orHoldBack(unread, d) != nil {
 		for _, t := range l.resolve(g.Tags) {
 			labels[t.Key] = t
 		}
 	}
 	for key, o := range groupTags {
 		if own, has := g.Tags[key]; has && !overwrites(p.cfg, key) {
-			o = offer{own, ownValue}
+			o = candidate{own, ownValue}
 		}
 		labels[key] = Tag{Key: key, Value: o.value, Why: o.from}
 	}
 
-	sheet := newSheet(d, g.Tags)
-	sheet.want(Tag{Key: tags.ClusterKey(d.Cluster), Value: d.Ownership, Why: d.Reason})
-	p.legacyKey(sheet, d.Ownership == tags.Owned, false)
-	sheet.wantAll(slices.SortedFunc(maps.Values(labels), func(a, b Tag) int { return cmp.Compare(a.Key, b.Key) }))
-	p.propagation(sheet, g)
-	return sheet.finish()
+	planned := newTagPlan(d, g.Tags)
+	planned.want(Tag{Key: tags.ClusterKey(d.Cluster), Value: d.Ownership, Why: d.Reason})
+	p.legacyKey(planned, d.Ownership == tags.Owned, false)
+	planned.wantLabels(slices.SortedFunc(maps.Values(labels), func(a, b Tag) int { return cmp.Compare(a.Key, b.Key) }))
+	p.propagation(planned, g)
+	return planned.finish()
 }
 
 // propagation sets PropagateAtLaunch on the tags that are to be written.
-func (p *planner) propagation(s *sheet, g Group) {
-	var unfit []string
-	planned := s.Tags
+func (p *planner) propagation(s *tagPlan, g Group) {
+	var forbidden []string
+	wanted := s.Tags
 	s.Tags = nil
-	for _, t := range planned {
+	for _, t := range wanted {
 		switch {
 		case g.Tags.Has(t.Key):
 			t.Propagate = slices.Contains(g.Propagating, t.Key)
@@ -116,13 +115,13 @@ func (p *planner) propagation(s *sheet, g Group) {
 
 		// A propagating key that metadata tags forbid makes every launch fail.
 		case g.Metadata == nil:
-			if p.wanted(s.Cluster) && !slices.Contains(p.out.MetadataToRead, s.Resource) {
+			if p.isSelected(s.Cluster) && !slices.Contains(p.out.MetadataToRead, s.Resource) {
 				p.out.MetadataToRead = append(p.out.MetadataToRead, s.Resource)
 			}
 			s.withhold(t, Failed, "the group's metadata options were not read")
 			continue
 		case g.Metadata.TagsOn:
-			unfit = append(unfit, t.Key)
+			forbidden = append(forbidden, t.Key)
 		case g.Metadata.Unread != nil:
 			s.withhold(t, g.Metadata.Unread.Code, "the group's metadata options are unknown: "+g.Metadata.Unread.Message)
 			continue
@@ -131,7 +130,7 @@ func (p *planner) propagation(s *sheet, g Group) {
 		}
 		s.Tags = append(s.Tags, t)
 	}
-	if len(unfit) > 0 {
-		s.report(MetadataTags, "%s will not propagate: with tags in instance metadata, every launch would fail", strings.Join(unfit, ", "))
+	if len(forbidden) > 0 {
+		s.addProblem(MetadataTags, "%s will not propagate: with tags in instance metadata, every launch would fail", strings.Join(forbidden, ", "))
 	}
 }

@@ -1,52 +1,53 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
-// node is a member instance as its volumes see it.
-type node struct {
+// memberInstance is what the rules for volumes need to know about their instance.
+type memberInstance struct {
 	*Instance
 	cluster, ownership string
-	after              tags.Set
+	after              tags.Set // its tags once the plan is applied
 	labels             *labeler // nil if labels are held back
 }
 
 func (p *planner) instance(i *Instance) {
-	m := p.judge(i)
-	if m.Cluster == "" || !p.wanted(m.Cluster) {
-		p.emit(m.Decision, m.named)
+	m := p.decideMembership(i)
+	if m.Cluster == "" || !p.isSelected(m.Cluster) {
+		p.addDecision(m.Decision, m.named)
 		for _, mapping := range i.Mappings {
-			p.uncovered(mapping.Volume, "its instance ", i.ID, " is left alone")
+			p.noteUncovered(mapping.Volume, "its instance ", i.ID, " is left alone")
 		}
 		return
 	}
-	n := node{Instance: i, cluster: m.Cluster, ownership: m.Ownership, labels: p.instanceLabels(i, &m)}
-	sheet := newSheet(&m.Decision, i.Tags)
-	sheet.metadataTags = i.MetadataTags
+	n := memberInstance{Instance: i, cluster: m.Cluster, ownership: m.Ownership, labels: p.instanceLabels(i, &m)}
+	planned := newTagPlan(&m.Decision, i.Tags)
+	planned.metadataTags = i.MetadataTags
 
 	if key := tags.ClusterKey(m.Cluster); i.Tags.Karpenter() && !i.Tags.Has(key) {
-		// Older Karpenter terminates instances that have both and that it does not know.
-		sheet.withhold(Tag{Key: key, Value: m.Ownership}, ProvisionerManaged, "Karpenter may terminate a node that gains the cluster key")
+		// Karpenter up to 1.0 terminates an unknown instance that has its key and the cluster key.
+		planned.withhold(Tag{Key: key, Value: m.Ownership}, ProvisionerManaged, "Karpenter may terminate a node that gains the cluster key")
 	} else {
-		sheet.want(Tag{Key: key, Value: m.Ownership, Why: m.Reason})
+		planned.want(Tag{Key: key, Value: m.Ownership, Why: m.Reason})
 	}
 	inherited := slices.ContainsFunc(m.parents, func(parent parent) bool {
-		return parent.tags[tags.LegacyKey] == m.Cluster && passesDown(parent.tags, m.Cluster)
+		return parent.tags[tags.LegacyKey] == m.Cluster && namesNoOtherCluster(parent.tags, m.Cluster)
 	})
-	p.legacyKey(sheet, m.Ownership == tags.Owned, inherited)
+	p.legacyKey(planned, m.Ownership == tags.Owned, inherited)
 	if n.labels != nil {
-		sheet.wantAll(n.labels.resolve(i.Tags))
+		planned.wantLabels(n.labels.resolve(i.Tags))
 	}
-	n.after = sheet.finish()
+	n.after = planned.finish()
 
 	covered := p.coveredVolumes(i, &m.Decision)
-	p.emit(m.Decision, nil)
+	p.addDecision(m.Decision, nil)
 	if n.labels != nil {
-		n.labels = n.labels.below(link{who: "instance " + i.ID, tags: n.after})
+		n.labels.chain = append(n.labels.chain, ancestor{name: "instance " + i.ID, tags: n.after})
 	}
 	for _, c := range covered {
 		p.volume(n, c)
@@ -54,13 +55,13 @@ func (p *planner) instance(i *Instance) {
 }
 
 // legacyKey decides on KubernetesCluster. kops deletes whatever has it, shared
-// or not, so it goes only on what dies with the cluster anyway.
-func (p *planner) legacyKey(s *sheet, diesWithCluster, inherited bool) {
+// or not, so it goes only on what is deleted with the cluster anyway.
+func (p *planner) legacyKey(s *tagPlan, deletedWithCluster, inherited bool) {
 	tag := Tag{Key: tags.LegacyKey, Value: s.Cluster}
 	switch {
 	case s.own.Has(tags.LegacyKey):
 		s.want(tag)
-	case !diesWithCluster:
+	case !deletedWithCluster:
 		s.skip(tag, "kops would delete a resource that is meant to outlive the cluster")
 	case p.cfg.LegacyTag == config.LegacyNever:
 		s.skip(tag, "legacyTag is never")
@@ -75,31 +76,28 @@ func (p *planner) legacyKey(s *sheet, diesWithCluster, inherited bool) {
 	}
 }
 
-// instanceLabels returns the labels of a member, or nil if a link of its chain
-// is unknown: the value that wins may stand there.
+// instanceLabels returns the labels of a member, or nil if an ancestor could not
+// be read, because that ancestor may have another value.
 func (p *planner) instanceLabels(i *Instance, m *membership) *labeler {
 	l := p.labeler(p.subject(i, m.parents, m.Cluster))
 	if i.Tags.Karpenter() {
 		l.defaultName = "" // Karpenter names its nodes itself
 	}
 	sources := []tags.Set{i.Tags}
-	var chain []link
+	var chain []ancestor
 	var unread *Problem
 	for _, parent := range m.parents {
 		switch {
 		case parent.unread != nil:
 			unread = parent.unread
-		case passesDown(parent.tags, m.Cluster):
-			chain = append(chain, link{kind: parent.kind, who: parent.String(), tags: parent.tags})
+		case namesNoOtherCluster(parent.tags, m.Cluster):
+			chain = append(chain, ancestor{kind: parent.kind, name: parent.String(), tags: parent.tags})
 			if parent.kind == TypeGroup {
 				sources = append(sources, parent.tags)
 			}
 		}
 	}
-	top, problem := p.nodegroupLink(m.Cluster, sources...)
-	if problem != nil {
-		unread = problem
-	}
-	l.chain = slices.Concat(top, chain)
-	return l.unless(unread, &m.Decision)
+	nodegroup, problem := p.nodegroupAncestor(m.Cluster, sources...)
+	l.chain = slices.Concat(nodegroup, chain)
+	return l.orHoldBack(cmp.Or(problem, unread), &m.Decision)
 }

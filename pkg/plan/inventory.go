@@ -13,15 +13,15 @@ type Inventory struct {
 
 	// What to decide on. The instances' volumes and parents are decided too.
 	Instances []Instance
-	GroupsToo []string
-	FleetsToo []string
+	GroupsToo []string // groups to decide on besides those of the instances
+	FleetsToo []string // fleets, likewise
 
 	Volumes    map[string]Volume
 	Groups     map[string]Group
 	Fleets     map[string]Fleet
 	Nodegroups map[NodegroupID]Nodegroup
 
-	// Only keeps the plan to one cluster, without changing any decision.
+	// Only limits the plan to one cluster, without changing any decision.
 	Only string
 	// Explain fills in each decision's Evidence, and the plan's Uncovered.
 	Explain bool
@@ -51,23 +51,18 @@ type Mapping struct {
 }
 
 // Groups returns the names of the instance's groups.
-func (i *Instance) Groups() []string { return names(i.Tags[tags.GroupKey], i.ListedBy...) }
+func (i *Instance) Groups() []string { return parentNames(i.Tags[tags.GroupKey], i.ListedBy...) }
 
 // Fleets returns the ids of the instance's fleets.
-func (i *Instance) Fleets() []string { return names(i.Tags[tags.FleetKey], i.LaunchedBy) }
+func (i *Instance) Fleets() []string { return parentNames(i.Tags[tags.FleetKey], i.LaunchedBy) }
 
-func names(first string, others ...string) []string {
-	var out []string
-	for _, name := range others {
-		if name != "" && name != first {
-			out = append(out, name)
-		}
+// parentNames returns the name from the instance's tag first, and then the others, sorted.
+func parentNames(fromTag string, others ...string) []string {
+	names := slices.DeleteFunc(distinct(slices.Clone(others)), func(name string) bool { return name == "" || name == fromTag })
+	if fromTag != "" {
+		names = slices.Insert(names, 0, fromTag)
 	}
-	slices.Sort(out)
-	if first != "" {
-		out = slices.Insert(out, 0, first)
-	}
-	return slices.Compact(out)
+	return names
 }
 
 // Dying reports whether the instance is terminated, or about to be.
@@ -107,11 +102,11 @@ type Metadata struct {
 type Fleet struct {
 	Tags    tags.Set
 	Deleted bool       // EC2 still shows a fleet for a while after it is deleted
-	Members *Witnesses // nil until they are read, which only a fleet that names no cluster needs
+	Members *Witnesses // read only for a fleet that names no cluster; else nil
 	Unread  *Problem
 }
 
-// Witnesses are all the instances of a fleet.
+// Witnesses is all the instances of a fleet. A fleet that names no cluster takes theirs.
 type Witnesses struct {
 	Instances []Instance
 	Unread    *Problem

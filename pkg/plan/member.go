@@ -10,45 +10,44 @@ import (
 
 // parent is a group or fleet of an instance.
 type parent struct {
-	kind   Type
-	name   string
-	tags   tags.Set // as they will be after the plan
-	unread *Problem
-	gone   bool // only its opt-out still counts
+	kind    Type
+	name    string
+	tags    tags.Set // as they will be after the plan
+	unread  *Problem
+	deleted bool // then only its clustertag:ignore counts
 }
 
 func (p parent) String() string { return string(p.kind) + " " + p.name }
 
 // parents returns the instance's groups, and then its fleets.
-func (p *planner) parents(i *Instance) []parent {
-	var out []parent
+func (p *planner) parents(i *Instance) (parents []parent) {
 	for _, name := range i.Groups() {
 		if g := p.group(name); g != nil {
-			out = append(out, parent{kind: TypeGroup, name: name, tags: g.after, unread: p.inv.Groups[name].Unread})
+			parents = append(parents, parent{kind: TypeGroup, name: name, tags: g.after, unread: p.inv.Groups[name].Unread})
 		}
 	}
 	for _, id := range i.Fleets() {
 		if f, ok := p.inv.Fleets[id]; ok && !f.Unread.Has(NotFound) {
-			out = append(out, parent{kind: TypeFleet, name: id, tags: f.Tags, unread: f.Unread, gone: f.Deleted})
+			parents = append(parents, parent{kind: TypeFleet, name: id, tags: f.Tags, unread: f.Unread, deleted: f.Deleted})
 		}
 	}
-	return out
+	return parents
 }
 
-// membership is the verdict on an instance, before any tag is chosen.
+// membership says which cluster an instance is in. It has no tags yet.
 type membership struct {
 	Decision
 	parents []parent
-	named   []string // by the instance and its parents together
+	named   []string // the clusters that the instance and its parents name
 }
 
-// judge decides whether an instance is a member. The first case that applies
+// decideMembership decides whether an instance is a member. The first case that applies
 // decides, in the order of the table in docs/rules.md.
-func (p *planner) judge(i *Instance) membership {
+func (p *planner) decideMembership(i *Instance) membership {
 	m := membership{Decision: Decision{Resource: i.ID, Type: TypeInstance}}
 	own := i.Tags.Clusters()
 	m.named = slices.Clone(own)
-	p.witness(&m.Decision, "the instance", i.Tags)
+	p.addEvidence(&m.Decision, "the instance", i.Tags)
 	var optedOut, failed, denied *parent
 	for _, parent := range p.parents(i) {
 		switch {
@@ -59,46 +58,45 @@ func (p *planner) judge(i *Instance) membership {
 		case parent.tags.Ignored():
 			optedOut = &parent
 		}
-		if parent.gone {
+		if parent.deleted {
 			continue
 		}
 		m.parents = append(m.parents, parent)
 		if parent.unread == nil {
-			p.witness(&m.Decision, parent.String(), parent.tags)
+			p.addEvidence(&m.Decision, parent.String(), parent.tags)
 			m.named = append(m.named, parent.tags.Clusters()...)
 		}
 	}
-	slices.Sort(m.named)
-	m.named = slices.Compact(m.named)
+	m.named = distinct(m.named)
 
 	switch {
 	case i.Dying():
-		m.leave("", "it is %s", i.State)
+		m.leaveAlone("", "it is %s", i.State)
 	case i.Managed:
-		m.leave(AWSManaged, "AWS operates it")
+		m.leaveAlone(AWSManaged, "AWS operates it")
 	case i.Tags.Ignored():
-		m.leave(Ignored, "it has clustertag:ignore")
+		m.leaveAlone(Ignored, "it has clustertag:ignore")
 	case optedOut != nil:
-		m.leave(Ignored, "its %s has clustertag:ignore", optedOut)
+		m.leaveAlone(Ignored, "its %s has clustertag:ignore", optedOut)
 	case len(own) > 1:
-		m.leave(ConflictingClusters, "tagged for %s", both(own))
+		m.leaveAlone(ConflictingClusters, "tagged for %s", listNames(own))
 	case failed != nil:
-		m.leave(Failed, "it waits for its %s, which may have opted out: %s", failed.kind, failed.unread)
+		m.leaveAlone(Failed, "it waits for its %s, which may have opted out: %s", failed.kind, failed.unread)
 	case len(own) == 1 && i.Tags.Ownership(own[0]) != "":
 		m.Cluster, m.Ownership, m.Reason = own[0], i.Tags.Ownership(own[0]), "has the cluster key"
 	case denied != nil:
-		m.leave(Denied, "its %s could not be read: %s", denied.kind, denied.unread)
+		m.leaveAlone(Denied, "its %s could not be read: %s", denied.kind, denied.unread)
 	case len(m.named) > 1:
-		m.leave(ConflictingClusters, "it and its parents are tagged for %s", both(m.named))
+		m.leaveAlone(ConflictingClusters, "it and its parents are tagged for %s", listNames(m.named))
 	case len(m.named) == 1:
-		m.joinNamed(i)
+		m.joinNamedCluster(i)
 	default:
 		p.adopt(&m.Decision, p.subject(i, m.parents, ""))
 	}
 	return m
 }
 
-func (m *membership) joinNamed(i *Instance) {
+func (m *membership) joinNamedCluster(i *Instance) {
 	m.Cluster, m.Ownership = m.named[0], tags.Owned
 	m.Reason = "named by its own " + strings.Join(i.Tags.Evidence().Keys(), ", ")
 	for _, parent := range slices.Backward(m.parents) {
@@ -111,7 +109,7 @@ func (m *membership) joinNamed(i *Instance) {
 	}
 }
 
-// adopt makes a member by the first adopt rule that matches.
+// adopt applies the first adopt rule that matches.
 func (p *planner) adopt(d *Decision, s subject) {
 	for _, rule := range p.cfg.Adopt {
 		if p.matches(rule.When, s) {
@@ -119,16 +117,15 @@ func (p *planner) adopt(d *Decision, s subject) {
 			return
 		}
 	}
-	d.leave("", "nothing names a cluster, and no adopt rule matches")
+	d.leaveAlone("", "nothing names a cluster, and no adopt rule matches")
 }
 
-// passesDown reports whether tags may reach a member of the cluster: those
-// that name another cluster do not.
-func passesDown(s tags.Set, cluster string) bool {
+// namesNoOtherCluster reports whether the tags may be inherited by a member of the cluster.
+func namesNoOtherCluster(s tags.Set, cluster string) bool {
 	return !slices.ContainsFunc(s.Clusters(), func(name string) bool { return name != cluster })
 }
 
-func both(names []string) string {
+func listNames(names []string) string {
 	if len(names) == 2 {
 		return "both " + names[0] + " and " + names[1]
 	}

@@ -11,71 +11,71 @@ func TestGroups(t *testing.T) {
 	const on, labels = "tagGroups: true\n", "tagGroups: true\ncloudLabels: {K: v}\n"
 	const adopt = on + "adopt: [{when: {tags: {Pool: old}}, cluster: a}]"
 	check(t, []row{
-		{name: "adopted, and its instances with it", config: adopt, group: "Pool=old", writes: writes{"g": "@a=shared", "i": "@a=shared", "v": "@a=shared"}},
-		{name: "no member", config: labels, group: "x"},
+		{name: "adopted, and its instances with it", config: adopt, group: "Pool=old", writes: writes{"group": "kubernetes.io/cluster/a=shared", "instance": "kubernetes.io/cluster/a=shared", "volume": "kubernetes.io/cluster/a=shared"}},
+		{name: "no member", config: labels, group: unrelatedTag},
 	})
-	check(t, labelRows([]row{
-		{name: "off by default", config: "cloudLabels: {K: v}", group: a, writes: onBoth("K=v")},
-		{name: "gets its labels", config: labels, group: a, writes: writes{"g": "K=v", "i": "K=v", "v": "K=v"}},
-		{name: "gets the cluster key", config: on, group: "eks:cluster-name=a eks:nodegroup-name=n", writes: writes{"g": a}},
-		{name: "inherits from its node group", config: on + "inherit: [K]", group: managed, nodegroup: "K=top", writes: writes{"g": "K=top", "i": "K=top", "v": "K=top"}},
-		{name: "named without instances", config: labels, group: a, edit: func(w *world) { w.Instances, w.GroupsToo = nil, []string{"g"} }, writes: writes{"g": "K=v"}},
-		{name: "two clusters", config: on + "groupTags: {G: v}", group: a + "@b=owned", findings: "g:conflicting-clusters"},
-		{name: "opted out", config: labels, group: a + "clustertag:ignore=1", findings: "g:ignored i:ignored"},
-		{name: "operated by AWS", config: on + "groupTags: {G: v}", group: a, edit: func(w *world) { w.editGroup(func(g *plan.Group) { g.Managed = true }) }, findings: "g:aws-managed"},
-		{name: "being deleted", config: on + "groupTags: {G: v}", group: a, edit: func(w *world) { w.editGroup(func(g *plan.Group) { g.Deleting = true }) }},
-		{name: "groupTags stay on it", config: on + "groupTags: {G: v}\ninherit: [G]", group: a, writes: writes{"g": "G=v"}},
-		{name: "groupTags keep its own value", config: on + "groupTags: {G: v}", group: a + "G=own"},
-		{name: "groupTags can overwrite", config: on + "groupTags: {G: v}\noverwrite: [G]", group: a + "G=own", writes: writes{"g": "G=v"}},
-		{name: "global groupTags beat a rule's", config: on + "groupTags: {G: global}\nrules: [{groupTags: {G: rule, H: rule}}]", group: a, writes: writes{"g": "G=global H=rule"}},
-		{name: "groupTags beat labels", config: labels + "rules: [{groupTags: {K: group}}]", group: a, writes: writes{"g": "K=group", "i": "K=v", "v": "K=v"}},
-		{name: "a rule matches on the group's own tags", config: on + "rules: [{when: {tags: {X: y}}, groupTags: {G: v}}]", instance: "X=y", group: a},
+	check(t, withClusterKey([]row{
+		{name: "off by default", config: "cloudLabels: {K: v}", group: ownedByA, writes: onInstanceAndVolume("K=v")},
+		{name: "gets its labels", config: labels, group: ownedByA, writes: writes{"group": "K=v", "instance": "K=v", "volume": "K=v"}},
+		{name: "gets the cluster key", config: on, group: "eks:cluster-name=a eks:nodegroup-name=n", writes: writes{"group": ownedByA}},
+		{name: "inherits from its node group", config: on + "inherit: [K]", group: inNodegroupOfA, nodegroup: "K=top", writes: writes{"group": "K=top", "instance": "K=top", "volume": "K=top"}},
+		{name: "named without instances", config: labels, group: ownedByA, edit: func(w *testAccount) { w.Instances, w.GroupsToo = nil, []string{"group"} }, writes: writes{"group": "K=v"}},
+		{name: "two clusters", config: on + "groupTags: {G: v}", group: ownedByA + "kubernetes.io/cluster/b=owned", findings: "group:conflicting-clusters"},
+		{name: "opted out", config: labels, group: ownedByA + "clustertag:ignore=1", findings: "group:ignored instance:ignored"},
+		{name: "operated by AWS", config: on + "groupTags: {G: v}", group: ownedByA, edit: func(w *testAccount) { w.editGroup(func(g *plan.Group) { g.Managed = true }) }, findings: "group:aws-managed"},
+		{name: "being deleted", config: on + "groupTags: {G: v}", group: ownedByA, edit: func(w *testAccount) { w.editGroup(func(g *plan.Group) { g.Deleting = true }) }},
+		{name: "groupTags stay on it", config: on + "groupTags: {G: v}\ninherit: [G]", group: ownedByA, writes: writes{"group": "G=v"}},
+		{name: "groupTags keep its own value", config: on + "groupTags: {G: v}", group: ownedByA + "G=own"},
+		{name: "groupTags can overwrite", config: on + "groupTags: {G: v}\noverwrite: [G]", group: ownedByA + "G=own", writes: writes{"group": "G=v"}},
+		{name: "global groupTags beat a rule's", config: on + "groupTags: {G: global}\nrules: [{groupTags: {G: rule, H: rule}}]", group: ownedByA, writes: writes{"group": "G=global H=rule"}},
+		{name: "groupTags beat labels", config: labels + "rules: [{groupTags: {K: group}}]", group: ownedByA, writes: writes{"group": "K=group", "instance": "K=v", "volume": "K=v"}},
+		{name: "a rule matches on the group's own tags", config: on + "rules: [{when: {tags: {X: y}}, groupTags: {G: v}}]", instance: "X=y", group: ownedByA},
 	}))
 }
 
 func TestPropagation(t *testing.T) {
 	const config = "tagGroups: true\ncloudLabels: {K: v, a/b: v}\n"
 	const all = config + `propagate: ["*"]` + "\n"
-	metadata := func(m *plan.Metadata) func(*world) {
-		return func(w *world) { w.editGroup(func(g *plan.Group) { g.Metadata = m }) }
+	metadata := func(m *plan.Metadata) func(*testAccount) {
+		return func(w *testAccount) { w.editGroup(func(g *plan.Group) { g.Metadata = m }) }
 	}
 	rows := []row{
-		{name: "only keys that match", config: config + "propagate: [K]", writes: writes{"g": "^K=v a/b=v"}},
-		{name: "never groupTags", config: all + "groupTags: {G: v}", writes: writes{"g": "^K=v ^a/b=v G=v"}},
-		{name: "a key that is there keeps its flag off", config: all + "overwrite: [K]", group: "K=old", writes: writes{"g": "K=v ^a/b=v"}},
-		{name: "a key that is there keeps its flag on", config: config + "overwrite: [K]", group: "K=old", writes: writes{"g": "^K=v a/b=v"}, edit: func(w *world) {
+		{name: "only keys that match", config: config + "propagate: [K]", writes: writes{"group": "K=v a/b=v"}, propagating: "K"},
+		{name: "never groupTags", config: all + "groupTags: {G: v}", writes: writes{"group": "K=v a/b=v G=v"}, propagating: "K a/b"},
+		{name: "a key that is there keeps its flag off", config: all + "overwrite: [K]", group: "K=old", writes: writes{"group": "K=v a/b=v"}, propagating: "a/b"},
+		{name: "a key that is there keeps its flag on", config: config + "overwrite: [K]", group: "K=old", writes: writes{"group": "K=v a/b=v"}, propagating: "K", edit: func(w *testAccount) {
 			w.editGroup(func(g *plan.Group) { g.Propagating = []string{"K"} })
 		}},
-		{name: "not what metadata tags forbid", config: all, edit: metadata(&plan.Metadata{TagsOn: true}), writes: writes{"g": "^K=v a/b=v"}, findings: "g:metadata-tags"},
-		{name: "it waits for a failed read", config: all, edit: metadata(&plan.Metadata{Unread: problem(plan.Failed)}), writes: writes{"g": "^K=v"}, findings: "g:failed"},
-		{name: "it waits for a read that was not made", config: all, edit: metadata(nil), writes: writes{"g": "^K=v"}, findings: "g:failed"},
+		{name: "not what metadata tags forbid", config: all, edit: metadata(&plan.Metadata{TagsOn: true}), writes: writes{"group": "K=v a/b=v"}, propagating: "K", findings: "group:metadata-tags"},
+		{name: "it waits for a failed read", config: all, edit: metadata(&plan.Metadata{Unread: problem(plan.Failed)}), writes: writes{"group": "K=v"}, propagating: "K", findings: "group:failed"},
+		{name: "it waits for a read that was not made", config: all, edit: metadata(nil), writes: writes{"group": "K=v"}, propagating: "K", findings: "group:failed"},
 	}
 	for i := range rows {
-		rows[i].group, rows[i].instance, rows[i].volume = a+rows[i].group, "K=v a/b=v", "K=v a/b=v"
+		rows[i].group, rows[i].instance, rows[i].volume = ownedByA+rows[i].group, "K=v a/b=v", "K=v a/b=v"
 	}
-	check(t, labelRows(rows))
+	check(t, withClusterKey(rows))
 }
 
 func TestFleets(t *testing.T) {
 	const config = "tagFleets: true\ncloudLabels: {K: v}\n"
-	all := writes{"f": "K=v", "i": "K=v", "v": "K=v"}
-	sibling := func(pairs, state string) func(*world) {
-		return func(w *world) {
-			m := w.Fleets["f"].Members
+	all := writes{"fleet": "K=v", "instance": "K=v", "volume": "K=v"}
+	sibling := func(pairs, state string) func(*testAccount) {
+		return func(w *testAccount) {
+			m := w.Fleets["fleet"].Members
 			m.Instances = append(m.Instances, plan.Instance{ID: "sibling", State: state, Tags: awstest.Tags(pairs)})
 		}
 	}
-	check(t, labelRows([]row{
-		{name: "off by default", config: "cloudLabels: {K: v}", fleet: a, writes: onBoth("K=v")},
+	check(t, withClusterKey([]row{
+		{name: "off by default", config: "cloudLabels: {K: v}", fleet: ownedByA, writes: onInstanceAndVolume("K=v")},
 		{name: "gets labels, and no cluster key", config: config, fleet: "aws:eks:cluster-name=a", writes: all},
-		{name: "gets no legacy key", config: "{tagFleets: true, legacyTag: always}", fleet: a, writes: onBoth("KubernetesCluster=a")},
-		{name: "two clusters", config: config, fleet: a + "@b=owned", writes: onBoth("K=v"), findings: "f:conflicting-clusters"},
+		{name: "gets no legacy key", config: "{tagFleets: true, legacyTag: always}", fleet: ownedByA, writes: onInstanceAndVolume("KubernetesCluster=a")},
+		{name: "two clusters", config: config, fleet: ownedByA + "kubernetes.io/cluster/b=owned", writes: onInstanceAndVolume("K=v"), findings: "fleet:conflicting-clusters"},
 		{name: "adopted", config: config + "adopt: [{when: {tags: {Pool: old}}, cluster: a}]", fleet: "Pool=old", edit: sibling("", "running"), writes: all},
-		{name: "takes the cluster of its instances", config: config, fleet: "x", edit: sibling("@b=owned", "terminated"), writes: all},
-		{name: "not if they disagree", config: config, fleet: "x", edit: sibling("@b=owned", "running"), writes: onBoth("K=v"), findings: "f:conflicting-clusters"},
-		{name: "not if one is no member", config: config, fleet: "x", edit: sibling("", "running"), writes: onBoth("K=v")},
-		{name: "not if they are unread", config: config, fleet: "x", edit: func(w *world) { w.Fleets["f"].Members.Unread = problem(plan.Failed) }, writes: onBoth("K=v"), findings: "f:failed"},
-		{name: "its labels are not passed down", config: "{tagFleets: true, rules: [{when: {tags: {X: y}}, cloudLabels: {K: fleet}}, {cloudLabels: {K: v}}]}", fleet: a + "X=y", writes: writes{"f": "K=fleet", "i": "K=v", "v": "K=v"}},
-		{name: "inherit keys are not written on it", config: config + "inherit: [K]", fleet: a, writes: onBoth("K=v")},
+		{name: "takes the cluster of its instances", config: config, fleet: unrelatedTag, edit: sibling("kubernetes.io/cluster/b=owned", "terminated"), writes: all},
+		{name: "not if they disagree", config: config, fleet: unrelatedTag, edit: sibling("kubernetes.io/cluster/b=owned", "running"), writes: onInstanceAndVolume("K=v"), findings: "fleet:conflicting-clusters"},
+		{name: "not if one is no member", config: config, fleet: unrelatedTag, edit: sibling("", "running"), writes: onInstanceAndVolume("K=v")},
+		{name: "not if they are unread", config: config, fleet: unrelatedTag, edit: func(w *testAccount) { w.Fleets["fleet"].Members.Unread = problem(plan.Failed) }, writes: onInstanceAndVolume("K=v"), findings: "fleet:failed"},
+		{name: "its labels are not passed down", config: "{tagFleets: true, rules: [{when: {tags: {X: y}}, cloudLabels: {K: fleet}}, {cloudLabels: {K: v}}]}", fleet: ownedByA + "X=y", writes: writes{"fleet": "K=fleet", "instance": "K=v", "volume": "K=v"}},
+		{name: "inherit keys are not written on it", config: config + "inherit: [K]", fleet: ownedByA, writes: onInstanceAndVolume("K=v")},
 	}))
 }

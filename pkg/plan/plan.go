@@ -7,7 +7,6 @@ package plan
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/clustertag/clustertag/pkg/config"
@@ -24,58 +23,59 @@ type Plan struct {
 
 	// Uncovered says, for volumes of the instances, why no rule looked at them.
 	Uncovered map[string]string
+	// Clusters has every cluster that was seen, even one that the plan leaves out.
+	Clusters []string
 }
 
 // Make plans from the top down. A parent counts with the tags that it will
 // have once the plan is applied, so a second run has nothing to write.
 func Make(inv *Inventory, cfg *config.Config) Plan {
-	p := planner{inv: inv, cfg: cfg, groups: map[string]*groupPlan{}}
+	p := planner{inv: inv, cfg: cfg, groups: map[string]*groupPlan{}, attachments: map[string]int{}}
 	p.out.Uncovered = map[string]string{}
-	instances := slices.SortedFunc(pointers(inv.Instances), func(a, b *Instance) int { return cmp.Compare(a.ID, b.ID) })
-	instances = slices.CompactFunc(instances, func(a, b *Instance) bool { return a.ID == b.ID })
+	instances := slices.Clone(inv.Instances)
+	slices.SortFunc(instances, func(a, b Instance) int { return cmp.Compare(a.ID, b.ID) })
+	instances = slices.CompactFunc(instances, func(a, b Instance) bool { return a.ID == b.ID })
 
-	groups, fleets := map[string]bool{}, map[string]bool{}
-	addAll(groups, inv.GroupsToo)
-	addAll(fleets, inv.FleetsToo)
-	p.claims = map[string]int{}
+	groups, fleets := slices.Clone(inv.GroupsToo), slices.Clone(inv.FleetsToo)
 	for _, i := range instances {
 		if i.Dying() {
 			continue
 		}
-		addAll(groups, i.Groups())
-		addAll(fleets, i.Fleets())
+		groups, fleets = append(groups, i.Groups()...), append(fleets, i.Fleets()...)
 		for _, m := range i.Mappings {
-			p.claims[m.Volume]++
+			p.attachments[m.Volume]++
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(groups)) {
+	for _, name := range distinct(groups) {
 		if g := p.group(name); g != nil {
-			p.emit(g.Decision, g.named)
+			p.addDecision(g.Decision, g.named)
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(fleets)) {
+	for _, id := range distinct(fleets) {
 		p.fleet(id)
 	}
-	for _, i := range instances {
-		p.instance(i)
+	for n := range instances {
+		p.instance(&instances[n])
 	}
+	p.out.Clusters = distinct(p.out.Clusters)
 	return p.out
 }
 
 type planner struct {
-	inv    *Inventory
-	cfg    *config.Config
-	groups map[string]*groupPlan
-	claims map[string]int // how many live instances map each volume
-	out    Plan
+	inv         *Inventory
+	cfg         *config.Config
+	groups      map[string]*groupPlan
+	attachments map[string]int // how many live instances map each volume
+	out         Plan
 }
 
-// emit keeps a decision, unless its resource belongs to other clusters than
-// those asked for.
-func (p *planner) emit(d Decision, clusters []string) {
+// addDecision adds a decision to the plan, unless Only names another cluster. For a
+// resource that is not a member, clusters has the clusters that it names.
+func (p *planner) addDecision(d Decision, clusters []string) {
 	if d.Cluster != "" {
 		clusters = []string{d.Cluster}
 	}
+	p.out.Clusters = append(p.out.Clusters, clusters...)
 	if p.inv.Only != "" && len(clusters) > 0 && !slices.Contains(clusters, p.inv.Only) {
 		return
 	}
@@ -86,22 +86,12 @@ func (p *planner) emit(d Decision, clusters []string) {
 	p.out.Decisions = append(p.out.Decisions, d)
 }
 
-func (p *planner) wanted(cluster string) bool {
+func (p *planner) isSelected(cluster string) bool {
 	return p.cfg.Covers(cluster) && (p.inv.Only == "" || p.inv.Only == cluster)
 }
 
-func addAll(set map[string]bool, items []string) {
-	for _, item := range items {
-		set[item] = true
-	}
-}
-
-func pointers[T any](s []T) func(func(*T) bool) {
-	return func(yield func(*T) bool) {
-		for i := range s {
-			if !yield(&s[i]) {
-				return
-			}
-		}
-	}
+// distinct sorts the names in place, and drops repeats.
+func distinct(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
 }

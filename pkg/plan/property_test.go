@@ -24,13 +24,13 @@ func one[T any](t *rapid.T, pool ...T) T { return rapid.SampledFrom(pool).Draw(t
 func rarely(t *rapid.T) bool { return rapid.IntRange(0, 19).Draw(t, "rarely") == 7 }
 
 func drawTags(t *rapid.T) tags.Set {
-	s := awstest.Tags(one(t, "", "", "", a, a, managed, "@a=shared", "@a=1", "@b=owned", "KubernetesCluster=a", a+"KubernetesCluster=a", "aws:eks:cluster-name=a"))
+	s := awstest.Tags(one(t, "", "", "", ownedByA, ownedByA, inNodegroupOfA, "kubernetes.io/cluster/a=shared", "kubernetes.io/cluster/a=1", "kubernetes.io/cluster/b=owned", "KubernetesCluster=a", ownedByA+"KubernetesCluster=a", "aws:eks:cluster-name=a"))
 	for _, pair := range some(t, 3, "K=1", "K=2", "L=1", "a/b=1", "Name=x", "G=theirs", "Pool=old", "k8s.io/role/master=1",
 		"k8s.io/cluster-autoscaler/x=1", "kops.k8s.io/instancegroup=gpu", "karpenter.sh/nodepool=p") {
 		maps.Copy(s, awstest.Tags(pair))
 	}
 	if rarely(t) {
-		maps.Copy(s, awstest.Tags(one(t, "clustertag:ignore=1", "CSIVolumeName=x", "@b=owned", filler(47), filler(49))))
+		maps.Copy(s, awstest.Tags(one(t, "clustertag:ignore=1", "CSIVolumeName=x", "kubernetes.io/cluster/b=owned", unrelatedTags(47), unrelatedTags(49))))
 	}
 	return s
 }
@@ -110,7 +110,7 @@ func property(t *testing.T, holds func(t *rapid.T, inv *plan.Inventory, cfg *con
 	rapid.Check(t, func(t *rapid.T) {
 		inv, cfg := drawInventory(t), drawConfig(t)
 		p := plan.Make(inv, cfg)
-		withWrites += min(len(written(p, "")), 1)
+		withWrites += min(len(written(p)), 1)
 		holds(t, inv, cfg, p)
 	})
 	if withWrites < 50 {
@@ -137,8 +137,8 @@ func tagsOf(inv *plan.Inventory) map[string]tags.Set {
 
 func TestASecondRunWritesNothing(t *testing.T) {
 	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, p plan.Plan) {
-		if again := written(plan.Make(applied(inv, p), cfg), ""); len(again) > 0 {
-			t.Fatalf("after %v, a second run writes %v", written(p, ""), again)
+		if again := written(plan.Make(applied(inv, p), cfg)); len(again) > 0 {
+			t.Fatalf("after %v, a second run writes %v", written(p), again)
 		}
 	})
 }
@@ -146,7 +146,7 @@ func TestASecondRunWritesNothing(t *testing.T) {
 func TestOnlyOverwriteKeysAreReplacedAndReservedKeysNeverMove(t *testing.T) {
 	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, p plan.Plan) {
 		before := tagsOf(inv)
-		for resource, set := range written(p, "") {
+		for resource, set := range written(p) {
 			for key := range set {
 				if before[resource].Has(key) && (!cfg.Overwrite.Match(key) || tags.Reserved(key)) {
 					t.Fatalf("%s of %s is replaced", key, resource)
@@ -180,7 +180,7 @@ func TestGroupTagsReachOnlyGroups(t *testing.T) {
 func TestOnlyMembersAndTheirVolumesAreTouched(t *testing.T) {
 	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, _ plan.Plan) {
 		cfg.Adopt = nil
-		changes, before := written(plan.Make(inv, cfg), ""), tagsOf(inv)
+		changes, before := written(plan.Make(inv, cfg)), tagsOf(inv)
 		for _, i := range inv.Instances {
 			named, optedOut := i.Tags.Clusters(), i.Tags.Ignored()
 			for _, parent := range append(i.Groups(), i.Fleets()...) {
@@ -205,7 +205,7 @@ func TestOnlyMembersAndTheirVolumesAreTouched(t *testing.T) {
 
 func TestNothingThatWouldSurviveIsMarkedForDeletion(t *testing.T) {
 	property(t, func(t *rapid.T, inv *plan.Inventory, _ *config.Config, p plan.Plan) {
-		changes, after := written(p, ""), tagsOf(applied(inv, p))
+		changes, after := written(p), tagsOf(applied(inv, p))
 		for id, set := range changes {
 			if cluster, ok := set[tags.LegacyKey]; ok && after[id].Ownership(cluster) == tags.Shared {
 				t.Fatalf("%s is shared, and gets the legacy key", id)
@@ -248,7 +248,8 @@ func TestKeepingToOneClusterChangesNoDecision(t *testing.T) {
 	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, p plan.Plan) {
 		p.Decisions = slices.DeleteFunc(p.Decisions, func(d plan.Decision) bool { return d.Cluster != "a" })
 		inv.Only = "a"
-		if diff := cmp.Diff(written(p, "^"), written(plan.Make(inv, cfg), "^")); diff != "" {
+		only := plan.Make(inv, cfg)
+		if diff := cmp.Diff(written(p), written(only)) + cmp.Diff(propagating(p), propagating(only)); diff != "" {
 			t.Fatal(diff)
 		}
 	})

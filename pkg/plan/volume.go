@@ -20,84 +20,83 @@ func rootVolume(i *Instance) string {
 		return ""
 	}
 	disk := func(device string) string { return strings.TrimRight(device, "0123456789") }
-	var alike []string
+	var sameDisk []string
 	for _, m := range i.Mappings {
 		if m.Device == i.RootDevice {
 			return m.Volume
 		}
 		if disk(m.Device) == disk(i.RootDevice) {
-			alike = append(alike, m.Volume)
+			sameDisk = append(sameDisk, m.Volume)
 		}
 	}
-	if len(alike) == 1 {
-		return alike[0]
+	if len(sameDisk) == 1 {
+		return sameDisk[0]
 	}
 	return ""
 }
 
 // coveredVolumes returns the mappings that the setting "volumes" covers.
-func (p *planner) coveredVolumes(i *Instance, d *Decision) []coveredVolume {
+func (p *planner) coveredVolumes(i *Instance, d *Decision) (covered []coveredVolume) {
 	root := rootVolume(i)
 	if root == "" && i.State == "pending" && !i.EphemeralOS {
-		d.report(NotReady, "it is pending, and its root volume is not attached yet")
+		d.addProblem(NotReady, "it is pending, and its root volume is not attached yet")
 	}
-	var covered []coveredVolume
 	for _, m := range i.Mappings {
 		switch {
 		case m.Volume == root, m.DeleteOnTermination && p.cfg.Volumes == config.LaunchedVolumes:
 			covered = append(covered, coveredVolume{m, m.Volume == root})
 		case m.DeleteOnTermination:
-			p.uncovered(m.Volume, "it is not the root volume of ", i.ID, `, and the setting "volumes" is root`)
+			p.noteUncovered(m.Volume, "it is not the root volume of ", i.ID, `, and the setting "volumes" is root`)
 		default:
-			p.uncovered(m.Volume, "it is not the root volume of ", i.ID, ", and is kept after termination")
+			p.noteUncovered(m.Volume, "it is not the root volume of ", i.ID, ", and is kept after termination")
 		}
 	}
 	slices.SortFunc(covered, func(a, b coveredVolume) int { return cmp.Compare(a.Volume, b.Volume) })
 	return covered
 }
 
-// uncovered notes, for an explanation, why no rule looks at a volume.
-func (p *planner) uncovered(id string, why ...string) {
+// noteUncovered notes, for an explanation, why no rule looks at a volume.
+func (p *planner) noteUncovered(id string, why ...string) {
 	if p.inv.Explain {
 		p.out.Uncovered[id] = strings.Join(why, "")
 	}
 }
 
 // volume decides on one volume of a member. The first case that applies decides.
-func (p *planner) volume(n node, c coveredVolume) {
+func (p *planner) volume(n memberInstance, c coveredVolume) {
 	d := Decision{Resource: c.Volume, Type: TypeVolume, Instance: n.ID}
 	v, read := p.inv.Volumes[c.Volume]
 	if read && v.Unread == nil {
-		p.witness(&d, "the volume", v.Tags)
+		p.addEvidence(&d, "the volume", v.Tags)
 	}
 	if p.inv.Explain {
 		d.Evidence = append(d.Evidence, "it is "+c.Device+" of "+n.ID+", a member of "+n.cluster+" ("+n.ownership+")")
 	}
 	switch {
-	case p.claims[c.Volume] > 1 || len(v.AttachedTo) > 1:
-		// Another cluster, or none, may depend on it.
-		p.uncovered(c.Volume, "it is attached to more than one instance")
+	case p.attachments[c.Volume] > 1 || len(v.AttachedTo) > 1:
+		// Its other instance may be in another cluster, or in none.
+		p.noteUncovered(c.Volume, "it is attached to more than one instance")
 		return
 	case !read:
 		p.out.VolumesToRead = append(p.out.VolumesToRead, c.Volume)
-		d.leave(NotFound, "the volume was not found")
+		d.leaveAlone(NotFound, "the volume was not found")
 	case v.Unread != nil:
-		d.leave(v.Unread.Code, "%s", v.Unread)
+		d.leaveAlone(v.Unread.Code, "%s", v.Unread)
 	case v.Managed:
-		d.leave(AWSManaged, "AWS operates it")
+		d.leaveAlone(AWSManaged, "AWS operates it")
 	case v.Tags.Ignored():
-		d.leave(Ignored, "it has clustertag:ignore")
+		d.leaveAlone(Ignored, "it has clustertag:ignore")
 	case v.Tags.Storage():
-		d.leave("", "it belongs to Kubernetes storage or etcd")
-	case !passesDown(v.Tags, n.cluster):
-		d.leave(ConflictingClusters, "tagged for %s, but its instance is in %s", both(v.Tags.Clusters()), n.cluster)
+		d.leaveAlone("", "it belongs to Kubernetes storage or etcd")
+	case !namesNoOtherCluster(v.Tags, n.cluster):
+		d.leaveAlone(ConflictingClusters, "tagged for %s, but its instance is in %s", listNames(v.Tags.Clusters()), n.cluster)
 	default:
 		p.tagVolume(&d, n, c, v.Tags)
 	}
-	p.emit(d, nil)
+	p.addDecision(d, nil)
 }
 
-func (p *planner) tagVolume(d *Decision, n node, c coveredVolume, own tags.Set) {
+func (p *planner) tagVolume(d *Decision, n memberInstance, c coveredVolume, own tags.Set) {
 	d.Cluster, d.Ownership, d.Reason = n.cluster, own.Ownership(n.cluster), "volume of "+n.ID
 	if c.root {
 		d.Reason = "root " + d.Reason
@@ -105,7 +104,7 @@ func (p *planner) tagVolume(d *Decision, n node, c coveredVolume, own tags.Set) 
 	why := "as its instance"
 	switch {
 	case d.Ownership == tags.Owned && !c.DeleteOnTermination:
-		d.report(KeptButOwned, "kept after termination but marked owned, so deleting the cluster may delete it")
+		d.addProblem(KeptButOwned, "kept after termination but marked owned, so deleting the cluster may delete it")
 	case d.Ownership != "":
 	case c.DeleteOnTermination || own[tags.LegacyKey] == n.cluster:
 		d.Ownership = n.ownership
@@ -115,11 +114,11 @@ func (p *planner) tagVolume(d *Decision, n node, c coveredVolume, own tags.Set) 
 		d.Ownership, why = tags.Shared, "it is kept after termination"
 		d.Reason += ", kept after termination"
 	}
-	sheet := newSheet(d, own)
-	sheet.want(Tag{Key: tags.ClusterKey(n.cluster), Value: d.Ownership, Why: why})
-	p.legacyKey(sheet, d.Ownership == tags.Owned && c.DeleteOnTermination, n.after[tags.LegacyKey] == n.cluster)
+	planned := newTagPlan(d, own)
+	planned.want(Tag{Key: tags.ClusterKey(n.cluster), Value: d.Ownership, Why: why})
+	p.legacyKey(planned, d.Ownership == tags.Owned && c.DeleteOnTermination, n.after[tags.LegacyKey] == n.cluster)
 	if n.labels != nil {
-		sheet.wantAll(n.labels.resolve(own))
+		planned.wantLabels(n.labels.resolve(own))
 	}
-	sheet.finish()
+	planned.finish()
 }

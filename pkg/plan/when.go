@@ -24,7 +24,7 @@ func (p *planner) subject(i *Instance, parents []parent, cluster string) subject
 	if len(parents) > 0 && parents[0].kind == TypeGroup {
 		group := parents[0]
 		s.group = group.name
-		if passesDown(group.tags, cluster) {
+		if namesNoOtherCluster(group.tags, cluster) {
 			s.role = cmp.Or(i.Tags.Role(), group.tags.Role(), tags.Node)
 			s.nodegroup = cmp.Or(s.nodegroup, group.tags.Nodegroup())
 		}
@@ -33,7 +33,7 @@ func (p *planner) subject(i *Instance, parents []parent, cluster string) subject
 }
 
 func (p *planner) matches(w config.When, s subject) bool {
-	// "*" asks for some group, so it does not match a resource that has none.
+	// A resource without a group or node group matches no pattern for it, not even "*".
 	field := func(patterns config.Patterns, value string) bool {
 		return len(patterns) == 0 || value != "" && patterns.Match(value)
 	}

@@ -26,14 +26,14 @@ func (r *Report) Log(ctx context.Context, log *slog.Logger) {
 		}
 		log.LogAttrs(ctx, slog.LevelInfo, message, attrs...)
 	}
-	for _, c := range causes(r.Findings) {
+	for _, c := range groupByCause(r.Findings) {
 		level := slog.LevelInfo
 		if c.Code.Undone() {
 			level = slog.LevelWarn
 		}
-		const listed = 2000 // keeps a line well inside a log event's size
-		log.LogAttrs(ctx, level, some(c.resources, 1)+": "+c.Message,
+		const maxResources = 2000 // keeps the line under CloudWatch's size limit
+		log.LogAttrs(ctx, level, abbreviate(c.resources, 1)+": "+c.Message,
 			slog.String("code", string(c.Code)), slog.String("account", c.Account), slog.String("region", c.Region),
-			slog.Int("count", len(c.resources)), slog.Any("resources", c.resources[:min(len(c.resources), listed)]))
+			slog.Int("count", len(c.resources)), slog.Any("resources", c.resources[:min(len(c.resources), maxResources)]))
 	}
 }

@@ -32,8 +32,8 @@ type Report struct {
 	Summary  Summary   `json:"summary"`
 }
 
-// Change is tags for one resource. One that is written in part has a Change for
-// each status.
+// Change is tags for one resource. If only some of its tags were written, the
+// resource has a Change for each status.
 type Change struct {
 	Account   string    `json:"account"`
 	Region    string    `json:"region"`
@@ -45,7 +45,7 @@ type Change struct {
 	Propagate []string  `json:"propagate,omitempty"`
 	Reason    string    `json:"reason"`
 	Status    Status    `json:"status"`
-	// Undo turns the change around: Tags are removed, or set back to Previous.
+	// Undo marks the reverse of a change: Tags are removed, or set back to Previous.
 	Undo bool `json:"undo,omitempty"`
 }
 
@@ -76,15 +76,9 @@ func New(applied bool) Report {
 // AddChange records a change.
 func (r *Report) AddChange(c Change) {
 	r.Changes = append(r.Changes, c)
-	switch c.Status {
-	case Planned:
-		r.Summary.Planned++
-	case Written:
-		r.Summary.Written++
-	case Denied:
-		r.Summary.Denied++
-	case Failed:
-		r.Summary.Failed++
+	s := &r.Summary
+	if count := map[Status]*int{Planned: &s.Planned, Written: &s.Written, Denied: &s.Denied, Failed: &s.Failed}[c.Status]; count != nil {
+		*count++
 	}
 }
 
@@ -109,34 +103,30 @@ func (r *Report) Sort() {
 	r.Findings = slices.Compact(r.Findings)
 }
 
-// HasFailure reports whether a write or a read failed. A denial is no failure.
+// HasFailure reports whether a write or a read failed. A denial does not count.
 func (r *Report) HasFailure() bool {
 	return r.Summary.Failed > 0 || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code == plan.Failed })
 }
 
-// HasUndone reports whether anything is left to do.
+// HasUndone reports whether work is left to do. It is unrelated to the command "undo".
 func (r *Report) HasUndone() bool {
 	return r.Summary.Written < len(r.Changes) || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code.Undone() })
 }
 
-// cause is findings that differ only in their resource.
-type cause struct {
+// findingGroup is the findings that differ only in their resource.
+type findingGroup struct {
 	Finding
 	resources []string
 }
 
-func causes(findings []Finding) []cause {
-	var out []cause
+func groupByCause(findings []Finding) (out []findingGroup) {
 	index := map[Finding]int{}
 	for _, f := range findings {
-		resource := f.Resource
-		f.Resource = ""
-		i, ok := index[f]
-		if !ok {
-			i, index[f] = len(out), len(out)
-			out = append(out, cause{Finding: f})
+		cause := Finding{Account: f.Account, Region: f.Region, Code: f.Code, Message: f.Message}
+		if _, seen := index[cause]; !seen {
+			index[cause], out = len(out), append(out, findingGroup{Finding: cause})
 		}
-		out[i].resources = append(out[i].resources, resource)
+		out[index[cause]].resources = append(out[index[cause]].resources, f.Resource)
 	}
 	return out
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -13,8 +14,8 @@ import (
 
 // WriteText prints the changes by cluster, resource and tag, then the findings.
 func (r *Report) WriteText(w io.Writer) error {
-	var b strings.Builder
-	line := func(format string, args ...any) { b.WriteString(safe.Text(fmt.Sprintf(format, args...)) + "\n") }
+	out := bufio.NewWriter(w)
+	line := func(format string, args ...any) { fmt.Fprintln(out, safe.Text(fmt.Sprintf(format, args...))) }
 
 	changes := slices.Clone(r.Changes)
 	slices.SortStableFunc(changes, func(a, b Change) int {
@@ -34,14 +35,13 @@ func (r *Report) WriteText(w io.Writer) error {
 	}
 	if len(r.Findings) > 0 {
 		line("Findings")
-		for _, c := range causes(r.Findings) {
-			line("  %s: %s (%s, %s)", c.Code, some(c.resources, 5), c.Account, c.Region)
+		for _, c := range groupByCause(r.Findings) {
+			line("  %s: %s (%s, %s)", c.Code, abbreviate(c.resources, 5), c.Account, c.Region)
 			line("    %s", c.Message)
 		}
 		line("")
 	}
-	_, err := io.WriteString(w, b.String())
-	return err
+	return out.Flush()
 }
 
 func (c *Change) describe(key string) string {
@@ -68,8 +68,8 @@ func (c *Change) describe(key string) string {
 	return s
 }
 
-// some names the first resources, and counts the others.
-func some(resources []string, limit int) string {
+// abbreviate names the first resources, and counts the others.
+func abbreviate(resources []string, limit int) string {
 	if len(resources) <= limit {
 		return strings.Join(resources, ", ")
 	}

@@ -1,6 +1,8 @@
 package tags
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -42,11 +44,8 @@ func IsClusterTag(key string) bool {
 // Evidence returns the tags that name a cluster.
 func (s Set) Evidence() Set {
 	evidence := Set{}
-	for key, value := range s {
-		if s.named(key) != "" {
-			evidence[key] = value
-		}
-	}
+	maps.Copy(evidence, s)
+	maps.DeleteFunc(evidence, func(key, _ string) bool { return s.clusterNamedBy(key) == "" })
 	return evidence
 }
 
@@ -54,7 +53,7 @@ func (s Set) Evidence() Set {
 func (s Set) Clusters() []string {
 	var names []string
 	for key := range s {
-		if name := s.named(key); name != "" {
+		if name := s.clusterNamedBy(key); name != "" {
 			names = append(names, name)
 		}
 	}
@@ -62,20 +61,13 @@ func (s Set) Clusters() []string {
 	return slices.Compact(names)
 }
 
-func (s Set) named(key string) string {
-	// EKS and eksctl put their cluster's name on more than nodes, so it counts
-	// only beside the name of a node group.
-	switch key {
-	case LegacyKey, "aws:eks:cluster-name":
+func (s Set) clusterNamedBy(key string) string {
+	// EKS and eksctl also put the cluster's name on resources that are not nodes,
+	// so it counts only together with the name of a node group.
+	isEksctlKey := key == "alpha.eksctl.io/cluster-name" || key == "eksctl.cluster.k8s.io/v1alpha1/cluster-name"
+	withNodegroup := key == EKSClusterKey && s[EKSNodegroupKey] != "" || isEksctlKey && s[eksctlNodegroupKey] != ""
+	if key == LegacyKey || key == "aws:eks:cluster-name" || withNodegroup {
 		return s[key]
-	case EKSClusterKey:
-		if s[EKSNodegroupKey] != "" {
-			return s[key]
-		}
-	case "alpha.eksctl.io/cluster-name", "eksctl.cluster.k8s.io/v1alpha1/cluster-name":
-		if s[eksctlNodegroupKey] != "" {
-			return s[key]
-		}
 	}
 	if name, ok := strings.CutPrefix(key, clusterPrefix); ok {
 		return name
@@ -97,12 +89,7 @@ func (s Set) Ownership(cluster string) string {
 
 // Nodegroup returns the node group that the tags name, or "".
 func (s Set) Nodegroup() string {
-	for _, key := range []string{EKSNodegroupKey, eksctlNodegroupKey, "kops.k8s.io/instancegroup", "karpenter.sh/nodepool"} {
-		if s[key] != "" {
-			return s[key]
-		}
-	}
-	return ""
+	return cmp.Or(s[EKSNodegroupKey], s[eksctlNodegroupKey], s["kops.k8s.io/instancegroup"], s["karpenter.sh/nodepool"])
 }
 
 // Role returns the role that the tags name, or "".

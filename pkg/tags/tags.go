@@ -5,6 +5,7 @@ package tags
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -23,10 +24,7 @@ func (s Set) Has(key string) bool {
 
 // Keys returns the keys, sorted.
 func (s Set) Keys() []string {
-	keys := make([]string, 0, len(s))
-	for key := range s {
-		keys = append(keys, key)
-	}
+	keys := slices.AppendSeq(make([]string, 0, len(s)), maps.Keys(s))
 	slices.Sort(keys)
 	return keys
 }
@@ -93,8 +91,8 @@ var (
 	}
 )
 
-// Reserved reports whether the key is AWS's, or one by which a controller
-// decides what to terminate. Such a key is never a label.
+// Reserved reports whether the key belongs to AWS, or a controller uses it to
+// decide what to terminate. Such a key is never a label.
 func Reserved(key string) bool {
 	aws := len(key) >= 4 && strings.EqualFold(key[:4], "aws:")
 	return aws || glob.Any(controllerKeys, key) || glob.Any(storageKeys, key)

@@ -9,29 +9,24 @@ import (
 
 const ownValue = "its own value"
 
-// sheet fits the tags that a resource should have to what it has and what AWS
-// lets it hold. Every write of the plan passes through want or wantAll. Tags
-// are offered in their order of priority, as the last may find no room.
-type sheet struct {
+// tagPlan collects the tags to write to one resource, within AWS's limits. Every
+// planned write goes through want or wantLabels. Call them in order of priority,
+// because the last tags may not fit.
+type tagPlan struct {
 	*Decision
 	own          tags.Set
 	room         int
 	metadataTags bool
-	left         []leftOut
+	withheld     map[Problem][]string // the keys that are left out, by reason
+	reasons      []Problem            // in the order in which they first came up
 }
 
-type leftOut struct {
-	code Code
-	why  string
-	keys []string
-}
-
-func newSheet(d *Decision, own tags.Set) *sheet {
-	return &sheet{Decision: d, own: own, room: own.Room()}
+func newTagPlan(d *Decision, own tags.Set) *tagPlan {
+	return &tagPlan{Decision: d, own: own, room: own.Room(), withheld: map[Problem][]string{}}
 }
 
 // want adds a tag if its key is absent.
-func (s *sheet) want(t Tag) {
+func (s *tagPlan) want(t Tag) {
 	if value, has := s.own[t.Key]; has {
 		t.Value, t.Action, t.Why = value, Keep, ownValue
 		s.Tags = append(s.Tags, t)
@@ -40,9 +35,9 @@ func (s *sheet) want(t Tag) {
 	s.write(t, Add)
 }
 
-// wantAll adds labels. A value that differs from the resource's own replaces
+// wantLabels adds labels. A value that differs from the resource's own replaces
 // it: the labeler chooses such a value only for a key under "overwrite".
-func (s *sheet) wantAll(labels []Tag) {
+func (s *tagPlan) wantLabels(labels []Tag) {
 	for _, t := range labels {
 		switch value, has := s.own[t.Key]; {
 		case tags.Reserved(t.Key):
@@ -56,7 +51,7 @@ func (s *sheet) wantAll(labels []Tag) {
 	}
 }
 
-func (s *sheet) write(t Tag, action Action) {
+func (s *tagPlan) write(t Tag, action Action) {
 	switch err := tags.Validate(t.Key, t.Value); {
 	case err != nil:
 		s.withhold(t, InvalidTag, err.Error())
@@ -73,26 +68,23 @@ func (s *sheet) write(t Tag, action Action) {
 	}
 }
 
-func (s *sheet) skip(t Tag, why string) {
+func (s *tagPlan) skip(t Tag, why string) {
 	t.Action, t.Why = Skip, why
 	s.Tags = append(s.Tags, t)
 }
 
-func (s *sheet) withhold(t Tag, code Code, why string) {
+func (s *tagPlan) withhold(t Tag, code Code, why string) {
 	s.Tags = append(s.Tags, Tag{Key: t.Key, Value: t.Value, Action: Withhold, Why: why})
-	for i := range s.left {
-		if s.left[i].why == why {
-			s.left[i].keys = append(s.left[i].keys, t.Key)
-			return
-		}
+	reason := Problem{code, why}
+	if s.withheld[reason] = append(s.withheld[reason], t.Key); len(s.withheld[reason]) == 1 {
+		s.reasons = append(s.reasons, reason)
 	}
-	s.left = append(s.left, leftOut{code, why, []string{t.Key}})
 }
 
 // finish reports what was left out, and returns the tags after the plan.
-func (s *sheet) finish() tags.Set {
-	for _, l := range s.left {
-		s.report(l.code, "%s left out: %s", strings.Join(l.keys, ", "), l.why)
+func (s *tagPlan) finish() tags.Set {
+	for _, reason := range s.reasons {
+		s.addProblem(reason.Code, "%s left out: %s", strings.Join(s.withheld[reason], ", "), reason.Message)
 	}
 	if !s.Changes() {
 		return s.own
