@@ -2,8 +2,9 @@ package awstest
 
 import (
 	"context"
-	"maps"
+	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -12,13 +13,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/smithy-go"
+	"github.com/aws/smithy-go/middleware"
 
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/snapshot"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
-// Account is an embedded account that counts calls and can misbehave.
+// Account is an embedded account that counts calls and can inject faults.
 type Account struct {
 	*snapshot.Account
 	Before func(context.Context, Call) error // fails the call by returning an error
@@ -42,8 +44,8 @@ func Error(code, message string) error { return &smithy.GenericAPIError{Code: co
 func (a *Account) Calls() (byAction map[string]int, total int) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	byAction, a.calls = a.calls, nil
-	for n := range maps.Values(byAction) {
+	byAction, a.calls = a.calls, map[string]int{}
+	for _, n := range byAction {
 		total += n
 	}
 	return byAction, total
@@ -83,31 +85,42 @@ func setOf(list []types.Tag) tags.Set {
 
 // SetTags tags an instance, volume or fleet, as someone else would.
 func (a *Account) SetTags(id string, s tags.Set) {
-	if _, err := a.ec2().EC2.CreateTags(context.Background(), &ec2.CreateTagsInput{Resources: []string{id}, Tags: EC2Tags(s)}); err != nil {
+	if _, err := (snapshot.EC2{Account: a.Account}).CreateTags(context.Background(), &ec2.CreateTagsInput{Resources: []string{id}, Tags: EC2Tags(s)}); err != nil {
 		panic(err)
 	}
 }
 
-// Open returns the account, whichever one is asked for.
+// Open returns this account, whichever one is asked for. Its clients are the SDK's,
+// with a first middleware that answers every call.
 func (a *Account) Open(context.Context, string, string) (*cloud.Region, error) {
-	return cloud.NewRegion(a.ec2(), a.groups(), eksClient{a}), nil
+	answer := middleware.InitializeMiddlewareFunc("awstest", func(ctx context.Context, in middleware.InitializeInput, _ middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
+		out, err := a.call(ctx, in.Parameters)
+		return middleware.InitializeOutput{Result: out}, middleware.Metadata{}, err
+	})
+	sdk := aws.Config{APIOptions: []func(*middleware.Stack) error{func(s *middleware.Stack) error { return s.Initialize.Add(answer, middleware.Before) }}}
+	return cloud.NewRegion(ec2.NewFromConfig(sdk), autoscaling.NewFromConfig(sdk), eks.NewFromConfig(sdk)), nil
 }
 
-func (a *Account) ec2() ec2Client { return ec2Client{snapshot.EC2{Account: a.Account}, a} }
-func (a *Account) groups() groupClient {
-	return groupClient{snapshot.AutoScaling{Account: a.Account}, a}
-}
-
-func (a *Account) hidden(id *string) bool { return a.Hidden != nil && a.Hidden(*id) }
-
-func intercept[In, Out, Option any](ctx context.Context, a *Account, c Call, in *In, call func(context.Context, *In, ...Option) (*Out, error)) (*Out, error) {
+// call counts a call, applies Before and Hidden, and has the embedded account answer.
+// The input's type, such as *ec2.CreateTagsInput, names the service and the method.
+func (a *Account) call(ctx context.Context, input any) (any, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	a.mu.Lock()
-	if a.calls == nil {
-		a.calls = map[string]int{}
+	service, method, _ := strings.Cut(strings.TrimSuffix(reflect.TypeOf(input).Elem().String(), "Input"), ".")
+	c := Call{Action: service + ":" + method}
+	switch in := input.(type) {
+	case *ec2.CreateTagsInput:
+		c.Resources, c.Tags = in.Resources, setOf(in.Tags)
+	case *ec2.DeleteTagsInput:
+		c.Resources, c.Tags = in.Resources, setOf(in.Tags)
+	case *autoscaling.CreateOrUpdateTagsInput:
+		c.Tags = tags.Set{}
+		for _, t := range in.Tags {
+			c.Resources, c.Tags[*t.Key] = []string{*t.ResourceId}, *t.Value
+		}
 	}
+	a.mu.Lock()
 	a.calls[c.Action]++
 	a.mu.Unlock()
 	if a.Before != nil {
@@ -115,85 +128,19 @@ func intercept[In, Out, Option any](ctx context.Context, a *Account, c Call, in 
 			return nil, err
 		}
 	}
-	return call(ctx, in)
-}
-
-type ec2Client struct {
-	snapshot.EC2
-	a *Account
-}
-
-type ec2Option = func(*ec2.Options)
-
-func (c ec2Client) DescribeInstances(ctx context.Context, in *ec2.DescribeInstancesInput, _ ...ec2Option) (*ec2.DescribeInstancesOutput, error) {
-	out, err := intercept(ctx, c.a, Call{Action: "ec2:DescribeInstances"}, in, c.EC2.DescribeInstances)
-	for i := 0; err == nil && i < len(out.Reservations); i++ {
-		out.Reservations[i].Instances = slices.DeleteFunc(out.Reservations[i].Instances, func(i types.Instance) bool { return c.a.hidden(i.InstanceId) })
+	client := map[string]any{"ec2": snapshot.EC2{Account: a.Account}, "autoscaling": snapshot.AutoScaling{Account: a.Account}, "eks": snapshot.EKS{Account: a.Account}}[service]
+	results := reflect.ValueOf(client).MethodByName(method).Call([]reflect.Value{reflect.ValueOf(ctx), reflect.ValueOf(input)})
+	if err, failed := results[1].Interface().(error); failed {
+		return nil, err
 	}
-	return out, err
-}
-
-func (c ec2Client) DescribeVolumes(ctx context.Context, in *ec2.DescribeVolumesInput, _ ...ec2Option) (*ec2.DescribeVolumesOutput, error) {
-	out, err := intercept(ctx, c.a, Call{Action: "ec2:DescribeVolumes"}, in, c.EC2.DescribeVolumes)
-	if err == nil {
-		out.Volumes = slices.DeleteFunc(out.Volumes, func(v types.Volume) bool { return c.a.hidden(v.VolumeId) })
+	hidden := func(id *string) bool { return a.Hidden != nil && a.Hidden(*id) }
+	switch out := results[0].Interface().(type) {
+	case *ec2.DescribeInstancesOutput:
+		for n, r := range out.Reservations {
+			out.Reservations[n].Instances = slices.DeleteFunc(r.Instances, func(i types.Instance) bool { return hidden(i.InstanceId) })
+		}
+	case *ec2.DescribeVolumesOutput:
+		out.Volumes = slices.DeleteFunc(out.Volumes, func(v types.Volume) bool { return hidden(v.VolumeId) })
 	}
-	return out, err
-}
-
-func (c ec2Client) DescribeFleets(ctx context.Context, in *ec2.DescribeFleetsInput, _ ...ec2Option) (*ec2.DescribeFleetsOutput, error) {
-	return intercept(ctx, c.a, Call{Action: "ec2:DescribeFleets"}, in, c.EC2.DescribeFleets)
-}
-
-func (c ec2Client) DescribeTags(ctx context.Context, in *ec2.DescribeTagsInput, _ ...ec2Option) (*ec2.DescribeTagsOutput, error) {
-	return intercept(ctx, c.a, Call{Action: "ec2:DescribeTags"}, in, c.EC2.DescribeTags)
-}
-
-func (c ec2Client) DescribeRegions(ctx context.Context, in *ec2.DescribeRegionsInput, _ ...ec2Option) (*ec2.DescribeRegionsOutput, error) {
-	return intercept(ctx, c.a, Call{Action: "ec2:DescribeRegions"}, in, c.EC2.DescribeRegions)
-}
-
-func (c ec2Client) DescribeLaunchTemplateVersions(ctx context.Context, in *ec2.DescribeLaunchTemplateVersionsInput, _ ...ec2Option) (*ec2.DescribeLaunchTemplateVersionsOutput, error) {
-	return intercept(ctx, c.a, Call{Action: "ec2:DescribeLaunchTemplateVersions"}, in, c.EC2.DescribeLaunchTemplateVersions)
-}
-
-func (c ec2Client) GetInstanceMetadataDefaults(ctx context.Context, in *ec2.GetInstanceMetadataDefaultsInput, _ ...ec2Option) (*ec2.GetInstanceMetadataDefaultsOutput, error) {
-	return intercept(ctx, c.a, Call{Action: "ec2:GetInstanceMetadataDefaults"}, in, c.EC2.GetInstanceMetadataDefaults)
-}
-
-func (c ec2Client) CreateTags(ctx context.Context, in *ec2.CreateTagsInput, _ ...ec2Option) (*ec2.CreateTagsOutput, error) {
-	return intercept(ctx, c.a, Call{"ec2:CreateTags", in.Resources, setOf(in.Tags)}, in, c.EC2.CreateTags)
-}
-
-func (c ec2Client) DeleteTags(ctx context.Context, in *ec2.DeleteTagsInput, _ ...ec2Option) (*ec2.DeleteTagsOutput, error) {
-	return intercept(ctx, c.a, Call{"ec2:DeleteTags", in.Resources, setOf(in.Tags)}, in, c.EC2.DeleteTags)
-}
-
-type groupClient struct {
-	snapshot.AutoScaling
-	a *Account
-}
-
-type groupOption = func(*autoscaling.Options)
-
-func (c groupClient) DescribeAutoScalingGroups(ctx context.Context, in *autoscaling.DescribeAutoScalingGroupsInput, _ ...groupOption) (*autoscaling.DescribeAutoScalingGroupsOutput, error) {
-	return intercept(ctx, c.a, Call{Action: "autoscaling:DescribeAutoScalingGroups"}, in, c.AutoScaling.DescribeAutoScalingGroups)
-}
-
-func (c groupClient) CreateOrUpdateTags(ctx context.Context, in *autoscaling.CreateOrUpdateTagsInput, _ ...groupOption) (*autoscaling.CreateOrUpdateTagsOutput, error) {
-	call := Call{Action: "autoscaling:CreateOrUpdateTags", Tags: tags.Set{}}
-	for _, t := range in.Tags {
-		call.Resources, call.Tags[*t.Key] = []string{*t.ResourceId}, *t.Value
-	}
-	return intercept(ctx, c.a, call, in, c.AutoScaling.CreateOrUpdateTags)
-}
-
-func (c groupClient) DeleteTags(ctx context.Context, in *autoscaling.DeleteTagsInput, _ ...groupOption) (*autoscaling.DeleteTagsOutput, error) {
-	return intercept(ctx, c.a, Call{Action: "autoscaling:DeleteTags"}, in, c.AutoScaling.DeleteTags)
-}
-
-type eksClient struct{ a *Account }
-
-func (c eksClient) DescribeNodegroup(ctx context.Context, in *eks.DescribeNodegroupInput, _ ...func(*eks.Options)) (*eks.DescribeNodegroupOutput, error) {
-	return intercept(ctx, c.a, Call{Action: "eks:DescribeNodegroup"}, in, snapshot.EKS{Account: c.a.Account}.DescribeNodegroup)
+	return results[0].Interface(), nil
 }

@@ -10,6 +10,7 @@ import (
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/snapshot"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
@@ -30,15 +31,19 @@ func VolumeID(n int) string { return fmt.Sprintf("vol-%017x", n) }
 func FleetID(n int) string { return fmt.Sprintf("fleet-00000000-0000-0000-0000-%012x", n) }
 
 // InstanceIDs returns the ids of count instances, from the first on.
-func InstanceIDs(first, count int) []string {
-	ids := make([]string, count)
-	for i := range ids {
-		ids[i] = InstanceID(first + i)
+func InstanceIDs(first, count int) (ids []string) {
+	for i := range count {
+		ids = append(ids, InstanceID(first+i))
 	}
 	return ids
 }
 
-// Tags reads "a=1 b=2". A key "@x" is short for kubernetes.io/cluster/x.
+// ARN returns the ARN of a resource in the default account and region.
+func ARN(k *kind.Kind, id string) string {
+	return "arn:aws:" + k.Service + ":" + Region + ":" + AccountID + ":" + strings.ReplaceAll(strings.TrimSuffix(k.ARN, "*"), "*", "1") + id
+}
+
+// Tags reads space-separated tags, such as "Team=web Empty=".
 func Tags(pairs string) tags.Set {
 	s := tags.Set{}
 	for pair := range strings.FieldsSeq(pairs) {
@@ -52,8 +57,7 @@ func Tags(pairs string) tags.Set {
 }
 
 // EC2Tags returns the tags in EC2's form.
-func EC2Tags(s tags.Set) []types.Tag {
-	var list []types.Tag
+func EC2Tags(s tags.Set) (list []types.Tag) {
 	for _, key := range s.Keys() {
 		list = append(list, types.Tag{Key: aws.String(key), Value: aws.String(s[key])})
 	}
@@ -98,7 +102,7 @@ func (b *Builder) Fleet(n int, s tags.Set) {
 // Nodes adds a group that the cluster owns, and count nodes of it from the
 // first on. The nodes and their volumes have the tags in have, and no others.
 func (b *Builder) Nodes(group, cluster string, first, count int, have string) *Builder {
-	b.Group(group, Tags("@"+cluster+"=owned"), InstanceIDs(first, count)...)
+	b.Group(group, tags.Set{tags.ClusterKey(cluster): tags.Owned}, InstanceIDs(first, count)...)
 	for n := first; n < first+count; n++ {
 		b.Node(n, Tags(tags.GroupKey+"="+group+" "+have), Tags(have))
 	}
@@ -111,5 +115,5 @@ func (b *Builder) Build() *Account {
 	if err != nil {
 		panic(err)
 	}
-	return &Account{Account: account}
+	return &Account{Account: account, calls: map[string]int{}}
 }

@@ -2,6 +2,7 @@ package awstest
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,36 +85,31 @@ func (s *Server) answer(ctx context.Context, w *bufio.Writer, id, action string,
 	case "sts:AssumeRole":
 		return s.assume(w, *q.text("RoleArn"))
 	case "ec2:DescribeInstances":
-		out, err := a.ec2().DescribeInstances(ctx, &ec2.DescribeInstancesInput{
-			InstanceIds: q.list("InstanceId"), Filters: q.filters(), MaxResults: q.number("MaxResults"), NextToken: q.text("NextToken"),
-		})
-		return respond(w, out, err, writeInstances)
+		in := &ec2.DescribeInstancesInput{InstanceIds: q.list("InstanceId"), Filters: q.filters(), MaxResults: q.number("MaxResults"), NextToken: q.text("NextToken")}
+		return respond(ctx, w, a, in, writeInstances)
 	case "ec2:DescribeVolumes":
-		out, err := a.ec2().DescribeVolumes(ctx, &ec2.DescribeVolumesInput{
-			VolumeIds: q.list("VolumeId"), Filters: q.filters(), MaxResults: q.number("MaxResults"), NextToken: q.text("NextToken"),
-		})
-		return respond(w, out, err, writeVolumes)
+		in := &ec2.DescribeVolumesInput{VolumeIds: q.list("VolumeId"), Filters: q.filters(), MaxResults: q.number("MaxResults"), NextToken: q.text("NextToken")}
+		return respond(ctx, w, a, in, writeVolumes)
 	case "ec2:CreateTags":
 		in := &ec2.CreateTagsInput{Resources: q.list("ResourceId")}
 		for n := 1; q.text(fmt.Sprintf("Tag.%d.Key", n)) != nil; n++ {
 			in.Tags = append(in.Tags, types.Tag{Key: q.text(fmt.Sprintf("Tag.%d.Key", n)), Value: q.text(fmt.Sprintf("Tag.%d.Value", n))})
 		}
-		out, err := a.ec2().CreateTags(ctx, in)
-		return respond(w, out, err, func(w *bufio.Writer, _ *ec2.CreateTagsOutput) {
+		return respond(ctx, w, a, in, func(w *bufio.Writer, _ *ec2.CreateTagsOutput) {
 			fmt.Fprint(w, "<CreateTagsResponse><return>true</return></CreateTagsResponse>")
 		})
 	case "autoscaling:DescribeAutoScalingGroups":
-		out, err := a.groups().DescribeAutoScalingGroups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{
+		return respond(ctx, w, a, &autoscaling.DescribeAutoScalingGroupsInput{
 			AutoScalingGroupNames: q.list("AutoScalingGroupNames.member"), MaxRecords: q.number("MaxRecords"), NextToken: q.text("NextToken"),
-		})
-		return respond(w, out, err, writeGroups)
+		}, writeGroups)
 	}
 	return Error("InvalidAction", "this server does not serve "+action)
 }
 
-func respond[Out any](w *bufio.Writer, out *Out, err error, write func(*bufio.Writer, *Out)) error {
+func respond[Out any](ctx context.Context, w *bufio.Writer, a *Account, in any, write func(*bufio.Writer, *Out)) error {
+	out, err := a.call(ctx, in)
 	if err == nil {
-		write(w, out)
+		write(w, out.(*Out))
 	}
 	return err
 }
@@ -126,13 +122,9 @@ func (s *Server) assume(w *bufio.Writer, arn string) error {
 	if s.Accounts[account] == nil {
 		return Error("AccessDenied", "not authorized to perform: sts:AssumeRole")
 	}
-	lifetime := time.Hour
-	if s.RoleLifetime != 0 {
-		lifetime = s.RoleLifetime
-	}
 	fmt.Fprintf(w, "<AssumeRoleResponse><AssumeRoleResult><Credentials><AccessKeyId>%s</AccessKeyId><SecretAccessKey>testing</SecretAccessKey>"+
 		"<SessionToken>testing</SessionToken><Expiration>%s</Expiration></Credentials></AssumeRoleResult></AssumeRoleResponse>",
-		account, time.Now().Add(lifetime).UTC().Format(time.RFC3339))
+		account, time.Now().Add(cmp.Or(s.RoleLifetime, time.Hour)).UTC().Format(time.RFC3339))
 	return nil
 }
 
@@ -154,21 +146,15 @@ func (q query) number(name string) *int32 {
 }
 
 func (q query) list(name string) (values []string) {
-	for {
-		value := q.text(name + "." + strconv.Itoa(len(values)+1))
-		if value == nil {
-			return values
-		}
-		values = append(values, *value)
+	for n := 1; q.text(fmt.Sprint(name, ".", n)) != nil; n++ {
+		values = append(values, *q.text(fmt.Sprint(name, ".", n)))
 	}
+	return values
 }
 
 func (q query) filters() (filters []types.Filter) {
-	for {
-		prefix := "Filter." + strconv.Itoa(len(filters)+1)
-		if q.text(prefix+".Name") == nil {
-			return filters
-		}
-		filters = append(filters, types.Filter{Name: q.text(prefix + ".Name"), Values: q.list(prefix + ".Value")})
+	for n := 1; q.text(fmt.Sprintf("Filter.%d.Name", n)) != nil; n++ {
+		filters = append(filters, types.Filter{Name: q.text(fmt.Sprintf("Filter.%d.Name", n)), Values: q.list(fmt.Sprintf("Filter.%d.Value", n))})
 	}
+	return filters
 }

@@ -52,15 +52,15 @@ func (a *Accounts) Self(ctx context.Context, region string) (string, error) {
 	if a.self == "" {
 		out, err := a.sts(region).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 		if err != nil {
-			return "", &plan.Problem{Code: plan.Failed, Message: "cannot tell whose credentials these are: sts:GetCallerIdentity failed: " + cause(err)}
+			return "", &plan.Problem{Code: plan.Failed, Message: "cannot tell whose credentials these are: sts:GetCallerIdentity failed: " + errorText(err)}
 		}
 		a.self = aws.ToString(out.Account)
 	}
 	return a.self, nil
 }
 
-// sts prefers the home region, as an opt-in region of another account may be
-// closed to this one. A regional endpoint's credentials work in its whole partition.
+// sts uses the default region if it is in the same partition, because this account
+// may not have enabled the other region. The credentials work in the whole partition.
 func (a *Accounts) sts(region string) *sts.Client {
 	return sts.NewFromConfig(a.base, func(o *sts.Options) {
 		if o.Region == "" || awsid.Partition(o.Region) != awsid.Partition(region) {
@@ -97,7 +97,7 @@ func (a *Accounts) role(arn, region string) *aws.CredentialsCache {
 	defer a.mu.Unlock()
 	if a.roles[arn] == nil {
 		provider := stscreds.NewAssumeRoleProvider(a.sts(region), arn, func(o *stscreds.AssumeRoleOptions) {
-			o.RoleSessionName, o.Duration = "clustertag", time.Hour // the most that a role gets from a role
+			o.RoleSessionName, o.Duration = "clustertag", time.Hour // the limit when a role assumes a role
 		})
 		a.roles[arn] = aws.NewCredentialsCache(provider, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = 5 * time.Minute })
 	}
@@ -126,12 +126,11 @@ func (a *Accounts) Open(ctx context.Context, account, region string) (*Region, e
 }
 
 // Regions returns the regions that are enabled in the Region's account.
-func (r *Region) Regions(ctx context.Context) ([]string, error) {
+func (r *Region) Regions(ctx context.Context) (names []string, err error) {
 	out, err := r.ec2.DescribeRegions(ctx, &ec2.DescribeRegionsInput{})
 	if err != nil {
 		return nil, readProblem("ec2:DescribeRegions", err)
 	}
-	var names []string
 	for _, region := range out.Regions {
 		if aws.ToString(region.OptInStatus) != "not-opted-in" {
 			names = append(names, aws.ToString(region.RegionName))

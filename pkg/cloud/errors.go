@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/aws/smithy-go"
@@ -18,15 +19,15 @@ func errorCode(err error) string {
 	return ""
 }
 
-// classify says what an error means for the work. Whatever is not known to be
-// lasting is Failed, and is tried again.
+// classify returns the finding code of an error. An error that is not listed
+// here is Failed, and is retried.
 func classify(err error) plan.Code {
 	switch code := errorCode(err); {
 	case code == "UnauthorizedOperation", code == "AccessDenied", code == "AccessDeniedException":
 		return plan.Denied
 	case strings.HasSuffix(code, ".NotFound"), strings.HasSuffix(code, "NotFoundException"),
 		strings.HasSuffix(code, ".VersionNotFound"), strings.HasSuffix(code, ".Malformed"), code == "InvalidID",
-		code == "ValidationError" && strings.Contains(strings.ToLower(cause(err)), "not found"):
+		code == "ValidationError" && strings.Contains(strings.ToLower(errorText(err)), "not found"):
 		return plan.NotFound
 	case code == "TagPolicyViolation":
 		return plan.TagPolicy
@@ -39,9 +40,8 @@ func classify(err error) plan.Code {
 	return plan.Failed
 }
 
-// refusedForGood reports whether the service answered with a client error that
-// waiting does not cure.
-func refusedForGood(err error) bool {
+// isLasting reports whether a retry would get the same error.
+func isLasting(err error) bool {
 	switch errorCode(err) {
 	case "RequestLimitExceeded", "Throttling", "ConcurrentTagAccess", "RequestExpired", "ExpiredToken", "AuthFailure":
 		return false
@@ -50,11 +50,9 @@ func refusedForGood(err error) bool {
 	return classify(err) != plan.Failed || errors.As(err, &response) && response.HTTPStatusCode()/100 == 4 && response.HTTPStatusCode() != 429
 }
 
-// cause is an error's text without the request id, which would make equal
-// problems differ.
-func cause(err error) string {
-	api, ok := errors.AsType[smithy.APIError](err)
-	switch {
+// errorText leaves out the request id, so that problems with one cause are equal.
+func errorText(err error) string {
+	switch api, ok := errors.AsType[smithy.APIError](err); {
 	case ok:
 		return fmt.Sprintf("%s: %.300s", api.ErrorCode(), api.ErrorMessage())
 	case errors.Is(err, context.DeadlineExceeded):
@@ -65,8 +63,8 @@ func cause(err error) string {
 	return err.Error()
 }
 
-// switches names the template parameter that grants an optional action.
-var switches = map[string]string{
+// grantingParameter names the template parameter that grants an optional action.
+var grantingParameter = map[string]string{
 	"autoscaling:CreateOrUpdateTags":     "TagGroups",
 	"eks:DescribeNodegroup":              "Inherit",
 	"ec2:DescribeLaunchTemplateVersions": "Propagate",
@@ -75,7 +73,7 @@ var switches = map[string]string{
 
 func denied(action string) *plan.Problem {
 	fix := "grant it"
-	if parameter, ok := switches[action]; ok {
+	if parameter, ok := grantingParameter[action]; ok {
 		fix += " (the template parameter " + parameter + " does)"
 	}
 	return &plan.Problem{Code: plan.Denied, Message: fmt.Sprintf(`%s is denied; %s, then run "clustertag sweep"`, action, fix)}
@@ -89,24 +87,14 @@ func readProblem(action string, err error) *plan.Problem {
 	case classify(err) == plan.Denied:
 		return denied(action)
 	}
-	return &plan.Problem{Code: plan.Failed, Message: action + " failed: " + cause(err)}
+	return &plan.Problem{Code: plan.Failed, Message: action + " failed: " + errorText(err)}
 }
 
-// namedIn returns those of the ids that the error's message names.
-func namedIn(err error, ids []string) map[string]bool {
-	api, ok := errors.AsType[smithy.APIError](err)
-	if !ok {
-		return nil
+// idsNamedIn returns those of the ids that the error's message names.
+func idsNamedIn(err error, ids []string) []string {
+	var words []string
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		words = strings.FieldsFunc(api.ErrorMessage(), func(r rune) bool { return strings.ContainsRune(` ,.'"[]()/:`, r) })
 	}
-	words := map[string]bool{}
-	for _, word := range strings.FieldsFunc(api.ErrorMessage(), func(r rune) bool { return strings.ContainsRune(` ,.'"[]()/:`, r) }) {
-		words[word] = true
-	}
-	named := map[string]bool{}
-	for _, id := range ids {
-		if words[id] {
-			named[id] = true
-		}
-	}
-	return named
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !slices.Contains(words, id) })
 }

@@ -2,15 +2,12 @@ package cloud
 
 import (
 	"context"
-	"maps"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
@@ -33,64 +30,38 @@ type ExportedNodegroup struct {
 	Tags    tags.Set `json:"tags"`
 }
 
-// Export reads all that any rule could ask about. It fails if it cannot read
-// instances, volumes, groups or fleets. The rest matters only to "inherit" and
-// "propagate", so what cannot be read of it comes back as gaps.
+// Export reads everything that a rule could need. It fails if it cannot list a kind
+// of resource. gaps describes any other read that failed; only "inherit" and
+// "propagate" need those.
 func (r *Region) Export(ctx context.Context) (e Export, gaps []string, err error) {
-	nodegroups := map[plan.NodegroupID]bool{}
-	var nodegroupOrder []plan.NodegroupID
-	note := func(s tags.Set) {
-		if id, ok := plan.NodegroupOf(s); ok && !nodegroups[id] {
-			nodegroups[id], nodegroupOrder = true, append(nodegroupOrder, id)
+	for _, k := range kind.All {
+		if problem := drivers[k].list(ctx, r, &e); problem != nil {
+			return e, nil, problem
 		}
 	}
-	fleets := map[string]bool{} // named by an instance, and not read yet
-	var templates []plan.LaunchTemplate
-	addFleets := func(page []types.FleetData) {
-		e.Fleets = append(e.Fleets, page...)
-		for _, f := range page {
-			delete(fleets, aws.ToString(f.FleetId))
-		}
-	}
-
-	if problem := r.describeInstances(ctx, nil, func(page *ec2.DescribeInstancesOutput) {
-		e.Reservations = append(e.Reservations, page.Reservations...)
-		for _, i := range instancesOf(page) {
-			note(i.Tags)
-			for _, id := range i.Fleets() {
-				fleets[id] = true
-			}
-		}
-	}); problem != nil {
-		return e, nil, problem
-	}
-	if problem := r.describeVolumes(ctx, nil, func(page *ec2.DescribeVolumesOutput) {
-		e.Volumes = append(e.Volumes, page.Volumes...)
-	}); problem != nil {
-		return e, nil, problem
-	}
-	if problem := r.describeGroups(ctx, autoscaling.DescribeAutoScalingGroupsInput{}, func(page *autoscaling.DescribeAutoScalingGroupsOutput) {
-		e.AutoScalingGroups = append(e.AutoScalingGroups, page.AutoScalingGroups...)
-		for i := range page.AutoScalingGroups {
-			g := groupOf(&page.AutoScalingGroups[i])
-			note(g.Tags)
-			templates = append(templates, g.Templates...)
-		}
-	}); problem != nil {
-		return e, nil, problem
-	}
-	if err := r.fleetPages(ctx, nil, addFleets); err != nil {
-		return e, nil, readProblem(describeFleets, err)
-	}
-	for _, problem := range r.describeFleets(ctx, slices.Sorted(maps.Keys(fleets)), addFleets) {
-		return e, nil, problem
-	}
-	gaps = r.exportOptional(ctx, &e, templates, nodegroupOrder)
+	gaps = r.exportOptional(ctx, &e)
 	return e, gaps, ctx.Err()
 }
 
-func (r *Region) exportOptional(ctx context.Context, e *Export, templates []plan.LaunchTemplate, nodegroups []plan.NodegroupID) (gaps []string) {
-	read := func(problem *plan.Problem) bool {
+// exportOptional adds the launch templates and node groups that the exported
+// resources refer to, and the account's metadata defaults.
+func (r *Region) exportOptional(ctx context.Context, e *Export) (gaps []string) {
+	var templates []plan.LaunchTemplate
+	var nodegroups []plan.NodegroupID
+	addNodegroup := func(s tags.Set) {
+		if id, ok := plan.NodegroupOf(s); ok && !slices.Contains(nodegroups, id) {
+			nodegroups = append(nodegroups, id)
+		}
+	}
+	for _, i := range instancesOf(e.Reservations) {
+		addNodegroup(i.Tags)
+	}
+	for i := range e.AutoScalingGroups {
+		g := groupOf(&e.AutoScalingGroups[i])
+		addNodegroup(g.Tags)
+		templates = append(templates, g.Templates...)
+	}
+	wasRead := func(problem *plan.Problem) bool {
 		if problem != nil && problem.Code != plan.NotFound && !slices.Contains(gaps, problem.Message) {
 			gaps = append(gaps, problem.Message)
 		}
@@ -100,7 +71,7 @@ func (r *Region) exportOptional(ctx context.Context, e *Export, templates []plan
 		if slices.Index(templates, t) < i {
 			continue
 		}
-		if version, problem := r.templateVersion(ctx, t); read(problem) {
+		if version, problem := r.templateVersion(ctx, t); wasRead(problem) {
 			// The rest of a launch template, user data above all, can hold secrets.
 			if data := version.LaunchTemplateData; data != nil {
 				version.LaunchTemplateData = &types.ResponseLaunchTemplateData{MetadataOptions: data.MetadataOptions}
@@ -109,11 +80,11 @@ func (r *Region) exportOptional(ctx context.Context, e *Export, templates []plan
 		}
 	}
 	for _, id := range nodegroups {
-		if ng := r.Nodegroup(ctx, id); read(ng.Unread) {
+		if ng := r.Nodegroup(ctx, id); wasRead(ng.Unread) {
 			e.Nodegroups = append(e.Nodegroups, ExportedNodegroup{id.Cluster, id.Name, ng.Tags})
 		}
 	}
-	if defaults, problem := r.metadataDefaults(ctx); read(problem) {
+	if defaults, problem := r.metadataDefaults(ctx); wasRead(problem) {
 		e.AccountLevel = defaults
 	}
 	return gaps

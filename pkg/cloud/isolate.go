@@ -13,34 +13,34 @@ import (
 
 // writeBatch writes equal tags to a batch.
 func (w *Writer) writeBatch(ctx context.Context, batch []*Write, s tags.Set) {
-	cluster, labels := split(s)
+	cluster, labels := splitClusterTags(s)
 	if len(cluster) == 0 || len(labels) == 0 {
 		w.write(ctx, batch, s)
 		return
 	}
-	if w.closed(batch, cluster) == nil && w.closed(batch, labels) == nil {
-		// Nearly always this one call is all it takes.
+	if w.blanketRefusal(batch, cluster) == nil && w.blanketRefusal(batch, labels) == nil {
+		// Usually this one call writes everything.
 		var err error
 		if batch, err = w.writePresent(ctx, batch, s); err == nil {
 			return
 		}
-		if !refusedForGood(err) {
+		if !isLasting(err) {
 			w.refuse(batch, s, err)
 			return
 		}
 	}
-	// The cluster tags matter most, so they must not fail for a label.
+	// The cluster tags matter most, so a refused label must not block them.
 	w.write(ctx, batch, cluster)
-	var willing []*Write
+	var mayTakeLabels []*Write
 	for _, write := range batch {
 		problem := write.Refused[cluster.Keys()[0]]
 		if problem == nil || problem.Code == plan.TagPolicy || problem.Code == plan.InvalidTag {
-			willing = append(willing, write)
+			mayTakeLabels = append(mayTakeLabels, write)
 		} else {
 			write.refuse(labels, problem)
 		}
 	}
-	w.write(ctx, willing, labels)
+	w.write(ctx, mayTakeLabels, labels)
 }
 
 // writePresent writes to those of the batch that exist. On any other error it
@@ -64,44 +64,43 @@ func (w *Writer) writePresent(ctx context.Context, batch []*Write, s tags.Set) (
 
 // write writes the tags to every resource that takes them.
 func (w *Writer) write(ctx context.Context, batch []*Write, s tags.Set) {
-	batch = w.open(batch, s)
-	if len(batch) == 0 {
+	if batch = w.dropBlanketRefused(batch, s); len(batch) == 0 {
 		return
 	}
 	err := w.try(ctx, batch, s)
 	if err == nil {
 		return
 	}
-	if blanket(batch[0].Type, err) && len(batch) > 1 {
-		// Halving a batch of which nothing is allowed would cost two calls a
-		// resource. A few single ones of each type tell whether anything is.
+	if mayBeBlanket(batch[0].kind(), err) && len(batch) > 1 {
+		// If nothing is allowed, halving the batch would cost two calls for each
+		// resource. Trying a few resources of each kind singly shows that sooner.
 		tried := map[*Write]bool{}
-		culpritLeft := true
-		for _, t := range []plan.Type{plan.TypeInstance, plan.TypeVolume, plan.TypeFleet} {
-			culpritLeft = !w.probe(ctx, batch, t, s, tried) && culpritLeft
+		noSingleRefused := true
+		for _, k := range kindsOf(batch) {
+			noSingleRefused = !w.trySingles(ctx, batch, k, s, tried) && noSingleRefused
 		}
-		if batch = w.open(slices.DeleteFunc(slices.Clone(batch), func(write *Write) bool { return tried[write] }), s); len(batch) == 0 {
+		if batch = w.dropBlanketRefused(slices.DeleteFunc(slices.Clone(batch), func(write *Write) bool { return tried[write] }), s); len(batch) == 0 {
 			return
 		}
-		if !culpritLeft || len(namedIn(err, ids(batch))) == 0 {
+		if !noSingleRefused || len(idsNamedIn(err, resourceIDs(batch))) == 0 {
 			err = w.try(ctx, batch, s)
 		}
 	}
 	w.search(ctx, batch, s, err, func([]*Write, error) bool { return false })
 }
 
-// search goes on from a call that ended in err: it drops the ids that the error
-// names, or else halves the batch. handOver may take a failed part off its hands.
-func (w *Writer) search(ctx context.Context, batch []*Write, s tags.Set, err error, handOver func([]*Write, error) bool) {
-	for err != nil && !handOver(batch, err) {
+// search retries a batch that failed with err: without the ids that the error names,
+// or else in halves. It leaves alone a failed part for which handled returns true.
+func (w *Writer) search(ctx context.Context, batch []*Write, s tags.Set, err error, handled func([]*Write, error) bool) {
+	for err != nil && !handled(batch, err) {
 		if len(batch) == 1 || classify(err) == plan.Failed {
 			w.refuse(batch, s, err)
 			return
 		}
-		if named := namedIn(err, ids(batch)); len(named) > 0 {
-			var culprits []*Write
-			culprits, batch = partition(batch, func(write *Write) bool { return named[write.Resource] })
-			if w.refuse(culprits, s, err); len(batch) == 0 {
+		if named := idsNamedIn(err, resourceIDs(batch)); len(named) > 0 {
+			var refused []*Write
+			refused, batch = partition(batch, func(write *Write) bool { return slices.Contains(named, write.Resource) })
+			if w.refuse(refused, s, err); len(batch) == 0 {
 				return
 			}
 			err = w.try(ctx, batch, s)
@@ -109,9 +108,9 @@ func (w *Writer) search(ctx context.Context, batch []*Write, s tags.Set, err err
 		}
 		left, right := batch[:len(batch)/2], batch[len(batch)/2:]
 		leftErr := w.try(ctx, left, s)
-		w.search(ctx, left, s, leftErr, handOver)
-		// If the left half went through, the culprit is in the right one, and that
-		// call can be saved. Nothing is given up on that guess alone.
+		w.search(ctx, left, s, leftErr, handled)
+		// If the left half was accepted, the right half would fail, so it is split
+		// without a call. A single resource is always tried before it counts as refused.
 		if batch = right; leftErr != nil || len(right) == 1 {
 			err = w.try(ctx, right, s)
 		}

@@ -25,7 +25,7 @@ func (r *Region) Metadata(ctx context.Context, name string, g plan.Group) *plan.
 		unread = cmp.Or(unread, problem)
 	}
 
-	// The tag finds the warm pool too; the list finds an instance not yet tagged.
+	// Only the group's tag finds warm-pool instances, and only its list finds one that lacks the tag.
 	instances, problems := r.Instances(ctx, ByGroup, []string{name})
 	unread = cmp.Or(unread, problems[name])
 	seen := map[string]bool{}

@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -12,10 +13,10 @@ import (
 )
 
 const (
-	filterValues = 200 // in one EC2 filter
-	instancePage = 1000
-	volumePage   = 500
-	groupPage    = 100 // and names in one call
+	maxFilterValues  = 200
+	instancePageSize = 1000
+	volumePageSize   = 500
+	groupPageSize    = 100 // and names in one call
 )
 
 // paginator is what the SDK's paginators have in common.
@@ -24,12 +25,8 @@ type paginator[Page, Options any] interface {
 	NextPage(context.Context, ...func(*Options)) (Page, error)
 }
 
-// eachPage visits every page. An empty page is not the last; a missing token is.
-func eachPage[Page, Options any](ctx context.Context, action string, p paginator[Page, Options], visit func(Page)) *plan.Problem {
-	return readProblem(action, pages(ctx, p, visit))
-}
-
-func pages[Page, Options any](ctx context.Context, p paginator[Page, Options], visit func(Page)) error {
+// eachPage visits every page. An empty page can still be followed by others.
+func eachPage[Page, Options any](ctx context.Context, p paginator[Page, Options], visit func(Page)) error {
 	for p.HasMorePages() {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -43,29 +40,23 @@ func pages[Page, Options any](ctx context.Context, p paginator[Page, Options], v
 	return nil
 }
 
-// inChunks reads values a chunk at a time, and returns the problem of each that
-// stayed unread. With no values it makes no call: to AWS, an empty list means
-// everything. It gives up at the first problem, as the next call would fare no
-// better.
-func inChunks(values []string, size int, read func(chunk []string) *plan.Problem) map[string]*plan.Problem {
-	unread := map[string]*plan.Problem{}
-	var problem *plan.Problem
+// readInChunks reads values a chunk at a time, and returns the problem of each that
+// was not read. It stops calling at the first problem. With no values it makes no
+// call, because AWS takes an empty list to mean everything.
+func readInChunks(values []string, size int, read func(chunk []string) *plan.Problem) map[string]*plan.Problem {
+	unread, done := map[string]*plan.Problem{}, 0
 	for chunk := range slices.Chunk(values, size) {
-		if problem == nil {
-			problem = read(chunk)
+		if problem := read(chunk); problem != nil {
+			return fillIn(unread, values[done:], func(string) *plan.Problem { return problem })
 		}
-		if problem != nil {
-			for _, value := range chunk {
-				unread[value] = problem
-			}
-		}
+		done += len(chunk)
 	}
 	return unread
 }
 
-// exactly returns the filter for these very values. Unlike a list of ids, a
+// exactFilter returns a filter that matches only these values. Unlike a list of ids, a
 // filter does not fail on an id that is gone.
-func exactly(name string, values []string) []types.Filter {
+func exactFilter(name string, values []string) []types.Filter {
 	quoted := make([]string, len(values))
 	for i, value := range values {
 		quoted[i] = glob.QuoteFilter(value)
@@ -73,10 +64,7 @@ func exactly(name string, values []string) []types.Filter {
 	return []types.Filter{{Name: aws.String(name), Values: quoted}}
 }
 
-// orMissing returns the problem, or else that the resource was not found.
-func orMissing(problem *plan.Problem, what string) *plan.Problem {
-	if problem != nil {
-		return problem
-	}
-	return plan.Missing(what)
+// problemOrMissing returns the problem, or else that the resource was not found.
+func problemOrMissing(problem *plan.Problem, what string) *plan.Problem {
+	return cmp.Or(problem, plan.Missing(what))
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 )
 
-// LoadConfig loads the SDK's configuration as the AWS CLI would. It marks calls
-// as clustertag's, by which their events are known, and gives up on a server
-// that does not answer.
+// LoadConfig loads the SDK's configuration as the AWS CLI would. It adds clustertag
+// to the user agent, so that the events of its own writes can be skipped, and sets
+// a timeout for a server that does not answer.
 func LoadConfig(ctx context.Context, options ...func(*config.LoadOptions) error) (aws.Config, error) {
 	client := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { t.ResponseHeaderTimeout = time.Minute })
 	cfg, err := config.LoadDefaultConfig(ctx, append(options, config.WithAppID("clustertag"), config.WithHTTPClient(client))...)

@@ -3,15 +3,13 @@ package cloud
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"time"
 
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/tags"
-)
-
-const (
-	idsPerWrite       = 1000
-	groupTagsPerWrite = 25
 )
 
 // Write is a set of tags for one resource.
@@ -25,94 +23,114 @@ type Write struct {
 	Refused map[string]*plan.Problem
 }
 
-// Writer writes to one Region. It remembers what was refused, so that a blanket
-// denial costs a handful of calls; use one for a run, and no longer.
+func (w *Write) kind() *kind.Kind { return kind.Named(w.Type) }
+
+// Writer writes to one Region. It remembers what was refused, so that a denial
+// of everything costs few calls. Use a new one for each run.
 type Writer struct {
-	region   *Region
-	remove   bool
-	scopes   map[string]*scope
-	refusals int   // of single resources
-	accepted bool  // some call succeeded
-	failures int   // in a row, of the kind that may pass
-	failure  error // the last of those
+	region           *Region
+	remove           bool
+	history          map[string]*writeHistory
+	singleRefusals   int // refused calls that had one resource
+	anyAccepted      bool
+	transientInARow  int // consecutive calls that failed with a transient error
+	lastTransientErr error
 }
 
 // Writer returns a Writer that creates tags.
-func (r *Region) Writer() *Writer { return &Writer{region: r, scopes: map[string]*scope{}} }
+func (r *Region) Writer() *Writer { return &Writer{region: r, history: map[string]*writeHistory{}} }
 
 // Remover returns a Writer that deletes tags, each only if it has the given value.
 func (r *Region) Remover() *Writer {
-	w := r.Writer()
-	w.remove = true
-	return w
+	return &Writer{region: r, remove: true, history: map[string]*writeHistory{}}
 }
 
-// Apply makes the writes, with one call for up to 1,000 resources that get equal
-// tags. Every key that is not in a Write's Refused afterwards was written.
+// Apply makes the writes. Resources that get equal tags share their calls. Every
+// key that is not in a Write's Refused afterwards was written.
 func (w *Writer) Apply(ctx context.Context, writes []*Write) {
 	var order []string
 	batches := map[string][]*Write{}
 	for _, write := range writes {
-		if len(write.Tags) == 0 {
-			continue // to DeleteTags, no tags means all of them
+		switch k := write.kind(); {
+		case k == nil:
+			write.refuse(write.Tags, unsupported(write.Type))
+		case len(write.Tags) > 0: // given no tags, DeleteTags would delete all of them
+			// Each setting has its own permission, which may be missing, so its kind gets its own calls.
+			key := k.Setting + " " + k.TagAction + " " + fingerprint(write.Tags)
+			if batches[key] == nil {
+				order = append(order, key)
+			}
+			batches[key] = append(batches[key], write)
 		}
-		key := fingerprint(write.Tags)
-		switch write.Type {
-		case plan.TypeGroup:
-			key = "group " + write.Resource
-		case plan.TypeFleet:
-			key = "fleet " + key // a fleet may refuse tags, which must not hold up nodes
-		}
-		if batches[key] == nil {
-			order = append(order, key)
-		}
-		batches[key] = append(batches[key], write)
 	}
 	for _, key := range order {
-		for batch := range slices.Chunk(batches[key], idsPerWrite) {
-			for _, part := range parts(batch[0]) {
+		first := batches[key][0]
+		for batch := range slices.Chunk(batches[key], first.kind().MaxBatch) {
+			for _, part := range chunkTags(first.Tags, first.kind().MaxTags) {
 				w.writeBatch(ctx, batch, part)
 			}
 		}
 	}
-	if !w.accepted {
-		sumUp(writes)
+	if !w.anyAccepted {
+		mergeDenials(writes)
 	}
 }
 
-func fingerprint(s tags.Set) string {
-	var b []byte
-	for _, key := range s.Keys() {
-		b = fmt.Appendf(b, "%q%q", key, s[key])
+// call waits for the rate limit, and makes one call.
+func (w *Writer) call(ctx context.Context, batch []*Write, s tags.Set) error {
+	if w.transientInARow >= 3 {
+		return w.lastTransientErr // the account is throttled or down, so more calls would not help
 	}
-	return string(b)
+	if err := w.region.waitForWrite(ctx); err != nil {
+		return err
+	}
+	// Ctrl-C does not cancel a call that has begun, so that the report has its result.
+	deadline := time.Now().Add(30 * time.Second)
+	if d, ok := ctx.Deadline(); ok && d.Before(deadline) {
+		deadline = d
+	}
+	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline)
+	defer cancel()
+
+	send := driver.tag
+	if w.remove {
+		send = driver.untag
+	}
+	err := send(drivers[batch[0].kind()], ctx, w.region, batch, s)
+	if err == nil || isLasting(err) {
+		w.transientInARow = 0
+	} else {
+		w.transientInARow, w.lastTransientErr = w.transientInARow+1, err
+	}
+	return err
 }
 
-// parts splits a group's tags into what fits a call, the cluster tags first.
-func parts(write *Write) []tags.Set {
-	if write.Type != plan.TypeGroup {
-		return []tags.Set{write.Tags}
+func resourceIDs(batch []*Write) (ids []string) {
+	for _, write := range batch {
+		ids = append(ids, write.Resource)
 	}
-	cluster, labels := split(write.Tags)
-	var out []tags.Set
-	for keys := range slices.Chunk(append(cluster.Keys(), labels.Keys()...), groupTagsPerWrite) {
+	return ids
+}
+
+// fingerprint is equal for equal tags, and differs for others. fmt sorts a map's keys.
+func fingerprint(s tags.Set) string { return fmt.Sprintf("%q", map[string]string(s)) }
+
+// chunkTags splits tags into sets of the given size, with the cluster tags first.
+func chunkTags(s tags.Set, size int) (parts []tags.Set) {
+	cluster, labels := splitClusterTags(s)
+	for keys := range slices.Chunk(append(cluster.Keys(), labels.Keys()...), size) {
 		part := tags.Set{}
 		for _, key := range keys {
-			part[key] = write.Tags[key]
+			part[key] = s[key]
 		}
-		out = append(out, part)
+		parts = append(parts, part)
 	}
-	return out
+	return parts
 }
 
-func split(s tags.Set) (cluster, labels tags.Set) {
-	cluster, labels = tags.Set{}, tags.Set{}
-	for key, value := range s {
-		if tags.IsClusterTag(key) {
-			cluster[key] = value
-		} else {
-			labels[key] = value
-		}
-	}
+func splitClusterTags(s tags.Set) (cluster, labels tags.Set) {
+	cluster, labels = maps.Clone(s), maps.Clone(s)
+	maps.DeleteFunc(cluster, func(key, _ string) bool { return !tags.IsClusterTag(key) })
+	maps.DeleteFunc(labels, func(key, _ string) bool { return tags.IsClusterTag(key) })
 	return cluster, labels
 }

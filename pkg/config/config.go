@@ -2,13 +2,15 @@
 package config
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/clustertag/clustertag/internal/glob"
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
-// Config is the tag policy. The zero value is the default one: cluster tags on
+// Config says which tags to write. The zero value is the default: cluster tags on
 // members and their root volumes. docs/configuration.md describes each field.
 type Config struct {
 	DryRun          bool
@@ -58,7 +60,7 @@ type Rule struct {
 	Source      string // where the user wrote it
 }
 
-// Adoption makes members of resources that name no cluster.
+// Adoption puts resources that name no cluster into one.
 type Adoption struct {
 	When      When
 	Cluster   string
@@ -97,9 +99,6 @@ func (l Labels) Fill(cluster, role string) tags.Set {
 }
 
 func fill(s, cluster, role string) string {
-	if !strings.Contains(s, "{") {
-		return s
-	}
 	// The role goes in first, so that a cluster named "{role}" stays text.
 	return strings.ReplaceAll(strings.ReplaceAll(s, "{role}", role), "{cluster}", cluster)
 }
@@ -111,23 +110,22 @@ func (c *Config) Covers(cluster string) bool {
 	return len(c.Clusters) == 0 || c.Clusters.Match(cluster)
 }
 
-// IsGroupTag reports whether any groupTags, whether its rule matches or not,
-// has the key for this cluster.
+// WritesTo reports whether resources of a type, such as "fleet", are tagged.
+func (c *Config) WritesTo(resourceType string) bool {
+	k := kind.Named(resourceType)
+	return k != nil && (k.Setting == "" || k == kind.Group && c.TagGroups || k == kind.Fleet && c.TagFleets)
+}
+
+// IsGroupTag reports whether the key is in any groupTags for this cluster, even
+// in those of a rule that does not match.
 func (c *Config) IsGroupTag(key, cluster string) bool {
 	has := func(labels Labels) bool {
 		for template := range labels {
-			for _, role := range roles {
-				if fill(template, cluster, role) == key {
-					return true
-				}
+			if slices.ContainsFunc(roles, func(role string) bool { return fill(template, cluster, role) == key }) {
+				return true
 			}
 		}
 		return false
 	}
-	for _, rule := range c.Rules {
-		if has(rule.GroupTags) {
-			return true
-		}
-	}
-	return has(c.GroupTags)
+	return has(c.GroupTags) || slices.ContainsFunc(c.Rules, func(rule Rule) bool { return has(rule.GroupTags) })
 }

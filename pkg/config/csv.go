@@ -16,7 +16,7 @@ func parseCSV(place, value string) (node, error) {
 	if parse, ok := errors.AsType[*csv.ParseError](err); ok {
 		return node{}, fmt.Errorf(`%s: column %d: %w; put the quotes around the whole item, as in "Note=a,b"`, place, parse.Column, parse.Err)
 	}
-	n := node{kind: list, place: place}
+	n := node{shape: list, place: place}
 	for _, record := range records {
 		for _, field := range record {
 			n.items = append(n.items, node{place: fmt.Sprintf("%s: item %d", place, len(n.items)+1), text: field})
@@ -31,7 +31,7 @@ func parseLabels(place, value string) (node, error) {
 	if err != nil {
 		return node{}, err
 	}
-	n := node{kind: mapping, place: place}
+	n := node{shape: mapping, place: place}
 	for _, item := range items.items {
 		key, value, ok := strings.Cut(item.text, "=")
 		if !ok {

@@ -74,7 +74,7 @@ func (d *decoder) file(name string, r io.Reader) error {
 		return err
 	}
 	version := func(n node) error {
-		if n.kind != scalar || n.text != "1" {
+		if n.shape != scalar || n.text != "1" {
 			return n.errorf("unknown version %.20q; this clustertag reads version 1", n.text)
 		}
 		return nil

@@ -11,7 +11,7 @@ import (
 // node is a value as the user spelled it, with the place where it stands. The
 // file, variables and flags all become nodes, so one decoder checks them all.
 type node struct {
-	kind  kind
+	shape shape
 	place string // "tags.yaml:3:5", "--cloud-labels" or "CLUSTERTAG_INHERIT"
 	text  string
 	items []node
@@ -20,11 +20,11 @@ type node struct {
 
 type pair struct{ key, value node }
 
-type kind int
+type shape int
 
 const (
-	scalar kind = iota
-	blank       // nothing after the colon
+	scalar shape = iota
+	blank        // nothing after the colon
 	list
 	mapping
 )
@@ -34,22 +34,22 @@ func (n node) errorf(format string, args ...any) error {
 }
 
 func (n node) wrongType(want string) error {
-	got := map[kind]string{scalar: fmt.Sprintf("%.40q", n.text), blank: "nothing", list: "a list", mapping: "a mapping"}[n.kind]
-	if n.kind == mapping && want == "text" {
+	got := map[shape]string{scalar: fmt.Sprintf("%.40q", n.text), blank: "nothing", list: "a list", mapping: "a mapping"}[n.shape]
+	if n.shape == mapping && want == "text" {
 		got += `; put quotes around a value that starts with "{"`
 	}
 	return n.errorf("want %s, got %s", want, got)
 }
 
 func (n node) string() (string, error) {
-	if n.kind != scalar && n.kind != blank {
+	if n.shape != scalar && n.shape != blank {
 		return "", n.wrongType("text")
 	}
 	return n.text, nil
 }
 
 func (n node) bool() (bool, error) {
-	if text := strings.ToLower(n.text); n.kind == scalar && (text == "true" || text == "false") {
+	if text := strings.ToLower(n.text); n.shape == scalar && (text == "true" || text == "false") {
 		return text == "true", nil
 	}
 	return false, n.wrongType("true or false")
@@ -57,21 +57,21 @@ func (n node) bool() (bool, error) {
 
 // choice returns the index of the node's text among the options.
 func (n node) choice(options ...string) (int, error) {
-	if i := slices.Index(options, n.text); n.kind == scalar && i >= 0 {
+	if i := slices.Index(options, n.text); n.shape == scalar && i >= 0 {
 		return i, nil
 	}
 	return 0, n.wrongType(strings.Join(options, " or "))
 }
 
 func (n node) elements() ([]node, error) {
-	if n.kind != list && n.kind != blank {
+	if n.shape != list && n.shape != blank {
 		return nil, n.wrongType("a list")
 	}
 	return n.items, nil
 }
 
 func (n node) entries() ([]pair, error) {
-	if n.kind != mapping && n.kind != blank {
+	if n.shape != mapping && n.shape != blank {
 		return nil, n.wrongType("a mapping of keys to values")
 	}
 	seen := make(map[string]bool, len(n.pairs))

@@ -64,7 +64,7 @@ func Settings() []Setting {
 			}},
 		{Name: "roleName", Value: "NAME", Help: "the role to assume in other accounts",
 			decode: func(d *decoder, n node) error {
-				if n.kind != scalar || !awsid.RoleName(n.text) {
+				if n.shape != scalar || !awsid.RoleName(n.text) {
 					return n.wrongType("the name of an IAM role, not its ARN")
 				}
 				d.RoleName = n.text

@@ -11,7 +11,7 @@ import (
 // texts decodes one text or a list of them. check may be nil.
 func texts(n node, check func(node) error) ([]string, error) {
 	items := []node{n}
-	if n.kind != scalar {
+	if n.shape != scalar {
 		var err error
 		if items, err = n.elements(); err != nil {
 			return nil, err

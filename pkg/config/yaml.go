@@ -28,7 +28,7 @@ func parseYAML(name string, r io.Reader) (node, error) {
 	if err != nil {
 		return node{}, fmt.Errorf("%s: %w", name, err)
 	}
-	root := node{kind: blank, place: name}
+	root := node{shape: blank, place: name}
 	conv := converter{name: name}
 	for dec := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var doc yaml.Node
@@ -41,8 +41,8 @@ func parseYAML(name string, r io.Reader) (node, error) {
 			switch n, err := conv.convert(content, 0); {
 			case err != nil:
 				return node{}, err
-			case n.kind == blank:
-			case root.kind != blank:
+			case n.shape == blank:
+			case root.shape != blank:
 				return node{}, n.errorf("a second YAML document; put all settings in one")
 			default:
 				root = n
@@ -83,7 +83,7 @@ func (c *converter) convert(y *yaml.Node, depth int) (node, error) {
 		return c.convert(y.Alias, depth+1)
 	case y.Kind == yaml.ScalarNode:
 		if y.Value == "" && y.Style == 0 {
-			n.kind = blank
+			n.shape = blank
 		}
 		return n, nil
 	}
@@ -95,16 +95,16 @@ func (c *converter) convert(y *yaml.Node, depth int) (node, error) {
 		}
 	}
 	if y.Kind == yaml.SequenceNode {
-		n.kind, n.items = list, children
+		n.shape, n.items = list, children
 		return n, nil
 	}
-	n.kind = mapping
+	n.shape = mapping
 	var merged []node
 	for i := 0; i+1 < len(children); i += 2 {
 		switch key, value := children[i], children[i+1]; {
 		case key.text != "<<" || y.Content[i].Style != 0:
 			n.pairs = append(n.pairs, pair{key, value})
-		case value.kind == list:
+		case value.shape == list:
 			merged = append(merged, value.items...)
 		default:
 			merged = append(merged, value)

@@ -14,61 +14,58 @@ import (
 // refused is added to its decision's problems.
 func (j *job) apply(ctx context.Context, decisions []plan.Decision, r *report.Report) {
 	var changed []*plan.Decision
+	var changes []report.Change
 	var writes []*cloud.Write
-	for i := range decisions {
-		if d := &decisions[i]; d.Changes() {
-			changed, writes = append(changed, d), append(writes, writeOf(d))
+	for i, d := range decisions {
+		if d.Changes() {
+			c := j.changeOf(d)
+			changed, changes = append(changed, &decisions[i]), append(changes, c)
+			writes = append(writes, &cloud.Write{Resource: c.Resource, Type: c.Type, Tags: c.Tags, Propagate: c.Propagate})
 		}
 	}
 	if j.Writes() {
 		j.writer.Apply(ctx, writes)
 	}
 	for i, d := range changed {
-		change := report.Change{
-			Account: j.place.Account, Region: j.place.Region, Resource: d.Resource, Type: d.Type, Cluster: d.Cluster,
-			Tags: writes[i].Tags, Propagate: writes[i].Propagate, Reason: d.Reason,
-		}
-		for _, t := range d.Tags {
-			if t.Action == plan.Replace {
-				change.Previous = with(change.Previous, t.Key, t.Previous)
-			}
-		}
-		d.Problems = append(d.Problems, j.record(r, change, writes[i].Refused)...)
+		d.Problems = append(d.Problems, j.record(r, changes[i], writes[i].Refused)...)
 	}
 }
 
-func writeOf(d *plan.Decision) *cloud.Write {
-	w := &cloud.Write{Resource: d.Resource, Type: d.Type, Tags: tags.Set{}}
+func (j *job) changeOf(d plan.Decision) report.Change {
+	c := report.Change{Account: j.place.Account, Region: j.place.Region, Resource: d.Resource, Type: d.Type, Cluster: d.Cluster, Reason: d.Reason}
 	for _, t := range d.Tags {
 		if t.Written() {
-			w.Tags[t.Key] = t.Value
-			if t.Propagate {
-				w.Propagate = append(w.Propagate, t.Key)
-			}
+			c.Tags = withTag(c.Tags, t.Key, t.Value)
+		}
+		if t.Written() && t.Propagate {
+			c.Propagate = append(c.Propagate, t.Key)
+		}
+		if t.Action == plan.Replace {
+			c.Previous = withTag(c.Previous, t.Key, t.Previous)
 		}
 	}
-	slices.Sort(w.Propagate)
-	return w
+	slices.Sort(c.Propagate)
+	return c
 }
 
-// record adds a change to the report, split by how each key fared, and returns
+// record adds a change to the report, split by the status of each key, and returns
 // the distinct problems.
-func (t *Tagger) record(r *report.Report, whole report.Change, refused map[string]*plan.Problem) []plan.Problem {
+func (t *Tagger) record(r *report.Report, change report.Change, refused map[string]*plan.Problem) []plan.Problem {
 	var problems []plan.Problem
-	keys := whole.Tags.Keys()
+	keys := change.Tags.Keys()
 	for _, status := range []report.Status{report.Planned, report.Written, report.Denied, report.Failed} {
-		part := whole
+		part := change
 		part.Status, part.Tags, part.Previous, part.Propagate = status, nil, nil, nil
 		for _, key := range keys {
 			problem := refused[key]
 			if t.status(problem) != status {
 				continue
 			}
-			part.Tags = with(part.Tags, key, whole.Tags[key])
-			if previous, ok := whole.Previous[key]; ok {
-				part.Previous = with(part.Previous, key, previous)
+			part.Tags = withTag(part.Tags, key, change.Tags[key])
+			if previous, ok := change.Previous[key]; ok {
+				part.Previous = withTag(part.Previous, key, previous)
 			}
-			if slices.Contains(whole.Propagate, key) {
+			if slices.Contains(change.Propagate, key) {
 				part.Propagate = append(part.Propagate, key)
 			}
 			if problem != nil && !slices.Contains(problems, *problem) {
@@ -94,7 +91,7 @@ func (t *Tagger) status(refused *plan.Problem) report.Status {
 	return report.Failed
 }
 
-func with(s tags.Set, key, value string) tags.Set {
+func withTag(s tags.Set, key, value string) tags.Set {
 	if s == nil {
 		s = tags.Set{}
 	}

@@ -13,8 +13,10 @@ import (
 // Place is one region of one account.
 type Place struct{ Account, Region string }
 
-func (p Place) finding(resource string, problem plan.Problem) report.Finding {
-	return report.Finding{Account: p.Account, Region: p.Region, Resource: resource, Code: problem.Code, Message: problem.Message}
+func (p Place) addFindings(r *report.Report, resource string, problems ...plan.Problem) {
+	for _, problem := range problems {
+		r.Findings = append(r.Findings, report.Finding{Account: p.Account, Region: p.Region, Resource: resource, Code: problem.Code, Message: problem.Message})
+	}
 }
 
 func comparePlaces(a, b Place) int {

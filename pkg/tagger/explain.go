@@ -1,18 +1,26 @@
 package tagger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
-	"github.com/clustertag/clustertag/internal/awsid"
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/plan"
 )
 
-// Explain returns the planner's decision on an instance, volume, fleet or,
-// for any other id, group. It decides as a sweep would, and writes nothing.
-func (t *Tagger) Explain(ctx context.Context, at Place, id string) (plan.Decision, error) {
+// Explain returns the planner's decision on the resource with this id, name or
+// ARN. It decides as a sweep would, and writes nothing.
+func (t *Tagger) Explain(ctx context.Context, at Place, resource string) (plan.Decision, error) {
+	ref, err := kind.Parse(resource)
+	if err != nil {
+		return plan.Decision{}, err
+	}
+	if cmp.Or(ref.Account, at.Account) != at.Account || cmp.Or(ref.Region, at.Region) != at.Region {
+		return plan.Decision{}, fmt.Errorf("%s is not in %s of the account %s", resource, at.Region, at.Account)
+	}
 	region, problem := t.open(ctx, at)
 	if problem != nil {
 		return plan.Decision{}, problem
@@ -22,40 +30,45 @@ func (t *Tagger) Explain(ctx context.Context, at Place, id string) (plan.Decisio
 	r := newReader(&survey, at, region)
 	r.inv.Explain = true
 	// A group can list an instance that lacks the group's tag. If this read
-	// fails, the parents are read by name, and their problem shows then.
+	// fails, the parents are read by name, which reports the problem.
 	groups, _ := region.AllGroups(ctx)
 	r.addGroups(groups)
 
-	var targets event.Targets
-	w, kind := work{}, plan.TypeGroup
-	switch {
-	case awsid.Instance(id):
-		targets.Instances, kind = []string{id}, plan.TypeInstance
-	case awsid.Volume(id):
+	id, resourceType := ref.ID, plan.Type(ref.Kind.Name)
+	var instances []string
+	var selected selection
+	switch ref.Kind {
+	case kind.Instance:
+		instances = []string{id}
+	case kind.Volume:
 		v := region.Volumes(ctx, []string{id})[id]
 		if v.Unread != nil {
 			return plan.Decision{}, fmt.Errorf("%s: %w", id, v.Unread)
 		}
-		if len(v.AttachedTo) == 0 {
-			return plan.Decision{Resource: id, Type: plan.TypeVolume, Reason: "it is attached to no instance"}, nil
+		if instances = v.AttachedTo; len(instances) == 0 {
+			return plan.Decision{Resource: id, Type: resourceType, Reason: "it is attached to no instance"}, nil
 		}
-		targets.Instances, kind = v.AttachedTo, plan.TypeVolume
-	case awsid.Fleet(id):
-		w.fleets, kind = []string{id}, plan.TypeFleet
+	case kind.Group:
+		selected.groups = []string{id}
+	case kind.Fleet:
+		selected.fleets = []string{id}
 	default:
-		w.groups = []string{id}
+		return plan.Decision{}, fmt.Errorf("explain does not support a %s", ref.Kind.Name)
 	}
-	resolved, misses := r.resolve(ctx, targets)
-	if len(misses) > 0 {
-		return plan.Decision{}, fmt.Errorf("%s: %w", misses[0].id, misses[0].problem)
+	resolved, unresolved := r.resolve(ctx, event.Targets{Instances: instances})
+	if len(unresolved) > 0 {
+		return plan.Decision{}, fmt.Errorf("%s: %w", unresolved[0].id, unresolved[0].problem)
 	}
-	w.instances = resolved.instances
-	p := r.plan(ctx, w)
-	if i := slices.IndexFunc(p.Decisions, func(d plan.Decision) bool { return d.Resource == id && d.Type == kind }); i >= 0 {
+	selected.instances = resolved.instances
+	p := r.plan(ctx, selected)
+	switch i := slices.IndexFunc(p.Decisions, func(d plan.Decision) bool { return d.Resource == id && d.Type == resourceType }); {
+	case i >= 0:
 		return p.Decisions[i], nil
+	case p.Uncovered[id] != "":
+		return plan.Decision{Resource: id, Type: resourceType, Reason: p.Uncovered[id]}, nil
+	case ref.Kind == kind.Group && kind.IsEC2ID(resource):
+		// This comes last, because a group may have a name such as web-0a1b2c3d.
+		return plan.Decision{}, fmt.Errorf("%w (and no group has that name)", kind.Unsupported(id))
 	}
-	if reason, ok := p.Uncovered[id]; ok {
-		return plan.Decision{Resource: id, Type: kind, Reason: reason}, nil
-	}
-	return plan.Decision{}, fmt.Errorf("no instance, volume, fleet or group %q in %s of the account %s", id, at.Region, at.Account)
+	return plan.Decision{}, fmt.Errorf("no %s %q in %s of the account %s", ref.Kind.Name, id, at.Region, at.Account)
 }

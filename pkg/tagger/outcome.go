@@ -1,6 +1,8 @@
 package tagger
 
 import (
+	"slices"
+
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/plan"
 )
@@ -25,114 +27,96 @@ func retryFor(code plan.Code) Retry {
 	return Done
 }
 
+// target is a resource, or another thing that an event can ask for.
 type target struct {
-	kind targetKind
+	kind plan.Type
 	id   string
 }
 
-type targetKind string
-
+// The kinds of target that are not tagged themselves.
 const (
-	instanceTarget = targetKind(plan.TypeInstance)
-	groupTarget    = targetKind(plan.TypeGroup)
-	fleetTarget    = targetKind(plan.TypeFleet)
-	tokenTarget    = targetKind("client token")
-	sweepTarget    = targetKind("sweep")
+	clientTokenTarget plan.Type = "client token"
+	nodegroupTarget   plan.Type = "node group"
+	sweepTarget       plan.Type = "sweep"
 )
 
-func nodegroupTarget(ng event.Nodegroup) target {
-	return target{"node group", ng.Cluster + "/" + ng.Name}
+func targetsOf(kind plan.Type, ids ...string) (targets []target) {
+	for _, id := range ids {
+		targets = append(targets, target{kind, id})
+	}
+	return targets
 }
 
-// Outcome traces what a job left unfinished back to the targets that asked for
-// it, so that only their events are tried again.
+func targetOfNodegroup(ng event.Nodegroup) target {
+	return target{nodegroupTarget, ng.Cluster + "/" + ng.Name}
+}
+
+// Outcome records which targets a job left unfinished, so that only their
+// events are retried.
 type Outcome struct {
 	TimedOut bool // a sweep ran out of time
 
-	everything Retry
-	sweep      Retry
+	allTargets Retry  // set if the region could not be opened
+	sweep      target // stands for all that a sweep reads
 	unfinished map[target]Retry
 	groupsOf   map[event.Nodegroup][]string
 }
 
-func newOutcome() *Outcome { return &Outcome{unfinished: map[target]Retry{}} }
-
-// Retry returns what is left of the targets of one event of the job.
+// Retry says whether to retry the event that has these targets.
 func (o *Outcome) Retry(t event.Targets) Retry {
-	retry := o.everything
-	check := func(kind targetKind, ids []string) {
-		for _, id := range ids {
-			retry = max(retry, o.unfinished[target{kind, id}])
-		}
-	}
-	check(instanceTarget, t.Instances)
-	check(groupTarget, t.Groups)
-	check(fleetTarget, t.Fleets)
-	check(tokenTarget, t.ClientTokens)
+	targets := slices.Concat(targetsOf(plan.TypeInstance, t.Instances...), targetsOf(plan.TypeGroup, t.Groups...),
+		targetsOf(plan.TypeFleet, t.Fleets...), targetsOf(clientTokenTarget, t.ClientTokens...))
 	for _, ng := range t.Nodegroups {
-		retry = max(retry, o.unfinished[nodegroupTarget(ng)])
-		check(groupTarget, o.groupsOf[ng])
+		targets = append(append(targets, targetOfNodegroup(ng)), targetsOf(plan.TypeGroup, o.groupsOf[ng]...)...)
 	}
 	if len(t.Sweeps) > 0 {
-		retry = max(retry, o.sweep)
+		targets = append(targets, o.sweep)
+	}
+	retry := o.allTargets
+	for _, target := range targets {
+		retry = max(retry, o.unfinished[target])
 	}
 	return retry
 }
 
-func (o *Outcome) mark(t target, code plan.Code) { o.raise(t, retryFor(code)) }
-
-func (o *Outcome) raise(t target, retry Retry) {
-	switch {
-	case t.kind == sweepTarget:
-		o.sweep = max(o.sweep, retry)
-	case retry != Done:
+func (o *Outcome) mark(retry Retry, targets ...target) {
+	for _, t := range targets {
 		o.unfinished[t] = max(o.unfinished[t], retry)
 	}
 }
 
-// record notes a step's problems. listedBy has the groups that list an instance.
-func (o *Outcome) record(w work, misses []miss, decisions []plan.Decision, listedBy map[string][]string) {
-	own := map[target]Retry{}
-	for _, m := range misses {
-		o.mark(m.target, m.problem.Code)
-		if m.kind == instanceTarget {
-			for _, name := range listedBy[m.id] {
-				o.mark(target{groupTarget, name}, m.problem.Code)
-			}
+// record notes a step's problems. listedBy has the groups that list each instance.
+func (o *Outcome) record(s selection, unresolved []unresolvedTarget, decisions []plan.Decision, listedBy map[string][]string) {
+	for _, u := range unresolved {
+		o.mark(retryFor(u.problem.Code), u.target)
+		if u.kind == plan.TypeInstance {
+			o.mark(retryFor(u.problem.Code), targetsOf(plan.TypeGroup, listedBy[u.id]...)...)
 		}
 	}
+	own := map[target]Retry{} // without what a parent or an instance passes on below
 	for _, d := range decisions {
-		t := target{targetKind(d.Type), d.Resource}
-		if w.sweep {
-			t = target{kind: sweepTarget}
-		} else if d.Type == plan.TypeVolume {
-			t = target{instanceTarget, d.Instance}
+		t := target{d.Type, d.Resource}
+		if s.sweep {
+			t = o.sweep
+		} else if d.Instance != "" {
+			t = target{plan.TypeInstance, d.Instance}
 		}
 		for _, problem := range d.Problems {
 			own[t] = max(own[t], retryFor(problem.Code))
-			o.mark(t, problem.Code)
+			o.mark(own[t], t)
 		}
 	}
-	if w.sweep {
+	if s.sweep {
 		return
 	}
-	for _, i := range w.instances {
-		self := target{instanceTarget, i.ID}
-		var parents []target
-		for _, name := range i.Groups() {
-			parents = append(parents, target{groupTarget, name})
+	// Retry a parent's event if any of its instances failed, and an instance's if its
+	// parent did. One instance's failure does not retry the events of the others.
+	for _, i := range s.instances {
+		related := slices.Concat(targetsOf(plan.TypeInstance, i.ID), targetsOf(plan.TypeGroup, i.Groups()...), targetsOf(plan.TypeFleet, i.Fleets()...))
+		retry := Done
+		for _, t := range related {
+			retry = max(retry, own[t])
 		}
-		for _, id := range i.Fleets() {
-			parents = append(parents, target{fleetTarget, id})
-		}
-		// An instance's event also stands for its parents, and theirs for it; but
-		// one instance's trouble is not its siblings'.
-		retry := own[self]
-		for _, parent := range parents {
-			retry = max(retry, own[parent])
-		}
-		for _, t := range append(parents, self, target{tokenTarget, i.ClientToken}) {
-			o.raise(t, retry)
-		}
+		o.mark(retry, append(related, target{clientTokenTarget, i.ClientToken})...)
 	}
 }

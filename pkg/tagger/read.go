@@ -26,11 +26,12 @@ func newReader(t *Tagger, at Place, region *cloud.Region) *reader {
 	}}
 }
 
-// plan lets the planner ask for what it lacks, so that only members' volumes are read.
-func (r *reader) plan(ctx context.Context, w work) plan.Plan {
-	r.readParents(ctx, w)
+// plan runs the planner, reads what it asks for, and repeats. That way only the
+// volumes of members are read.
+func (r *reader) plan(ctx context.Context, selected selection) plan.Plan {
+	r.readParents(ctx, selected)
 	inv := r.inv
-	inv.Instances, inv.GroupsToo, inv.FleetsToo, inv.Volumes = w.instances, w.groups, w.fleets, map[string]plan.Volume{}
+	inv.Instances, inv.GroupsToo, inv.FleetsToo, inv.Volumes = selected.instances, selected.groups, selected.fleets, map[string]plan.Volume{}
 	for {
 		switch p := plan.Make(&inv, &r.Config); {
 		case len(p.MetadataToRead) > 0:
@@ -47,21 +48,21 @@ func (r *reader) plan(ctx context.Context, w work) plan.Plan {
 	}
 }
 
-// allParents starts a sweep with the region's groups and, if they matter by
-// themselves, its fleets.
-func (r *reader) allParents(ctx context.Context) (work, []*plan.Problem) {
+// allParents reads the region's groups and, if they are decided on, its fleets.
+// It returns the problem of each read, which is nil on success.
+func (r *reader) allParents(ctx context.Context) (selection, []*plan.Problem) {
 	groups, problem := r.region.AllGroups(ctx)
 	r.addGroups(groups)
-	w, problems := work{groups: slices.Collect(maps.Keys(groups)), sweep: true}, []*plan.Problem{problem}
-	if r.judgesFleets() {
+	selected, problems := selection{groups: slices.Collect(maps.Keys(groups)), sweep: true}, []*plan.Problem{problem}
+	if r.decidesOnFleets() {
 		fleets, problem := r.region.AllFleets(ctx)
 		maps.Copy(r.inv.Fleets, fleets)
-		w.fleets, problems = slices.Collect(maps.Keys(fleets)), append(problems, problem)
+		selected.fleets, problems = slices.Collect(maps.Keys(fleets)), append(problems, problem)
 	}
-	return w, slices.DeleteFunc(problems, func(p *plan.Problem) bool { return p == nil })
+	return selected, problems
 }
 
-func (r *reader) judgesFleets() bool { return r.Config.TagFleets || r.Survey }
+func (r *reader) decidesOnFleets() bool { return r.Config.TagFleets || r.Survey }
 
 // forgetFleets bounds memory where each node has a fleet of its own, as Karpenter's do.
 func (r *reader) forgetFleets() {
@@ -70,24 +71,22 @@ func (r *reader) forgetFleets() {
 	}
 }
 
-// readParents reads whatever above the work's resources is still unread.
-func (r *reader) readParents(ctx context.Context, w work) {
-	live := slices.DeleteFunc(slices.Clone(w.instances), func(i plan.Instance) bool { return i.Dying() })
-	fleets, groups := slices.Clone(w.fleets), slices.Clone(w.groups)
+// readParents reads the groups, fleets and node groups of the selection that are not read yet.
+func (r *reader) readParents(ctx context.Context, selected selection) {
+	live := slices.DeleteFunc(slices.Clone(selected.instances), func(i plan.Instance) bool { return i.Dying() })
+	fleets, groups := slices.Clone(selected.fleets), slices.Clone(selected.groups)
 	for _, i := range live {
 		fleets = append(fleets, i.Fleets()...)
 	}
 	fleets = distinct(fleets)
-	maps.Copy(r.inv.Fleets, r.region.Fleets(ctx, absent(r.inv.Fleets, fleets)))
-	witnesses := r.readWitnesses(ctx, fleets, live)
+	maps.Copy(r.inv.Fleets, r.region.Fleets(ctx, keysNotIn(r.inv.Fleets, fleets)))
+	fleetInstances := r.readFleetInstances(ctx, fleets, live)
 
-	for _, instances := range append(witnesses, live) {
-		for _, i := range instances {
-			groups = append(groups, i.Groups()...)
-		}
+	for _, i := range slices.Concat(append(fleetInstances, live)...) {
+		groups = append(groups, i.Groups()...)
 	}
 	r.readGroups(ctx, distinct(groups))
-	for _, instances := range append(witnesses, w.instances) {
+	for _, instances := range append(fleetInstances, selected.instances) {
 		for n := range instances {
 			instances[n].ListedBy = r.listedBy[instances[n].ID]
 		}
@@ -106,7 +105,7 @@ func (r *reader) readParents(ctx context.Context, w work) {
 }
 
 func (r *reader) readGroups(ctx context.Context, names []string) {
-	r.addGroups(r.region.Groups(ctx, absent(r.inv.Groups, names)))
+	r.addGroups(r.region.Groups(ctx, keysNotIn(r.inv.Groups, names)))
 }
 
 func (r *reader) addGroups(groups map[string]plan.Group) {
@@ -121,17 +120,17 @@ func (r *reader) addGroups(groups map[string]plan.Group) {
 	}
 }
 
-// readWitnesses reads all the instances of the fleets that name no cluster. One
-// that a fleet's event names counts too, though it may not have the tag yet.
-func (r *reader) readWitnesses(ctx context.Context, fleets []string, known []plan.Instance) [][]plan.Instance {
-	if !r.judgesFleets() {
+// readFleetInstances reads all the instances of the fleets that name no cluster. An
+// instance that the fleet's event names counts too, as it may not have the fleet's tag yet.
+func (r *reader) readFleetInstances(ctx context.Context, fleets []string, known []plan.Instance) [][]plan.Instance {
+	if !r.decidesOnFleets() {
 		return nil
 	}
-	nameless := slices.DeleteFunc(slices.Clone(fleets), func(id string) bool {
+	withoutCluster := slices.DeleteFunc(slices.Clone(fleets), func(id string) bool {
 		f := r.inv.Fleets[id]
 		return f.Unread != nil || f.Deleted || f.Members != nil || len(f.Tags.Clusters()) > 0
 	})
-	instances, unread := r.region.Instances(ctx, cloud.ByFleet, nameless)
+	instances, unread := r.region.Instances(ctx, cloud.ByFleet, withoutCluster)
 	members := map[string][]plan.Instance{}
 	for _, i := range instances {
 		members[cloud.ByFleet.Of(&i)] = append(members[cloud.ByFleet.Of(&i)], i)
@@ -141,7 +140,7 @@ func (r *reader) readWitnesses(ctx context.Context, fleets []string, known []pla
 			members[i.LaunchedBy] = append(members[i.LaunchedBy], i)
 		}
 	}
-	for _, id := range nameless {
+	for _, id := range withoutCluster {
 		f := r.inv.Fleets[id]
 		f.Members = &plan.Witnesses{Instances: members[id], Unread: unread[id]}
 		r.inv.Fleets[id] = f
@@ -156,7 +155,7 @@ func (r *reader) readNodegroup(ctx context.Context, s tags.Set) {
 	}
 }
 
-func absent[V any](have map[string]V, keys []string) []string {
+func keysNotIn[V any](have map[string]V, keys []string) []string {
 	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool {
 		_, ok := have[key]
 		return ok

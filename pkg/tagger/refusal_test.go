@@ -39,27 +39,27 @@ func only(ids ...string) func(string, tags.Set) bool {
 
 func TestOneResourceDoesNotCostTheOthersTheirTags(t *testing.T) {
 	for _, c := range []struct {
-		code    string
-		named   bool
-		finding plan.Code
-		more    int
+		code         string
+		errorNamesID bool
+		finding      plan.Code
+		extraCalls   int
 	}{
-		{"InvalidInstanceID.NotFound", true, plan.NotFound, 3},
-		{"InvalidID", false, plan.NotFound, 25},
-		{"UnauthorizedOperation", true, plan.Denied, 8},
-		{"UnauthorizedOperation", false, plan.Denied, 27},
-		{"TagLimitExceeded", false, plan.TagLimit, 25},
+		{code: "InvalidInstanceID.NotFound", errorNamesID: true, finding: plan.NotFound, extraCalls: 3},
+		{code: "InvalidID", errorNamesID: false, finding: plan.NotFound, extraCalls: 25},
+		{code: "UnauthorizedOperation", errorNamesID: true, finding: plan.Denied, extraCalls: 8},
+		{code: "UnauthorizedOperation", errorNamesID: false, finding: plan.Denied, extraCalls: 27},
+		{code: "TagLimitExceeded", errorNamesID: false, finding: plan.TagLimit, extraCalls: 25},
 	} {
 		for _, config := range []string{"", withLabel} {
 			for _, n := range []int{0, 617, 999} {
-				t.Run(fmt.Sprint(c.code, c.named, config, n), func(t *testing.T) {
+				t.Run(fmt.Sprint(c.code, c.errorNamesID, config, n), func(t *testing.T) {
 					a := nodes(1000).Build()
-					refuse(a, c.code, c.named, only(instance(n)))
+					refuse(a, c.code, c.errorNamesID, only(instance(n)))
 					r := run(t, a, config, launch(1000))
 					equal(t, "untagged", []string{instance(n)}, without(a, clusterKey))
 					equal(t, "findings", []string{instance(n) + ":" + string(c.finding)}, codes(r))
 					equal(t, "written", 1999, r.Summary.Written)
-					atMost(t, a, 13+c.more)
+					atMost(t, a, 13+c.extraCalls)
 				})
 			}
 		}
@@ -112,7 +112,7 @@ func TestRefusedLabelsDoNotCostTheClusterTags(t *testing.T) {
 
 func TestARefusedGroupOrFleetWarnsAndTheRestGoesOn(t *testing.T) {
 	b := nodes(1)
-	b.Fleet(1, set("@a=owned"))
+	b.Fleet(1, set("kubernetes.io/cluster/a=owned"))
 	a := b.Build()
 	equal(t, "deny", nil, a.Deny("autoscaling:CreateOrUpdateTags"))
 	refuse(a, "InvalidID", true, only(awstest.FleetID(1)))
@@ -127,7 +127,7 @@ func TestFleetsThatAllRefuseTagsCostAHandfulOfCalls(t *testing.T) {
 	var b awstest.Builder
 	var targets event.Targets
 	for n := range 100 {
-		b.Fleet(n, set("@a=owned"))
+		b.Fleet(n, set("kubernetes.io/cluster/a=owned"))
 		targets.Fleets = append(targets.Fleets, awstest.FleetID(n))
 	}
 	a := b.Build()

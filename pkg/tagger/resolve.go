@@ -11,45 +11,44 @@ import (
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
-// work is what one step decides on.
-type work struct {
+// selection is the resources that one step decides on.
+type selection struct {
 	instances      []plan.Instance
 	groups, fleets []string
 	groupsOf       map[event.Nodegroup][]string
 	sweep          bool
 }
 
-// miss is a target that could not be read.
-type miss struct {
+// unresolvedTarget is a target that could not be read, or was not found.
+type unresolvedTarget struct {
 	target
 	problem *plan.Problem
 }
 
-func missing(kind targetKind, id, what string) miss {
-	return miss{target{kind, id}, plan.Missing(what)}
+func notFound(kind plan.Type, id, what string) unresolvedTarget {
+	return unresolvedTarget{target{kind, id}, plan.Missing(what)}
 }
 
-// resolve finds the resources that the targets stand for.
-func (r *reader) resolve(ctx context.Context, t event.Targets) (work, []miss) {
-	w := work{fleets: t.Fleets, groupsOf: map[event.Nodegroup][]string{}}
+// resolve finds the resources that the targets refer to.
+func (r *reader) resolve(ctx context.Context, t event.Targets) (s selection, unresolved []unresolvedTarget) {
+	s = selection{fleets: t.Fleets, groupsOf: map[event.Nodegroup][]string{}}
 	groups := slices.Clone(t.Groups)
-	var misses []miss
 	for _, ng := range t.Nodegroups {
 		// A node group that is being created has no group yet, and that group's own
-		// event will follow. So finding none is no miss.
+		// event will follow. So finding none is not a problem.
 		found, problem := r.region.GroupsOf(ctx, plan.NodegroupID(ng))
 		if problem != nil {
-			misses = append(misses, miss{nodegroupTarget(ng), problem})
+			unresolved = append(unresolved, unresolvedTarget{targetOfNodegroup(ng), problem})
 		}
 		r.addGroups(found)
-		w.groupsOf[ng] = slices.Sorted(maps.Keys(found))
-		groups = append(groups, w.groupsOf[ng]...)
+		s.groupsOf[ng] = slices.Sorted(maps.Keys(found))
+		groups = append(groups, s.groupsOf[ng]...)
 	}
-	w.groups = distinct(groups)
-	r.readGroups(ctx, w.groups)
+	s.groups = distinct(groups)
+	r.readGroups(ctx, s.groups)
 
 	found := map[string]plan.Instance{}
-	find := func(by cloud.Selector, kind targetKind, values []string) (absent []string) {
+	find := func(by cloud.Selector, kind plan.Type, values []string) (absent []string) {
 		instances, unread := r.region.Instances(ctx, by, values)
 		matched := map[string]bool{}
 		for _, i := range instances {
@@ -58,57 +57,47 @@ func (r *reader) resolve(ctx context.Context, t event.Targets) (work, []miss) {
 		}
 		for _, value := range values {
 			if problem := unread[value]; problem != nil {
-				misses = append(misses, miss{target{kind, value}, problem})
+				unresolved = append(unresolved, unresolvedTarget{target{kind, value}, problem})
 			} else if !matched[value] {
 				absent = append(absent, value)
 			}
 		}
 		return absent
 	}
-	// One call by tag finds a thousand instances, so ids are left for last.
-	find(cloud.ByGroup, groupTarget, w.groups)
-	find(cloud.ByFleet, fleetTarget, t.Fleets)
-	for _, token := range find(cloud.ByClientToken, tokenTarget, t.ClientTokens) {
-		misses = append(misses, missing(tokenTarget, token, "launch with this client token"))
+	// A call by tag finds 1,000 instances and a call by id only 200, so ids go last.
+	find(cloud.ByGroup, plan.TypeGroup, s.groups)
+	find(cloud.ByFleet, plan.TypeFleet, t.Fleets)
+	for _, token := range find(cloud.ByClientToken, clientTokenTarget, t.ClientTokens) {
+		unresolved = append(unresolved, notFound(clientTokenTarget, token, "launch with this client token"))
 	}
 	ids := slices.Clone(t.Instances)
-	for _, name := range w.groups {
+	for _, name := range s.groups {
 		ids = append(ids, r.inv.Groups[name].Instances...)
 		if r.inv.Groups[name].Unread.Has(plan.NotFound) {
-			misses = append(misses, missing(groupTarget, name, "group"))
+			unresolved = append(unresolved, notFound(plan.TypeGroup, name, "group"))
 		}
 	}
 	ids = slices.DeleteFunc(distinct(ids), func(id string) bool { return found[id].ID != "" })
-	for _, id := range find(cloud.ByID, instanceTarget, ids) {
-		misses = append(misses, missing(instanceTarget, id, "instance"))
+	for _, id := range find(cloud.ByID, plan.TypeInstance, ids) {
+		unresolved = append(unresolved, notFound(plan.TypeInstance, id, "instance"))
 	}
-	w.instances = slices.Collect(maps.Values(found))
+	s.instances = slices.Collect(maps.Values(found))
 
-	r.readParents(ctx, w)
+	r.readParents(ctx, s)
 	for _, id := range t.Fleets {
-		if r.inv.Fleets[id].Unread.Has(plan.NotFound) && r.needsFleet(id, w.instances) {
-			misses = append(misses, missing(fleetTarget, id, "fleet"))
+		if r.inv.Fleets[id].Unread.Has(plan.NotFound) && r.needsFleet(id, s.instances) {
+			unresolved = append(unresolved, notFound(plan.TypeFleet, id, "fleet"))
 		}
 	}
-	return w, misses
+	return s, unresolved
 }
 
 // needsFleet reports whether it is worth waiting for a fleet to become visible.
-// It is not if its instances speak for themselves, or have a group that does.
+// It is not if each of its instances names a cluster or has a group.
 func (r *reader) needsFleet(id string, instances []plan.Instance) bool {
-	launched := false
-	for _, i := range instances {
-		if slices.Contains(i.Fleets(), id) {
-			if len(i.Tags.Clusters()) == 0 && !i.Tags.Has(tags.GroupKey) {
-				return true
-			}
-			launched = true
-		}
-	}
-	return !launched || r.Config.TagFleets
+	launched := slices.DeleteFunc(slices.Clone(instances), func(i plan.Instance) bool { return !slices.Contains(i.Fleets(), id) })
+	dependsOnFleet := func(i plan.Instance) bool { return len(i.Tags.Clusters()) == 0 && !i.Tags.Has(tags.GroupKey) }
+	return len(launched) == 0 || r.Config.TagFleets || slices.ContainsFunc(launched, dependsOnFleet)
 }
 
-func distinct(s []string) []string {
-	slices.Sort(s)
-	return slices.Compact(s)
-}
+func distinct(s []string) []string { return slices.Compact(slices.Sorted(slices.Values(s))) }

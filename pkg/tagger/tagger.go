@@ -22,13 +22,13 @@ type Accounts interface {
 	Open(ctx context.Context, account, region string) (*cloud.Region, error)
 }
 
-// Tagger runs jobs.
+// Tagger runs the pipeline. A job is its work in one Place.
 type Tagger struct {
 	Config   config.Config
 	Accounts Accounts
 	Apply    bool   // write, unless Config.DryRun is set
-	Only     string // keep to this cluster, if set
-	Survey   bool   // in a sweep, also look at what is not written to: all fleets, and unattached volumes
+	Only     string // if set, the only cluster to work on
+	Survey   bool   // in a sweep, also read what is not tagged: all fleets, and unattached volumes
 }
 
 // Writes reports whether the Tagger changes anything.
@@ -40,15 +40,15 @@ type Step struct {
 	Report     report.Report
 	Plan       plan.Plan
 	Instances  []plan.Instance
-	Unattached map[string]plan.Volume // in a survey
+	Unattached map[string]plan.Volume // set only with Tagger.Survey
 	Last       bool                   // the job is over; this step is empty
 }
 
 // workers is how many regions are worked on at once. Each has rate limits of its own.
 const workers = 8
 
-// Run does the batch's jobs and hands over each step, one at a time. One job's
-// trouble does not stop the others.
+// Run does one job for each place in the batch, and calls emit with each step, never
+// concurrently. A job that fails does not stop the others.
 func (t *Tagger) Run(ctx context.Context, batch Batch, emit func(Step)) map[Place]*Outcome {
 	places := batch.places()
 	outcomes := make(map[Place]*Outcome, len(places))
@@ -56,14 +56,14 @@ func (t *Tagger) Run(ctx context.Context, batch Batch, emit func(Step)) map[Plac
 	var group errgroup.Group
 	group.SetLimit(workers)
 	for i, place := range places {
-		j := &job{Tagger: t, place: place, outcome: newOutcome(), emit: func(s Step) {
+		j := &job{Tagger: t, place: place, outcome: &Outcome{sweep: target{sweepTarget, place.Account}, unfinished: map[target]Retry{}}, emit: func(s Step) {
 			mu.Lock()
 			defer mu.Unlock()
 			emit(s)
 		}}
 		outcomes[place] = j.outcome
 		group.Go(func() error {
-			ctx, cancel := share(ctx, len(places)-i, len(places))
+			ctx, cancel := jobDeadline(ctx, len(places)-i, len(places))
 			defer cancel()
 			j.run(ctx, *batch[place])
 			j.emit(Step{Place: place, Last: true})
@@ -74,9 +74,9 @@ func (t *Tagger) Run(ctx context.Context, batch Batch, emit func(Step)) map[Plac
 	return outcomes
 }
 
-// share gives a job its share of the time, so that a slow or throttled account
-// cannot use up the batch's.
-func share(ctx context.Context, waiting, total int) (context.Context, context.CancelFunc) {
+// jobDeadline limits a job to a part of the remaining time, so that one slow or
+// throttled account cannot use up the time of the others.
+func jobDeadline(ctx context.Context, waiting, total int) (context.Context, context.CancelFunc) {
 	deadline, ok := ctx.Deadline()
 	if !ok || total == 1 {
 		return context.WithCancel(ctx)
@@ -91,10 +91,9 @@ func (t *Tagger) open(ctx context.Context, at Place) (*cloud.Region, *plan.Probl
 		return nil, &plan.Problem{Code: plan.Ignored, Message: "the account is in excludeAccounts"}
 	}
 	region, err := t.Accounts.Open(ctx, at.Account, at.Region)
-	if problem, ok := errors.AsType[*plan.Problem](err); ok {
-		return nil, problem
-	} else if err != nil {
-		return nil, &plan.Problem{Code: plan.Failed, Message: err.Error()}
+	problem, isProblem := errors.AsType[*plan.Problem](err)
+	if err != nil && !isProblem {
+		problem = &plan.Problem{Code: plan.Failed, Message: err.Error()}
 	}
-	return region, nil
+	return region, problem
 }

@@ -90,7 +90,7 @@ func codes(r report.Report) []string {
 func TestCallCounts(t *testing.T) {
 	fleet := func(count int) *awstest.Builder {
 		var b awstest.Builder
-		b.Fleet(1, set("@a=owned"))
+		b.Fleet(1, set("kubernetes.io/cluster/a=owned"))
 		for n := range count {
 			b.Node(n, set(tags.FleetKey+"="+awstest.FleetID(1)), nil)
 		}
@@ -103,23 +103,23 @@ func TestCallCounts(t *testing.T) {
 	}
 	const labels = `{defaultName: true, cloudLabels: {A: "{cluster}", B: "{role}"}}`
 	for name, c := range map[string]struct {
-		account *awstest.Builder
-		config  string
-		targets event.Targets
-		calls   int
+		account  *awstest.Builder
+		config   string
+		targets  event.Targets
+		maxCalls int
 	}{
-		"one node":                {nodes(1), "", launch(1), 4},
-		"a group of one":          {nodes(1), "", event.Targets{Groups: []string{"g"}}, 4},
-		"a fleet of one":          {fleet(1), "", ofFleet(1), 4},
-		"1,000 nodes":             {nodes(1000), "", launch(1000), 13},
-		"1,000 nodes with labels": {nodes(1000), labels, launch(1000), 13},
-		"a group of 1,000":        {nodes(1000), "", event.Targets{Groups: []string{"g"}}, 9},
-		"a fleet of 1,000":        {fleet(1000), "", ofFleet(1000), 9},
+		"one node":                {account: nodes(1), targets: launch(1), maxCalls: 4},
+		"a group of one":          {account: nodes(1), targets: event.Targets{Groups: []string{"g"}}, maxCalls: 4},
+		"a fleet of one":          {account: fleet(1), targets: ofFleet(1), maxCalls: 4},
+		"1,000 nodes":             {account: nodes(1000), targets: launch(1000), maxCalls: 13},
+		"1,000 nodes with labels": {account: nodes(1000), config: labels, targets: launch(1000), maxCalls: 13},
+		"a group of 1,000":        {account: nodes(1000), targets: event.Targets{Groups: []string{"g"}}, maxCalls: 9},
+		"a fleet of 1,000":        {account: fleet(1000), targets: ofFleet(1000), maxCalls: 9},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := c.account.Build()
 			run(t, a, c.config, c.targets)
-			atMost(t, a, c.calls)
+			atMost(t, a, c.maxCalls)
 			equal(t, "untagged", nil, without(a, clusterKey))
 
 			run(t, a, c.config, c.targets)
@@ -139,7 +139,7 @@ func TestASweepOfTenThousandTaggedNodesOnlyReads(t *testing.T) {
 	var b awstest.Builder
 	for c := range 20 {
 		name := string(rune('a' + c))
-		b.Nodes("g"+name, name, c*500, 500, "@"+name+"=owned")
+		b.Nodes("g"+name, name, c*500, 500, "kubernetes.io/cluster/"+name+"=owned")
 	}
 	a := b.Build()
 	equal(t, "summary", report.Summary{Examined: 20000}, run(t, a, "", everything).Summary)
@@ -158,7 +158,7 @@ func TestNothingIsWrittenInADryRunOrAnExcludedAccount(t *testing.T) {
 func TestWildcardsInNamesAreText(t *testing.T) {
 	b := new(awstest.Builder).Nodes(`g\*`, "a", 0, 1, "").Nodes("g*", "a", 1, 1, "")
 	b.AutoScalingGroups[0].Instances = nil // as for a warm pool, only the tag finds it
-	b.Node(2, set("@a=owned"), nil).ClientToken = aws.String("token")
+	b.Node(2, set("kubernetes.io/cluster/a=owned"), nil).ClientToken = aws.String("token")
 	a := b.Build()
 	r := run(t, a, "", event.Targets{Groups: []string{`g\*`}, ClientTokens: []string{"t????"}})
 	equal(t, "untagged", []string{instance(1), volume(1), volume(2)}, without(a, clusterKey))
@@ -170,13 +170,13 @@ func TestWildcardsInNamesAreText(t *testing.T) {
 
 func TestWhatAWSOperatesIsSeenAndLeftAlone(t *testing.T) {
 	var b awstest.Builder
-	b.Node(0, set("@a=owned"), nil).Operator = &types.OperatorResponse{Managed: aws.Bool(true)}
+	b.Node(0, set("kubernetes.io/cluster/a=owned"), nil).Operator = &types.OperatorResponse{Managed: aws.Bool(true)}
 	equal(t, "findings", []string{instance(0) + ":aws-managed"}, codes(run(t, b.Build(), "", launch(1))))
 }
 
 func TestFleetsThatAreNotVisibleCostFewCalls(t *testing.T) {
 	var b awstest.Builder
-	b.Group("g", set("@a=owned"))
+	b.Group("g", set("kubernetes.io/cluster/a=owned"))
 	for n := range 200 {
 		b.Node(n, set(tags.GroupKey+"=g "+tags.FleetKey+"="+awstest.FleetID(n)), nil)
 	}
@@ -196,10 +196,10 @@ func TestFleetsThatAreNotVisibleCostFewCalls(t *testing.T) {
 }
 
 func TestAFleetTakesItsClusterFromAllOfItsInstances(t *testing.T) {
-	for sibling, want := range map[string]tags.Set{"@a=owned": set("K=v"), "@b=owned": {}} {
+	for sibling, want := range map[string]tags.Set{"kubernetes.io/cluster/a=owned": set("K=v"), "kubernetes.io/cluster/b=owned": {}} {
 		var b awstest.Builder
 		b.Fleet(1, nil)
-		b.Node(0, set("@a=owned "+tags.FleetKey+"="+awstest.FleetID(1)), nil)
+		b.Node(0, set("kubernetes.io/cluster/a=owned "+tags.FleetKey+"="+awstest.FleetID(1)), nil)
 		b.Node(1, set(sibling+" "+tags.FleetKey+"="+awstest.FleetID(1)), nil)
 		a := b.Build()
 		run(t, a, "{tagFleets: true, cloudLabels: {K: v}}", launch(1))
@@ -208,12 +208,12 @@ func TestAFleetTakesItsClusterFromAllOfItsInstances(t *testing.T) {
 	}
 }
 
-func TestAnInstanceThatOnlyTheEventNamesSpeaksForItsFleet(t *testing.T) {
-	for named, want := range map[string]tags.Set{"@a=owned": set("K=v"), "@b=owned": {}} {
+func TestAnInstanceThatOnlyTheEventNamesCountsForItsFleet(t *testing.T) {
+	for named, want := range map[string]tags.Set{"kubernetes.io/cluster/a=owned": set("K=v"), "kubernetes.io/cluster/b=owned": {}} {
 		var b awstest.Builder
 		b.Fleet(1, nil)
 		b.Node(0, set(named), nil)
-		b.Node(1, set("@a=owned "+tags.FleetKey+"="+awstest.FleetID(1)), nil)
+		b.Node(1, set("kubernetes.io/cluster/a=owned "+tags.FleetKey+"="+awstest.FleetID(1)), nil)
 		a := b.Build()
 		targets := launch(1)
 		targets.Fleets, targets.FleetOf = []string{awstest.FleetID(1)}, map[string]string{instance(0): awstest.FleetID(1)}
@@ -251,19 +251,19 @@ func TestAKeyThatWouldBreakLaunchesDoesNotPropagate(t *testing.T) {
 		deny, want string
 	}{
 		"nowhere":      {func(b *awstest.Builder) { b.AutoScalingGroups[0].LaunchTemplate = template(b, "disabled") }, "", "propagates"},
-		"the template": {func(b *awstest.Builder) { b.AutoScalingGroups[0].LaunchTemplate = template(b, "enabled") }, "", "stays"},
+		"the template": {func(b *awstest.Builder) { b.AutoScalingGroups[0].LaunchTemplate = template(b, "enabled") }, "", "does not propagate"},
 		"an override's template": {func(b *awstest.Builder) {
 			b.AutoScalingGroups[0].MixedInstancesPolicy = &astypes.MixedInstancesPolicy{LaunchTemplate: &astypes.LaunchTemplate{
 				Overrides: []astypes.LaunchTemplateOverrides{{LaunchTemplateSpecification: template(b, "enabled")}},
 			}}
-		}, "", "stays"},
+		}, "", "does not propagate"},
 		"another instance": {func(b *awstest.Builder) {
 			b.Reservations[1].Instances[0].MetadataOptions = &types.InstanceMetadataOptionsResponse{InstanceMetadataTags: "enabled"}
-		}, "", "stays"},
+		}, "", "does not propagate"},
 		"the account": {func(b *awstest.Builder) {
 			b.AccountLevel = &types.InstanceMetadataDefaultsResponse{InstanceMetadataTags: "enabled"}
-		}, "", "stays"},
-		"unknown": {func(*awstest.Builder) {}, "ec2:GetInstanceMetadataDefaults", "waits"},
+		}, "", "does not propagate"},
+		"unknown": {func(*awstest.Builder) {}, "ec2:GetInstanceMetadataDefaults", "is not written"},
 	} {
 		b := nodes(2)
 		c.edit(b)
@@ -272,10 +272,10 @@ func TestAKeyThatWouldBreakLaunchesDoesNotPropagate(t *testing.T) {
 			equal(t, "deny", nil, a.Deny(c.deny))
 		}
 		run(t, a, "{tagGroups: true, cloudLabels: {a/b: v}, propagate: [a/b]}", launch(1))
-		got := "waits"
+		got := "is not written"
 		for _, tag := range a.State().AutoScalingGroups[0].Tags {
 			if *tag.Key == "a/b" {
-				got = map[bool]string{true: "propagates", false: "stays"}[*tag.PropagateAtLaunch]
+				got = map[bool]string{true: "propagates", false: "does not propagate"}[*tag.PropagateAtLaunch]
 			}
 		}
 		equal(t, "with metadata tags on in "+name, c.want, got)

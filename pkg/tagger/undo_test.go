@@ -2,6 +2,7 @@ package tagger_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -12,8 +13,8 @@ import (
 
 func TestUndoRestoresAllButWhatWasEdited(t *testing.T) {
 	b := new(awstest.Builder)
-	b.Group("g", set("@a=owned K=first"), instance(0), instance(1)).Tags[0].PropagateAtLaunch = aws.Bool(true)
-	b.Fleet(1, set("@a=owned"))
+	b.Group("g", set("kubernetes.io/cluster/a=owned K=first"), instance(0), instance(1)).Tags[0].PropagateAtLaunch = aws.Bool(true)
+	b.Fleet(1, set("kubernetes.io/cluster/a=owned"))
 	b.Fleets[0].Type = "maintain"
 	b.Node(0, set("K="), nil)
 	b.Node(1, nil, set("Mine=x"))
@@ -39,6 +40,19 @@ func TestUndoRestoresAllButWhatWasEdited(t *testing.T) {
 	r = tg.Undo(t.Context(), written)
 	equal(t, "a second undo", 0, len(r.Changes))
 	equal(t, "its findings", []string{volume(1) + ":edited"}, codes(r))
+}
+
+func TestUndoNamesEachActionThatIsDenied(t *testing.T) {
+	a := new(awstest.Builder).Nodes("g", "a", 0, 1, "K=old").Build()
+	written := run(t, a, "{cloudLabels: {K: new}, overwrite: [K]}", everything).Changes
+	equal(t, "deny", nil, a.Deny("ec2:*eTags"))
+	r := newTagger(t, a, "").Undo(t.Context(), written[:1])
+	r.Sort()
+	var actions []string
+	for _, f := range r.Findings {
+		actions = append(actions, strings.Fields(f.Message)[0])
+	}
+	equal(t, "denied actions", []string{"ec2:CreateTags", "ec2:DeleteTags"}, actions)
 }
 
 func TestUndoReportsADenialAndPassesOverWhatIsGone(t *testing.T) {

@@ -12,6 +12,28 @@ import (
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
+type instanceDriver struct{ ec2Tagging }
+
+func (instanceDriver) list(ctx context.Context, r *Region, e *Export) *plan.Problem {
+	return r.describeInstances(ctx, nil, func(page *ec2.DescribeInstancesOutput) { e.Reservations = append(e.Reservations, page.Reservations...) })
+}
+
+// tags reports a terminated instance as not found.
+func (instanceDriver) tags(ctx context.Context, r *Region, ids []string) map[string]CurrentTags {
+	current := map[string]CurrentTags{}
+	instances, unread := r.Instances(ctx, ByID, ids)
+	for _, i := range instances {
+		if !i.Dying() {
+			current[i.ID] = CurrentTags{Tags: i.Tags}
+		}
+	}
+	return fillIn(current, ids, func(id string) CurrentTags { return CurrentTags{Unread: problemOrMissing(unread[id], "instance")} })
+}
+
+func (instanceDriver) probe(ctx context.Context, r *Region, _ string) error {
+	return errorOf(r.ec2.DescribeInstances(ctx, &ec2.DescribeInstancesInput{DryRun: aws.Bool(true), MaxResults: aws.Int32(5)}))
+}
+
 // Selector is a way to find instances.
 type Selector string
 
@@ -40,10 +62,10 @@ func (s Selector) Of(i *plan.Instance) string {
 // of each value that could not be looked up.
 func (r *Region) Instances(ctx context.Context, by Selector, values []string) ([]plan.Instance, map[string]*plan.Problem) {
 	var found []plan.Instance
-	unread := inChunks(values, filterValues, func(chunk []string) *plan.Problem {
-		return r.describeInstances(ctx, exactly(string(by), chunk), func(page *ec2.DescribeInstancesOutput) {
-			// Should a filter ever match more than was asked for, the surplus is not tagged.
-			found = append(found, slices.DeleteFunc(instancesOf(page), func(i plan.Instance) bool {
+	unread := readInChunks(values, maxFilterValues, func(chunk []string) *plan.Problem {
+		return r.describeInstances(ctx, exactFilter(string(by), chunk), func(page *ec2.DescribeInstancesOutput) {
+			// If the filter matches more than was asked for, the extra instances must not be tagged.
+			found = append(found, slices.DeleteFunc(instancesOf(page.Reservations), func(i plan.Instance) bool {
 				return !slices.Contains(chunk, by.Of(&i))
 			})...)
 		})
@@ -58,21 +80,20 @@ func (r *Region) AllInstances(ctx context.Context, suffix string, visit func([]p
 		filters = []types.Filter{{Name: aws.String(string(ByID)), Values: []string{"i-*" + suffix}}}
 	}
 	return r.describeInstances(ctx, filters, func(page *ec2.DescribeInstancesOutput) {
-		instances := instancesOf(page)
-		page.Reservations = nil // megabytes that need not live while the page is worked on
+		instances := instancesOf(page.Reservations)
+		page.Reservations = nil // frees megabytes before the page is processed
 		visit(instances)
 	})
 }
 
 func (r *Region) describeInstances(ctx context.Context, filters []types.Filter, visit func(*ec2.DescribeInstancesOutput)) *plan.Problem {
-	return eachPage(ctx, "ec2:DescribeInstances", ec2.NewDescribeInstancesPaginator(r.ec2, &ec2.DescribeInstancesInput{
-		Filters: filters, MaxResults: aws.Int32(instancePage), IncludeManagedResources: aws.Bool(true),
-	}), visit)
+	return readProblem("ec2:DescribeInstances", eachPage(ctx, ec2.NewDescribeInstancesPaginator(r.ec2, &ec2.DescribeInstancesInput{
+		Filters: filters, MaxResults: aws.Int32(instancePageSize), IncludeManagedResources: aws.Bool(true),
+	}), visit))
 }
 
-func instancesOf(page *ec2.DescribeInstancesOutput) []plan.Instance {
-	var out []plan.Instance
-	for _, reservation := range page.Reservations {
+func instancesOf(reservations []types.Reservation) (out []plan.Instance) {
+	for _, reservation := range reservations {
 		for i := range reservation.Instances {
 			out = append(out, instanceOf(&reservation.Instances[i]))
 		}
@@ -106,12 +127,4 @@ func instanceOf(in *types.Instance) plan.Instance {
 
 func managed(operator *types.OperatorResponse) bool {
 	return operator != nil && aws.ToBool(operator.Managed)
-}
-
-func tagsOf(list []types.Tag) tags.Set {
-	set := make(tags.Set, len(list))
-	for _, t := range list {
-		set[aws.ToString(t.Key)] = aws.ToString(t.Value)
-	}
-	return set
 }

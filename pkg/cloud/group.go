@@ -9,24 +9,53 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
-	"github.com/aws/aws-sdk-go-v2/service/eks"
 
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
+type groupDriver struct{}
+
+func (groupDriver) list(ctx context.Context, r *Region, e *Export) *plan.Problem {
+	return r.describeGroups(ctx, autoscaling.DescribeAutoScalingGroupsInput{}, func(g *types.AutoScalingGroup) { e.AutoScalingGroups = append(e.AutoScalingGroups, *g) })
+}
+
+func (groupDriver) tags(ctx context.Context, r *Region, names []string) map[string]CurrentTags {
+	groups := r.Groups(ctx, names)
+	return fillIn(map[string]CurrentTags{}, names, func(name string) CurrentTags {
+		return CurrentTags{Tags: groups[name].Tags, Propagating: groups[name].Propagating, Unread: groups[name].Unread}
+	})
+}
+
+func (groupDriver) tag(ctx context.Context, r *Region, batch []*Write, s tags.Set) error {
+	return errorOf(r.groups.CreateOrUpdateTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: groupTags(batch[0], s)}))
+}
+
+func (groupDriver) untag(ctx context.Context, r *Region, batch []*Write, s tags.Set) error {
+	return errorOf(r.groups.DeleteTags(ctx, &autoscaling.DeleteTagsInput{Tags: groupTags(batch[0], s)}))
+}
+
+func (groupDriver) probe(ctx context.Context, r *Region, _ string) error {
+	return errorOf(r.groups.DescribeAutoScalingGroups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{MaxRecords: aws.Int32(1)}))
+}
+
+func groupTags(group *Write, s tags.Set) (list []types.Tag) {
+	for _, key := range s.Keys() {
+		list = append(list, types.Tag{
+			ResourceId: aws.String(group.Resource), ResourceType: aws.String("auto-scaling-group"),
+			Key: aws.String(key), Value: aws.String(s[key]), PropagateAtLaunch: aws.Bool(slices.Contains(group.Propagate, key)),
+		})
+	}
+	return list
+}
+
 // Groups returns an entry for each name, with Unread set if it was not read.
 func (r *Region) Groups(ctx context.Context, names []string) map[string]plan.Group {
 	groups := map[string]plan.Group{}
-	unread := inChunks(names, groupPage, func(chunk []string) *plan.Problem {
+	unread := readInChunks(names, groupPageSize, func(chunk []string) *plan.Problem {
 		return r.readGroups(ctx, autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: chunk}, groups)
 	})
-	for _, name := range names {
-		if _, ok := groups[name]; !ok {
-			groups[name] = plan.Group{Unread: orMissing(unread[name], "group")}
-		}
-	}
-	return groups
+	return fillIn(groups, names, func(name string) plan.Group { return plan.Group{Unread: problemOrMissing(unread[name], "group")} })
 }
 
 // AllGroups returns every group of the region.
@@ -50,17 +79,18 @@ func (r *Region) GroupsOf(ctx context.Context, id plan.NodegroupID) (map[string]
 	return groups, problem
 }
 
-func (r *Region) readGroups(ctx context.Context, in autoscaling.DescribeAutoScalingGroupsInput, groups map[string]plan.Group) *plan.Problem {
-	return r.describeGroups(ctx, in, func(page *autoscaling.DescribeAutoScalingGroupsOutput) {
+func (r *Region) describeGroups(ctx context.Context, in autoscaling.DescribeAutoScalingGroupsInput, visit func(*types.AutoScalingGroup)) *plan.Problem {
+	in.MaxRecords = aws.Int32(groupPageSize)
+	pages := autoscaling.NewDescribeAutoScalingGroupsPaginator(r.groups, &in)
+	return readProblem("autoscaling:DescribeAutoScalingGroups", eachPage(ctx, pages, func(page *autoscaling.DescribeAutoScalingGroupsOutput) {
 		for i := range page.AutoScalingGroups {
-			groups[aws.ToString(page.AutoScalingGroups[i].AutoScalingGroupName)] = groupOf(&page.AutoScalingGroups[i])
+			visit(&page.AutoScalingGroups[i])
 		}
-	})
+	}))
 }
 
-func (r *Region) describeGroups(ctx context.Context, in autoscaling.DescribeAutoScalingGroupsInput, visit func(*autoscaling.DescribeAutoScalingGroupsOutput)) *plan.Problem {
-	in.MaxRecords = aws.Int32(groupPage)
-	return eachPage(ctx, "autoscaling:DescribeAutoScalingGroups", autoscaling.NewDescribeAutoScalingGroupsPaginator(r.groups, &in), visit)
+func (r *Region) readGroups(ctx context.Context, in autoscaling.DescribeAutoScalingGroupsInput, groups map[string]plan.Group) *plan.Problem {
+	return r.describeGroups(ctx, in, func(g *types.AutoScalingGroup) { groups[aws.ToString(g.AutoScalingGroupName)] = groupOf(g) })
 }
 
 func groupOf(in *types.AutoScalingGroup) plan.Group {
@@ -98,17 +128,4 @@ func groupOf(in *types.AutoScalingGroup) plan.Group {
 		}
 	}
 	return g
-}
-
-// Nodegroup reads an EKS managed node group.
-func (r *Region) Nodegroup(ctx context.Context, id plan.NodegroupID) plan.Nodegroup {
-	out, err := r.eks.DescribeNodegroup(ctx, &eks.DescribeNodegroupInput{ClusterName: &id.Cluster, NodegroupName: &id.Name})
-	// The names come from tags, which can hold what EKS refuses as a name.
-	if classify(err) == plan.NotFound || errorCode(err) == "InvalidParameterException" || err == nil && out.Nodegroup == nil {
-		return plan.Nodegroup{Unread: plan.Missing("node group")}
-	}
-	if err != nil {
-		return plan.Nodegroup{Unread: readProblem("eks:DescribeNodegroup", err)}
-	}
-	return plan.Nodegroup{Tags: out.Nodegroup.Tags}
 }

@@ -1,18 +1,19 @@
 // Package cloud is the only package that calls EC2, Auto Scaling, EKS and STS.
-// It owns paging, batching, pacing and the meaning of errors.
-//
-// EC2's rate limits are shared with the clusters' own controllers, so calls
-// are the cost that counts.
+// It does the paging, batching and pacing, and classifies errors. It makes as few
+// calls as it can, because the clusters' own controllers share EC2's rate limits.
 package cloud
 
 import (
 	"context"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"golang.org/x/time/rate"
 )
+
+// Callers implement these interfaces, so adding a method would break them.
 
 type ec2API interface {
 	ec2.DescribeInstancesAPIClient
@@ -32,9 +33,7 @@ type autoScalingAPI interface {
 	DeleteTags(context.Context, *autoscaling.DeleteTagsInput, ...func(*autoscaling.Options)) (*autoscaling.DeleteTagsOutput, error)
 }
 
-type eksAPI interface {
-	eks.DescribeNodegroupAPIClient
-}
+type eksAPI interface{ eks.DescribeNodegroupAPIClient }
 
 // Region is one region of one account.
 type Region struct {
@@ -56,4 +55,19 @@ func NewRegion(ec2 ec2API, groups autoScalingAPI, eks eksAPI) *Region {
 func (r *Region) Paced() *Region {
 	r.pace = rate.NewLimiter(3, 30)
 	return r
+}
+
+// waitForWrite waits until the pace allows another write.
+func (r *Region) waitForWrite(ctx context.Context) error {
+	if r.pace == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	reservation := r.pace.Reserve()
+	select {
+	case <-time.After(reservation.Delay()):
+		return nil
+	case <-ctx.Done():
+		reservation.Cancel()
+		return ctx.Err()
+	}
 }

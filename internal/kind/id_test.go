@@ -1,0 +1,35 @@
+package kind
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestParseFindsTheKindOfAnIDOrARN(t *testing.T) {
+	const account, region = "111122223333", "eu-west-1"
+	for text, want := range map[string]Ref{
+		"i-0a1b2c3d":            {Kind: Instance, ID: "i-0a1b2c3d"},
+		"vol-0a1b2c3d4e5f60001": {Kind: Volume, ID: "vol-0a1b2c3d4e5f60001"},
+		"fleet-7c1d2e3f-4a5b":   {Kind: Fleet, ID: "fleet-7c1d2e3f-4a5b"},
+		"nodes.example.com":     {Kind: Group, ID: "nodes.example.com"},
+		"api-i-0a1b2c3d":        {Kind: Group, ID: "api-i-0a1b2c3d"},
+		"i-0a1b2c3d4":           {Kind: Group, ID: "i-0a1b2c3d4"},
+
+		"arn:aws:ec2:eu-west-1:111122223333:volume/vol-0a1b2c3d":                                    {Volume, "vol-0a1b2c3d", account, region},
+		"arn:aws-cn:autoscaling:eu-west-1:111122223333:autoScalingGroup:1:autoScalingGroupName/a/b": {Group, "a/b", account, region},
+	} {
+		if got, err := Parse(text); err != nil || got != want {
+			t.Errorf("%s: got %+v and %v, want %+v", text, got, err, want)
+		}
+	}
+}
+
+func TestParseRefusesTheARNOfAnotherKind(t *testing.T) {
+	for _, arn := range []string{
+		"arn:aws:s3:::bucket", "arn:aws:ec2:eu-west-1:111122223333:subnet/subnet-0a1b2c3d", "arn:aws:ssm:eu-west-1:111122223333:instance/i-0a1b2c3d",
+	} {
+		if _, err := Parse(arn); err == nil || !strings.Contains(err.Error(), "not supported; the kinds are instance, volume") {
+			t.Errorf("%s: got %v", arn, err)
+		}
+	}
+}

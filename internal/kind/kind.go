@@ -1,0 +1,64 @@
+// Package kind is the table of the kinds of resource that clustertag tags. Code
+// that treats all kinds alike loops over it.
+package kind
+
+import (
+	"slices"
+	"unicode/utf8"
+)
+
+// Kind describes one kind of resource.
+type Kind struct {
+	Name      string // its "type" in reports
+	Setting   string // the setting that turns its tagging on; empty if it is always on
+	Parameter string // the template parameter of that setting
+	Parent    bool   // it launches instances, so it is read even if it is not tagged
+
+	IDName       string // what its id is called in an error
+	ValidID      func(string) bool
+	Service, ARN string // of its ARNs: the service, and a pattern of the part after the account
+
+	ReadActions            []string
+	TagAction, UntagAction string
+	MaxBatch, MaxTags      int  // how many resources, and how many tags, one write takes
+	MayRefuseTags          bool // AWS may not tag it at all, so any lasting refusal counts as a denial
+}
+
+// The kinds.
+var (
+	Instance = &Kind{
+		Name: "instance", IDName: "an EC2 instance id", ValidID: ec2ID("i"), Service: "ec2", ARN: "instance/*",
+		ReadActions: []string{"ec2:DescribeInstances"},
+		TagAction:   "ec2:CreateTags", UntagAction: "ec2:DeleteTags", MaxBatch: 1000, MaxTags: 50,
+	}
+	Volume = &Kind{
+		Name: "volume", IDName: "an EBS volume id", ValidID: ec2ID("vol"), Service: "ec2", ARN: "volume/*",
+		ReadActions: []string{"ec2:DescribeVolumes"},
+		TagAction:   "ec2:CreateTags", UntagAction: "ec2:DeleteTags", MaxBatch: 1000, MaxTags: 50,
+	}
+	Group = &Kind{
+		Name: "group", Setting: "tagGroups", Parameter: "TagGroups", Parent: true, IDName: "the name of an Auto Scaling group",
+		ValidID: func(name string) bool { return name != "" && utf8.RuneCountInString(name) <= 255 },
+		Service: "autoscaling", ARN: "autoScalingGroup:*:autoScalingGroupName/*",
+		ReadActions: []string{"autoscaling:DescribeAutoScalingGroups"},
+		TagAction:   "autoscaling:CreateOrUpdateTags", UntagAction: "autoscaling:DeleteTags", MaxBatch: 1, MaxTags: 25,
+	}
+	Fleet = &Kind{
+		Name: "fleet", Setting: "tagFleets", Parameter: "TagFleets", Parent: true, IDName: "an EC2 fleet id",
+		ValidID: isFleetID, Service: "ec2", ARN: "fleet/*",
+		ReadActions: []string{"ec2:DescribeFleets", "ec2:DescribeTags"},
+		TagAction:   "ec2:CreateTags", UntagAction: "ec2:DeleteTags", MaxBatch: 1000, MaxTags: 50,
+		MayRefuseTags: true, // AWS does not say whether an instant fleet takes tags
+	}
+)
+
+// All lists every kind.
+var All = []*Kind{Instance, Volume, Group, Fleet}
+
+// Named returns the kind of that name, or nil.
+func Named[Name ~string](name Name) *Kind {
+	if i := slices.IndexFunc(All, func(k *Kind) bool { return k.Name == string(name) }); i >= 0 {
+		return All[i]
+	}
+	return nil
+}
