@@ -8,7 +8,7 @@ Parameters:
     Type: String
     Default: "false"
     AllowedValues: ["true", "false"]
-    Description: Log what would be written, and write nothing. False does not undo dryRun in the bundled file.
+    Description: Log what would be written, and write nothing. False does not override dryRun in the bundled file.
   Volumes:
     Type: String
     Default: ""
@@ -31,11 +31,11 @@ Parameters:
     Type: String
     Default: ""
     AllowedValues: ["", "true", "false"]
-    Description: Give members without a Name a default one.
+    Description: Add a default Name tag where there is none.
   CloudLabels:
     Type: String
     Default: ""
-    Description: Labels for every member, as key=value CSV. Their keys must be in ExtraTagKeys.
+    Description: Labels (AWS tags of your own) for every node, as key=value CSV. Their keys must be in ExtraTagKeys.
   MasterCloudLabels:
     Type: String
     Default: ""
@@ -51,7 +51,7 @@ Parameters:
   Inherit:
     Type: String
     Default: ""
-    Description: Patterns of keys to carry down from node groups and groups. Grants eks:DescribeNodegroup.
+    Description: Patterns of keys to copy from node groups and groups. Grants eks:DescribeNodegroup.
   Overwrite:
     Type: String
     Default: ""
@@ -324,6 +324,7 @@ Resources:
                   - sqs:ChangeMessageVisibility
                   - sqs:DeleteMessage
                   - sqs:GetQueueAttributes
+                  - sqs:GetQueueUrl
                   - sqs:ReceiveMessage
                 Resource: [!GetAtt Queue.Arn, !GetAtt PartsQueue.Arn]
               - Sid: SplitSweeps

@@ -20,6 +20,7 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/internal/glob"
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/event"
@@ -64,11 +65,7 @@ func (r role) actions() []string {
 	return sorted(all)
 }
 
-func (r role) mayWrite(action, id, key string) bool {
-	arn := "arn:aws:autoscaling:us-east-1:111122223333:autoScalingGroup:1:autoScalingGroupName/" + id
-	if prefix, _, _ := strings.Cut(id, "-"); action == "ec2:CreateTags" {
-		arn = "arn:aws:ec2:us-east-1:111122223333:" + map[string]string{"i": "instance", "vol": "volume", "fleet": "fleet", "sg": "security-group"}[prefix] + "/" + id
-	}
+func (r role) mayWrite(action, arn, key string) bool {
 	return slices.ContainsFunc(r.statements(), func(s statement) bool {
 		keys, limited := s.Condition["ForAllValues:StringLike"]["aws:TagKeys"]
 		limited = limited && slices.Equal(s.Condition["Null"]["aws:TagKeys"], texts{"false"})
@@ -118,7 +115,7 @@ func exercise(cfg config.Config) (calls []awstest.Call) {
 	b.Group("g", awstest.Tags("eks:cluster-name=a eks:nodegroup-name=pool KubernetesCluster=a")).LaunchTemplate = &astypes.LaunchTemplateSpecification{LaunchTemplateId: aws.String("lt"), Version: aws.String("1")}
 	b.LaunchTemplateVersions = []types.LaunchTemplateVersion{{LaunchTemplateId: aws.String("lt"), VersionNumber: aws.Int64(1)}}
 	b.Nodegroups = []cloud.ExportedNodegroup{{Cluster: "a", Name: "pool", Tags: awstest.Tags("team/x=1")}}
-	b.Fleet(0, awstest.Tags("@a=owned"))
+	b.Fleet(0, awstest.Tags("kubernetes.io/cluster/a=owned"))
 	for n := range 40 {
 		b.Node(n, awstest.Tags(tags.GroupKey+"=g "+tags.FleetKey+"="+awstest.FleetID(n)), nil)
 	}
@@ -139,29 +136,37 @@ func exercise(cfg config.Config) (calls []awstest.Call) {
 var functionActions = []string{
 	"logs:CreateLogStream", "logs:PutLogEvents", // Lambda's, for the function's output
 	"sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ReceiveMessage", // Lambda's, for the event source
-	"sqs:ChangeMessageVisibility", "sqs:SendMessage", // the handler's queueAPI
+	"sqs:ChangeMessageVisibility", "sqs:GetQueueUrl", "sqs:SendMessage", // the handler's
 }
 
 func TestTheRolesGrantWhatTheCodeCallsAndNothingElse(t *testing.T) {
-	features := []string{
-		"tagGroups: true\ngroupTags: {Schedule: x}", "tagFleets: true", `inherit: ["team/*"]`, "defaultName: true", "legacyTag: never", `propagate: ["c/*"]`,
+	features := []string{`inherit: ["team/*"]`, "defaultName: true", "legacyTag: never"}
+	for _, k := range kind.All {
+		if k.Setting != "" {
+			features = append(features, k.Setting+": true")
+		}
 	}
+	const needsTagGroups = "groupTags: {Schedule: x}\npropagate: [\"c/*\"]"
+	features = append(features, needsTagGroups)
 	parametersOf := parameterSource(t)
 	for on := range 1 << len(features) {
 		file := `cloudLabels: {"c/{cluster}": x, "a,b ${x?} ": y}`
 		for i, feature := range features {
-			if on>>i&1 == 1 && (!strings.HasPrefix(feature, "propagate") || on&1 == 1) {
+			if on>>i&1 == 1 && (feature != needsTagGroups || strings.Contains(file, "tagGroups")) {
 				file += "\n" + feature
 			}
 		}
 		cfg, derived := awstest.Config(t, file), parametersOf(file)
 		hub, member := roles(deploy(t, hubTemplate, derived))["TaggerRole"], roles(deploy(t, memberTemplate, derived))["MemberRole"]
 		var called []string
+		written := map[*kind.Kind]bool{}
 		for _, c := range exercise(cfg) {
 			called = append(called, c.Action)
 			for _, id := range c.Resources {
+				ref, _ := kind.Parse(id)
+				written[ref.Kind] = true
 				for key := range c.Tags {
-					if !hub.mayWrite(c.Action, id, key) || !member.mayWrite(c.Action, id, key) {
+					if arn := awstest.ARN(ref.Kind, id); !hub.mayWrite(c.Action, arn, key) || !member.mayWrite(c.Action, arn, key) {
 						t.Fatalf("%s\n%s of %s on %s is not allowed", file, c.Action, key, id)
 					}
 				}
@@ -171,16 +176,15 @@ func TestTheRolesGrantWhatTheCodeCallsAndNothingElse(t *testing.T) {
 		equal(t, file+"\nthe member's actions", sorted(called), member.actions())
 		equal(t, file+"\nwhat doctor checks", sorted(called), sorted(cloud.Actions(&cfg)))
 		for _, r := range []role{hub, member} {
-			for write, want := range map[[3]string]bool{
-				{"ec2:CreateTags", "i-1", "Other"}:               false,
-				{"ec2:CreateTags", "i-1", "clustertag:ignore"}:   false,
-				{"ec2:CreateTags", "sg-1", "c/a"}:                false,
-				{"autoscaling:CreateOrUpdateTags", "g", "Other"}: false,
-				{"ec2:CreateTags", "fleet-1", "c/a"}:             cfg.TagFleets,
-				{"ec2:CreateTags", "i-1", "Name"}:                cfg.DefaultName,
-				{"ec2:CreateTags", "vol-1", tags.LegacyKey}:      cfg.LegacyTag != config.LegacyNever,
-			} {
-				equal(t, fmt.Sprint(file, "\n", write), want, r.mayWrite(write[0], write[1], write[2]))
+			equal(t, file+"\nmay tag a subnet", false, r.mayWrite("ec2:CreateTags", "arn:aws:ec2:us-east-1:111122223333:subnet/subnet-1", "c/a"))
+			for _, k := range kind.All {
+				on := cfg.WritesTo(k.Name)
+				equal(t, file+"\nthe test wrote to a "+k.Name, on, written[k])
+				for key, want := range map[string]bool{
+					"c/a": on, "Other": false, "clustertag:ignore": false, "Name": on && cfg.DefaultName, tags.LegacyKey: on && cfg.LegacyTag != config.LegacyNever,
+				} {
+					equal(t, fmt.Sprintf("%s\nmay write %s to a %s", file, key, k.Name), want, r.mayWrite(k.TagAction, awstest.ARN(k, "x"), key))
+				}
 			}
 		}
 	}

@@ -1,6 +1,6 @@
 // Package event decodes CloudTrail and EventBridge events into targets.
 //
-// An event is only a hint about where to look. Tags, state and volumes always
+// An event only says where to look. Tags, state and volumes always
 // come from the API, so late, repeated and reordered events do no harm.
 package event
 
@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/clustertag/clustertag/internal/awsid"
 )
@@ -48,8 +50,8 @@ type message struct {
 	Detail     json.RawMessage `json:"detail"`
 	record
 
-	// Set in the output of "aws cloudtrail lookup-events", whose EventName would
-	// otherwise pass for a record's.
+	// Set in the output of "aws cloudtrail lookup-events", which also has an
+	// EventName but is not a record.
 	Wrapped string `json:"CloudTrailEvent"`
 }
 
@@ -67,7 +69,7 @@ func Decode(data []byte) (Event, error) {
 		err = ErrNotEvent
 	case err != nil:
 	case m.DetailType != "":
-		// Whoever sends an event controls its detail, but not these.
+		// EventBridge sets the account and region. The sender of an event controls only its detail.
 		e = Event{Name: m.DetailType, Account: m.Account, Region: m.Region, Time: parseTime(m.Time)}
 		err = m.decodeDetail(&e)
 	case m.EventName != "":
@@ -137,8 +139,7 @@ func parseTime(s string) time.Time {
 }
 
 func checkShape(data []byte) error {
-	data = bytes.TrimSpace(data)
-	switch {
+	switch data = bytes.TrimSpace(data); {
 	case len(data) == 0:
 		return errors.New("the event is empty")
 	case len(data) > MaxSize:
@@ -146,27 +147,30 @@ func checkShape(data []byte) error {
 	case data[0] != '{' && json.Valid(data):
 		return ErrNotEvent
 	}
-	depth, quoted := 0, false
-	for i := 0; i < len(data); i++ {
-		switch c := data[i]; {
-		case c == '"':
-			quoted = !quoted
-		case quoted && c == '\\':
-			i++
-		case quoted:
-		case c == '{' || c == '[':
-			if depth++; depth > maxDepth {
-				return fmt.Errorf("the event is nested deeper than the limit of %d levels", maxDepth)
-			}
-		case c == '}' || c == ']':
-			depth--
+	mayBeTooDeep := bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) > maxDepth
+	// Unlike encoding/json, this decoder refuses invalid UTF-8.
+	for dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true)); ; {
+		var err error
+		if mayBeTooDeep {
+			_, err = dec.ReadToken()
+		} else {
+			_, err = dec.ReadValue() // several times faster
+		}
+		switch syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err); {
+		case isSyntax:
+			return fmt.Errorf("not valid JSON at byte %d: %w", syntax.ByteOffset+1, syntax.Err)
+		case dec.StackDepth() > maxDepth:
+			return fmt.Errorf("the event is nested deeper than the limit of %d levels", maxDepth)
+		case dec.StackDepth() == 0 && dec.InputOffset() < int64(len(data)):
+			return fmt.Errorf("not valid JSON at byte %d: text follows the event", dec.InputOffset()+1)
+		case dec.StackDepth() == 0:
+			return err
 		}
 	}
-	return nil
 }
 
-// unmarshal is json.Unmarshal with errors that speak of the event, not of Go.
-// An absent value leaves v as it is.
+// unmarshal is json.Unmarshal with errors that name the event's field instead of
+// a Go type. Empty data leaves v as it is.
 func unmarshal(path string, data []byte, v any) error {
 	if len(data) == 0 {
 		return nil
@@ -175,9 +179,6 @@ func unmarshal(path string, data []byte, v any) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		field := strings.TrimPrefix(wrong.Field, "record.")
 		return fmt.Errorf("%s cannot be a JSON %s", strings.Trim(path+"."+field, "."), wrong.Value)
-	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("not valid JSON at byte %d: %w", syntax.Offset, err)
 	}
 	return err
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/clustertag/clustertag/internal/awsid"
 	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/event"
 )
 
@@ -54,6 +54,7 @@ var withTargets = map[string]event.Targets{
 	run("null", `{"instancesSet":{"items":[{"instanceId":"`+i1+`","attachment":{"instanceId":7}}]}}`): {Instances: []string{i1}},
 	stateChange(i1, "running"): {Instances: []string{i1}},
 
+	// Only an instant fleet is skipped for having no instance. Others can launch later.
 	createFleet(`""`):                          ofFleet(),
 	createFleet(`{}`):                          ofFleet(),
 	createFleet(`{"item":{"instanceIds":""}}`): ofFleet(),
@@ -84,6 +85,26 @@ func TestEventsDecodeToTheirTargets(t *testing.T) {
 	}
 }
 
+func TestAnUnexpectedTypeInTheRequestNeverLosesTheIDs(t *testing.T) {
+	for _, value := range []string{`7`, `"text"`, `[1]`, `{"items":7}`, `{"item":{"tags":7,"maxCount":[]}}`, `false`, `null`} {
+		requests := []string{value, `{"CreateFleetRequest":` + value + `}`}
+		for _, field := range []string{"dryRun", "clientToken", "instancesSet", "tagSpecificationSet", "Type", "TargetCapacitySpecification"} {
+			request := fmt.Sprintf(`{%q:%s}`, field, value)
+			requests = append(requests, request, `{"CreateFleetRequest":`+request+`}`)
+		}
+		for _, request := range requests {
+			for _, data := range []string{
+				run(request, `{"instancesSet":{"items":[{"instanceId":"`+i1+`"}]}}`),
+				at.Call("ec2", "CreateFleet", request, `{"CreateFleetResponse":{"fleetInstanceSet":{"item":{"instanceIds":{"item":"`+i1+`"}}}}}`),
+			} {
+				if e, err := event.Decode([]byte(data)); err != nil || !slices.Equal(e.Targets.Instances, []string{i1}) {
+					t.Errorf("%s: got %+v and %v", data, e, err)
+				}
+			}
+		}
+	}
+}
+
 func TestEventsWithoutTargetsSayWhy(t *testing.T) {
 	for data, want := range map[string]string{
 		withField(at.RunInstances(i1), `"errorCode":"Server.InsufficientInstanceCapacity"`): "failed with Server.InsufficientInstanceCapacity",
@@ -94,12 +115,14 @@ func TestEventsWithoutTargetsSayWhy(t *testing.T) {
 		run("{}", `{"instancesSet":{"items":[]}}`):                                          "launched no instance",
 		run(`{"instancesSet":{"items":[{"maxCount":1}]}}`, "null"):                          "names no instance",
 		at.Call("ec2", "CreateFleet", "null", "null"):                                       "names no instance",
-		at.CreateGroup(""): "names no group",
+		at.CreateGroup(""):    "names no group",
+		at.CreateFleet(fleet): "an instant fleet that launched nothing",
+		run(`{"instancesSet":7,"dryRun":"true"}`, "null"):                                                       "dry run",
 		at.Call("gamelift", "CreateFleet", "[]", "7"):                                                           "not an event that",
 		at.Call("eks", "TagResource", `{"resourceArn":"arn:aws:eks:us-east-1:111122223333:cluster/a"}`, "null"): "not a node group",
 		strings.Replace(at.RunInstances(i1), `"aws.ec2"`, `"my.aws.ec2"`, 1):                                    "does not log",
-		stateChange(i1, "pending"): "not running",
-		`{"detail-type":"Scheduled Event","source":"aws.events","detail":{}}`: "not an event that",
+		stateChange(i1, "pending"):                                                                              "not running",
+		`{"detail-type":"Scheduled Event","source":"aws.events","detail":{}}`:                                   "not an event that",
 	} {
 		e, err := event.Decode([]byte(data))
 		if err != nil || !strings.Contains(e.Skipped, want) || !cmp.Equal(e.Targets, event.Targets{}) {
@@ -110,15 +133,17 @@ func TestEventsWithoutTargetsSayWhy(t *testing.T) {
 
 func TestBadEventsAreErrors(t *testing.T) {
 	for data, want := range map[string]string{
-		" ":                        "empty",
-		"hello":                    "not valid JSON",
-		at.RunInstances(i1)[:90]:   "not valid JSON",
-		"{}":                       "neither",
-		"null":                     "neither",
-		at.RunInstances("*"):       `"*" is not an EC2 instance id`,
-		at.RunInstances(""):        "not an EC2 instance id",
-		stateChange("", "running"): "not an EC2 instance id",
-		at.CreateFleet("sfr-1"):    "not an EC2 fleet id",
+		" ":                       "empty",
+		"hello":                   "not valid JSON",
+		at.RunInstances(i1)[:90]:  "not valid JSON",
+		"{}":                      "neither",
+		at.CreateGroup("g") + "x": "text follows the event",
+		strings.Replace(at.CreateGroup("Zoë"), "ë", "\xeb", 1): "invalid UTF-8",
+		"null":                      "neither",
+		at.RunInstances("*"):        `"*" is not an EC2 instance id`,
+		at.RunInstances(""):         "not an EC2 instance id",
+		stateChange("", "running"):  "not an EC2 instance id",
+		at.CreateFleet("sfr-1", i1): "not an EC2 fleet id",
 		run("{}", `{"instancesSet":{"items":[{"instanceId":7}]}}`):                  "instanceId cannot be a JSON number",
 		awstest.Origin{Account: "1", Region: "us-east-1"}.RunInstances(i1):          "not an account id",
 		awstest.Origin{Account: "111122223333", Region: "x.test/"}.RunInstances(i1): "not a region",
@@ -200,7 +225,7 @@ func FuzzDecode(f *testing.F) {
 		if none := cmp.Equal(e.Targets, event.Targets{}, cmpopts.EquateEmpty()); none != (e.Skipped != "") {
 			t.Fatalf("an event has either targets or a reason, but got %+v", e)
 		}
-		if slices.ContainsFunc(e.Targets.Instances, func(id string) bool { return !awsid.Instance(id) }) || slices.Contains(e.Targets.Groups, "") {
+		if slices.ContainsFunc(e.Targets.Instances, func(id string) bool { return !kind.Instance.ValidID(id) }) || slices.Contains(e.Targets.Groups, "") {
 			t.Fatalf("accepted the targets %+v", e.Targets)
 		}
 	})

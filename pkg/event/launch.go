@@ -10,24 +10,42 @@ import (
 
 const nothingLaunched = "the call launched no instance"
 
-func (r *record) runInstances(e *Event) error {
-	var request runRequest
-	if err := unmarshal("requestParameters", object(r.Request), &request); err != nil {
-		return err
+// launchRequest decodes what it can of a launch's request. The error is dropped,
+// because a field of an unexpected type must not lose the ids in the response.
+func launchRequest[Request any](r *record) (request Request) {
+	_ = json.Unmarshal(r.Request, &request)
+	return request
+}
+
+// launchResponse decodes a response, unless CloudTrail put a notice in its place.
+func (r *record) launchResponse(response any) error {
+	if bytes.HasPrefix(r.Response, []byte(`"`)) {
+		return nil
 	}
+	return unmarshal("responseElements", r.Response, response)
+}
+
+// scalar is the text of a value that CloudTrail logs with or without quotes.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	*s = scalar(bytes.Trim(data, `"`))
+	return nil
+}
+
+func (r *record) runInstances(e *Event) error {
 	var response struct {
 		Set *xmlSet[struct {
 			ID string `json:"instanceId"`
 		}] `json:"instancesSet"`
 	}
-	if err := unmarshal("responseElements", object(r.Response), &response); err != nil {
+	switch err := r.launchResponse(&response); {
+	case err != nil:
 		return err
-	}
-	switch {
-	case request.DryRun:
+	case launchRequest[struct{ DryRun scalar }](r).DryRun == "true":
 		e.Skipped = dryRun
 	case response.Set == nil:
-		request.identify(e, r.Response)
+		r.targetsFromRequest(e)
 	case len(*response.Set) == 0:
 		e.Skipped = nothingLaunched
 	default:
@@ -38,28 +56,16 @@ func (r *record) runInstances(e *Event) error {
 	return nil
 }
 
-type runRequest struct {
-	DryRun      bool   `json:"dryRun"`
-	ClientToken string `json:"clientToken"`
-	Counts      xmlSet[struct {
-		Max json.RawMessage `json:"maxCount"`
-	}] `json:"instancesSet"`
-	TagSpecifications xmlSet[struct {
-		Tags json.RawMessage `json:"tags"`
-	}] `json:"tagSpecificationSet"`
-}
-
-// identify finds the targets of a launch whose response is missing.
-func (q *runRequest) identify(e *Event, response json.RawMessage) {
-	if q.ClientToken != "" {
-		e.Targets.ClientTokens = []string{q.ClientToken}
+// targetsFromRequest is for a RunInstances call whose response is missing.
+func (r *record) targetsFromRequest(e *Event) {
+	if token := launchRequest[struct{ ClientToken string }](r).ClientToken; token != "" {
+		e.Targets.ClientTokens = []string{token}
 		return
 	}
-	for _, spec := range q.TagSpecifications {
+	type tagSpecification struct{ Tags json.RawMessage }
+	for _, spec := range launchRequest[struct{ TagSpecificationSet xmlSet[tagSpecification] }](r).TagSpecificationSet {
 		var list []struct{ Key, Value string }
-		if json.Unmarshal(spec.Tags, &list) != nil {
-			continue // CloudTrail hides some requests' tags behind a notice
-		}
+		_ = json.Unmarshal(spec.Tags, &list) // CloudTrail replaces some requests' tags with a notice
 		for _, tag := range list {
 			switch tag.Key {
 			case tags.FleetKey:
@@ -69,86 +75,75 @@ func (q *runRequest) identify(e *Event, response json.RawMessage) {
 			}
 		}
 	}
-	if len(e.Targets.Fleets)+len(e.Targets.Groups) > 0 {
-		return
+	var count scalar
+	type counts struct{ MaxCount scalar }
+	if items := launchRequest[struct{ InstancesSet xmlSet[counts] }](r).InstancesSet; len(items) > 0 {
+		count = items[0].MaxCount
 	}
-	var count json.RawMessage
-	if len(q.Counts) > 0 {
-		count = q.Counts[0].Max
+	if len(e.Targets.Fleets)+len(e.Targets.Groups) == 0 {
+		r.sweepIfOmitted(e, count)
 	}
-	sweepIfOmitted(e, response, count)
 }
 
 func (r *record) createFleet(e *Event) error {
-	var request struct {
-		Request struct {
-			DryRun   json.RawMessage
-			Capacity struct {
-				Total json.RawMessage `json:"TotalTargetCapacity"`
-			} `json:"TargetCapacitySpecification"`
-		} `json:"CreateFleetRequest"`
-	}
-	if err := unmarshal("requestParameters", object(r.Request), &request); err != nil {
-		return err
-	}
-	type fleet struct {
-		ID  string `json:"fleetId"`
-		Set *xmlSet[struct {
-			IDs xmlSet[string] `json:"instanceIds"`
-		}] `json:"fleetInstanceSet"`
-	}
+	request := launchRequest[struct {
+		CreateFleetRequest struct {
+			DryRun, Type                scalar
+			TargetCapacitySpecification struct{ TotalTargetCapacity scalar }
+		}
+	}](r).CreateFleetRequest
 	var response struct {
-		Fleet fleet `json:"CreateFleetResponse"`
+		Fleet struct {
+			ID  string `json:"fleetId"`
+			Set *xmlSet[struct {
+				IDs xmlSet[string] `json:"instanceIds"`
+			}] `json:"fleetInstanceSet"`
+		} `json:"CreateFleetResponse"`
 	}
-	if err := unmarshal("responseElements", object(r.Response), &response); err != nil {
+	if err := r.launchResponse(&response); err != nil {
 		return err
 	}
-	f, t := response.Fleet, &e.Targets
-	switch {
-	case string(bytes.Trim(request.Request.DryRun, `"`)) == "true":
-		e.Skipped = dryRun
-		return nil
-	case f.ID == "" && f.Set == nil:
-		// A fleet's client token is not its instances', so it identifies nothing.
-		sweepIfOmitted(e, r.Response, request.Request.Capacity.Total)
-		return nil
-	case f.Set != nil:
-		for _, item := range *f.Set {
-			t.Instances = append(t.Instances, item.IDs...)
+	fleet := response.Fleet
+	var instances []string
+	if fleet.Set != nil {
+		for _, item := range *fleet.Set {
+			instances = append(instances, item.IDs...)
 		}
 	}
 	switch {
-	case f.ID != "":
-		t.Fleets = []string{f.ID}
-		for _, id := range t.Instances {
-			t.Add(Targets{FleetOf: map[string]string{id: f.ID}})
-		}
-	case len(t.Instances) == 0:
+	case request.DryRun == "true":
+		e.Skipped = dryRun
+	case fleet.ID == "" && fleet.Set == nil:
+		// A fleet's client token differs from those of its instances, so it cannot find them.
+		r.sweepIfOmitted(e, request.TargetCapacitySpecification.TotalTargetCapacity)
+	case len(instances) == 0 && fleet.Set != nil && request.Type == "instant":
+		// Unlike the other types, an instant fleet never launches anything later.
+		e.Skipped = "an instant fleet that launched nothing"
+	case len(instances) == 0 && fleet.ID == "":
 		e.Skipped = nothingLaunched
+	case fleet.ID == "":
+		e.Targets.Instances = instances
+	default:
+		e.Targets.Instances, e.Targets.Fleets = instances, []string{fleet.ID}
+		for _, id := range instances {
+			e.Targets.Add(Targets{FleetOf: map[string]string{id: fleet.ID}})
+		}
 	}
 	return nil
 }
 
-// sweepIfOmitted asks for a sweep only where CloudTrail can have dropped the
-// response for its size: it says so, or the launch was large enough to fill
-// 100 KB. Any other event without ids must not become a read of everything.
-func sweepIfOmitted(e *Event, response, requested json.RawMessage) {
+// sweepIfOmitted asks for a sweep only if CloudTrail may have dropped the response
+// for its size: it says so, or the launch was large enough to fill 100 KB. Any
+// other event without ids is skipped, so that it does not read the whole region.
+func (r *record) sweepIfOmitted(e *Event, requested scalar) {
 	const largeLaunch = 10
-	count, _ := strconv.Atoi(string(bytes.Trim(requested, `"`))) // a count that is unreadable is no large one
-	notice := bytes.ToLower(response)
+	count, _ := strconv.Atoi(string(requested)) // an unreadable count is taken as 0
+	notice := bytes.ToLower(r.Response)
 	if count >= largeLaunch || bytes.Contains(notice, []byte("omitted")) || bytes.Contains(notice, []byte("too large")) {
 		e.Targets.Sweeps = []string{""}
-		return
+	} else {
+		e.Skipped = "the event names no instance"
 	}
-	e.Skipped = "the event names no instance"
-}
-
-// object drops a string that stands where CloudTrail left out an object.
-func object(raw json.RawMessage) json.RawMessage {
-	if bytes.HasPrefix(raw, []byte(`"`)) {
-		return nil
-	}
-	return raw
 }
 
 // xmlSet is one of EC2's lists after CloudTrail turned its XML into JSON: ""

@@ -58,20 +58,18 @@ func (r *record) createGroup(e *Event) error {
 	var request struct {
 		Name string `json:"autoScalingGroupName"`
 	}
-	if err := unmarshal("requestParameters", r.Request, &request); err != nil {
-		return err
-	}
+	err := unmarshal("requestParameters", r.Request, &request)
 	if request.Name == "" {
 		e.Skipped = "the request names no group"
-		return nil
+	} else {
+		e.Targets.Groups = []string{request.Name}
 	}
-	e.Targets.Groups = []string{request.Name}
-	return nil
+	return err
 }
 
 func (r *record) tagGroups(e *Event) error {
 	// Without this, two deployments that overwrite one key with different values
-	// would answer each other's events for ever.
+	// would trigger each other for ever.
 	if slices.Contains(strings.Fields(r.UserAgent), "app/clustertag") {
 		e.Skipped = "clustertag's own write"
 		return nil
@@ -102,7 +100,7 @@ func (r *record) tagNodegroup(e *Event) error {
 	if err := unmarshal("requestParameters", r.Request, &request); err != nil {
 		return err
 	}
-	// The ARN is a part of the request's path, and may be logged as it was sent.
+	// The ARN is a part of the request's path, so it may be logged percent-encoded.
 	arn, err := url.PathUnescape(request.ARN)
 	if err != nil {
 		return fmt.Errorf("requestParameters.resourceArn: %w", err)

@@ -34,12 +34,10 @@ func (e *Event) IsSweep() bool { return e.Name == sweepType && len(e.Targets.Swe
 
 func decodeSweep(raw json.RawMessage, e *Event) error {
 	var detail sweepDetail
-	if err := unmarshal("detail", raw, &detail); err != nil {
-		return err
-	}
+	err := unmarshal("detail", raw, &detail)
 	if len(detail.Suffix) > 1 || strings.Trim(detail.Suffix, "0123456789abcdef") != "" {
 		return fmt.Errorf("detail.suffix is %.20q, not a hexadecimal digit", detail.Suffix)
 	}
 	e.Targets.Sweeps = []string{detail.Suffix}
-	return nil
+	return err
 }

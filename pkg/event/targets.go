@@ -6,7 +6,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/clustertag/clustertag/internal/awsid"
+	"github.com/clustertag/clustertag/internal/kind"
 )
 
 // Targets says what to look at. The zero value is nothing, never everything.
@@ -40,7 +40,7 @@ func (t *Targets) Add(other Targets) {
 		if t.FleetOf == nil {
 			t.FleetOf = map[string]string{}
 		}
-		t.FleetOf[instance] = max(t.FleetOf[instance], fleet) // the same in any order
+		t.FleetOf[instance] = max(t.FleetOf[instance], fleet) // max gives the same result in any order
 	}
 }
 
@@ -64,10 +64,7 @@ func (t *Targets) Compact() {
 	}
 }
 
-func compact(s []string) []string {
-	slices.Sort(s)
-	return slices.Compact(s)
-}
+func compact(s []string) []string { return slices.Compact(slices.Sorted(slices.Values(s))) }
 
 func compactNodegroups(s []Nodegroup) []Nodegroup {
 	slices.SortFunc(s, func(a, b Nodegroup) int {
@@ -78,22 +75,14 @@ func compactNodegroups(s []Nodegroup) []Nodegroup {
 
 func (t *Targets) check() error {
 	t.Compact()
-	name := func(s string) bool { return s != "" && utf8.RuneCountInString(s) <= 255 }
-	for _, list := range []struct {
-		values []string
-		valid  func(string) bool
-		what   string
-	}{
-		{t.Instances, awsid.Instance, "an EC2 instance id"},
-		{t.Fleets, awsid.Fleet, "an EC2 fleet id"},
-		{t.Groups, name, "the name of an Auto Scaling group"},
-		{t.ClientTokens, name, "a client token"},
-	} {
-		for _, value := range list.values {
-			if !list.valid(value) {
-				return fmt.Errorf("%.60q is not %s", value, list.what)
-			}
+	byKind := map[*kind.Kind][]string{kind.Instance: t.Instances, kind.Group: t.Groups, kind.Fleet: t.Fleets}
+	for _, k := range kind.All {
+		if i := slices.IndexFunc(byKind[k], func(id string) bool { return !k.ValidID(id) }); i >= 0 {
+			return fmt.Errorf("%.60q is not %s", byKind[k][i], k.IDName)
 		}
+	}
+	if i := slices.IndexFunc(t.ClientTokens, func(token string) bool { return utf8.RuneCountInString(token) > 255 }); i >= 0 {
+		return fmt.Errorf("%.60q is not a client token", t.ClientTokens[i])
 	}
 	return nil
 }

@@ -13,22 +13,22 @@ import (
 	"github.com/clustertag/clustertag/pkg/report"
 )
 
-// retry is a message that is to come again.
+// retry is a message to deliver again, and the delay before that.
 type retry struct {
 	events.SQSMessage
 	after time.Duration
 }
 
 // backoff is the wait after a message's nth receive. Each wait uses up a
-// receive, so the queue's maxReceiveCount must be high enough to outlast patience.
+// receive, so the queue's maxReceiveCount must be high enough to outlast notFoundRetryWindow.
 func backoff(receives int) time.Duration {
 	return min(15*time.Second<<min(max(receives-1, 0), 5), 5*time.Minute)
 }
 
-// unreadableWait hurries a message that no try can read to the dead-letter queue.
-const unreadableWait = 5 * time.Second
+// unreadableRetryDelay is short, so that an unreadable message soon becomes a dead letter.
+const unreadableRetryDelay = 5 * time.Second
 
-func (h *Handler) batch(ctx context.Context, messages []events.SQSMessage) events.SQSEventResponse {
+func (h *Handler) handleBatch(ctx context.Context, messages []events.SQSMessage) events.SQSEventResponse {
 	log := newLogger(ctx, h.Output)
 	var retries []retry
 	var list []event.Event
@@ -37,10 +37,10 @@ func (h *Handler) batch(ctx context.Context, messages []events.SQSMessage) event
 		e, err := decode([]byte(m.Body))
 		if err != nil {
 			log.ErrorContext(ctx, "unreadable message", "messageId", m.MessageId, "error", err.Error())
-			retries = append(retries, retry{m, unreadableWait})
+			retries = append(retries, retry{m, unreadableRetryDelay})
 			continue
 		}
-		// An event is no younger than its message.
+		// If the event has no time, or a later one than its message, use the message's.
 		if ms, err := strconv.ParseInt(m.Attributes["SentTimestamp"], 10, 64); err == nil && (e.Time.IsZero() || e.Time.After(time.UnixMilli(ms))) {
 			e.Time = time.UnixMilli(ms)
 		}
@@ -49,7 +49,7 @@ func (h *Handler) batch(ctx context.Context, messages []events.SQSMessage) event
 
 	outcomes := h.run(ctx, log, list, func(report.Report) {})
 	for i, e := range list {
-		if !unfinished(outcomes, e) || outcomes[placeOf(e)].TimedOut && h.split(ctx, log, e) {
+		if !needsRetry(outcomes, e) || outcomes[placeOf(e)].TimedOut && h.splitSweep(ctx, log, e) {
 			continue
 		}
 		receives, _ := strconv.Atoi(readable[i].Attributes["ApproximateReceiveCount"])
@@ -64,11 +64,11 @@ func (h *Handler) batch(ctx context.Context, messages []events.SQSMessage) event
 	return response
 }
 
-// split hands a sweep of a whole region to the parts queue, as sixteen sweeps by
+// splitSweep sends a sweep of a whole region to the parts queue, as sixteen sweeps by
 // the last digit of the instance id. Another try would start at the first page
 // again, and might never reach the last. A part is never split, so no message
 // returns to its own queue.
-func (h *Handler) split(ctx context.Context, log *slog.Logger, e event.Event) bool {
+func (h *Handler) splitSweep(ctx context.Context, log *slog.Logger, e event.Event) bool {
 	if h.PartsURL == "" || !slices.Contains(e.Targets.Sweeps, "") {
 		return false
 	}

@@ -20,9 +20,9 @@ import (
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
-// patience is how long after an event a resource may still turn up. AWS advises
-// about five minutes.
-const patience = 15 * time.Minute
+// notFoundRetryWindow is how long after an event a resource that is not visible yet
+// is retried. AWS advises about five minutes.
+const notFoundRetryWindow = 15 * time.Minute
 
 // Handler is the tagger function.
 type Handler struct {
@@ -33,21 +33,21 @@ type Handler struct {
 }
 
 // Invoke takes one EventBridge event, and answers with the report; or an SQS
-// batch of them, and answers with the messages that are to come again.
+// batch of them, and answers with the messages to retry.
 func (h *Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	var batch struct{ Records *[]events.SQSMessage }
 	if json.Unmarshal(payload, &batch) != nil || batch.Records == nil {
-		return h.lone(ctx, payload)
+		return h.handleSingleEvent(ctx, payload)
 	}
 	for _, m := range *batch.Records {
 		if m.MessageId == "" {
 			return nil, errors.New("the payload has Records, but is not an SQS batch")
 		}
 	}
-	return json.Marshal(h.batch(ctx, *batch.Records))
+	return json.Marshal(h.handleBatch(ctx, *batch.Records))
 }
 
-func (h *Handler) lone(ctx context.Context, payload []byte) ([]byte, error) {
+func (h *Handler) handleSingleEvent(ctx context.Context, payload []byte) ([]byte, error) {
 	log := newLogger(ctx, h.Output)
 	e, err := decode(payload)
 	if err != nil {
@@ -56,7 +56,7 @@ func (h *Handler) lone(ctx context.Context, payload []byte) ([]byte, error) {
 	}
 	r := report.New(h.Tagger.Writes())
 	outcomes := h.run(ctx, log, []event.Event{e}, r.Merge)
-	if unfinished(outcomes, e) {
+	if needsRetry(outcomes, e) {
 		return nil, fmt.Errorf("%s in %s, %s is not finished; the log says why", e.Name, e.Account, e.Region)
 	}
 	r.Sort()
@@ -69,7 +69,7 @@ func decode(data []byte) (event.Event, error) {
 	case err != nil:
 		return e, err
 	case e.Bare:
-		return e, errors.New("a CloudTrail record needs its EventBridge envelope, which alone can be trusted for the account")
+		return e, errors.New("a CloudTrail record needs its EventBridge envelope, because only the envelope's account can be trusted")
 	case e.Skipped == "" && (e.Account == "" || e.Region == ""):
 		return e, errors.New("the envelope lacks its account or region")
 	}
@@ -87,10 +87,10 @@ func (h *Handler) run(ctx context.Context, log *slog.Logger, list []event.Event,
 			continue
 		}
 		batch.Add(placeOf(e), e.Targets)
-		m.expect(e)
+		m.noteEvent(e)
 	}
-	// Stop early enough to hand back what is unfinished. If Lambda ended the
-	// invocation, the whole batch would come again.
+	// Stop early enough to report which messages are unfinished. If Lambda ended
+	// the invocation, the whole batch would be retried.
 	work := ctx
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
@@ -106,7 +106,7 @@ func (h *Handler) run(ctx context.Context, log *slog.Logger, list []event.Event,
 	return outcomes
 }
 
-func unfinished(outcomes map[tagger.Place]*tagger.Outcome, e event.Event) bool {
+func needsRetry(outcomes map[tagger.Place]*tagger.Outcome, e event.Event) bool {
 	if e.Skipped != "" {
 		return false
 	}
@@ -114,9 +114,9 @@ func unfinished(outcomes map[tagger.Place]*tagger.Outcome, e event.Event) bool {
 	case tagger.Failed:
 		return true
 	case tagger.Waiting:
-		// A scheduled sweep does not wait: what is just launching has its own event.
+		// A scheduled sweep is not retried for this, because a node that is launching has its own event.
 		age := time.Since(e.Time)
-		return !e.IsSweep() && age < patience && age > -patience
+		return !e.IsSweep() && age < notFoundRetryWindow && age > -notFoundRetryWindow
 	}
 	return false
 }

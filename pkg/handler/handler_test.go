@@ -106,7 +106,7 @@ func tagged(a *awstest.Account) (n int) {
 
 func launch(n int) string { return awstest.Now().RunInstances(awstest.InstanceID(n)) }
 
-func TestALoneEventIsAnsweredWithTheReport(t *testing.T) {
+func TestASingleEventIsAnsweredWithTheReport(t *testing.T) {
 	f := newFixture(1)
 	answer, err := f.Invoke(t.Context(), []byte(launch(0)))
 	var r report.Report
@@ -132,7 +132,7 @@ func TestADenialIsOneWarningAndASuccess(t *testing.T) {
 func TestWhatIsNotFoundIsTriedForFifteenMinutes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f, e := newFixture(1), []byte(launch(7))
-		time.Sleep(patience - time.Second)
+		time.Sleep(notFoundRetryWindow - time.Second)
 		if _, err := f.Invoke(t.Context(), e); err == nil {
 			t.Error("a young event succeeds")
 		}
@@ -150,6 +150,34 @@ func TestOnlyUnfinishedAndUnreadableMessagesComeBack(t *testing.T) {
 	equal(t, "failures", []string{"1", "5", "6", "2"}, failures(t.Context(), t, f.Handler, batch))
 	equal(t, "visibility", map[string]int32{"1": 5, "5": 5, "6": 5, "2": 15}, f.queue.visibility)
 	equal(t, "tagged", 2, tagged(f.account))
+}
+
+// queueWithLookup is a queue in a partition whose URLs do not follow from their ARNs.
+type queueWithLookup struct {
+	recorder
+	lookupErr   error
+	postponedIn string
+}
+
+func (q *queueWithLookup) GetQueueUrl(_ context.Context, in *sqs.GetQueueUrlInput, _ ...func(*sqs.Options)) (*sqs.GetQueueUrlOutput, error) { //nolint:revive // the SDK's name
+	return &sqs.GetQueueUrlOutput{QueueUrl: aws.String("https://sqs.example/" + *in.QueueOwnerAWSAccountId + "/" + *in.QueueName)}, q.lookupErr
+}
+
+func (q *queueWithLookup) ChangeMessageVisibilityBatch(_ context.Context, in *sqs.ChangeMessageVisibilityBatchInput, _ ...func(*sqs.Options)) (*sqs.ChangeMessageVisibilityBatchOutput, error) {
+	q.postponedIn = *in.QueueUrl
+	return &sqs.ChangeMessageVisibilityBatchOutput{}, nil
+}
+
+func TestAQueuesURLComesFromSQSUnlessTheRoleMayNotAsk(t *testing.T) {
+	for lookupErr, want := range map[error]string{
+		nil:                               "https://sqs.example/111122223333/events",
+		awstest.Error("AccessDenied", ""): "https://sqs.us-east-1.amazonaws.com/111122223333/events",
+	} {
+		f, q := newFixture(0), &queueWithLookup{lookupErr: lookupErr}
+		f.Queue = q
+		failures(t.Context(), t, f.Handler, awstest.Batch("garbage"))
+		equal(t, "the queue", want, q.postponedIn)
+	}
 }
 
 func TestAThousandSeparateLaunchesShareTheirCalls(t *testing.T) {

@@ -26,7 +26,7 @@ type metrics struct {
 	Written, Denied, Failed int
 	LaunchToTag             []float64 `json:",omitempty"`
 
-	since map[tagger.Place]time.Time // the oldest event of each place
+	oldestEvent map[tagger.Place]time.Time
 }
 
 const (
@@ -35,12 +35,12 @@ const (
 )
 
 func newMetrics() *metrics {
-	return &metrics{FunctionName: cmp.Or(lambdacontext.FunctionName, "clustertag"), since: map[tagger.Place]time.Time{}}
+	return &metrics{FunctionName: cmp.Or(lambdacontext.FunctionName, "clustertag"), oldestEvent: map[tagger.Place]time.Time{}}
 }
 
-func (m *metrics) expect(e event.Event) {
-	if oldest, ok := m.since[placeOf(e)]; !e.IsSweep() && !e.Time.IsZero() && (!ok || e.Time.Before(oldest)) {
-		m.since[placeOf(e)] = e.Time
+func (m *metrics) noteEvent(e event.Event) {
+	if oldest, ok := m.oldestEvent[placeOf(e)]; !e.IsSweep() && !e.Time.IsZero() && (!ok || e.Time.Before(oldest)) {
+		m.oldestEvent[placeOf(e)] = e.Time
 	}
 }
 
@@ -54,7 +54,7 @@ func (m *metrics) count(s tagger.Step) {
 			m.Failed++
 		}
 	}
-	since, ok := m.since[s.Place]
+	since, ok := m.oldestEvent[s.Place]
 	if !ok {
 		return
 	}
@@ -63,7 +63,7 @@ func (m *metrics) count(s tagger.Step) {
 		written[c.Resource] = written[c.Resource] || c.Status == report.Written
 	}
 	for _, i := range s.Instances {
-		// Old nodes that an event happens to reach say nothing about latency.
+		// An event can also reach old nodes, which must not count towards the latency.
 		launched := time.Unix(i.Launched, 0)
 		fresh := launched.After(since.Add(-5 * time.Minute))
 		if fresh && (written[i.ID] || slices.ContainsFunc(i.Mappings, func(m plan.Mapping) bool { return written[m.Volume] })) {

@@ -15,15 +15,20 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 )
 
+// Callers implement queueAPI, so adding a method would break them.
 type queueAPI interface {
 	ChangeMessageVisibilityBatch(context.Context, *sqs.ChangeMessageVisibilityBatchInput, ...func(*sqs.Options)) (*sqs.ChangeMessageVisibilityBatchOutput, error)
 	SendMessageBatch(context.Context, *sqs.SendMessageBatchInput, ...func(*sqs.Options)) (*sqs.SendMessageBatchOutput, error)
 }
 
+type queueURLAPI interface {
+	GetQueueUrl(context.Context, *sqs.GetQueueUrlInput, ...func(*sqs.Options)) (*sqs.GetQueueUrlOutput, error)
+}
+
 const entriesPerCall = 10
 
-// postpone sets when each message comes again. If that fails, it comes after the
-// queue's own visibility timeout: later, but it is not lost.
+// postpone sets when each message is delivered again. If that fails, the message is
+// delivered after the queue's own visibility timeout, which is later.
 func (h *Handler) postpone(ctx context.Context, log *slog.Logger, retries []retry) {
 	if len(retries) == 0 {
 		return
@@ -34,7 +39,7 @@ func (h *Handler) postpone(ctx context.Context, log *slog.Logger, retries []retr
 	}
 	ctx, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
-	url, err := queueURL(retries[0].EventSourceARN) // a batch comes from one queue
+	url, err := h.queueURL(ctx, retries[0].EventSourceARN) // a batch comes from one queue
 	var refused []types.BatchResultErrorEntry
 	for chunk := range slices.Chunk(retries, entriesPerCall) {
 		if err != nil {
@@ -56,8 +61,15 @@ func (h *Handler) postpone(ctx context.Context, log *slog.Logger, retries []retr
 	}
 }
 
-func queueURL(queueARN string) (string, error) {
+// queueURL asks SQS for a queue's URL. A client or a role from the first release
+// lacks GetQueueUrl, and must keep working, so then it builds the usual URL.
+func (h *Handler) queueURL(ctx context.Context, queueARN string) (string, error) {
 	a, err := arn.Parse(queueARN)
+	if client, ok := h.Queue.(queueURLAPI); ok && err == nil {
+		if out, err := client.GetQueueUrl(ctx, &sqs.GetQueueUrlInput{QueueName: &a.Resource, QueueOwnerAWSAccountId: &a.AccountID}); err == nil {
+			return aws.ToString(out.QueueUrl), nil
+		}
+	}
 	domain := "amazonaws.com"
 	if a.Partition == "aws-cn" {
 		domain += ".cn"
@@ -65,8 +77,8 @@ func queueURL(queueARN string) (string, error) {
 	return fmt.Sprintf("https://sqs.%s.%s/%s/%s", a.Region, domain, a.AccountID, a.Resource), err
 }
 
-// send queues every body that it can. Each call's messages arrive a stagger
-// later than those before, within the 15 minutes that SQS can delay one.
+// send queues every body that it can. The messages of each call are delayed by
+// stagger more than those before, starting over at SQS's limit of 15 minutes.
 func send(ctx context.Context, queue queueAPI, url string, bodies []string, stagger time.Duration) error {
 	var errs []error
 	var delay time.Duration

@@ -190,11 +190,11 @@ const launchesPerAccount = 200
 // nodes, and one node whose launch is never announced.
 func simulatedAccount(cluster string) *awstest.Account {
 	var b awstest.Builder
-	b.Group("g", awstest.Tags("@"+cluster+"=owned KubernetesCluster="+cluster+" Team=x"))
-	b.Group("opted-out", awstest.Tags("@"+cluster+"=owned clustertag:ignore=true"))
-	b.Fleet(1, awstest.Tags("@"+cluster+"=shared"))
+	b.Group("g", awstest.Tags("kubernetes.io/cluster/"+cluster+"=owned KubernetesCluster="+cluster+" Team=x"))
+	b.Group("opted-out", awstest.Tags("kubernetes.io/cluster/"+cluster+"=owned clustertag:ignore=true"))
+	b.Fleet(1, awstest.Tags("kubernetes.io/cluster/"+cluster+"=shared"))
 	kinds := []string{
-		tags.GroupKey + "=g", tags.GroupKey + "=g Team=y", "@" + cluster + "=owned", tags.FleetKey + "=" + awstest.FleetID(1),
+		tags.GroupKey + "=g", tags.GroupKey + "=g Team=y", "kubernetes.io/cluster/" + cluster + "=owned", tags.FleetKey + "=" + awstest.FleetID(1),
 		tags.GroupKey + "=g", "Name=database", tags.GroupKey + "=g", tags.GroupKey + "=opted-out",
 	}
 	for n := range launchesPerAccount + 1 {

@@ -35,7 +35,7 @@ func (s *Sweeper) Invoke(ctx context.Context, _ []byte) ([]byte, error) {
 			}
 		}
 	}
-	// Staggered, so that sweeps do not fill the batches that new nodes wait for.
+	// Staggered, so that sweeps do not delay the events of new nodes.
 	if err := send(ctx, s.Queue, s.QueueURL, sweeps, 10*time.Second); err != nil {
 		return nil, fmt.Errorf("cannot queue every sweep: %w", err)
 	}
