@@ -1,5 +1,5 @@
-// Package awsid checks the form of AWS identifiers. They arrive in events and
-// files, and end up in filters, role ARNs and host names.
+// Package awsid checks the form of account ids, regions and role names. They come
+// from events and files, and are put into role ARNs and host names.
 package awsid
 
 import (
@@ -10,26 +10,7 @@ import (
 // Account reports whether s is an account id.
 func Account(s string) bool { return len(s) == 12 && strings.Trim(s, "0123456789") == "" }
 
-// Instance reports whether s is an instance id.
-func Instance(s string) bool { return resource("i-", s) }
-
-// Volume reports whether s is a volume id.
-func Volume(s string) bool { return resource("vol-", s) }
-
-const hex = "0123456789abcdef"
-
-func resource(prefix, s string) bool {
-	digits, ok := strings.CutPrefix(s, prefix)
-	return ok && (len(digits) == 8 || len(digits) == 17) && strings.Trim(digits, hex) == ""
-}
-
-// Fleet reports whether s is a fleet id.
-func Fleet(s string) bool {
-	uuid, ok := strings.CutPrefix(s, "fleet-")
-	return ok && len(uuid) >= 8 && len(uuid) <= 36 && strings.Trim(uuid, hex+"-") == ""
-}
-
-// Counted repeats would take these half a millisecond of each cold start to compile.
+// Lengths are checked outside the patterns, because {m,n} slows each cold start.
 var (
 	region   = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-[0-9]+$`)
 	roleName = regexp.MustCompile(`^([\w+=,.@-]+/)*[\w+=,.@-]+$`)

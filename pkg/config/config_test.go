@@ -24,7 +24,6 @@ func mustEqual(t *testing.T, want, got Config, err error) {
 	}
 }
 
-// everyField is also a file as the first release reads it, so it must always load.
 const everyField = `
 version: 1
 dryRun: true
@@ -114,17 +113,36 @@ func TestLabelsAreCSV(t *testing.T) {
 	got, err := parse("", nil, map[string][]string{"cloud-labels": {`Owner=Team A, "Note=a,b",Query=x=y,Empty=,"Said=""hi"""`}})
 	mustEqual(t, Config{CloudLabels: Labels{"Owner": "Team A", "Note": "a,b", "Query": "x=y", "Empty": "", "Said": `"hi"`}}, got, err)
 
+	got, err = parse("", nil, map[string][]string{"cloud-labels": {" A = b c , D=e "}, "clusters": {"a , b "}})
+	mustEqual(t, Config{CloudLabels: Labels{"A": "b c", "D": "e"}, Clusters: Patterns{"a", "b"}}, got, err)
+
 	for value, want := range map[string]string{
-		"=x":         "item 1: the key is empty",
-		"A=1,A=2":    `item 2: the key "A" is repeated`,
-		"A=1,b":      "item 2: want key=value",
-		`Note="a,b"`: "column 6",
-		"aws:x=1":    "item 1: \"aws:x\" is reserved",
+		"A=1,A =2":                          `item 2: the key "A" is repeated`,
+		"Owner=Zo\xeb":                      "the value is not valid UTF-8",
+		"A=1,kubernetes.io/cluster/a=owned": `item 2: "kubernetes.io/cluster/a" is reserved, so it cannot be a label; clustertag writes that key itself`,
+		"=x":                                "item 1: the key is empty",
+		"A=1,A=2":                           `item 2: the key "A" is repeated`,
+		"A=1,b":                             "item 2: want key=value",
+		`Note="a,b"`:                        "column 6",
+		"aws:x=1":                           "item 1: \"aws:x\" is reserved",
 	} {
 		if _, err := parse("", nil, map[string][]string{"cloud-labels": {value}}); err == nil || !strings.Contains(err.Error(), "--cloud-labels: "+want) {
 			t.Errorf("%s: got %v, want %q", value, err, want)
 		}
 	}
+}
+
+func TestAnEmptyFlagCannotEraseExclusions(t *testing.T) {
+	for _, empty := range []string{"", " "} {
+		flags := map[string][]string{"exclude-accounts": {empty}}
+		_, overFile := parse("excludeAccounts: [111122223333]", nil, flags)
+		_, overVariable := parse("", map[string]string{"CLUSTERTAG_EXCLUDE_ACCOUNTS": "111122223333"}, flags)
+		if overFile == nil || overVariable == nil {
+			t.Errorf("%q: got %v over the file, and %v over the variable", empty, overFile, overVariable)
+		}
+	}
+	got, err := parse("", nil, map[string][]string{"exclude-accounts": {""}})
+	mustEqual(t, Config{}, got, err)
 }
 
 func aliasBomb() string {
@@ -136,9 +154,12 @@ func aliasBomb() string {
 }
 
 func TestBadFilesAreRefusedWithPlaceAndCause(t *testing.T) {
-	for _, c := range [][3]string{
+	for _, c := range []struct{ file, position, cause string }{
 		{"version: 1\ncloudLables: {}", ":2:1:", `did you mean "cloudLabels"`},
 		{"rules:\n  - when: {nodeGroup: x}", ":2:12:", `did you mean "nodegroup"`},
+		{"tags: {K: v}", ":1:1:", `did you mean "cloudLabels"`},
+		{"rules: [{Tags: {K: v}}]", ":1:10:", `did you mean "cloudLabels"`},
+		{"cloudLabels:\n  K: Zo\xeb\n", ":2:", "UTF-8"},
 		{"later: x\nversion: 2", ":2:10:", "unknown version"},
 		{"dryRun: yes", ":1:9:", "want true or false"},
 		{"dryRun:", ":1:", "want true or false"},
@@ -177,9 +198,9 @@ func TestBadFilesAreRefusedWithPlaceAndCause(t *testing.T) {
 		{aliasBomb(), ":", "alias"},
 		{strings.Repeat("#", 1<<20+1), ":", "limit of 1 MB"},
 	} {
-		_, err := parse(c[0], nil, nil)
-		if err == nil || !strings.HasPrefix(err.Error(), "tags.yaml"+c[1]) || !strings.Contains(err.Error(), c[2]) {
-			t.Errorf("%.60q: got %v, want tags.yaml%s and %q", c[0], err, c[1], c[2])
+		_, err := parse(c.file, nil, nil)
+		if err == nil || !strings.HasPrefix(err.Error(), "tags.yaml"+c.position) || !strings.Contains(err.Error(), c.cause) {
+			t.Errorf("%.60q: got %v, want tags.yaml%s and %q", c.file, err, c.position, c.cause)
 		}
 	}
 }

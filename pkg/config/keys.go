@@ -26,8 +26,7 @@ func (c *Config) Keys() []string {
 	return slices.Compact(keys)
 }
 
-func (c *Config) labelKeys(clusters Patterns) []string {
-	var keys []string
+func (c *Config) labelKeys(clusters Patterns) (keys []string) {
 	if c.DefaultName {
 		keys = append(keys, "Name")
 	}
@@ -45,16 +44,10 @@ func (c *Config) labelKeys(clusters Patterns) []string {
 	return keys
 }
 
-// writable returns a test of whether a run could put a key on some resource.
-func (c *Config) writable() func(key string) bool {
-	keys := Patterns(c.Keys())
-	return func(key string) bool {
-		if key == tags.LegacyKey {
-			return c.LegacyTag != LegacyNever
-		}
-		if cluster, ok := strings.CutPrefix(key, tags.ClusterKey("")); ok {
-			return c.Covers(cluster)
-		}
-		return !tags.Reserved(key) && keys.Match(key)
+// canWrite reports whether a run could put a key on some resource. keys is the result of Keys.
+func (c *Config) canWrite(key string, keys Patterns) bool {
+	if cluster, ok := strings.CutPrefix(key, tags.ClusterKey("")); ok {
+		return c.Covers(cluster)
 	}
+	return key == tags.LegacyKey && c.LegacyTag != LegacyNever || !tags.Reserved(key) && keys.Match(key)
 }

@@ -1,14 +1,16 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"strings"
+	"unicode/utf8"
 )
 
-// Sources are the places that settings come from. A flag beats a variable,
-// which beats the file; labels are merged key by key.
+// Sources are the places that settings come from. A flag overrides a variable,
+// which overrides the file. Labels are merged key by key.
 type Sources struct {
 	File   string              // a YAML or JSON file; none if empty
 	Getenv func(string) string // may be nil; an empty variable is unset
@@ -31,21 +33,16 @@ func Load(src Sources) (Config, error) {
 
 func load(src Sources, file io.Reader) (Config, error) {
 	d := decoder{roleRules: map[string]Rule{}}
+	var err error
 	if file != nil {
-		if err := d.file(src.File, file); err != nil {
-			return Config{}, err
-		}
+		err = d.file(src.File, file)
 	}
 	for _, s := range Settings() {
 		if src.Getenv != nil && strings.TrimSpace(src.Getenv(s.Variable())) != "" {
-			if err := d.override(s, s.Variable(), src.Getenv(s.Variable())); err != nil {
-				return Config{}, err
-			}
+			err = cmp.Or(err, d.override(s, s.Variable(), src.Getenv(s.Variable())))
 		}
 		if values := src.Flags[s.Flag()]; len(values) > 0 {
-			if err := d.override(s, "--"+s.Flag(), values...); err != nil {
-				return Config{}, err
-			}
+			err = cmp.Or(err, d.override(s, "--"+s.Flag(), values...))
 		}
 	}
 	for _, role := range roles {
@@ -53,13 +50,13 @@ func load(src Sources, file io.Reader) (Config, error) {
 			d.Rules = append([]Rule{rule}, d.Rules...)
 		}
 	}
-	if err := d.checkTogether(); err != nil {
+	if err = cmp.Or(err, d.checkCombination()); err != nil {
 		return Config{}, err
 	}
 	return d.Config, nil
 }
 
-// decoder builds a Config, and keeps the places that checkTogether may name.
+// decoder builds a Config, and keeps the places that checkCombination may name.
 type decoder struct {
 	Config
 	roleRules   map[string]Rule
@@ -73,25 +70,17 @@ func (d *decoder) file(name string, r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	version := func(n node) error {
-		if n.shape != scalar || n.text != "1" {
-			return n.errorf("unknown version %.20q; this clustertag reads version 1", n.text)
-		}
-		return nil
-	}
-	// The version comes first: a later format's fields are not typing mistakes.
+	// The version is checked first, so that a later format's fields are not reported as typing mistakes.
 	for _, p := range root.pairs {
-		if p.key.text == "version" {
-			if err := version(p.value); err != nil {
-				return err
-			}
+		if p.key.text == "version" && (p.value.shape != scalar || p.value.text != "1") {
+			return p.value.errorf("unknown version %.20q; this clustertag reads version 1", p.value.text)
 		}
 	}
 	known := map[string]func(node) error{
 		"$schema": func(n node) error { _, err := n.string(); return err },
-		"version": version,
-		"rules":   each(d.rule),
-		"adopt":   each(d.adoption),
+		"version": func(node) error { return nil },
+		"rules":   eachItem(d.rule),
+		"adopt":   eachItem(d.adoption),
 	}
 	for _, s := range Settings() {
 		if !s.roleRule {
@@ -101,9 +90,12 @@ func (d *decoder) file(name string, r io.Reader) error {
 	return root.fields(known)
 }
 
-// override applies a variable or a flag. A list's flag adds up when it is
-// repeated; of any other, the last counts.
+// override applies a variable or a flag. If a flag is repeated, its lists are
+// joined. For any other kind of value, the last one is used.
 func (d *decoder) override(s Setting, place string, values ...string) error {
+	if !utf8.ValidString(strings.Join(values, "\n")) {
+		return fmt.Errorf("%s: the value is not valid UTF-8", place)
+	}
 	if s.parse == nil {
 		return s.decode(d, node{place: place, text: strings.TrimSpace(values[len(values)-1])})
 	}
@@ -114,8 +106,8 @@ func (d *decoder) override(s Setting, place string, values ...string) error {
 	return s.decode(d, n)
 }
 
-// checkTogether refuses settings that are each valid but contradict another.
-func (d *decoder) checkTogether() error {
+// checkCombination refuses settings that are each valid but contradict another.
+func (d *decoder) checkCombination() error {
 	const off = "%s needs tagGroups, which is off: set tagGroups to true"
 	switch {
 	case !d.TagGroups && len(d.groupTagsAt) > 0:
@@ -123,9 +115,9 @@ func (d *decoder) checkTogether() error {
 	case !d.TagGroups && len(d.Propagate) > 0:
 		return d.propagateAt.errorf(off, "propagate")
 	}
-	canWrite := d.writable()
+	keys := d.Keys()
 	for _, key := range d.whenKeys {
-		if canWrite(key.text) {
+		if d.canWrite(key.text, keys) {
 			return key.errorf("when.tags cannot test %q: this configuration can write that key, so the next run would match differently", key.text)
 		}
 	}

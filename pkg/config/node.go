@@ -1,7 +1,9 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -93,29 +95,23 @@ func (n node) entries() ([]pair, error) {
 // fields decodes a mapping whose keys are fixed.
 func (n node) fields(known map[string]func(node) error) error {
 	pairs, err := n.entries()
-	if err != nil {
-		return err
-	}
 	for _, p := range pairs {
 		decode, ok := known[p.key.text]
 		if !ok {
-			return p.key.errorf("unknown field %.60q; did you mean %q?", p.key.text, nearest(p.key.text, known))
+			return p.key.errorf("unknown field %.60q; did you mean %q?", p.key.text, suggestField(p.key.text, known))
 		}
 		if err := decode(p.value); err != nil {
 			return fmt.Errorf("%w (in %s)", err, p.key.text)
 		}
 	}
-	return nil
+	return err
 }
 
-func nearest(name string, known map[string]func(node) error) string {
+func suggestField(name string, known map[string]func(node) error) string {
 	name = strings.ToLower(name[:min(len(name), 60)])
-	best, least := "", 0
-	for candidate := range known {
-		d := levenshtein.ComputeDistance(name, strings.ToLower(candidate))
-		if best == "" || d < least || d == least && candidate < best {
-			best, least = candidate, d
-		}
+	if (name == "tags" || name == "labels") && known["cloudLabels"] != nil {
+		return "cloudLabels" // "tags" is spelled more like "rules"
 	}
-	return best
+	distance := func(field string) int { return levenshtein.ComputeDistance(name, strings.ToLower(field)) }
+	return slices.MinFunc(slices.Sorted(maps.Keys(known)), func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
-func each(decode func(node) error) func(node) error {
+func eachItem(decode func(node) error) func(node) error {
 	return func(n node) error {
 		items, err := n.elements()
 		for _, item := range items {
@@ -32,11 +32,8 @@ func (d *decoder) rule(n node) error {
 func (d *decoder) adoption(n node) error {
 	a := Adoption{Ownership: tags.Shared, Source: "the adopt rule at " + n.place}
 	err := n.fields(map[string]func(node) error{
-		"when": func(n node) error { return d.when(&a.When, n) },
-		"cluster": func(n node) (err error) {
-			a.Cluster, err = clusterName(n)
-			return err
-		},
+		"when":    func(n node) error { return d.when(&a.When, n) },
+		"cluster": func(n node) error { a.Cluster = n.text; return checkClusterName(n) },
 		"ownership": func(n node) error {
 			_, err := n.choice(tags.Shared, tags.Owned)
 			a.Ownership = n.text
@@ -60,7 +57,7 @@ func (d *decoder) adoption(n node) error {
 func (d *decoder) when(w *When, n node) error {
 	into := func(field *Patterns) func(node) error {
 		return func(n node) (err error) {
-			*field, err = selector(n)
+			*field, err = nonEmptyPatterns(n)
 			return err
 		}
 	}
@@ -68,7 +65,7 @@ func (d *decoder) when(w *When, n node) error {
 		"cluster": into(&w.Cluster), "group": into(&w.Group), "nodegroup": into(&w.Nodegroup),
 		"account": into(&w.Account), "region": into(&w.Region),
 		"role": func(n node) (err error) {
-			w.Role, err = roleSelector(n)
+			w.Role, err = rolePatterns(n)
 			return err
 		},
 		"tags": func(n node) error {
@@ -88,9 +85,9 @@ func (d *decoder) when(w *When, n node) error {
 	})
 }
 
-// selector decodes patterns whose absence means "all". An empty list could
+// nonEmptyPatterns decodes patterns whose absence means "all". An empty list could
 // mean all or none, so it is refused.
-func selector(n node) (Patterns, error) {
+func nonEmptyPatterns(n node) (Patterns, error) {
 	patterns, err := texts(n, nil)
 	if err == nil && len(patterns) == 0 {
 		return nil, n.errorf("no patterns are listed; leave the setting out to match everything")
@@ -98,8 +95,8 @@ func selector(n node) (Patterns, error) {
 	return patterns, err
 }
 
-func roleSelector(n node) (Patterns, error) {
-	patterns, err := selector(n)
+func rolePatterns(n node) (Patterns, error) {
+	patterns, err := nonEmptyPatterns(n)
 	for i, p := range patterns {
 		if p == "master" {
 			patterns[i] = tags.ControlPlane

@@ -20,15 +20,14 @@ type Setting struct {
 }
 
 // Flag returns the setting's flag without dashes in front, such as tag-groups.
-func (s Setting) Flag() string {
-	var b strings.Builder
+func (s Setting) Flag() (flag string) {
 	for _, r := range s.Name {
 		if unicode.IsUpper(r) {
-			b.WriteByte('-')
+			flag += "-"
 		}
-		b.WriteRune(unicode.ToLower(r))
+		flag += string(unicode.ToLower(r))
 	}
-	return b.String()
+	return flag
 }
 
 // Variable returns the setting's variable, such as CLUSTERTAG_TAG_GROUPS.
@@ -39,30 +38,25 @@ func (s Setting) Variable() string {
 // Settings lists every setting.
 func Settings() []Setting {
 	return []Setting{
-		switchSetting("dryRun", "plan only, and write nothing even with --yes", func(c *Config) *bool { return &c.DryRun }),
-		{Name: "volumes", Value: "root|launched", Help: "which volumes to tag: the root volume (default), or also the others that are deleted on termination",
-			decode: func(d *decoder, n node) error {
-				i, err := n.choice("root", "launched")
-				d.Volumes = Volumes(i)
-				return err
-			}},
-		{Name: "legacyTag", Value: "inherit|always|never", Help: "where to write KubernetesCluster (default inherit: where the parent has it)",
-			decode: func(d *decoder, n node) error {
-				i, err := n.choice("inherit", "always", "never")
-				d.LegacyTag = LegacyTag(i)
-				return err
-			}},
-		{Name: "clusters", Value: "PATTERNS", Help: "write only to these clusters (default all)",
+		switchSetting("dryRun", "only show the changes, even with --yes", func(c *Config) *bool { return &c.DryRun }),
+		choiceSetting("volumes", "root|launched", "tag only the root volume (default), or every volume that is deleted on termination",
+			func(c *Config) *Volumes { return &c.Volumes }),
+		choiceSetting("legacyTag", "inherit|always|never", "when to write the tag KubernetesCluster (default inherit: if the parent has it)",
+			func(c *Config) *LegacyTag { return &c.LegacyTag }),
+		{Name: "clusters", Value: "PATTERNS", Help: "write only to the clusters that match (default all)",
 			parse: parseCSV, decode: func(d *decoder, n node) (err error) {
-				d.Clusters, err = selector(n)
+				d.Clusters, err = nonEmptyPatterns(n)
 				return err
 			}},
-		{Name: "excludeAccounts", Value: "IDS", Help: "leave these accounts alone",
+		{Name: "excludeAccounts", Value: "IDS", Help: "never write to these accounts",
 			parse: parseCSV, decode: func(d *decoder, n node) (err error) {
+				if n.shape == list && len(n.items) == 0 && len(d.ExcludeAccounts) > 0 { // as an unset shell variable gives it
+					return n.errorf("an empty list would erase the exclusion of %s", strings.Join(d.ExcludeAccounts, ", "))
+				}
 				d.ExcludeAccounts, err = texts(n, checkAccount)
 				return err
 			}},
-		{Name: "roleName", Value: "NAME", Help: "the role to assume in other accounts",
+		{Name: "roleName", Value: "NAME", Help: "the IAM role to assume in other accounts",
 			decode: func(d *decoder, n node) error {
 				if n.shape != scalar || !awsid.RoleName(n.text) {
 					return n.wrongType("the name of an IAM role, not its ARN")
@@ -70,33 +64,41 @@ func Settings() []Setting {
 				d.RoleName = n.text
 				return nil
 			}},
-		switchSetting("defaultName", "give members without a Name one such as <cluster>-worker", func(c *Config) *bool { return &c.DefaultName }),
-		{Name: "cloudLabels", Value: "LABELS", Help: "labels for every member and its volumes",
+		switchSetting("defaultName", "add a Name tag such as <cluster>-worker where there is none", func(c *Config) *bool { return &c.DefaultName }),
+		{Name: "cloudLabels", Value: "LABELS", Help: "labels for every node and its volumes, as key=value,key=value",
 			parse: parseLabels, decode: func(d *decoder, n node) error { return addLabels(&d.CloudLabels, n) }},
 		roleSetting("masterCloudLabels", tags.ControlPlane),
 		roleSetting("nodeCloudLabels", tags.Node),
 		roleSetting("bastionCloudLabels", tags.Bastion),
-		{Name: "inherit", Value: "PATTERNS", Help: "keys to carry down from node group to group, instance and volume",
-			parse: parseCSV, decode: func(d *decoder, n node) (err error) {
-				d.Inherit, err = texts(n, checkKeyPattern)
-				return err
-			}},
-		{Name: "overwrite", Value: "PATTERNS", Help: "label keys whose value may be replaced",
-			parse: parseCSV, decode: func(d *decoder, n node) (err error) {
-				d.Overwrite, err = texts(n, checkKeyPattern)
-				return err
-			}},
+		keysSetting("inherit", "copy these keys from a node group to its groups, instances and volumes", func(c *Config) *Patterns { return &c.Inherit }),
+		keysSetting("overwrite", "replace the existing values of labels with these keys", func(c *Config) *Patterns { return &c.Overwrite }),
 		switchSetting("tagGroups", "also tag Auto Scaling groups", func(c *Config) *bool { return &c.TagGroups }),
 		switchSetting("tagFleets", "also put labels on EC2 fleets", func(c *Config) *bool { return &c.TagFleets }),
-		{Name: "groupTags", Value: "LABELS", Help: "tags for groups only; needs tagGroups",
+		{Name: "groupTags", Value: "LABELS", Help: "tags for Auto Scaling groups only; needs tagGroups",
 			parse: parseLabels, decode: func(d *decoder, n node) error { return d.addGroupTags(&d.GroupTags, n) }},
-		{Name: "propagate", Value: "PATTERNS", Help: "keys to write on groups with PropagateAtLaunch; needs tagGroups",
+		{Name: "propagate", Value: "PATTERNS", Help: "write these keys on groups with PropagateAtLaunch; needs tagGroups",
 			parse: parseCSV, decode: func(d *decoder, n node) (err error) {
 				d.propagateAt = n
 				d.Propagate, err = texts(n, nil)
 				return err
 			}},
 	}
+}
+
+// choiceSetting sets a field to the index of its value among the choices.
+func choiceSetting[Index ~int](name, choices, help string, field func(*Config) *Index) Setting {
+	return Setting{Name: name, Value: choices, Help: help, decode: func(d *decoder, n node) error {
+		i, err := n.choice(strings.Split(choices, "|")...)
+		*field(&d.Config) = Index(i)
+		return err
+	}}
+}
+
+func keysSetting(name, help string, field func(*Config) *Patterns) Setting {
+	return Setting{Name: name, Value: "PATTERNS", Help: help, parse: parseCSV, decode: func(d *decoder, n node) (err error) {
+		*field(&d.Config), err = texts(n, checkKeyPattern)
+		return err
+	}}
 }
 
 func switchSetting(name, help string, field func(*Config) *bool) Setting {
@@ -108,7 +110,7 @@ func switchSetting(name, help string, field func(*Config) *bool) Setting {
 
 func roleSetting(name, role string) Setting {
 	return Setting{
-		Name: name, Value: "LABELS", Help: "labels for members with the role " + role, roleRule: true, parse: parseLabels,
+		Name: name, Value: "LABELS", Help: "labels for instances with the role " + role, roleRule: true, parse: parseLabels,
 		decode: func(d *decoder, n node) error {
 			rule := Rule{When: When{Role: Patterns{role}}, CloudLabels: d.roleRules[role].CloudLabels, Source: name}
 			err := addLabels(&rule.CloudLabels, n)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -10,28 +11,21 @@ import (
 
 // texts decodes one text or a list of them. check may be nil.
 func texts(n node, check func(node) error) ([]string, error) {
-	items := []node{n}
-	if n.shape != scalar {
-		var err error
-		if items, err = n.elements(); err != nil {
-			return nil, err
-		}
+	items, err := n.elements()
+	if n.shape == scalar {
+		items, err = []node{n}, nil
 	}
 	var out []string
 	for _, item := range items {
-		text, err := item.string()
-		if err == nil && strings.TrimSpace(text) == "" {
+		text, notText := item.string()
+		if err = cmp.Or(err, notText); err == nil && strings.TrimSpace(text) == "" {
 			err = item.errorf("the item is empty")
-		}
-		if err == nil && check != nil {
+		} else if err == nil && check != nil {
 			err = check(item)
-		}
-		if err != nil {
-			return nil, err
 		}
 		out = append(out, text)
 	}
-	return out, nil
+	return out, err
 }
 
 func checkAccount(n node) error {
@@ -51,28 +45,21 @@ func checkKeyPattern(n node) error {
 	return nil
 }
 
-func clusterName(n node) (string, error) {
-	name, err := n.string()
-	if err != nil {
-		return "", err
+func checkClusterName(n node) error {
+	if name, err := n.string(); err != nil || strings.ContainsAny(name, "*{} ") {
+		return cmp.Or(err, n.wrongType("the name of one cluster"))
 	}
-	if strings.ContainsAny(name, "*{} ") {
-		return "", n.wrongType("the name of one cluster")
+	if err := tags.Validate(tags.ClusterKey(n.text), ""); err != nil {
+		return n.errorf("the name does not fit in a cluster key: %v", err)
 	}
-	if err := tags.Validate(tags.ClusterKey(name), ""); err != nil {
-		return "", n.errorf("the name does not fit in a cluster key: %v", err)
-	}
-	return name, nil
+	return nil
 }
 
 var placeholder = regexp.MustCompile(`\{ *[A-Za-z_.][\w.-]* *\}`)
 
-// addLabels checks a mapping of labels and lays it over what is there.
+// addLabels checks a mapping of labels and adds it, replacing labels with the same keys.
 func addLabels(into *Labels, n node) error {
 	pairs, err := n.entries()
-	if err != nil {
-		return err
-	}
 	for _, p := range pairs {
 		if err := checkLabel(p); err != nil {
 			return err
@@ -82,7 +69,7 @@ func addLabels(into *Labels, n node) error {
 		}
 		(*into)[p.key.text] = p.value.text
 	}
-	return nil
+	return err
 }
 
 func (d *decoder) addGroupTags(into *Labels, n node) error {
@@ -103,7 +90,7 @@ func checkLabel(p pair) error {
 			}
 		}
 	}
-	// What is too long with the shortest names filled in can never be written.
+	// A label that is too long even with the shortest names filled in can never be written.
 	key, value := fill(p.key.text, "x", tags.Node), fill(p.value.text, "x", tags.Node)
 	if err := tags.Validate(key, ""); err != nil {
 		return p.key.errorf("%v", err)
@@ -112,6 +99,8 @@ func checkLabel(p pair) error {
 		return p.value.errorf("%s: %v", p.key.text, err)
 	}
 	switch {
+	case tags.IsClusterTag(key):
+		return p.key.errorf("%q is reserved, so it cannot be a label; clustertag writes that key itself (for KubernetesCluster, see legacyTag), so you can remove this item", p.key.text)
 	case tags.Reserved(key):
 		return p.key.errorf("%q is reserved: AWS or a controller acts on it, so it cannot be a label", p.key.text)
 	case strings.Contains(key, "*"):

@@ -5,17 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/clustertag/clustertag/internal/text"
+	"github.com/clustertag/clustertag/internal/files"
 )
 
 const (
 	maxFileSize = 1 << 20
-	// Aliases multiply: a few lines can stand for billions of values.
+	// With nested aliases, a few lines can expand to billions of values.
 	maxNodes = 100_000
 	maxText  = 8 << 20
 	maxDepth = 20
@@ -24,7 +23,10 @@ const (
 // parseYAML reads a file's syntax tree and never its resolved values, so that
 // 0012, 1.10 and no keep their spelling.
 func parseYAML(name string, r io.Reader) (node, error) {
-	data, err := text.ReadAll(r, maxFileSize)
+	data, err := io.ReadAll(io.LimitReader(files.Text(r), maxFileSize+1))
+	if len(data) > maxFileSize {
+		err = fmt.Errorf("larger than the limit of %d MB", maxFileSize>>20)
+	}
 	if err != nil {
 		return node{}, fmt.Errorf("%s: %w", name, err)
 	}
@@ -58,7 +60,7 @@ func syntaxError(name string, data []byte, err error) error {
 	}
 	line, column := load.Mark.Line, load.Mark.Column
 	if line == 0 {
-		line, column = text.Position(data, load.Mark.Index)
+		line, column = files.Position(1, 1, data, load.Mark.Index)
 	}
 	return fmt.Errorf("%s:%d:%d: not valid YAML: %s", name, line, max(column, 1), load.Message)
 }
@@ -115,14 +117,10 @@ func (c *converter) convert(y *yaml.Node, depth int) (node, error) {
 
 // merge applies YAML's "<<": keys that the mapping has already win.
 func merge(n node, sources []node) (node, error) {
-	if len(sources) == 0 {
-		return n, nil
-	}
 	have := map[string]bool{}
 	for _, p := range n.pairs {
 		have[p.key.text] = true
 	}
-	n.pairs = slices.Clip(n.pairs)
 	for _, source := range sources {
 		pairs, err := source.entries()
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -18,13 +19,15 @@ import (
 	"github.com/aws/smithy-go"
 
 	"github.com/clustertag/clustertag/internal/awsid"
+	"github.com/clustertag/clustertag/internal/glob"
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/cloud"
 )
 
 // Account is one region of one account. It is safe for concurrent use.
 type Account struct {
 	mu     sync.Mutex
-	state  State
+	state  State // all but the resources that have an index
 	denied []string
 
 	instances index[types.Instance]
@@ -32,6 +35,8 @@ type Account struct {
 	fleets    index[types.FleetData]
 	groups    index[astypes.AutoScalingGroup]
 	mappedBy  map[string][]string // the instances of each volume
+
+	firstInstances []int // for each reservation, where its instances start in the index
 }
 
 // index holds resources in the order in which they were loaded.
@@ -58,36 +63,42 @@ func newAccount() *Account { return &Account{mappedBy: map[string][]string{}} }
 // New returns an Account that takes over the state.
 func New(s State) (*Account, error) {
 	a := newAccount()
-	return a, a.add(s)
+	a.addUnindexed(s)
+	err := addEach(s.Reservations, func(r *types.Reservation) error {
+		a.firstInstances = append(a.firstInstances, len(a.instances.list))
+		return addEach(r.Instances, a.addInstance)
+	})
+	return a, cmp.Or(err, addEach(s.Volumes, a.addVolume), addEach(s.Fleets, a.addFleet), addEach(s.AutoScalingGroups, a.addGroup))
 }
 
-func (a *Account) add(s State) (err error) {
-	for _, r := range s.Reservations {
-		for i := range r.Instances {
-			in := &r.Instances[i]
-			err = cmp.Or(err, a.instances.add("InstanceId", in.InstanceId, in))
-			for _, m := range in.BlockDeviceMappings {
-				if m.Ebs != nil {
-					id := aws.ToString(m.Ebs.VolumeId)
-					a.mappedBy[id] = append(a.mappedBy[id], aws.ToString(in.InstanceId))
-				}
-			}
-		}
-	}
-	for i := range s.Volumes {
-		err = cmp.Or(err, a.volumes.add("VolumeId", s.Volumes[i].VolumeId, &s.Volumes[i]))
-	}
-	for i := range s.Fleets {
-		err = cmp.Or(err, a.fleets.add("FleetId", s.Fleets[i].FleetId, &s.Fleets[i]))
-	}
-	for i := range s.AutoScalingGroups {
-		err = cmp.Or(err, a.groups.add("AutoScalingGroupName", s.AutoScalingGroups[i].AutoScalingGroupName, &s.AutoScalingGroups[i]))
-	}
+func (a *Account) addUnindexed(s State) {
 	have := &a.state
 	have.Account, have.Region, have.AccountLevel = cmp.Or(have.Account, s.Account), cmp.Or(have.Region, s.Region), cmp.Or(have.AccountLevel, s.AccountLevel)
-	have.Reservations = append(have.Reservations, s.Reservations...) // shares its instances with the index
+	have.Reservations = append(have.Reservations, s.Reservations...)
 	have.LaunchTemplateVersions = append(have.LaunchTemplateVersions, s.LaunchTemplateVersions...)
 	have.Nodegroups = append(have.Nodegroups, s.Nodegroups...)
+}
+
+func (a *Account) addInstance(i *types.Instance) error {
+	for _, m := range i.BlockDeviceMappings {
+		if m.Ebs != nil {
+			id := aws.ToString(m.Ebs.VolumeId)
+			a.mappedBy[id] = append(a.mappedBy[id], aws.ToString(i.InstanceId))
+		}
+	}
+	return a.instances.add("InstanceId", i.InstanceId, i)
+}
+
+func (a *Account) addVolume(v *types.Volume) error   { return a.volumes.add("VolumeId", v.VolumeId, v) }
+func (a *Account) addFleet(f *types.FleetData) error { return a.fleets.add("FleetId", f.FleetId, f) }
+func (a *Account) addGroup(g *astypes.AutoScalingGroup) error {
+	return a.groups.add("AutoScalingGroupName", g.AutoScalingGroupName, g)
+}
+
+func addEach[T any](list []T, add func(*T) error) (err error) {
+	for i := range list {
+		err = cmp.Or(err, add(&list[i]))
+	}
 	return err
 }
 
@@ -98,8 +109,9 @@ func (a *Account) State() State {
 	s := a.state
 	s.Volumes, s.Fleets, s.AutoScalingGroups = values(a.volumes.list), values(a.fleets.list), values(a.groups.list)
 	s.Reservations = slices.Clone(s.Reservations)
-	for i := range s.Reservations {
-		s.Reservations[i].Instances = slices.Clone(s.Reservations[i].Instances)
+	instances := a.instances.list
+	for i, first := range slices.Backward(a.firstInstances) {
+		s.Reservations[i].Instances, instances = values(instances[first:]), instances[:first]
 	}
 	return s
 }
@@ -113,8 +125,10 @@ func (a *Account) Home() (account, region string) {
 	account, region = a.state.Account, a.state.Region
 	for _, r := range a.state.Reservations {
 		account = cmp.Or(account, aws.ToString(r.OwnerId))
-		if region == "" && len(r.Instances) > 0 && r.Instances[0].Placement != nil {
-			region = zoneRegion.FindString(aws.ToString(r.Instances[0].Placement.AvailabilityZone))
+	}
+	for _, i := range a.instances.list {
+		if region == "" && i.Placement != nil {
+			region = zoneRegion.FindString(aws.ToString(i.Placement.AvailabilityZone))
 		}
 	}
 	if !awsid.Account(account) {
@@ -126,19 +140,18 @@ func (a *Account) Home() (account, region string) {
 	return account, region
 }
 
-var actions = []string{
-	"autoscaling:CreateOrUpdateTags", "autoscaling:DeleteTags", "autoscaling:DescribeAutoScalingGroups",
-	"ec2:CreateTags", "ec2:DeleteTags", "ec2:DescribeFleets", "ec2:DescribeInstances", "ec2:DescribeLaunchTemplateVersions",
-	"ec2:DescribeRegions", "ec2:DescribeTags", "ec2:DescribeVolumes", "ec2:GetInstanceMetadataDefaults", "eks:DescribeNodegroup",
-}
-
 // Deny has the account refuse the IAM actions that match a pattern.
 func (a *Account) Deny(pattern string) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	actions := []string{"ec2:DescribeLaunchTemplateVersions", "ec2:DescribeRegions", "ec2:GetInstanceMetadataDefaults", "eks:DescribeNodegroup"}
+	for _, k := range kind.All {
+		actions = append(append(actions, k.TagAction, k.UntagAction), k.ReadActions...)
+	}
+	actions = slices.Compact(slices.Sorted(slices.Values(actions)))
 	before := len(a.denied)
 	for _, action := range actions {
-		if matchFold(pattern, action) {
+		if glob.Match(strings.ToLower(pattern), strings.ToLower(action)) { // IAM ignores the case of actions
 			a.denied = append(a.denied, action)
 		}
 	}
@@ -148,28 +161,32 @@ func (a *Account) Deny(pattern string) error {
 	return nil
 }
 
-// Open returns the account, which stands for whichever one is asked for.
+// Open returns this account, whichever account and region are asked for.
 func (a *Account) Open(context.Context, string, string) (*cloud.Region, error) {
 	return cloud.NewRegion(EC2{a}, AutoScaling{a}, EKS{a}), nil
 }
 
-// admit starts a call. The caller holds the lock.
-func (a *Account) admit(action, deniedCode string, dryRun *bool) error {
-	if slices.Contains(a.denied, action) {
-		return refusal(deniedCode, "You are not authorized to perform: %s", action)
+var deniedCodes = map[string]string{"ec2": "UnauthorizedOperation", "autoscaling": "AccessDenied", "eks": "AccessDeniedException"}
+
+// serve answers one call with the lock held, unless it is denied or a dry run.
+func serve[Out any](a *Account, action string, dryRun *bool, answer func() (*Out, error)) (*Out, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch service, _, _ := strings.Cut(action, ":"); {
+	case slices.Contains(a.denied, action):
+		return nil, apiError(deniedCodes[service], "You are not authorized to perform: %s", action)
+	case aws.ToBool(dryRun):
+		return nil, apiError("DryRunOperation", "The request would have succeeded.")
 	}
-	if aws.ToBool(dryRun) {
-		return refusal("DryRunOperation", "The request would have succeeded.")
-	}
-	return nil
+	return answer()
 }
 
-func refusal(code, format string, args ...any) error {
+func apiError(code, format string, args ...any) error {
 	return &smithy.GenericAPIError{Code: code, Message: fmt.Sprintf(format, args...), Fault: smithy.FaultClient}
 }
 
 func values[T any](list []*T) []T {
-	var out []T
+	out := slices.Grow([]T(nil), len(list))
 	for _, item := range list {
 		out = append(out, *item)
 	}
@@ -181,7 +198,7 @@ func page[T any](list []*T, token *string, size *int32, test func(*T) bool) (out
 	start := 0
 	if token != nil {
 		if start, err = strconv.Atoi(*token); err != nil || start < 0 {
-			return nil, nil, refusal("InvalidPaginationToken", "The token is not valid.")
+			return nil, nil, apiError("InvalidPaginationToken", "The token is not valid.")
 		}
 	}
 	for i := start; i < len(list); i++ {

@@ -14,27 +14,26 @@ import (
 
 // tagsOf returns where a resource keeps its tags, or EC2's error for the id.
 func (c EC2) tagsOf(id string) (*[]types.Tag, error) {
-	if i := c.instances.byID[id]; i != nil {
+	switch i, v, f := c.instances.byID[id], c.volumes.byID[id], c.fleets.byID[id]; {
+	case i != nil:
 		return &i.Tags, nil
-	}
-	if v := c.volumes.byID[id]; v != nil {
+	case v != nil:
 		return &v.Tags, nil
-	}
-	if f := c.fleets.byID[id]; f != nil {
+	case f != nil:
 		return &f.Tags, nil
 	}
 	prefix, _, _ := strings.Cut(id, "-")
 	if code, ok := map[string]string{"i": "InvalidInstanceID.NotFound", "vol": "InvalidVolume.NotFound", "fleet": "InvalidFleetId.NotFound"}[prefix]; ok {
-		return nil, refusal(code, "The ID '%s' does not exist", id)
+		return nil, apiError(code, "The ID '%s' does not exist", id)
 	}
-	return nil, refusal("InvalidID", "The ID '%s' is not valid", id)
+	return nil, apiError("InvalidID", "The ID '%s' is not valid", id)
 }
 
-// retag gives each resource the tags that edit returns: all of them, or none.
-// Lists are replaced and never changed, as earlier answers share them.
+// retag gives each resource the tags that edit returns, or changes nothing if edit
+// fails for one. It replaces the lists, because earlier responses share them.
 func (c EC2) retag(ids []string, edit func(id string, have []types.Tag) ([]types.Tag, error)) error {
 	if len(ids) == 0 || len(ids) > 1000 {
-		return refusal("InvalidParameterValue", "A request takes 1 to 1000 resource IDs")
+		return apiError("InvalidParameterValue", "A request takes 1 to 1000 resource IDs")
 	}
 	edited := make(map[*[]types.Tag][]types.Tag, len(ids))
 	for _, id := range ids {
@@ -54,17 +53,17 @@ func (c EC2) retag(ids []string, edit func(id string, have []types.Tag) ([]types
 
 func checkTag(code string, key, value *string) error {
 	if err := tags.Validate(aws.ToString(key), aws.ToString(value)); err != nil {
-		return refusal(code, "The tag is not valid: %v", err)
+		return apiError(code, "The tag is not valid: %v", err)
 	}
 	if strings.HasPrefix(strings.ToLower(*key), "aws:") {
-		return refusal(code, "Tag keys starting with 'aws:' are reserved for internal use")
+		return apiError(code, "Tag keys starting with 'aws:' are reserved for internal use")
 	}
 	return nil
 }
 
 // CreateTags answers as EC2 does: it overwrites, and one bad id fails it whole.
 func (c EC2) CreateTags(_ context.Context, in *ec2.CreateTagsInput, _ ...ec2Option) (*ec2.CreateTagsOutput, error) {
-	return ec2Call(c, "CreateTags", in.DryRun, func() (*ec2.CreateTagsOutput, error) {
+	return serve(c.Account, "ec2:CreateTags", in.DryRun, func() (*ec2.CreateTagsOutput, error) {
 		return &ec2.CreateTagsOutput{}, c.retag(in.Resources, func(id string, have []types.Tag) ([]types.Tag, error) {
 			i := c.instances.byID[id]
 			inMetadata := i != nil && i.MetadataOptions != nil && i.MetadataOptions.InstanceMetadataTags == types.InstanceMetadataTagsStateEnabled
@@ -73,12 +72,12 @@ func (c EC2) CreateTags(_ context.Context, in *ec2.CreateTagsInput, _ ...ec2Opti
 					return nil, err
 				}
 				if inMetadata && !tags.FitsMetadata(*t.Key) {
-					return nil, refusal("InvalidParameterValue", "'%s' is not a valid tag key with tags in instance metadata", *t.Key)
+					return nil, apiError("InvalidParameterValue", "'%s' is not a valid tag key with tags in instance metadata", *t.Key)
 				}
-				have = put(have, t, func(t types.Tag) *string { return t.Key })
+				have = putTag(have, t, func(t types.Tag) *string { return t.Key })
 			}
-			if overfull(have, func(t types.Tag) *string { return t.Key }) {
-				return nil, refusal("TagLimitExceeded", "The maximum number of tags for this resource has been reached.")
+			if exceedsTagLimit(have, func(t types.Tag) *string { return t.Key }) {
+				return nil, apiError("TagLimitExceeded", "The maximum number of tags for this resource has been reached.")
 			}
 			return have, nil
 		})
@@ -88,7 +87,7 @@ func (c EC2) CreateTags(_ context.Context, in *ec2.CreateTagsInput, _ ...ec2Opti
 // DeleteTags answers as EC2 does: a tag goes if its value is the one given or
 // none is given, and with no tags at all every one of the user's goes.
 func (c EC2) DeleteTags(_ context.Context, in *ec2.DeleteTagsInput, _ ...ec2Option) (*ec2.DeleteTagsOutput, error) {
-	return ec2Call(c, "DeleteTags", in.DryRun, func() (*ec2.DeleteTagsOutput, error) {
+	return serve(c.Account, "ec2:DeleteTags", in.DryRun, func() (*ec2.DeleteTagsOutput, error) {
 		return &ec2.DeleteTagsOutput{}, c.retag(in.Resources, func(_ string, have []types.Tag) ([]types.Tag, error) {
 			return slices.DeleteFunc(have, func(h types.Tag) bool {
 				named := slices.ContainsFunc(in.Tags, func(t types.Tag) bool {
@@ -102,9 +101,9 @@ func (c EC2) DeleteTags(_ context.Context, in *ec2.DeleteTagsInput, _ ...ec2Opti
 
 // DescribeTags answers as EC2 does for the filter resource-id.
 func (c EC2) DescribeTags(_ context.Context, in *ec2.DescribeTagsInput, _ ...ec2Option) (*ec2.DescribeTagsOutput, error) {
-	return ec2Call(c, "DescribeTags", in.DryRun, func() (*ec2.DescribeTagsOutput, error) {
+	return serve(c.Account, "ec2:DescribeTags", in.DryRun, func() (*ec2.DescribeTagsOutput, error) {
 		if len(in.Filters) != 1 || aws.ToString(in.Filters[0].Name) != "resource-id" || len(in.Filters[0].Values) > 200 {
-			return nil, refusal("InvalidParameterValue", "The embedded account takes one filter, resource-id, with up to 200 values")
+			return nil, apiError("InvalidParameterValue", "The embedded account takes one filter, resource-id, with up to 200 values")
 		}
 		var all []*types.TagDescription
 		for _, id := range in.Filters[0].Values {
@@ -119,7 +118,7 @@ func (c EC2) DescribeTags(_ context.Context, in *ec2.DescribeTagsInput, _ ...ec2
 	})
 }
 
-func put[T any](list []T, tag T, key func(T) *string) []T {
+func putTag[T any](list []T, tag T, key func(T) *string) []T {
 	if i := slices.IndexFunc(list, func(t T) bool { return aws.ToString(key(t)) == *key(tag) }); i >= 0 {
 		list[i] = tag
 		return list
@@ -127,10 +126,6 @@ func put[T any](list []T, tag T, key func(T) *string) []T {
 	return append(list, tag)
 }
 
-func overfull[T any](list []T, key func(T) *string) bool {
-	keys := make(tags.Set, len(list))
-	for _, t := range list {
-		keys[aws.ToString(key(t))] = ""
-	}
-	return keys.Room() < 0
+func exceedsTagLimit[T any](list []T, key func(T) *string) bool {
+	return len(slices.DeleteFunc(slices.Clone(list), func(t T) bool { return strings.HasPrefix(aws.ToString(key(t)), "aws:") })) > 50
 }

@@ -10,52 +10,62 @@ import (
 	"github.com/clustertag/clustertag/internal/glob"
 )
 
-// fields gives a resource's value for each filter name.
-type fields[T any] map[string]func(*T) string
+// query is what the Describe calls of EC2 have in common.
+type query struct {
+	ids     []string
+	filters []types.Filter
+	token   *string
+	size    *int32
+}
 
-// selection applies a Describe call's ids and filters. With neither, it is
-// everything. idFilter names the filter for ids, which is served from the index.
-func selection[T any](x *index[T], ids []string, notFound string, filters []types.Filter, idFilter string, known fields[T], tagsOf func(*T) []types.Tag) ([]*T, func(*T) bool, error) {
-	if missing := x.missing(ids); len(missing) > 0 {
-		return nil, nil, refusal(notFound, "The ID '%s' does not exist", strings.Join(missing, ", "))
+// schema says how EC2 filters one kind of resource.
+type schema[T any] struct {
+	notFound string // the error code for an id that does not exist
+	idFilter string // the filter for ids, which is served from the index
+	fields   map[string]func(*T) string
+	tags     func(*T) []types.Tag
+	visible  func(*T) bool
+}
+
+// describe returns a page of the resources that match a query. With no ids or filters, all match.
+func describe[T any](x *index[T], q query, s schema[T]) (found []T, next *string, err error) {
+	switch missing := slices.DeleteFunc(slices.Clone(q.ids), func(id string) bool { return x.byID[id] != nil }); {
+	case q.size != nil && len(q.ids) > 0:
+		return nil, nil, apiError("InvalidParameterCombination", "Ids cannot be used with the parameter maxResults")
+	case q.size != nil && (*q.size < 5 || *q.size > 1000):
+		return nil, nil, apiError("InvalidParameterValue", "maxResults must be between 5 and 1000")
+	case len(missing) > 0:
+		return nil, nil, apiError(s.notFound, "The ID '%s' does not exist", strings.Join(missing, ", "))
 	}
-	var tests []func(*T) bool
-	total := 0
-	for _, f := range filters {
+	tests, total := []func(*T) bool{s.visible}, 0
+	for _, f := range q.filters {
 		if total += len(f.Values); total > 200 {
-			return nil, nil, refusal("FilterLimitExceeded", "The maximum number of filter values specified on a single call is 200")
+			return nil, nil, apiError("FilterLimitExceeded", "The maximum number of filter values specified on a single call is 200")
 		}
 		name, matches := aws.ToString(f.Name), matcher(f.Values)
-		if name == idFilter && len(ids) == 0 && !slices.ContainsFunc(f.Values, special) {
-			ids = f.Values
+		if name == s.idFilter && len(q.ids) == 0 && !slices.ContainsFunc(f.Values, hasWildcard) {
+			q.ids = f.Values
 		}
 		if key, ok := strings.CutPrefix(name, "tag:"); ok {
 			tests = append(tests, func(item *T) bool {
-				return slices.ContainsFunc(tagsOf(item), func(t types.Tag) bool {
-					return aws.ToString(t.Key) == key && matches(aws.ToString(t.Value))
-				})
+				return slices.ContainsFunc(s.tags(item), func(t types.Tag) bool { return aws.ToString(t.Key) == key && matches(aws.ToString(t.Value)) })
 			})
-		} else if field, ok := known[name]; ok {
+		} else if field, ok := s.fields[name]; ok {
 			tests = append(tests, func(item *T) bool { return matches(field(item)) })
 		} else {
-			return nil, nil, refusal("InvalidParameterValue", "The filter '%s' is invalid", name)
+			return nil, nil, apiError("InvalidParameterValue", "The filter '%s' is invalid", name)
 		}
 	}
-	test := func(item *T) bool {
+	return page(x.pick(q.ids), q.token, q.size, func(item *T) bool {
 		return !slices.ContainsFunc(tests, func(test func(*T) bool) bool { return !test(item) })
-	}
+	})
+}
+
+// pick returns the resources that have these ids. As in AWS, no ids means all resources.
+func (x *index[T]) pick(ids []string) (out []*T) {
 	if len(ids) == 0 {
-		return x.list, test, nil
+		return x.list
 	}
-	return x.pick(ids), test, nil
-}
-
-func (x *index[T]) missing(ids []string) []string {
-	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return x.byID[id] != nil })
-}
-
-func (x *index[T]) pick(ids []string) []*T {
-	var out []*T
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
 		if item := x.byID[id]; item != nil {
 			out = append(out, item)
@@ -64,13 +74,13 @@ func (x *index[T]) pick(ids []string) []*T {
 	return out
 }
 
-func special(value string) bool { return strings.ContainsAny(value, `*?\`) }
+func hasWildcard(value string) bool { return strings.ContainsAny(value, `*?\`) }
 
 func matcher(values []string) func(string) bool {
 	plain := map[string]bool{}
 	var patterns []func(string) bool
 	for _, value := range values {
-		if special(value) {
+		if hasWildcard(value) {
 			patterns = append(patterns, glob.Filter(value).MatchString)
 		} else {
 			plain[value] = true
@@ -79,9 +89,4 @@ func matcher(values []string) func(string) bool {
 	return func(s string) bool {
 		return len(values) == 0 || plain[s] || slices.ContainsFunc(patterns, func(match func(string) bool) bool { return match(s) })
 	}
-}
-
-// matchFold matches as IAM matches actions: in any case.
-func matchFold(pattern, action string) bool {
-	return glob.Match(strings.ToLower(pattern), strings.ToLower(action))
 }

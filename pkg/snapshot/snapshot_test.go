@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,7 +17,6 @@ import (
 	"github.com/aws/smithy-go"
 )
 
-// sample is also a file as the first release reads it, so it must always load.
 const sample = `{"version": 1, "Account": "111122223333", "Region": "eu-west-1",
 "Reservations": [{"Instances": [
   {"InstanceId": "i-1", "InstanceType": "m7g.large", "LaunchTime": 1768467600.5, "Tags": [{"Key": "Empty", "Value": ""}]},
@@ -26,8 +26,7 @@ const sample = `{"version": 1, "Account": "111122223333", "Region": "eu-west-1",
 {"nodegroup": {"clusterName": "a", "nodegroupName": "pool", "createdAt": 1.5, "tags": {"Team": "x"}}}`
 
 func load(text string) (*Account, error) {
-	a := newAccount()
-	return a, a.read("state.json", strings.NewReader(text))
+	return LoadFrom(context.Background(), strings.NewReader(text), nil, "-")
 }
 
 func saved(t *testing.T, a *Account) string {
@@ -61,7 +60,7 @@ func TestTheAccountRefusesWhatAWSRefuses(t *testing.T) {
 	}
 	fifty := strings.Split("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWX", "")
 	groupTag := astypes.Tag{ResourceId: aws.String("g"), Key: aws.String("K")}
-	for i, c := range [][2]string{
+	for i, c := range []struct{ want, got string }{
 		{"InvalidInstanceID.NotFound", create([]string{"i-1", "i-9"}, "K")},
 		{"InvalidVolume.NotFound", create([]string{"i-1", "vol-9"}, "K")},
 		{"InvalidID", create([]string{"x"}, "K")},
@@ -76,8 +75,8 @@ func TestTheAccountRefusesWhatAWSRefuses(t *testing.T) {
 		{"ValidationError", code(AutoScaling{a}.DescribeAutoScalingGroups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: make([]string, 51)}))},
 		{"ValidationError", code(AutoScaling{a}.CreateOrUpdateTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: slices.Repeat([]astypes.Tag{groupTag}, 26)}))},
 	} {
-		if c[0] != c[1] {
-			t.Errorf("case %d: got %s, want %s", i, c[1], c[0])
+		if c.want != c.got {
+			t.Errorf("case %d: got %s, want %s", i, c.got, c.want)
 		}
 	}
 	if saved(t, a) != before {
@@ -117,14 +116,25 @@ func TestASavedStateKeepsWhatWasLoaded(t *testing.T) {
 
 func TestBadStateFilesNameThePlaceAndCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                    "state.json: the file is empty",
-		"{\n\"Volumes\": [":                   "state.json:2:13: not valid JSON",
-		"{\"Volumes\": [\n{\"Size\": true}]}": "state.json:2:10: /Volumes/0/Size is not",
-		`{"detail-type": "x"}`:                "state.json:1:1: not a state file",
+		"":                                    "stdin: the file is empty",
+		"{\n\"Volumes\": [":                   "stdin:2:13: the file is truncated",
+		"{\"Volumes\": [\n{\"Size\": true}]}": "stdin:2:10: /Volumes/0/Size is not",
+		`{"detail-type": "x"}`:                "stdin:1:1: not a state file",
 		`[]`:                                  "not a state file",
-		`null`:                                "not a state file",
-		`{"version": 2, "Volumes": []}`:       "unknown version 2",
-		`{"Volumes": [{}]}`:                   "has no VolumeId",
+		"Reservations:\n- Instances: []\n":    "--output json",
+		"nodegroup:\n  clusterName: a\n":      "--output json",
+		"VOLUMES\tus-east-1a\t80\n":           "--output json",
+		"111122223333\tr-1\n":                 "--output json",
+		"-------\n| Volumes |\n":              "--output json",
+		"{\x00}\x00":                          "UTF-16 with a byte order mark",
+		"{\"Volumes\": [\n{\"VolumeId\": \"Zo\xeb\"}]}":            "stdin:2:17: not valid JSON: invalid UTF-8",
+		`{"Volumes": [{"VolumeId": "v", "Tags": [], "Tags": []}]}`: "duplicate",
+		`{"Volumes": {}}`:               "/Volumes is not what",
+		`{"Volumes": [], "version": 2}`: "unknown version 2",
+		`{"Volumes": [], "Account": 1}`: "/Account is not a string",
+		`null`:                          "not a state file",
+		`{"version": 2, "Volumes": []}`: "unknown version 2",
+		`{"Volumes": [{}]}`:             "has no VolumeId",
 		`{"Volumes": [{"VolumeId": "v"}, {"VolumeId": "v"}]}`: "listed twice",
 	} {
 		if _, err := load(text); err == nil || !strings.Contains(err.Error(), want) {

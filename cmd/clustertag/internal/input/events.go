@@ -1,6 +1,8 @@
 package input
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -8,6 +10,7 @@ import (
 	"fmt"
 	"regexp"
 
+	"github.com/clustertag/clustertag/internal/files"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/snapshot"
 )
@@ -15,16 +18,32 @@ import (
 // csvHeader matches the first lines of the console's or Athena's CSV export.
 var csvHeader = regexp.MustCompile(`(?im)\A[^{\[]*?(^|[,;\t])"?event ?(name|source|time)"?[,;\t]`)
 
-// Events hands over each event in the paths.
+var (
+	errDigest = stopError{errors.New("a CloudTrail digest")}
+	errState  = stopError{errors.New("a state file, not an event; give it to --state")}
+)
+
+// Events calls visit with each event in the paths.
 func (r Reader) Events(ctx context.Context, paths []string, visit func(event.Event)) {
-	r.each(ctx, paths, []string{".json", ".jsonl", ".ndjson", ".gz", ".csv"}, func(src source) {
-		if head, _ := src.text.Peek(1024); csvHeader.Match(head) {
-			r.Fail(fmt.Errorf(`%s: a CSV export lacks the response, which holds the instance ids; in CloudTrail's event history, choose "Download as JSON"`, src.name))
-			return
+	files.Walker(r).Walk(ctx, paths, []string{".json", ".jsonl", ".ndjson", ".gz", ".csv"}, func(f files.File) error {
+		buffered := bufio.NewReader(f.Reader)
+		if head, _ := buffered.Peek(1024); csvHeader.Match(head) {
+			return fmt.Errorf(`%s: a CSV export lacks the response, which holds the instance ids; in CloudTrail's event history, choose "Download as JSON"`, f.Name)
 		}
-		failed := false
-		s := scanner{name: src.name, field: eventField, fail: func(err error) { failed = true; r.Fail(err) }, visit: func(rec record) error {
-			if rec.wrapper {
+		f.Reader = buffered
+		records := recordReader{lists: []string{"Records", "Events", "Messages"}, fail: r.Fail}
+		records.field = func(name string) (err error) {
+			switch topLevel := records.StackDepth() == 1; {
+			case topLevel && (name == "digestStartTime" || name == "digestEndTime"):
+				return errDigest
+			case topLevel && snapshot.IsField(name):
+				return errState
+			}
+			_, err = records.ReadValue()
+			return err
+		}
+		records.visit = func(rec record) error {
+			if rec.isWrapper {
 				return nil
 			}
 			e, err := decodeEvent(rec.data)
@@ -32,30 +51,18 @@ func (r Reader) Events(ctx context.Context, paths []string, visit func(event.Eve
 				visit(e)
 			}
 			return err
-		}}
-		s.scan(src.text)
-		switch isState := snapshot.IsField(s.foreignField); {
-		case isState && src.inFolder:
-			r.Notice("passing over " + src.name + ": a state file")
-		case isState:
-			r.Fail(fmt.Errorf("%s: a state file, not an event; give it to --state", src.name))
-		case s.foreignField != "":
-			r.Notice("passing over " + src.name + ": a CloudTrail digest")
-		case s.values == 0 && !failed:
-			r.Fail(fmt.Errorf("%s: the file is empty", src.name))
+		}
+		switch err := records.readAll(f, files.FirstNonSpace, braceInFirstColumn); {
+		case errors.Is(err, errDigest), errors.Is(err, errState) && f.InFolder:
+			r.Notice(fmt.Sprintf("passing over %s: %v", f.Name, errors.Unwrap(err)))
+			return nil
+		default:
+			return err
 		}
 	})
 }
 
-func eventField(name string) treatment {
-	switch {
-	case name == "Records", name == "Events", name == "Messages":
-		return streamed
-	case name == "digestStartTime", name == "digestEndTime", snapshot.IsField(name):
-		return foreign
-	}
-	return plain
-}
+func braceInFirstColumn(line []byte) int { return bytes.IndexByte(line[:1], '{') }
 
 // decodeEvent also takes an event that is a string in an SQS message or in the
 // output of "aws cloudtrail lookup-events".
@@ -68,7 +75,7 @@ func decodeEvent(data []byte) (event.Event, error) {
 	var inner string
 	if json.Unmarshal(data, &wrapper) == nil {
 		inner = cmp.Or(wrapper.Body, wrapper.CloudTrailEvent)
-	} else if json.Unmarshal(data, &inner) != nil { // as --query prints them
+	} else if json.Unmarshal(data, &inner) != nil { // --query prints bare strings
 		return e, err
 	}
 	if inner == "" {

@@ -50,9 +50,9 @@ func zipped(s string) string {
 // savedAs returns a file as different systems save it.
 func savedAs(s string) map[string]string {
 	little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s)
-	big, _ := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(s)
+	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(s)
 	return map[string]string{
-		"clean": s, "BOM": "\ufeff" + s, "UTF-16": little, "UTF-16 without a mark": big, "gzip": zipped(s), "gzip of UTF-16": zipped(little),
+		"clean": s, "BOM": "\ufeff" + s, "UTF-16": little, "big-endian UTF-16": big, "gzip": zipped(s), "gzip of UTF-16": zipped(little),
 		"CRLF and blank lines": "\r\n" + strings.ReplaceAll(s, "\n", "\r\n\r\n") + "\r\n",
 	}
 }
@@ -60,7 +60,7 @@ func savedAs(s string) map[string]string {
 type result struct{ groups, errors, notices []string }
 
 func (r *result) reader(stdin io.Reader) Reader {
-	return Reader{stdin, func(err error) { r.errors = append(r.errors, err.Error()) }, func(s string) { r.notices = append(r.notices, s) }}
+	return Reader{Stdin: stdin, Fail: func(err error) { r.errors = append(r.errors, err.Error()) }, Notice: func(s string) { r.notices = append(r.notices, s) }}
 }
 
 func readEvents(stdin io.Reader, paths ...string) (r result) {
@@ -93,14 +93,15 @@ func TestEveryFormOfEventsGivesTheSameResult(t *testing.T) {
 
 func TestABadRecordIsNamedAndTheOthersAreRead(t *testing.T) {
 	for file, want := range map[string]string{
-		one + "\n" + one[:40] + "\n" + two:                                 "stdin:2:41: not valid JSON",
-		one + "\n" + `{"a":` + "\n" + two:                                  "stdin:2: the file is truncated",
-		one + "\nhello\n" + two:                                            "stdin:2:1: not valid JSON",
-		one + "\n42\n" + two:                                               "stdin:2: neither",
-		"[" + one + ",\n{},\n" + two + "]":                                 "stdin:2: record 2: neither",
-		awstest.Batch(one, "garbage", two):                                 "stdin:1: record 2: not valid JSON",
-		`{"Records":[` + one + "," + two + "," + one[:40]:                  "truncated",
-		zipped(one + "\n" + two + "\n")[:len(zipped(one+"\n"+two+"\n"))-4]: "gzip file is truncated",
+		one + "\n" + one[:40] + "\n" + two:                                                       "stdin:2:41: not valid JSON",
+		one + "\n" + `{"a":` + "\n" + two:                                                        "stdin:2: the file is truncated",
+		one + "\nhello\n" + two:                                                                  "stdin:2:1: not valid JSON",
+		one + "\n" + trailRecord("Zo\xeb") + "\n" + two:                                          "invalid UTF-8",
+		one + "\n42\n" + two:                                                                     "stdin:2: neither",
+		"[" + one + ",\n{},\n" + two + "]":                                                       "stdin:2: record 2: neither",
+		awstest.Batch(one, "garbage", two):                                                       "stdin:1: record 2: not valid JSON",
+		`{"Records":[` + one + "," + two + "," + one[:40]:                                        "truncated",
+		zipped(one + "\n" + two + "\n")[:len(zipped(one+"\n"+two+"\n"))-4]:                       "gzip file is truncated",
 		one + "\n" + `{"a":` + strings.Repeat("[", 200) + strings.Repeat("]", 200) + "}\n" + two: "stdin:2: the event is nested deeper",
 		one + "\n" + `{"a":"` + strings.Repeat("x", event.MaxSize+1<<20) + "\"}\n" + two:         "stdin:2: the record is larger than the limit of 8 MB",
 	} {
@@ -119,19 +120,18 @@ func (e endless) Read(p []byte) (int, error) {
 
 func TestBadFilesAreRefused(t *testing.T) {
 	for want, file := range map[string]io.Reader{
-		"the file is empty":       strings.NewReader(" \n"),
-		"Download as JSON":        strings.NewReader("User name,AWS access key,Event time,Event source,Event name\nx,y,z,ec2,RunInstances\n"),
-		"give it to --state":      strings.NewReader(`{"Reservations":[]}`),
-		"gave up after 1000":      endless("{}"),
-		"no record in 64 MB":      endless(" "),
-		"stdin: the disk is gone": iotest.ErrReader(fmt.Errorf("the disk is gone")),
+		"the file is empty":             strings.NewReader(" \n"),
+		"Download as JSON":              strings.NewReader("User name,AWS access key,Event time,Event source,Event name\nx,y,z,ec2,RunInstances\n"),
+		"--output json":                 strings.NewReader("Events:\n- EventName: RunInstances\n"),
+		"UTF-16 with a byte order mark": strings.NewReader("{\x00}\x00"),
+		"give it to --state":            strings.NewReader(`{"Reservations":[]}`),
+		"gave up after 1000":            endless("{}"),
+		"no record in 64 MB":            endless(" "),
+		"stdin:1: the disk is gone":     iotest.ErrReader(fmt.Errorf("the disk is gone")),
 	} {
 		if r := readEvents(file, "-"); len(r.errors) == 0 || !strings.Contains(r.errors[len(r.errors)-1], want) {
 			t.Errorf("want %q, got %.300v", want, r.errors)
 		}
-	}
-	if _, err := io.ReadAll(&limited{t.Context(), endless("x"), 1000}); err == nil || !strings.Contains(err.Error(), "decompresses to more") {
-		t.Errorf("got %v", err)
 	}
 }
 
@@ -154,7 +154,6 @@ func TestAFolderGivesOnlyItsEvents(t *testing.T) {
 	}
 }
 
-// These are what the first release writes, so undo must always read them.
 const (
 	changeFields = `"account":"111122223333","region":"us-east-1","resource":"g {1}","type":"group","cluster":"a","tags":{"K":"né"},"previous":{"K":"old"},"propagate":["K"],"reason":"r","status":"written"`
 	logLine      = `{"timestamp":"2026-01-15T09:00:00.5Z","level":"INFO","message":"tagged","requestId":"1","version":1,` + changeFields + "}"
@@ -202,14 +201,20 @@ func TestLogLinesAreOrderedByTime(t *testing.T) {
 func TestUndoTakesNothingThatItCannotTrust(t *testing.T) {
 	edit := func(s, from, to string) string { return strings.Replace(s, from, to, 1) }
 	for file, want := range map[string]string{
-		"":                              "neither a JSON report",
-		"Cluster a\n  + K = v\n":        "neither a JSON report",
+		"":                                "neither a JSON report",
+		"Cluster a\n  + K = v\n":          "neither a JSON report",
+		edit(jsonReport, "old", "Zo\xeb"): "invalid UTF-8",
+		edit(indented(jsonReport), "old", "Zo\xeb"):                             "invalid UTF-8",
+		edit(logLine, "old", "Zo\xeb"):                                          "invalid UTF-8",
+		edit(jsonReport, `"group"`, `"subnet"`):                                 `"subnet" is a kind of resource that is not supported`,
+		edit(jsonReport, `{"status":"denied"}`, `{}`):                           "record 2: unknown status",
+		edit(edit(jsonReport, `"version":1`, `"version":2`), "written", "done"): "unknown version",
 		one:                             "neither a JSON report",
 		jsonReport[:len(jsonReport)-20]: "truncated",
 		edit(jsonReport, `"version":1`, `"version":2`):       "unknown version",
 		edit(logLine, `"version":1`, `"version":2`):          "unknown version",
 		edit(jsonReport, `"reason"`, `"undo":true,"reason"`): "the report of an undo",
-		edit(jsonReport, `"group"`, `"instance"`):            "change 1: \"g {1}\" is not the id",
+		edit(jsonReport, `"group"`, `"instance"`):            `record 1: "g {1}" is not an EC2 instance id`,
 		edit(jsonReport, `"written"`, `"Written"`):           "unknown status",
 		edit(logLine, "111122223333", ""):                    "not an account",
 		edit(logLine, `"K"`, `"karpenter.sh/x"`):             "cannot have made this change",
@@ -217,6 +222,26 @@ func TestUndoTakesNothingThatItCannotTrust(t *testing.T) {
 		if got, r := readWrites(file); len(got) > 0 || len(r.errors) != 1 || !strings.Contains(r.errors[0], want) {
 			t.Errorf("%q: got %v and %v, want %q", file, got, r.errors, want)
 		}
+	}
+}
+
+func TestAnEndlessBadReportIsRefusedAtItsFirstFault(t *testing.T) {
+	for _, c := range []struct{ list, repeated, want string }{
+		{list: "changes", repeated: "0,", want: "stdin:1: record 1: 0 is not a change"},
+		{list: "changes", repeated: "{},", want: `stdin:1: record 1: unknown status ""`},
+		{list: "findings", repeated: "0,", want: "stdin:1: record 1: findings cannot hold 0"},
+	} {
+		var r result
+		file := io.MultiReader(strings.NewReader(`{"version":1,"applied":true,"`+c.list+`":[`), endless(c.repeated))
+		if got := r.reader(file).Writes(t.Context(), []string{"-"}); len(got) > 0 || !slices.Equal(r.errors, []string{c.want}) {
+			t.Errorf("got %v and %q, want %q", got, r.errors, c.want)
+		}
+	}
+}
+
+func TestChangesOutsideAReportAreNotUndone(t *testing.T) {
+	if got, _ := readWrites(`{"changes":[{` + changeFields + `}]}` + "\n" + `{"version":1,"applied":true,"changes":[]}`); len(got) > 0 {
+		t.Errorf("got %+v", got)
 	}
 }
 
@@ -239,7 +264,7 @@ func FuzzUndoFiles(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file string) {
 		changes, _ := readWrites(file)
 		for _, c := range changes {
-			if c.Status != report.Written || check(c) != nil {
+			if c.Status != report.Written || checkWritten(c) != nil {
 				t.Fatalf("accepted %+v", c)
 			}
 		}

@@ -1,0 +1,203 @@
+package snapshot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/clustertag/clustertag/internal/files"
+	"github.com/clustertag/clustertag/pkg/cloud"
+)
+
+const (
+	maxFileSize     = 1 << 30
+	maxValueSize    = 64 << 20
+	maxBlankEntries = 10_000 // "{}," takes 3 bytes in a file, and hundreds in memory
+)
+
+// IsField reports whether a JSON object with this top-level field is a state file.
+func IsField(name string) bool {
+	_, ok := reflect.TypeFor[cloud.Export]().FieldByName(name)
+	return ok || name == "nodegroup" // as "aws eks describe-nodegroup" prints one
+}
+
+// Load reads state files, and the .json and .json.gz files in folders, into one Account.
+func Load(paths ...string) (*Account, error) {
+	return LoadFrom(context.Background(), nil, func(string) {}, paths...)
+}
+
+// LoadFrom is Load, and reads the path "-" from stdin. notice gets each file in a folder that is passed over.
+func LoadFrom(ctx context.Context, stdin io.Reader, notice func(string), paths ...string) (*Account, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	a, loaded := newAccount(), false
+	files.Walker{Stdin: stdin, Fail: stop, Notice: notice, HiddenFolders: true}.Walk(ctx, paths, []string{".json", ".json.gz"}, func(f files.File) error {
+		d := decoder{Account: a, Stream: files.NewStream(f, maxValueSize)}
+		d.Columns = true
+		err := d.Each(files.FirstNonSpace, d.object)
+		if errors.Is(err, errNotState) && f.InFolder && !d.hasSection {
+			notice("passing over " + f.Name + ": not a state file")
+			return nil
+		}
+		loaded = true
+		return d.Locate(err)
+	})
+	if !loaded && len(paths) > 0 {
+		stop(fmt.Errorf("%s has no state file", strings.Join(paths, ", ")))
+	}
+	if err := context.Cause(ctx); err != nil {
+		return nil, fmt.Errorf("cannot read the state: %w", err)
+	}
+	return a, nil
+}
+
+var errNotState = errors.New("not a state file: want an object with Reservations, Volumes, AutoScalingGroups, Fleets or the like; " + files.JSONAdvice)
+
+// decoder adds one file to an account, a value at a time.
+type decoder struct {
+	*Account
+	*files.Stream
+	hasSection bool
+	fault      error // the cause, if beforeValue stopped the decoding
+	lastEntry  any   // points to the list entry that was started last
+	blanks     int   // entries that had no field that is read
+}
+
+func (d *decoder) object() error {
+	if d.PeekKind() != '{' {
+		_, err := d.ReadToken()
+		return cmp.Or(err, errNotState)
+	}
+	var s State
+	// Other AWS output has these fields too, of any type, so they are checked only beside a section.
+	header, fields, sections := map[string]jsontext.Value{}, 0, 0
+	err := d.Fields(func(name string) error {
+		switch fields++; {
+		case name == "version":
+			d.EndRecord() // so that an error points here
+			fallthrough
+		case name == "Account" || name == "Region":
+			value, err := d.ReadValue()
+			header[name] = value.Clone()
+			return err
+		case !IsField(name) && d.PeekKind() == '[': // by element, as the list may be too large to hold
+			return d.Elements(func(int) error { return d.SkipValue() })
+		case !IsField(name):
+			return d.SkipValue()
+		}
+		sections, d.hasSection = sections+1, true
+		if err := checkVersion(header["version"]); err != nil {
+			return err
+		}
+		return d.section(name, &s.Export)
+	})
+	if err == nil && fields > 0 && sections == 0 {
+		return errNotState
+	}
+	for name, field := range map[string]*string{"Account": &s.Account, "Region": &s.Region} {
+		if header[name] != nil && json.Unmarshal(header[name], field) != nil {
+			err = cmp.Or(err, fmt.Errorf("/%s is not a string", name))
+		}
+	}
+	d.addUnindexed(s)
+	return cmp.Or(err, checkVersion(header["version"]))
+}
+
+func checkVersion(version jsontext.Value) error {
+	if v := string(version); v != "" && v != "0" && v != "1" && v != "null" {
+		return fmt.Errorf("unknown version %.20s; this clustertag reads version 1", v)
+	}
+	return nil
+}
+
+func (d *decoder) section(name string, e *cloud.Export) error {
+	var into any
+	if name == "nodegroup" {
+		d.state.Nodegroups = append(d.state.Nodegroups, cloud.ExportedNodegroup{})
+		into = &d.state.Nodegroups[len(d.state.Nodegroups)-1]
+	} else {
+		into = reflect.ValueOf(e).Elem().FieldByName(name).Addr().Interface()
+	}
+	err := json.UnmarshalDecode(&d.Decoder, into, json.WithUnmarshalers(json.UnmarshalFromFunc(d.beforeValue)))
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
+		return cmp.Or(d.fault, fmt.Errorf("%s is not what the AWS CLI prints there", wrong.JSONPointer))
+	}
+	return err
+}
+
+// beforeValue sees each value of a section. It leaves most to the JSON library, by returning ErrUnsupported.
+func (d *decoder) beforeValue(_ *jsontext.Decoder, into any) error {
+	d.EndRecord()
+	if parent, index := d.StackIndex(d.StackDepth()); parent == '[' {
+		if index > 0 && reflect.ValueOf(d.lastEntry).Elem().IsZero() {
+			d.blanks++
+		}
+		d.lastEntry = into
+	}
+	switch {
+	case d.blanks > maxBlankEntries:
+		d.fault = fmt.Errorf("the file has more than the limit of %d empty entries", maxBlankEntries)
+	case d.Offset() > maxFileSize:
+		d.fault = fmt.Errorf("the file is larger than the limit of %d GB", maxFileSize>>30)
+	}
+	if d.fault != nil {
+		return d.fault
+	}
+	switch into := into.(type) {
+	case **time.Time:
+		value, err := d.ReadValue()
+		*into = parseDate(string(value))
+		return err
+	case *types.Reservation:
+		d.firstInstances = append(d.firstInstances, len(d.instances.list))
+	case *[]types.Instance:
+		*into = []types.Instance{} // so that its reservation is not blank
+		return addEntries(d, d.addInstance)
+	case *[]types.Volume:
+		return addEntries(d, d.addVolume)
+	case *[]astypes.AutoScalingGroup:
+		return addEntries(d, d.addGroup)
+	case *[]types.FleetData:
+		return addEntries(d, d.addFleet)
+	}
+	return errors.ErrUnsupported
+}
+
+// addEntries indexes each entry of a list as soon as it is read, so that the first bad one ends the file.
+func addEntries[T any](d *decoder, add func(*T) error) error {
+	if d.PeekKind() != '[' {
+		return errors.ErrUnsupported
+	}
+	return d.Elements(func(int) error {
+		entry := new(T)
+		if err := json.UnmarshalDecode(&d.Decoder, entry); err != nil {
+			return err
+		}
+		d.fault = add(entry)
+		return d.fault
+	})
+}
+
+// parseDate reads RFC 3339, also with a space as Python prints it, and seconds since 1970 as
+// version 1 of the AWS CLI does. It returns nil for any other date, as no rule reads one.
+func parseDate(value string) *time.Time {
+	if date, err := time.Parse(`"`+time.RFC3339+`"`, strings.Replace(value, " ", "T", 1)); err == nil {
+		return &date
+	}
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds >= 0 && seconds < 1e11 {
+		return aws.Time(time.UnixMilli(int64(seconds * 1000)).UTC())
+	}
+	return nil
+}
