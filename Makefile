@@ -10,14 +10,14 @@ RACE    =
 export GOFLAGS += -trimpath
 TOOLS     := $(CURDIR)/.tools/bin
 TEMPLATES := template.yaml $(wildcard infra/*.yaml)
-# By its entry point, as the launcher in conda-forge's package names a module that is not there.
+# Calls the entry point, because the launcher in conda-forge's package names a module that is not there.
 CFN_LINT  := $(TOOLS)/python -c 'from cfnlint.runner import main; main()'
 # The commit whose exported Go names must be kept.
 RELEASED  := 0c34e5b
 FUNCTIONS := tagger sweeper
 WITH_CONFIG = $(if $(CONFIG),--config "$(CONFIG)")
 
-# Nothing but a deployment may find real credentials, or reach AWS.
+# Only a deployment may use real credentials or reach AWS.
 OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=true \
 	AWS_ACCESS_KEY_ID=testing AWS_SECRET_ACCESS_KEY=testing AWS_ENDPOINT_URL=http://127.0.0.1:9
 

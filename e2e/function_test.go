@@ -14,18 +14,18 @@ import (
 	"github.com/clustertag/clustertag/internal/awstest"
 )
 
-const owned = "@prod=owned"
+const owned = "kubernetes.io/cluster/prod=owned"
 
 func TestTheFunctionTagsNodesOfAllThreeCalls(t *testing.T) {
 	scenario(t, func() {
 		a, f := home(), deploy(t, "tagger", moto)
 		lone, database, inGroup := a.runInstance(owned), a.runInstance("Name=database"), a.createGroup("nodes", owned+" KubernetesCluster=prod")
-		fleet, inFleet := a.createFleet("@prod=shared")
+		fleet, inFleet := a.createFleet("kubernetes.io/cluster/prod=shared")
 		const both = owned + " KubernetesCluster=prod"
 		for event, gained := range map[string]map[string]string{
 			a.RunInstances(lone, database): {a.root(lone): owned},
 			a.CreateGroup("nodes"):         {inGroup: both, a.root(inGroup): both},
-			a.CreateFleet(fleet, inFleet):  {inFleet: "@prod=shared", a.root(inFleet): "@prod=shared"},
+			a.CreateFleet(fleet, inFleet):  {inFleet: "kubernetes.io/cluster/prod=shared", a.root(inFleet): "kubernetes.io/cluster/prod=shared"},
 		} {
 			a.gains(t, gained, func() { contains(t, f.invoke(event), `"status":"written"`) })
 			contains(t, f.invoke(event), `"changes":[]`)
@@ -89,13 +89,13 @@ func TestOneBatchServesThreeAccountsInTwoRegions(t *testing.T) {
 		for _, id := range []string{motoAccount, "222222222222", refused, "444444444444"} {
 			for _, region := range []string{"us-east-1", "eu-west-1"} {
 				a := enter(id, region)
-				accounts, nodes, events = append(accounts, a), append(nodes, a.createGroup("nodes", "@"+id+region+"=owned")), append(events, a.CreateGroup("nodes"))
+				accounts, nodes, events = append(accounts, a), append(nodes, a.createGroup("nodes", "kubernetes.io/cluster/"+id+region+"=owned")), append(events, a.CreateGroup("nodes"))
 			}
 		}
 		f := deploy(t, "tagger", refusing(t, "Action=AssumeRole", refused), "CLUSTERTAG_ROLE_NAME=clustertag-member")
 		equal(t, "the answer", `{"batchItemFailures":[{"itemIdentifier":"8"}]}`, f.invoke(awstest.Batch(append(events, "garbage")...)))
 		for i, a := range accounts {
-			own := awstest.Tags("@" + a.Account + a.Region + "=owned")
+			own := awstest.Tags("kubernetes.io/cluster/" + a.Account + a.Region + "=owned")
 			want := tagsByID{"nodes": own, nodes[i]: own, a.root(nodes[i]): own}
 			if a.Account == refused {
 				want = tagsByID{"nodes": own}

@@ -2,11 +2,12 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"fmt"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"github.com/clustertag/clustertag/internal/safe"
@@ -29,10 +30,10 @@ type decodedEvent struct {
 func (a *app) decodeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "decode EVENT...",
-		Short: "Print the targets of events; needs no account",
+		Short: "Print the resources that saved events name, without calling AWS",
 		Example: `  clustertag decode events/kops.json
   clustertag decode AWSLogs/ --output json`,
-		Args: needs("an event file, a folder or -"),
+		Args: needsArgs("an event file, a folder or -"),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			// Events are printed as they are read, as a log may hold millions.
 			out := bufio.NewWriter(a.stdout)
@@ -44,15 +45,11 @@ func (a *app) decodeCommand() *cobra.Command {
 			separator := ""
 			a.reader().Events(cmd.Context(), paths, func(e event.Event) {
 				t := e.Targets
-				data, err := safe.JSON(decodedEvent{
+				fmt.Fprint(out, separator, "\n    ")
+				_ = json.MarshalWrite(safe.JSONWriter{W: out}, decodedEvent{ // Flush reports a failed write
 					e.Name, e.Account, e.Region, append([]string{}, t.Instances...), append([]string{}, t.Groups...),
 					append([]string{}, t.Fleets...), t.ClientTokens, t.Nodegroups, len(t.Sweeps) > 0, e.Skipped,
-				})
-				if err != nil {
-					a.fail(err)
-					return
-				}
-				fmt.Fprintf(out, "%s\n    %s", separator, bytes.ReplaceAll(bytes.TrimSpace(data), []byte("\n"), []byte("\n    ")))
+				}, jsonOptions, jsontext.WithIndentPrefix("    "))
 				separator = ","
 			})
 			fmt.Fprint(out, "\n  ]\n}\n")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,28 +14,26 @@ import (
 func (a *app) demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Tag the built-in sample account; needs no credentials or network",
+		Short: "Tag a built-in sample account, without credentials or a network",
 		Example: `  clustertag demo
   clustertag demo --cloud-labels CostCenter=1234 --deny ec2:CreateTags`,
-		Args: cobra.NoArgs,
+		Args:        cobra.NoArgs,
+		Annotations: usesFlags(ruleSettings, writeFlags, "deny"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			dir, err := os.MkdirTemp("", "clustertag-demo")
 			if err != nil {
 				return err
 			}
 			defer os.RemoveAll(dir)
-			if err := os.CopyFS(dir, events.Samples); err != nil {
-				return err
-			}
 			paths, err := fs.Glob(events.Samples, "*.json")
-			if err != nil {
+			if err = cmp.Or(err, os.CopyFS(dir, events.Samples)); err != nil {
 				return err
 			}
 			for i, name := range paths {
 				paths[i] = filepath.Join(dir, name)
 			}
 			a.states, a.yes = []string{filepath.Join(dir, "account")}, true
-			a.inMemory = `That was a sample account. To see what yours lacks, run "clustertag sweep".`
+			a.inMemoryNote = `That was a sample account. To see what yours lacks, run "clustertag sweep".`
 			return a.replay(cmd.Context(), paths)
 		},
 	}

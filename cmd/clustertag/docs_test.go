@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,9 +34,9 @@ func read(t *testing.T, path string) string {
 var cell = strings.NewReplacer("|", `\|`, "<", `\<`).Replace
 
 func flagTable(b *strings.Builder, flags *pflag.FlagSet) {
-	heading := "\n| Flag | |\n|---|---|\n"
+	heading := "\n| Flag | Meaning |\n|---|---|\n"
 	flags.VisitAll(func(f *pflag.Flag) {
-		if _, isSetting := f.Value.(settingFlag); !isSetting {
+		if !slices.ContainsFunc(config.Settings(), func(s config.Setting) bool { return s.Flag() == f.Name }) {
 			value, help := pflag.UnquoteUsage(f)
 			fmt.Fprintf(b, "%s| `%s` | %s |\n", heading, cell(strings.TrimSpace("--"+f.Name+" "+value)), cell(help))
 			heading = ""
@@ -48,7 +49,8 @@ func reference(t *testing.T) string {
 	var b strings.Builder
 	b.WriteString("# Reference\n\n<!-- Written by \"make docs\". -->\n\n## Commands\n\n" +
 		"`clustertag completion SHELL` prints shell completion, and `clustertag --version` the version.\n" +
-		"Every command takes the [settings](#settings) and these flags. The `AWS_*` variables work as in the AWS CLI.\n")
+		"The `AWS_*` variables work as in the AWS CLI. Every command accepts the [settings](#settings) and the\n" +
+		"flags below, and its `--help` shows those that affect it. A label is an AWS tag of your own, such as a cost tag.\n")
 	root := new(app).root()
 	flagTable(&b, root.PersistentFlags())
 	for _, cmd := range root.Commands() {
@@ -56,11 +58,11 @@ func reference(t *testing.T) string {
 		flagTable(&b, cmd.LocalNonPersistentFlags())
 	}
 	b.WriteString("\n## Settings\n\nA setting's template parameter is its name with a capital. `rules` and `adopt` exist only in\n" +
-		"[the file](configuration.md), and the three settings for one role only outside it.\n\n| Name | Flag | Variable | |\n|---|---|---|---|\n")
+		"[the file](configuration.md). The three settings for one role exist only outside it.\n\n| Name | Flag | Variable | Meaning |\n|---|---|---|---|\n")
 	for _, s := range config.Settings() {
 		fmt.Fprintf(&b, "| `%s` | `%s` | `%s` | %s |\n", s.Name, cell(strings.TrimSpace("--"+s.Flag()+" "+s.Value)), s.Variable(), cell(s.Help))
 	}
-	b.WriteString("\n## Finding codes\n\n| Code | Leaves work undone | |\n|---|---|---|\n")
+	b.WriteString("\n## Finding codes\n\n| Code | Work is left to do | Meaning |\n|---|---|---|\n")
 	for _, m := range regexp.MustCompile(`Code = "(.+?)"(.*)`).FindAllStringSubmatch(read(t, "pkg/plan/decision.go"), -1) {
 		_, meaning, ok := strings.Cut(m[2], "// ")
 		if !ok {
@@ -103,7 +105,7 @@ func TestTheDocumentedCommandsWork(t *testing.T) {
 		command, _, _ = strings.Cut(command, " #")
 		command, target, redirected := strings.Cut(strings.TrimSpace(command), " > ")
 		if !strings.Contains(command, "--state") {
-			command += " $S"
+			command += " --state events/account"
 		}
 		fmt.Fprintf(&script, "exec %s\n", command)
 		if redirected {

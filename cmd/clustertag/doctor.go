@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -15,46 +16,47 @@ func (a *app) doctorCommand() *cobra.Command {
 	var account, role string
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check credentials, permissions, the deployed role, the trail and the rules",
+		Short: "Check the permissions, the CloudTrail trail and the EventBridge rules",
 		Long: `Check that one account and region are ready, and say how to fix what is not.
-Nothing is changed. Permissions are those of your credentials, tried by dry-run
-calls; the deployed role's are read from its policy. Exits with 1 if a check fails.`,
-		Example: `  clustertag doctor --region us-east-1 --config tags.yaml`,
-		Args:    cobra.NoArgs,
+Nothing is changed. Your own permissions are tested with dry-run calls, and the
+deployed role's are read from its policy. Exits with 1 if a check fails.`,
+		Example:     `  clustertag doctor --region us-east-1 --config tags.yaml`,
+		Args:        cobra.NoArgs,
+		Annotations: usesFlags(strings.Replace(keySettings, "overwrite", "", 1), accountFlags),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			t, err := a.connect(cmd.Context())
+			conn, err := a.connect(cmd.Context())
 			if err != nil {
 				return err
 			}
-			a.saveState(t)
-			return a.printChecks(examine(cmd.Context(), t, account, role))
+			a.saveState(conn)
+			return a.printChecks(runChecks(cmd.Context(), conn, account, role))
 		},
 	}
 	addAccountFlag(cmd, &account)
-	cmd.Flags().StringVar(&role, "function-role", "", "the `NAME` of the deployed role, if the templates did not make it")
+	cmd.Flags().StringVar(&role, "function-role", "", "the `NAME` of the deployed role, if you created it yourself")
 	a.addOutputFlag(cmd)
 	return cmd
 }
 
-func examine(ctx context.Context, t *target, account, role string) []doctor.Check {
+func runChecks(ctx context.Context, conn *connection, account, role string) []doctor.Check {
 	noCredentials := func(err error) []doctor.Check {
 		return []doctor.Check{{Name: "credentials", Status: doctor.Failed, Message: err.Error(),
 			Fix: "sign in, and choose with --profile, --region and --role-name as for the AWS CLI"}}
 	}
-	at, err := t.place(ctx, account, "")
+	at, err := conn.place(ctx, account, "")
 	if err != nil {
 		return noCredentials(err)
 	}
-	region, err := t.tagger.Accounts.Open(ctx, at.Account, at.Region)
+	region, err := conn.tagger.Accounts.Open(ctx, at.Account, at.Region)
 	if err != nil {
 		return noCredentials(err)
 	}
-	cfg := &t.tagger.Config
+	cfg := &conn.tagger.Config
 	permissions := doctor.Permissions(ctx, region, cfg)
-	if t.embedded != nil {
+	if conn.embedded != nil {
 		return append(permissions, doctor.Check{Name: "deployment", Status: doctor.Unknown, Message: "a state file has no credentials, role, trail or rules"})
 	}
-	sdk, err := t.aws.Config(ctx, at.Account, at.Region)
+	sdk, err := conn.aws.Config(ctx, at.Account, at.Region)
 	if err != nil {
 		return noCredentials(err)
 	}

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
 )
@@ -28,20 +30,27 @@ func (a *app) explainCommand() *cobra.Command {
 	var account string
 	cmd := &cobra.Command{
 		Use:   "explain ID",
-		Short: "Say why an instance, volume, group or fleet gets or does not get each tag",
+		Short: "Say why a resource gets or does not get each tag",
+		Long: `Say why a resource gets or does not get each tag. ID is its id or ARN, or the
+name of an Auto Scaling group.`,
 		Example: `  clustertag explain i-0a1b2c3d4e5f60001
   clustertag explain nodes.prod.example.com --config tags.yaml --tag-groups`,
-		Args: cobra.MatchAll(needs("the id of an instance, volume or fleet, or the name of a group"), cobra.ExactArgs(1)),
+		Args:        cobra.MatchAll(needsArgs("the id, name or ARN of a resource"), cobra.ExactArgs(1)),
+		Annotations: usesFlags(ruleSettings, accountFlags),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			t, err := a.connect(cmd.Context())
+			ref, err := kind.Parse(args[0])
 			if err != nil {
 				return err
 			}
-			at, err := t.place(cmd.Context(), account, "")
+			conn, err := a.connect(cmd.Context())
 			if err != nil {
 				return err
 			}
-			d, err := t.tagger.Explain(cmd.Context(), at, args[0])
+			at, err := conn.place(cmd.Context(), cmp.Or(account, ref.Account), ref.Region)
+			if err != nil {
+				return err
+			}
+			d, err := conn.tagger.Explain(cmd.Context(), at, args[0])
 			if err != nil {
 				return err
 			}
@@ -51,7 +60,7 @@ func (a *app) explainCommand() *cobra.Command {
 				e.Findings = append(e.Findings, report.Finding{Account: at.Account, Region: at.Region, Resource: d.Resource, Code: p.Code, Message: p.Message})
 				a.failed = a.failed || p.Code == plan.Failed
 			}
-			a.saveState(t)
+			a.saveState(conn)
 			if a.output == "json" {
 				return a.printJSON(e)
 			}
@@ -64,7 +73,7 @@ func (a *app) explainCommand() *cobra.Command {
 }
 
 func addAccountFlag(cmd *cobra.Command, account *string) {
-	cmd.Flags().StringVar(account, "account", "", "the account's `ID`, if it is not your own; needs --role-name")
+	cmd.Flags().StringVar(account, "account", "", "work in the account with this `ID` instead of your own; needs --role-name")
 }
 
 func (a *app) printExplanation(e explanation) error {
@@ -78,17 +87,17 @@ func (a *app) printExplanation(e explanation) error {
 	default:
 		printRow(w, fmt.Sprintf("In the cluster %s, %s: %s", e.Cluster, e.Ownership, e.Reason))
 	}
-	heading := func(i int, name string) {
-		if i == 0 {
+	heading := func(name string, rows int) {
+		if rows > 0 {
 			fmt.Fprintf(w, "\n%s\n", name)
 		}
 	}
-	for i, evidence := range e.Evidence {
-		heading(i, "Evidence")
+	heading("Evidence", len(e.Evidence))
+	for _, evidence := range e.Evidence {
 		printRow(w, "  "+evidence)
 	}
-	for i, t := range e.Tags {
-		heading(i, "Tags")
+	heading("Tags", len(e.Tags))
+	for _, t := range e.Tags {
 		if t.Action == plan.Replace {
 			t.Why += fmt.Sprintf(", over %q", t.Previous)
 		}
@@ -97,8 +106,8 @@ func (a *app) printExplanation(e explanation) error {
 		}
 		printRow(w, "  "+string(t.Action), t.Key+" = "+t.Value, t.Why)
 	}
-	for i, f := range e.Findings {
-		heading(i, "Findings")
+	heading("Findings", len(e.Findings))
+	for _, f := range e.Findings {
 		printRow(w, fmt.Sprintf("  %s: %s", f.Code, f.Message))
 	}
 	return w.Flush()

@@ -14,12 +14,17 @@ func (a *app) keysCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "keys",
 		Short: "Print the tag keys that the configuration can write",
-		Long: `Print the tag keys that the configuration can write: as a list, as the
-settings that keep Terraform or Pulumi from removing them, as an IAM condition,
-as the template parameter ExtraTagKeys, or as all that "sam deploy" needs.`,
+		Long: `Print the tag keys that the configuration can write. The formats are:
+
+  text               one key on each line
+  terraform, pulumi  provider settings that keep those tools from removing the tags
+  iam                a condition for an IAM policy
+  parameter          the template parameter ExtraTagKeys
+  sam                every template parameter that depends on the configuration`,
 		Example: `  clustertag keys --config tags.yaml
   clustertag keys --config tags.yaml --format terraform`,
-		Args: cobra.NoArgs,
+		Args:        cobra.NoArgs,
+		Annotations: usesFlags(keySettings),
 		RunE: func(*cobra.Command, []string) error {
 			cfg, err := a.loadConfig()
 			if err != nil {
@@ -35,7 +40,7 @@ as the template parameter ExtraTagKeys, or as all that "sam deploy" needs.`,
 			return err
 		},
 	}
-	addChoice(cmd, &format, "format", "", "the tool to print the keys for", []string{"text", "terraform", "pulumi", "iam", "parameter", "sam"})
+	addChoice(cmd, &format, "format", "", "how to print the keys", []string{"text", "terraform", "pulumi", "iam", "parameter", "sam"})
 	a.addOutputFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("format", "output")
 	return cmd

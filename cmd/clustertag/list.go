@@ -15,11 +15,11 @@ import (
 
 type listing struct {
 	Version   int              `json:"version"`
-	Resources []listed         `json:"resources"`
+	Resources []listedResource `json:"resources"`
 	Findings  []report.Finding `json:"findings"`
 }
 
-type listed struct {
+type listedResource struct {
 	Account    string    `json:"account"`
 	Region     string    `json:"region"`
 	Resource   string    `json:"resource"`
@@ -32,7 +32,7 @@ type listed struct {
 }
 
 func (a *app) listCommand() *cobra.Command {
-	var s scope
+	var s sweepFlags
 	cmd := &cobra.Command{
 		Use:   "list",
 		Short: "List each cluster's resources, with the tags that they lack",
@@ -40,8 +40,9 @@ func (a *app) listCommand() *cobra.Command {
 they lack, and the unattached volumes that carry a cluster's tag.`,
 		Example: `  clustertag list --cluster prod
   clustertag list --all-regions --output csv > coverage.csv`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.list(cmd.Context(), s) },
+		Args:        cobra.NoArgs,
+		Annotations: usesFlags(ruleSettings, accountFlags),
+		RunE:        func(cmd *cobra.Command, _ []string) error { return a.list(cmd.Context(), s) },
 	}
 	s.addFlags(cmd)
 	a.addExitFlag(cmd)
@@ -49,23 +50,19 @@ they lack, and the unattached volumes that carry a cluster's tag.`,
 	return cmd
 }
 
-func (a *app) list(ctx context.Context, s scope) error {
-	t, err := a.connect(ctx)
+func (a *app) list(ctx context.Context, s sweepFlags) error {
+	conn, batch, err := a.prepareSweep(ctx, s)
 	if err != nil {
 		return err
 	}
-	batch, err := a.batch(ctx, t, s)
-	if err != nil {
-		return err
-	}
-	t.tagger.Survey = true
-	l := listing{Version: report.Version, Resources: []listed{}}
-	r := a.sweep(ctx, t, batch, func(step tagger.Step) {
+	conn.tagger.Survey = true
+	l := listing{Version: report.Version, Resources: []listedResource{}}
+	r := a.runSweep(ctx, conn, batch, func(step tagger.Step) {
 		l.addMembers(step)
 		for id, v := range step.Unattached {
 			for _, cluster := range v.Tags.Clusters() {
-				if t.tagger.Config.Covers(cluster) && (s.cluster == "" || s.cluster == cluster) {
-					l.Resources = append(l.Resources, listed{
+				if conn.tagger.Config.Covers(cluster) && (s.cluster == "" || s.cluster == cluster) {
+					l.Resources = append(l.Resources, listedResource{
 						Account: step.Account, Region: step.Region, Resource: id, Type: plan.TypeVolume, Cluster: cluster,
 						Ownership: v.Tags.Ownership(cluster), Missing: tags.Set{}, Unattached: true, SizeGiB: v.SizeGiB,
 					})
@@ -73,11 +70,11 @@ func (a *app) list(ctx context.Context, s scope) error {
 			}
 		}
 	})
-	slices.SortFunc(l.Resources, func(x, y listed) int {
+	slices.SortFunc(l.Resources, func(x, y listedResource) int {
 		return cmp.Or(cmp.Compare(x.Account, y.Account), cmp.Compare(x.Region, y.Region), cmp.Compare(x.Cluster, y.Cluster),
 			cmp.Compare(x.Type, y.Type), cmp.Compare(x.Resource, y.Resource))
 	})
-	a.settle(t, &r)
+	a.recordResult(conn, &r)
 	l.Findings = r.Findings
 
 	findings := report.Report{Findings: r.Findings}
@@ -101,7 +98,7 @@ func (l *listing) addMembers(s tagger.Step) {
 				missing[t.Key] = t.Value
 			}
 		}
-		l.Resources = append(l.Resources, listed{
+		l.Resources = append(l.Resources, listedResource{
 			Account: s.Account, Region: s.Region, Resource: d.Resource, Type: d.Type, Cluster: d.Cluster, Ownership: d.Ownership, Missing: missing,
 		})
 	}

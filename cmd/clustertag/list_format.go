@@ -33,7 +33,7 @@ func (l *listing) writeText(w io.Writer) error {
 		for n < len(rest) && rest[n].Cluster == first.Cluster && rest[n].Account == first.Account && rest[n].Region == first.Region {
 			n++
 		}
-		printRow(table, fmt.Sprintf("Cluster %s (%s, %s): %s", first.Cluster, first.Account, first.Region, coverage(rest[:n])))
+		printRow(table, fmt.Sprintf("Cluster %s (%s, %s): %s", first.Cluster, first.Account, first.Region, clusterSummary(rest[:n])))
 		for _, r := range rest[:n] {
 			state := "complete"
 			if r.Unattached {
@@ -49,7 +49,7 @@ func (l *listing) writeText(w io.Writer) error {
 	return table.Flush()
 }
 
-func coverage(cluster []listed) string {
+func clusterSummary(cluster []listedResource) string {
 	var members, complete, unattached, size int
 	for _, r := range cluster {
 		if r.Unattached {

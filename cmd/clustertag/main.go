@@ -1,5 +1,5 @@
-// The clustertag command runs the tagger's pipeline from a terminal: on saved
-// events, on whole accounts, or on an account that is held in a file.
+// The clustertag command adds missing tags from a terminal, with the same code as
+// the Lambda function. It works on AWS, or on an account that is saved in a file.
 package main
 
 import (
@@ -34,10 +34,10 @@ type app struct {
 	stdout, stderr io.Writer
 	options
 
-	inMemory string // what to say after writing to an account that is not kept
+	inMemoryNote string // printed after writing to a --state account that is not saved
 
-	failed bool // something went wrong and was reported, and the rest went on
-	undone bool
+	failed   bool // an error was reported, so the exit code is 1
+	workLeft bool
 }
 
 func (a *app) run(ctx context.Context, args []string) int {
@@ -51,7 +51,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 	switch {
 	case a.failed:
 		return 1
-	case a.undone && a.detailedExitCode:
+	case a.workLeft && a.detailedExitCode:
 		return 2
 	}
 	return 0
@@ -61,8 +61,9 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "clustertag",
 		Short: "Add the cluster and cost tags that Kubernetes nodes on AWS are missing",
-		Long: `clustertag adds the cluster and cost tags that slipped through when Kubernetes
-nodes and their volumes were launched. Nothing is written without --yes.`,
+		Long: `clustertag adds the cluster and cost tags that Kubernetes nodes and their volumes
+did not get at launch. Nothing is written without --yes.
+For the flags of a command, run "clustertag COMMAND --help".`,
 		Example: `  clustertag demo
   clustertag replay event.json
   clustertag sweep --region us-east-1 --cluster prod --yes`,
@@ -71,6 +72,7 @@ nodes and their volumes were launched. Nothing is written without --yes.`,
 		SilenceUsage:      true,
 		SilenceErrors:     true,
 	}
+	groupFlagsInHelp(root)
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -78,7 +80,7 @@ nodes and their volumes were launched. Nothing is written without --yes.`,
 		return fmt.Errorf("%w; see %q", err, cmd.CommandPath()+" --help")
 	})
 	root.DisableSuggestions = true // they span lines, and an error is printed as one
-	a.addGlobalFlags(root)
+	a.addSharedFlags(root)
 	root.AddCommand(a.replayCommand(), a.decodeCommand(), a.sweepCommand(), a.listCommand(), a.explainCommand(),
 		a.undoCommand(), a.snapshotCommand(), a.keysCommand(), a.doctorCommand(), a.demoCommand())
 	return root

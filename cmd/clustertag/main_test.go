@@ -1,6 +1,7 @@
 package main
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -24,7 +25,7 @@ func scripts(t *testing.T, params testscript.Params) {
 	}
 	params.Setup = func(env *testscript.Env) error {
 		env.Vars = append(env.Vars, awstest.Environment("http://127.0.0.1:9")...)
-		env.Vars = append(env.Vars, "AWS_MAX_ATTEMPTS=1", "GORACE=atexit_sleep_ms=0", "S=--state=events/account")
+		env.Vars = append(env.Vars, "AWS_MAX_ATTEMPTS=1", "GORACE=atexit_sleep_ms=0")
 		for _, dir := range []string{"events", "examples"} {
 			if err := os.CopyFS(filepath.Join(env.WorkDir, dir), os.DirFS(filepath.Join(root, dir))); err != nil {
 				return err
@@ -32,7 +33,7 @@ func scripts(t *testing.T, params testscript.Params) {
 		}
 		return nil
 	}
-	params.Cmds = map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "tags": hasTags}
+	params.Cmds = map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "has-tags": hasTags}
 	testscript.Run(t, params)
 }
 
@@ -47,25 +48,15 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// tags FILE SUFFIX TAGS checks the tags, but for AWS's own, of the resource in a
-// state file whose id has the suffix.
+// has-tags FILE ID TAGS checks all the tags of a resource in a state file, except AWS's own.
 func hasTags(ts *testscript.TestScript, _ bool, args []string) {
 	account, err := snapshot.Load(ts.MkAbs(args[0]))
 	ts.Check(err)
-	for id, got := range (&awstest.Account{Account: account}).Tags() {
-		if strings.HasSuffix(id, args[1]) {
-			for key := range got {
-				if strings.HasPrefix(key, "aws:") {
-					delete(got, key)
-				}
-			}
-			if want := awstest.Tags(args[2]); got.String() != want.String() {
-				ts.Fatalf("%s has %s, want %s", id, got, want)
-			}
-			return
-		}
+	got, exists := (&awstest.Account{Account: account}).Tags()[args[1]]
+	maps.DeleteFunc(got, func(key, _ string) bool { return strings.HasPrefix(key, "aws:") })
+	if want := awstest.Tags(args[2]); !exists || got.String() != want.String() {
+		ts.Fatalf("%s has %s, want %s (it exists: %t)", args[1], got, want, exists)
 	}
-	ts.Fatalf("no id ends in %s", args[1])
 }
 
 func TestScripts(t *testing.T) { scripts(t, testscript.Params{Dir: "testdata"}) }

@@ -27,19 +27,22 @@ type options struct {
 	detailedExitCode bool
 }
 
-func (o *options) addGlobalFlags(root *cobra.Command) {
+func (o *options) addSharedFlags(root *cobra.Command) {
 	f := root.PersistentFlags()
-	f.StringVar(&o.configFile, "config", "", "the configuration `FILE`, in YAML or JSON (default $CLUSTERTAG_CONFIG)")
-	f.StringVar(&o.profile, "profile", "", "the AWS profile's `NAME`")
-	f.StringVar(&o.region, "region", "", "the default `REGION`; an event's own beats it")
+	f.StringVar(&o.configFile, "config", "", "read settings from this YAML or JSON `FILE` (default $CLUSTERTAG_CONFIG)")
+	f.StringVar(&o.profile, "profile", "", "use the AWS profile of this `NAME`")
+	f.StringVar(&o.region, "region", "", "the AWS `REGION`, where an event, report or ARN does not name one")
 	f.StringVar(&o.endpointURL, "endpoint-url", "", "send AWS calls to this `URL`")
-	f.StringArrayVar(&o.states, "state", nil, "work on the account in this file or folder `PATH` instead of AWS; repeatable")
-	f.StringVar(&o.stateOut, "state-out", "", "save the --state account, as it ends up, to this `FILE`")
-	f.StringArrayVar(&o.denied, "deny", nil, "have the --state account refuse an IAM `ACTION`; repeatable")
+	f.StringArrayVar(&o.states, "state", nil, "work on the account saved at this `PATH` (a file, a folder or -) instead of AWS; repeatable")
+	f.StringVar(&o.stateOut, "state-out", "", "after the run, save the --state account to this `FILE`")
+	f.StringArrayVar(&o.denied, "deny", nil, "simulate a missing permission for this IAM `ACTION` in a saved or sample account; repeatable")
 
 	o.settings = map[string][]string{}
 	for _, s := range config.Settings() {
-		flag := f.VarPF(settingFlag{o.settings, s}, s.Flag(), "", s.Help)
+		flag := f.VarPF(funcFlag{cmp.Or(s.Value, "bool"), func(value string) error {
+			o.settings[s.Flag()] = append(o.settings[s.Flag()], value) // package config parses them
+			return nil
+		}}, s.Flag(), "", s.Help)
 		if s.Value == "" {
 			flag.NoOptDefVal = "true"
 		} else if strings.Contains(s.Value, "|") {
@@ -48,21 +51,23 @@ func (o *options) addGlobalFlags(root *cobra.Command) {
 	}
 }
 
-// settingFlag collects a setting's values for package config, which alone parses them.
-type settingFlag struct {
-	values map[string][]string
-	config.Setting
+// funcFlag is a flag that passes each of its values to set. form is its value in the help.
+type funcFlag struct {
+	form string
+	set  func(string) error
 }
 
-func (f settingFlag) String() string { return "" }
-func (f settingFlag) Type() string   { return cmp.Or(f.Value, "bool") }
-func (f settingFlag) Set(value string) error {
-	f.values[f.Flag()] = append(f.values[f.Flag()], value)
-	return nil
-}
+func (f funcFlag) String() string         { return "" }
+func (f funcFlag) Type() string           { return f.form }
+func (f funcFlag) Set(value string) error { return f.set(value) }
 
-func (o *options) loadConfig() (config.Config, error) {
-	return config.Load(config.Sources{File: cmp.Or(o.configFile, os.Getenv("CLUSTERTAG_CONFIG")), Getenv: os.Getenv, Flags: o.settings})
+func (a *app) loadConfig() (config.Config, error) {
+	const usualName = "clustertag.yaml"
+	file := cmp.Or(a.configFile, os.Getenv("CLUSTERTAG_CONFIG"))
+	if _, err := os.Stat(usualName); err == nil && !sameFile(file, usualName) {
+		a.notice(usualName + " in this folder is not in use; to use it, add --config " + usualName)
+	}
+	return config.Load(config.Sources{File: file, Getenv: os.Getenv, Flags: a.settings})
 }
 
 // addWriteFlags is for the commands that end in a report.
@@ -73,41 +78,31 @@ func (o *options) addWriteFlags(cmd *cobra.Command) {
 }
 
 func (o *options) addExitFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&o.detailedExitCode, "detailed-exitcode", false, "exit with 2 when anything is left undone")
+	cmd.Flags().BoolVar(&o.detailedExitCode, "detailed-exitcode", false, "exit with 2 if any work is left to do")
 }
 
 func (o *options) addOutputFlag(cmd *cobra.Command, more ...string) {
-	addChoice(cmd, &o.output, "output", "o", "the form of the result", append([]string{"text", "json"}, more...))
+	addChoice(cmd, &o.output, "output", "o", "output format", append([]string{"text", "json"}, more...))
 }
 
 // addChoice adds a flag that takes one of the choices, by default the first.
 func addChoice(cmd *cobra.Command, value *string, name, short, help string, choices []string) {
 	*value = choices[0]
-	cmd.Flags().VarP(choiceFlag{value, choices}, name, short, help)
+	cmd.Flags().VarP(funcFlag{strings.Join(choices, "|"), func(chosen string) error {
+		if *value = chosen; !slices.Contains(choices, chosen) {
+			return fmt.Errorf("want one of %s", strings.Join(choices, ", "))
+		}
+		return nil
+	}}, name, short, help+" (default "+choices[0]+")")
 	complete(cmd, name, choices)
-}
-
-type choiceFlag struct {
-	value   *string
-	choices []string
-}
-
-func (f choiceFlag) String() string { return *f.value }
-func (f choiceFlag) Type() string   { return strings.Join(f.choices, "|") }
-func (f choiceFlag) Set(value string) error {
-	if !slices.Contains(f.choices, value) {
-		return fmt.Errorf("want one of %s", strings.Join(f.choices, ", "))
-	}
-	*f.value = value
-	return nil
 }
 
 func complete(cmd *cobra.Command, flag string, choices []string) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 }
 
-// refuseEmptyFlags keeps an unset shell variable from widening a run to every
-// cluster, or turning it to the default account, region or policy.
+// refuseEmptyFlags catches an unset shell variable, which would otherwise select
+// every cluster, or the default account, region or configuration.
 func refuseEmptyFlags(cmd *cobra.Command, _ []string) (err error) {
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		empty := f.Value.Type() == "string" && f.Value.String() == ""
@@ -121,7 +116,7 @@ func refuseEmptyFlags(cmd *cobra.Command, _ []string) (err error) {
 	return err
 }
 
-func needs(what string) cobra.PositionalArgs {
+func needsArgs(what string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return fmt.Errorf("%s needs %s; see %q", cmd.Name(), what, cmd.CommandPath()+" --help")

@@ -15,21 +15,22 @@ import (
 func (a *app) replayCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay EVENT...",
-		Short: "Run events through the pipeline, as one batch",
-		Long: `Run events through the pipeline that the function runs, as one batch.
+		Short: "Add missing tags to the resources that saved events name",
+		Long: `Add missing tags to the resources that saved events name, as the function would.
 An EVENT is a file, a folder, or - for standard input.`,
 		Example: `  clustertag replay events --state events/account
   clustertag replay launch.json --profile staging --yes
   aws cloudtrail lookup-events --output json | clustertag replay -`,
-		Args: needs("an event file, a folder or -"),
-		RunE: func(cmd *cobra.Command, paths []string) error { return a.replay(cmd.Context(), paths) },
+		Args:        needsArgs("an event file, a folder or -"),
+		Annotations: usesFlags(ruleSettings, accountFlags, writeFlags),
+		RunE:        func(cmd *cobra.Command, paths []string) error { return a.replay(cmd.Context(), paths) },
 	}
 	a.addWriteFlags(cmd)
 	return cmd
 }
 
 func (a *app) replay(ctx context.Context, paths []string) error {
-	t, err := a.connect(ctx, paths...)
+	conn, err := a.connect(ctx, paths...)
 	if err != nil {
 		return err
 	}
@@ -38,7 +39,7 @@ func (a *app) replay(ctx context.Context, paths []string) error {
 		switch {
 		case e.Skipped == "":
 			read.Add(tagger.Place{Account: e.Account, Region: e.Region}, e.Targets)
-		case skipped[e.Skipped] > 0 || len(skipped) < 100: // reasons quote the events, so they need a bound
+		case skipped[e.Skipped] > 0 || len(skipped) < 100: // a reason can quote its event, so their number is limited
 			skipped[e.Skipped]++
 		default:
 			skipped["other reasons"]++
@@ -49,13 +50,13 @@ func (a *app) replay(ctx context.Context, paths []string) error {
 	}
 	batch := tagger.Batch{}
 	for named, targets := range read {
-		if at, err := t.place(ctx, named.Account, named.Region); err != nil {
+		if at, err := conn.place(ctx, named.Account, named.Region); err != nil {
 			a.fail(fmt.Errorf("an event does not name its account and region: %w", err))
 		} else {
 			batch.Add(at, *targets)
 		}
 	}
-	return a.finish(t, runBatch(ctx, t, batch, nil))
+	return a.printReport(conn, runBatch(ctx, conn, batch, func(tagger.Step) {}))
 }
 
 func count(n int, noun string) string {

@@ -10,23 +10,24 @@ func (a *app) snapshotCommand() *cobra.Command {
 	var account string
 	cmd := &cobra.Command{
 		Use:   "snapshot",
-		Short: "Print one region of an account as a state file",
+		Short: "Save one region of an account, for use with --state",
 		Long: `Print one region of an account as a state file, to try things offline with
 --state. It holds ids, addresses and tags, but no user data.`,
 		Example: `  clustertag snapshot --region us-east-1 > account.json
   clustertag sweep --state account.json --config tags.yaml`,
-		Args: cobra.NoArgs,
+		Args:        cobra.NoArgs,
+		Annotations: usesFlags("config", accountFlags),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
-			t, err := a.connect(ctx)
+			conn, err := a.connect(ctx)
 			if err != nil {
 				return err
 			}
-			at, err := t.place(ctx, account, "")
+			at, err := conn.place(ctx, account, "")
 			if err != nil {
 				return err
 			}
-			region, err := t.tagger.Accounts.Open(ctx, at.Account, at.Region)
+			region, err := conn.tagger.Accounts.Open(ctx, at.Account, at.Region)
 			if err != nil {
 				return err
 			}
@@ -37,11 +38,11 @@ func (a *app) snapshotCommand() *cobra.Command {
 			for _, gap := range gaps {
 				a.notice("the snapshot lacks something that inherit or propagate would read: " + gap)
 			}
-			a.saveState(t)
+			a.saveState(conn)
 			return snapshot.State{Account: at.Account, Region: at.Region, Export: export}.Write(a.stdout)
 		},
 	}
 	addAccountFlag(cmd, &account)
-	addChoice(cmd, new(string), "output", "o", "the form of the result, of which there is one", []string{"json"})
+	addChoice(cmd, new(string), "output", "o", "output format", []string{"json"})
 	return cmd
 }

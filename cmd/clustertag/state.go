@@ -1,10 +1,14 @@
 package main
 
 import (
-	"bytes"
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 
 	"github.com/natefinch/atomic"
@@ -12,11 +16,15 @@ import (
 	"github.com/clustertag/clustertag/pkg/snapshot"
 )
 
-func (a *app) loadState(inputs []string) (*snapshot.Account, error) {
+func (a *app) loadState(ctx context.Context, inputs []string) (*snapshot.Account, error) {
+	if slices.Contains(a.states, "-") && slices.Contains(inputs, "-") {
+		return nil, errors.New("standard input (-) can be the state or another input, but not both")
+	}
 	if err := a.checkStateOut(inputs); err != nil {
 		return nil, fmt.Errorf("--state-out: %w", err)
 	}
-	account, err := snapshot.Load(a.states...)
+	debug.SetGCPercent(40) // a state stays in memory, and by default the heap would grow to twice its size
+	account, err := snapshot.LoadFrom(ctx, a.stdin, a.notice, a.states...)
 	if err != nil {
 		return nil, err
 	}
@@ -35,16 +43,11 @@ func (a *app) checkStateOut(inputs []string) error {
 		return nil
 	}
 	out, err := filepath.Abs(a.stateOut)
-	if err != nil {
-		return err
+	if _, noFolder := os.Stat(filepath.Dir(out)); err != nil || noFolder != nil {
+		return cmp.Or(err, noFolder)
 	}
-	if _, err := os.Stat(filepath.Dir(out)); err != nil {
-		return err
-	}
-	for _, input := range slices.Concat(inputs, []string{a.configFile}) {
-		if sameFile(out, input) {
-			return fmt.Errorf("%s is an input of this run; choose another file", a.stateOut)
-		}
+	if slices.ContainsFunc(inputs, func(input string) bool { return sameFile(out, input) }) || sameFile(out, a.configFile) {
+		return fmt.Errorf("%s is an input of this run; choose another file", a.stateOut)
 	}
 	for path := out; path != filepath.Dir(path); path = filepath.Dir(path) {
 		if slices.ContainsFunc(a.states, func(state string) bool { return sameFile(path, state) }) {
@@ -61,19 +64,18 @@ func sameFile(a, b string) bool {
 }
 
 // saveState writes --state-out whole, or not at all.
-func (a *app) saveState(t *target) {
+func (a *app) saveState(conn *connection) {
 	if a.stateOut == "" {
 		return
 	}
-	var data bytes.Buffer
-	err := t.embedded.State().Write(&data)
-	if info, statErr := os.Stat(a.stateOut); statErr == nil && !info.Mode().IsRegular() {
-		err = fmt.Errorf("%s is not a regular file", a.stateOut) // renaming would replace a device
+	if info, err := os.Stat(a.stateOut); err == nil && !info.Mode().IsRegular() {
+		a.fail(fmt.Errorf("--state-out: %s is not a regular file", a.stateOut)) // renaming would replace a device
+		return
 	}
-	if err == nil {
-		err = atomic.WriteFile(a.stateOut, &data)
-	}
-	if err != nil {
+	r, w := io.Pipe()
+	defer r.Close()
+	go func() { w.CloseWithError(conn.embedded.State().Write(w)) }()
+	if err := atomic.WriteFile(a.stateOut, r); err != nil {
 		a.fail(fmt.Errorf("--state-out: %w", err))
 	}
 }

@@ -7,27 +7,24 @@ import (
 )
 
 func (a *app) sweepCommand() *cobra.Command {
-	var s scope
+	var s sweepFlags
 	cmd := &cobra.Command{
 		Use:   "sweep",
-		Short: "Run the pipeline over everything that already runs",
-		Long: `Run the pipeline over every instance, group and fleet. An account or region
-that fails is reported, and the rest go on. Ctrl-C stops after the call in
-flight, and still prints what was written.`,
+		Short: "Add missing tags to existing resources",
+		Long: `Add missing tags to the resources that already exist. If an account or region
+fails, that is reported and the others go on. Ctrl-C stops after the current
+call, and still prints what was written.`,
 		Example: `  clustertag sweep --region us-east-1
   clustertag sweep --cluster prod --yes --output json > written.json
   clustertag sweep --organization --role-name OrganizationAccountAccessRole --all-regions`,
-		Args: cobra.NoArgs,
+		Args:        cobra.NoArgs,
+		Annotations: usesFlags(ruleSettings, accountFlags, writeFlags),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			t, err := a.connect(cmd.Context())
+			conn, batch, err := a.prepareSweep(cmd.Context(), s)
 			if err != nil {
 				return err
 			}
-			batch, err := a.batch(cmd.Context(), t, s)
-			if err != nil {
-				return err
-			}
-			return a.finish(t, a.sweep(cmd.Context(), t, batch, func(tagger.Step) {}))
+			return a.printReport(conn, a.runSweep(cmd.Context(), conn, batch, func(tagger.Step) {}))
 		},
 	}
 	s.addFlags(cmd)

@@ -48,9 +48,6 @@ func Tags(pairs string) tags.Set {
 	s := tags.Set{}
 	for pair := range strings.FieldsSeq(pairs) {
 		key, value, _ := strings.Cut(pair, "=")
-		if cluster, ok := strings.CutPrefix(key, "@"); ok {
-			key = tags.ClusterKey(cluster)
-		}
 		s[key] = value
 	}
 	return s

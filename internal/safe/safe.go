@@ -1,9 +1,7 @@
-// Package safe keeps users' text from acting as anything but text.
+// Package safe escapes users' text for terminals, spreadsheets and JSON.
 package safe
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strconv"
@@ -16,9 +14,6 @@ import (
 // Text escapes what a terminal would act on or hide: control characters, line
 // breaks, direction overrides and bytes that are not UTF-8.
 func Text(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, hidden) {
-		return s
-	}
 	var b strings.Builder
 	for _, r := range s {
 		if hidden(r) {
@@ -41,19 +36,8 @@ func Cell(s string) string {
 	return s
 }
 
-// JSON returns v as indented JSON with a final newline. encoding/json leaves
-// DEL, the C1 controls and direction overrides raw; here they are escaped too.
-func JSON(v any) ([]byte, error) {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(JSONWriter{&buf})
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	err := enc.Encode(v)
-	return buf.Bytes(), err
-}
-
-// JSONWriter escapes the hidden characters of the JSON that is written to it.
-// Each write must hold whole characters.
+// JSONWriter escapes what JSON encoders leave raw: DEL, the C1 controls and direction
+// overrides. Each write must hold whole characters.
 type JSONWriter struct{ W io.Writer }
 
 func (w JSONWriter) Write(p []byte) (int, error) {

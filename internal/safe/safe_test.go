@@ -6,26 +6,28 @@ import (
 	"testing"
 )
 
-const nasty = "é\x1b[2J\n\x7f\u009b\u202e\U000e0001"
+const hiddenCharacters = "é\x1b[2J\n\x7f\u009b\u202e\U000e0001"
 
 func TestControlCharactersAreShownAsEscapes(t *testing.T) {
-	if got, want := Text(nasty), `é\x1b[2J\n\x7f\u009b\u202e\U000e0001`; got != want {
+	if got, want := Text(hiddenCharacters), `é\x1b[2J\n\x7f\u009b\u202e\U000e0001`; got != want {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestJSONHidesNothingAndLosesNothing(t *testing.T) {
-	data, err := JSON(nasty)
+	var out strings.Builder
+	err := json.NewEncoder(JSONWriter{&out}).Encode(hiddenCharacters)
+	data := []byte(out.String())
 	var back string
-	if text := strings.TrimSpace(string(data)); err != nil || Text(text) != text || json.Unmarshal(data, &back) != nil || back != nasty {
+	if text := strings.TrimSpace(string(data)); err != nil || Text(text) != text || json.Unmarshal(data, &back) != nil || back != hiddenCharacters {
 		t.Errorf("got %q and %v", data, err)
 	}
 }
 
-func TestACellIsNoFormula(t *testing.T) {
-	for _, c := range [][2]string{{"=1", "'=1"}, {" +1", "' +1"}, {"-1", "'-1"}, {"@x", "'@x"}, {"\t=1", `\t=1`}, {"a=1", "a=1"}, {"", ""}} {
-		if got := Cell(c[0]); got != c[1] {
-			t.Errorf("%q: got %q, want %q", c[0], got, c[1])
+func TestACellIsNeverAFormula(t *testing.T) {
+	for _, c := range []struct{ text, want string }{{"=1", "'=1"}, {" +1", "' +1"}, {"-1", "'-1"}, {"@x", "'@x"}, {"\t=1", `\t=1`}, {"a=1", "a=1"}, {"", ""}} {
+		if got := Cell(c.text); got != c.want {
+			t.Errorf("%q: got %q, want %q", c.text, got, c.want)
 		}
 	}
 }

@@ -19,9 +19,9 @@ import (
 
 const runs = 3
 
-// against runs a side on an account. Afterwards each instance and volume must
+// measure runs a side on an account. Afterwards each instance and volume must
 // have exactly its group's cluster tag, or else be untouched.
-func (b *bench) against(a *awstest.Account, side func() result) result {
+func (b *bench) measure(a *awstest.Account, side func() result) result {
 	b.server.Accounts = map[string]*awstest.Account{awstest.AccountID: a}
 	before := a.Tags()
 	r := side()
@@ -53,32 +53,32 @@ func launch(first, nodes int) string {
 
 func (b *bench) function(account func() *awstest.Account, binary string, payloads ...string) result {
 	return median(runs, func() result {
-		return b.against(account(), func() result { return b.invoke(binary, nil, payloads...) })
+		return b.measure(account(), func() result { return b.invoke(binary, nil, payloads...) })
 	})
 }
 
-// others shows the baseline and the peer on a launch of 1,000, and returns the peer's results.
-func (b *bench) others(account func() *awstest.Account) (peer []result) {
+// measureAlternatives shows the one-at-a-time handler and Cloud Custodian on a launch of 1,000, and returns Custodian's results.
+func (b *bench) measureAlternatives(account func() *awstest.Account) (peer []result) {
 	show("one instance at a time", b.function(account, "bare", launch(0, 1000)))
-	for _, p := range peerPolicies {
+	for _, p := range custodianPolicies {
 		if b.custodian != "" {
-			peer = append(peer, show("Cloud Custodian, "+p[0], median(runs, func() result { return b.against(account(), func() result { return b.peer(p[1]) }) })))
+			peer = append(peer, show("Cloud Custodian, "+p[0], median(runs, func() result { return b.measure(account(), func() result { return b.runCustodian(p[1]) }) })))
 		}
 	}
 	return peer
 }
 
-func thousand() *awstest.Account { return group(1000) }
+func groupOf1000() *awstest.Account { return group(1000) }
 
 func (b *bench) oneBatch() {
-	r := show("clustertag", b.function(thousand, "tagger", awstest.Batch(launch(0, 1000))))
-	for _, peer := range b.others(thousand) {
-		bar(b, "the untagged of the peer", peer.untagged, 0)
-		bar(b, "time over the peer's", r.took.Seconds()/peer.took.Seconds(), 1)
+	r := show("clustertag", b.function(groupOf1000, "tagger", awstest.Batch(launch(0, 1000))))
+	for _, peer := range b.measureAlternatives(groupOf1000) {
+		checkLimit(b, "resources that Custodian left untagged", peer.untagged, 0)
+		checkLimit(b, "time relative to Custodian's", r.took.Seconds()/peer.took.Seconds(), 1)
 	}
-	bar(b, "calls for one batch", r.calls, 13)
-	bar(b, "the untagged of one batch", r.untagged, 0)
-	bar(b, "MB for one batch", r.peakMB, 64)
+	checkLimit(b, "calls for one batch", r.calls, 13)
+	checkLimit(b, "untagged resources after one batch", r.untagged, 0)
+	checkLimit(b, "MB for one batch", r.peakMB, 64)
 }
 
 func (b *bench) separateEvents() {
@@ -89,14 +89,14 @@ func (b *bench) separateEvents() {
 	for chunk := range slices.Chunk(events, 100) {
 		batches = append(batches, awstest.Batch(chunk...))
 	}
-	r := show("clustertag", b.function(thousand, "tagger", batches...))
-	show("one instance at a time", b.function(thousand, "bare", events...))
-	bar(b, "calls for separate events", r.calls, 50)
-	bar(b, "the untagged of separate events", r.untagged, 0)
+	r := show("clustertag", b.function(groupOf1000, "tagger", batches...))
+	show("one instance at a time", b.function(groupOf1000, "bare", events...))
+	checkLimit(b, "calls for separate events", r.calls, 50)
+	checkLimit(b, "untagged resources after separate events", r.untagged, 0)
 }
 
-// old is the launch of 1,000 as an event that is past its retries.
-func old() string {
+// expiredLaunch is the launch of 1,000 as an event that is past its retries.
+func expiredLaunch() string {
 	return awstest.Origin{Account: awstest.AccountID, Region: awstest.Region}.RunInstances(awstest.InstanceIDs(0, 1000)...)
 }
 
@@ -104,7 +104,7 @@ func (b *bench) deadID() {
 	dead := awstest.InstanceID(617)
 	account := func(message string) func() *awstest.Account {
 		return func() *awstest.Account {
-			a := thousand()
+			a := groupOf1000()
 			a.Before = func(_ context.Context, c awstest.Call) error {
 				if slices.Contains(c.Resources, dead) {
 					return awstest.Error("InvalidInstanceID.NotFound", message)
@@ -115,38 +115,38 @@ func (b *bench) deadID() {
 		}
 	}
 	naming := account("The instance ID '" + dead + "' does not exist")
-	named := show("clustertag, the error names the id", b.function(naming, "tagger", awstest.Batch(old())))
-	unnamed := show("clustertag, it does not", b.function(account("An ID does not exist"), "tagger", awstest.Batch(old())))
-	b.others(naming)
-	bar(b, "more calls for a named id", named.calls-13, 3)
-	bar(b, "more calls for an unnamed id", unnamed.calls-13, 25)
-	bar(b, "the untagged beside a dead id", max(named.untagged, unnamed.untagged)-1, 0)
+	named := show("clustertag, the error names the id", b.function(naming, "tagger", awstest.Batch(expiredLaunch())))
+	unnamed := show("clustertag, it does not", b.function(account("An ID does not exist"), "tagger", awstest.Batch(expiredLaunch())))
+	b.measureAlternatives(naming)
+	checkLimit(b, "more calls for a named id", named.calls-13, 3)
+	checkLimit(b, "more calls for an unnamed id", unnamed.calls-13, 25)
+	checkLimit(b, "untagged resources beside a dead id", max(named.untagged, unnamed.untagged)-1, 0)
 }
 
 func (b *bench) allDenied() {
 	denying := func() *awstest.Account {
-		a := thousand()
+		a := groupOf1000()
 		must(0, a.Deny("ec2:CreateTags"))
 		return a
 	}
 	r := show("clustertag", b.function(denying, "tagger", awstest.Batch(launch(0, 1000))))
 	show("one instance at a time", b.function(denying, "bare", launch(0, 1000)))
-	bar(b, "calls when all is denied", r.calls, 25)
-	bar(b, "warnings, more or fewer than one", max(r.warns-1, 1-r.warns), 0)
+	checkLimit(b, "calls when all is denied", r.calls, 25)
+	checkLimit(b, "the distance from exactly one warning", max(r.warns-1, 1-r.warns), 0)
 }
 
 func (b *bench) coldStart() {
 	var ours, theirs []result
 	for range 51 { // in turns, so that a drift in the machine's speed hits both
-		ours = append(ours, b.against(group(1), func() result { return b.invoke("tagger", nil, launch(0, 1)) }))
-		theirs = append(theirs, b.against(group(1), func() result { return b.invoke("bare", []string{"SAME_CALLS=1"}, launch(0, 1)) }))
+		ours = append(ours, b.measure(group(1), func() result { return b.invoke("tagger", nil, launch(0, 1)) }))
+		theirs = append(theirs, b.measure(group(1), func() result { return b.invoke("bare", []string{"SAME_CALLS=1"}, launch(0, 1)) }))
 	}
-	tagger, bare := show("clustertag", middle(ours)), show("a bare function", middle(theirs))
+	tagger, bare := show("clustertag", medianOf(ours)), show("a bare function", medianOf(theirs))
 	size := func(name string) float64 { return float64(must(os.Stat(b.path(name))).Size()) / (1 << 20) }
 	fmt.Printf("  zips for arm64: clustertag %.2f MB, the bare function %.2f MB\n", size("tagger.zip"), size("bare.zip"))
-	bar(b, "the untagged of a cold start", tagger.untagged+bare.untagged, 0)
-	bar(b, "cold start over the bare function's", tagger.took.Seconds()/bare.took.Seconds(), 1.25)
-	bar(b, "the zip over the bare function's", size("tagger.zip")/size("bare.zip"), 1.25)
+	checkLimit(b, "untagged resources after a cold start", tagger.untagged+bare.untagged, 0)
+	checkLimit(b, "cold start relative to the bare function's", tagger.took.Seconds()/bare.took.Seconds(), 1.25)
+	checkLimit(b, "the zip relative to the bare function's", size("tagger.zip")/size("bare.zip"), 1.25)
 }
 
 func (b *bench) sweep() {
@@ -155,7 +155,7 @@ func (b *bench) sweep() {
 		return func() *awstest.Account {
 			var builder awstest.Builder
 			for c := range 20 {
-				builder.Nodes(fmt.Sprint("nodes", c), fmt.Sprint("c", c), c*nodes/20, nodes/20, fmt.Sprintf("@c%d=owned", c))
+				builder.Nodes(fmt.Sprint("nodes", c), fmt.Sprint("c", c), c*nodes/20, nodes/20, fmt.Sprintf("kubernetes.io/cluster/c%d=owned", c))
 			}
 			return builder.Build()
 		}
@@ -163,11 +163,11 @@ func (b *bench) sweep() {
 	small := show("10,000 nodes that lack nothing", b.function(clusters(10_000), "tagger", sweep))
 	lacking := show("10,000 nodes that lack their tag", b.function(func() *awstest.Account { return group(10_000) }, "tagger", sweep))
 	large := show("100,000 nodes that lack nothing", b.function(clusters(100_000), "tagger", sweep))
-	bar(b, "calls for a sweep", small.calls, 65)
-	bar(b, "writes where nothing lacks", small.writes+large.writes, 0)
-	bar(b, "the untagged of a sweep", lacking.untagged, 0)
-	bar(b, "MB for a sweep", max(small.peakMB, lacking.peakMB), 64)
-	bar(b, "time for ten times the nodes", large.took.Seconds()/small.took.Seconds(), 12)
+	checkLimit(b, "calls for a sweep", small.calls, 65)
+	checkLimit(b, "writes where nothing lacks", small.writes+large.writes, 0)
+	checkLimit(b, "untagged resources after a sweep", lacking.untagged, 0)
+	checkLimit(b, "MB for a sweep", max(small.peakMB, lacking.peakMB), 64)
+	checkLimit(b, "time for ten times the nodes", large.took.Seconds()/small.took.Seconds(), 12)
 }
 
 // trailLog replays one CloudTrail log file, in which a tenth of the records are
@@ -184,7 +184,7 @@ func (b *bench) trailLog() {
 	}
 	replay := func(megabytes int) result {
 		return median(runs, func() result {
-			return b.against(thousand(), func() result {
+			return b.measure(groupOf1000(), func() result {
 				cmd := exec.Command(b.path("clustertag"), "replay", "-", "--yes")
 				cmd.Env = awstest.Environment(b.endpoint)
 				stdin, start := must(cmd.StdinPipe()), time.Now()
@@ -202,7 +202,7 @@ func (b *bench) trailLog() {
 		})
 	}
 	small, large := show("100 MB", replay(100)), show("1 GB", replay(1024))
-	bar(b, "the untagged of a log", small.untagged+large.untagged, 0)
-	bar(b, "time for ten times the log", large.took.Seconds()/small.took.Seconds(), 12)
-	bar(b, "memory for ten times the log", large.peakMB/small.peakMB, 1.2)
+	checkLimit(b, "untagged resources after a log", small.untagged+large.untagged, 0)
+	checkLimit(b, "time for ten times the log", large.took.Seconds()/small.took.Seconds(), 12)
+	checkLimit(b, "memory for ten times the log", large.peakMB/small.peakMB, 1.2)
 }

@@ -29,7 +29,7 @@ type bench struct {
 }
 
 func main() {
-	custodian := flag.String("custodian", "", "Cloud Custodian's command; without it, the peer is left out")
+	custodian := flag.String("custodian", "", "Cloud Custodian's command; without it, it is not measured")
 	only := flag.String("run", "", "run only the benchmarks whose name matches")
 	flag.Parse()
 	log.SetFlags(0)
@@ -65,9 +65,7 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func (b *bench) path(parts ...string) string {
-	return filepath.Join(append([]string{b.dir}, parts...)...)
-}
+func (b *bench) path(name string) string { return filepath.Join(b.dir, name) }
 
 func execute(cmd *exec.Cmd) {
 	if out, err := cmd.CombinedOutput(); err != nil {
@@ -79,7 +77,7 @@ func execute(cmd *exec.Cmd) {
 func (b *bench) build() {
 	execute(exec.Command("go", "build", "-o", b.path("clustertag"), "./cmd/clustertag"))
 	for name, source := range map[string]string{"tagger": "./functions/tagger", "bare": "./tools/bench/bare"} {
-		for output, arch := range map[string]string{b.path(name): runtime.GOARCH, b.path(name+"-zip", "bootstrap"): "arm64"} {
+		for output, arch := range map[string]string{b.path(name): runtime.GOARCH, b.path(name + "-zip/bootstrap"): "arm64"} {
 			cmd := exec.Command("go", "build", "-tags", "lambda.norpc", "-ldflags", "-s -w", "-o", output, source)
 			cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOARCH="+arch)
 			execute(cmd)
@@ -103,10 +101,10 @@ func median(runs int, run func() result) result {
 	for i := range results {
 		results[i] = run()
 	}
-	return middle(results)
+	return medianOf(results)
 }
 
-func middle(results []result) result {
+func medianOf(results []result) result {
 	slices.SortFunc(results, func(a, b result) int { return int(a.took - b.took) })
 	r := results[len(results)/2]
 	for _, other := range results {
@@ -124,8 +122,8 @@ func show(side string, r result) result {
 	return r
 }
 
-// bar reports a figure against the most that it may be.
-func bar[T int | float64](b *bench, what string, got, most T) {
+// checkLimit reports a figure beside its limit.
+func checkLimit[T int | float64](b *bench, what string, got, most T) {
 	verdict := "met"
 	if got > most {
 		verdict, b.missed = "MISSED", append(b.missed, what)

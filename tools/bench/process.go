@@ -70,8 +70,8 @@ func peakMB(cmd *exec.Cmd) float64 {
 	return must(strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s+(\d+) kB`).FindSubmatch(status)[1]), 64)) / 1024
 }
 
-// peer runs Cloud Custodian with a file of policies.
-func (b *bench) peer(policies string) result {
+// runCustodian runs Cloud Custodian with a file of policies.
+func (b *bench) runCustodian(policies string) result {
 	must(0, os.WriteFile(b.path("policies.yaml"), []byte(policies), 0o600))
 	// With its cache on, the second policy would not see what the first one wrote.
 	scratch := must(os.MkdirTemp(b.dir, "custodian"))
@@ -85,8 +85,8 @@ func (b *bench) peer(policies string) result {
 	return result{took: time.Since(start)}
 }
 
-// peerPolicies tag the nodes of the group "nodes" and their volumes.
-var peerPolicies = [][2]string{{"tag", `
+// custodianPolicies tag the nodes of the group "nodes" and their volumes.
+var custodianPolicies = [][2]string{{"tag", `
 policies:
   - name: nodes
     resource: ec2

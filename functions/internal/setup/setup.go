@@ -14,8 +14,8 @@ import (
 	"github.com/clustertag/clustertag/pkg/config"
 )
 
-// Load returns the tag policy and the SDK's configuration, or ends the process
-// with the cause. The policy's file is CLUSTERTAG_CONFIG, or else the one that
+// Load returns clustertag's and the SDK's configuration, or logs an error and ends
+// the process. The configuration file is CLUSTERTAG_CONFIG, or else the one that
 // the build put beside the executable.
 func Load() (config.Config, aws.Config) {
 	file := os.Getenv("CLUSTERTAG_CONFIG")

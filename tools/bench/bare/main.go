@@ -104,7 +104,7 @@ func (h *handler) otherCalls(ctx context.Context) error {
 		failure(h.ec2.DescribeLaunchTemplateVersions(ctx, nil)), failure(h.ec2.GetInstanceMetadataDefaults(ctx, nil)),
 		failure(h.groups.CreateOrUpdateTags(ctx, nil)), failure(eks.NewFromConfig(h.sdk).DescribeNodegroup(ctx, nil)),
 		failure(sts.NewFromConfig(h.sdk).AssumeRole(ctx, nil)),
-		failure(queue.ChangeMessageVisibilityBatch(ctx, nil)), failure(queue.SendMessageBatch(ctx, nil)),
+		failure(queue.ChangeMessageVisibilityBatch(ctx, nil)), failure(queue.SendMessageBatch(ctx, nil)), failure(queue.GetQueueUrl(ctx, nil)),
 	)
 }
 

@@ -35,12 +35,11 @@ type Check struct {
 
 // Permissions tries each action that the configuration needs, with the
 // credentials that the region was opened with.
-func Permissions(ctx context.Context, region *cloud.Region, cfg *config.Config) []Check {
+func Permissions(ctx context.Context, region *cloud.Region, cfg *config.Config) (checks []Check) {
 	cluster := "example"
 	if len(cfg.Clusters) > 0 {
 		cluster = strings.ReplaceAll(cfg.Clusters[0], "*", "x")
 	}
-	var checks []Check
 	for _, action := range cloud.Actions(cfg) {
 		switch problem := region.Probe(ctx, action, cluster); {
 		case problem == nil:
@@ -55,8 +54,8 @@ func Permissions(ctx context.Context, region *cloud.Region, cfg *config.Config) 
 	return checks
 }
 
-// unreadable is the result of a check whose own call failed.
-func unreadable(name, action string, err error) Check {
+// failedRead is the result of a check whose own call failed.
+func failedRead(name, action string, err error) Check {
 	if api, ok := errors.AsType[smithy.APIError](err); ok {
 		err = errors.New(api.ErrorCode())
 	}

@@ -3,6 +3,7 @@ package doctor
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudtrail"
@@ -15,7 +16,7 @@ func TestARoleMustAdmitEachActionAndKey(t *testing.T) {
 	if err := json.Unmarshal([]byte(`[
 		{"Effect": "Allow", "Action": ["ec2:Describe*", "autoscaling:DescribeAutoScalingGroups"], "Resource": "*"},
 		{"Effect": "Deny", "Action": "eks:*", "Resource": "*"},
-		{"Effect": "Allow", "Action": "ec2:CreateTags", "Resource": "arn:aws:ec2:*:*:instance/*",
+		{"Effect": "Allow", "Action": "ec2:CreateTags", "Resource": ["arn:aws:ec2:*:*:instance/*", "arn:aws:ec2:*:*:volume/*"],
 		 "Condition": {"ForAllValues:StringLike": {"aws:TagKeys": ["kubernetes.io/cluster/*", "KubernetesCluster", "team/a", "a?b"]}}}]`), &statements); err != nil {
 		t.Fatal(err)
 	}
@@ -24,8 +25,22 @@ func TestARoleMustAdmitEachActionAndKey(t *testing.T) {
 		`inherit: ["team/*"]`:                {"eks:DescribeNodegroup", "the key team/*"},
 		"{tagGroups: true, tagFleets: true}": {"autoscaling:CreateOrUpdateTags", "ec2:CreateTags on fleets"},
 	} {
-		if cfg := awstest.Config(t, file); !slices.Equal(lacking(statements, &cfg), want) {
-			t.Errorf("%s: got %v, want %v", file, lacking(statements, &cfg), want)
+		if cfg := awstest.Config(t, file); !slices.Equal(notAllowed(statements, &cfg), want) {
+			t.Errorf("%s: got %v, want %v", file, notAllowed(statements, &cfg), want)
+		}
+	}
+}
+
+func TestARoleMustAllowTaggingEachKindThatIsOn(t *testing.T) {
+	cfg := awstest.Config(t, "tagGroups: true")
+	for resources, want := range map[string][]string{
+		"*": nil,
+		"arn:aws:ec2:* arn:*:autoscaling:*:*:autoScalingGroup:*:autoScalingGroupName/prod-*": nil,
+		"arn:aws:ec2:*:*:instance/i-*": {"ec2:CreateTags on volumes", "autoscaling:CreateOrUpdateTags on groups"},
+	} {
+		statements := []statement{{Effect: "Allow", Action: []string{"*"}, Resource: strings.Fields(resources)}}
+		if got := notAllowed(statements, &cfg); !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", resources, got, want)
 		}
 	}
 }

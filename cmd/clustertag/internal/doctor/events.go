@@ -20,7 +20,7 @@ func Trail(ctx context.Context, cfg aws.Config) Check {
 	client := cloudtrail.NewFromConfig(cfg)
 	trails, err := client.DescribeTrails(ctx, &cloudtrail.DescribeTrailsInput{IncludeShadowTrails: aws.Bool(true)})
 	if err != nil {
-		return unreadable(name, "cloudtrail:DescribeTrails", err)
+		return failedRead(name, "cloudtrail:DescribeTrails", err)
 	}
 	result := Check{name, Failed, "no active trail logs write calls in " + cfg.Region,
 		"deploy infra/trail.yaml, start a stopped trail, or set the template parameter StateChangeTrigger to true"}
@@ -30,7 +30,7 @@ func Trail(ctx context.Context, cfg aws.Config) Check {
 		}
 		status, err := client.GetTrailStatus(ctx, &cloudtrail.GetTrailStatusInput{Name: trail.TrailARN})
 		if err != nil {
-			result = unreadable(name, "cloudtrail:GetTrailStatus", err)
+			result = failedRead(name, "cloudtrail:GetTrailStatus", err)
 			continue
 		}
 		if !aws.ToBool(status.IsLogging) {
@@ -39,7 +39,7 @@ func Trail(ctx context.Context, cfg aws.Config) Check {
 		if aws.ToBool(trail.HasCustomEventSelectors) {
 			selectors, err := client.GetEventSelectors(ctx, &cloudtrail.GetEventSelectorsInput{TrailName: trail.TrailARN})
 			if err != nil {
-				result = unreadable(name, "cloudtrail:GetEventSelectors", err)
+				result = failedRead(name, "cloudtrail:GetEventSelectors", err)
 			}
 			if err != nil || !logsWrites(selectors) {
 				continue
@@ -74,7 +74,7 @@ func Rules(ctx context.Context, cfg aws.Config) Check {
 	for in := (&eventbridge.ListRulesInput{}); ; {
 		page, err := client.ListRules(ctx, in)
 		if err != nil {
-			return unreadable(name, "events:ListRules", err)
+			return failedRead(name, "events:ListRules", err)
 		}
 		for _, rule := range page.Rules {
 			var pattern struct {
@@ -86,7 +86,7 @@ func Rules(ctx context.Context, cfg aws.Config) Check {
 			}
 			targets, err := client.ListTargetsByRule(ctx, &eventbridge.ListTargetsByRuleInput{Rule: rule.Name})
 			if err != nil {
-				return unreadable(name, "events:ListTargetsByRule", err)
+				return failedRead(name, "events:ListTargetsByRule", err)
 			}
 			missing = slices.DeleteFunc(missing, func(call string) bool {
 				return len(targets.Targets) > 0 && slices.Contains(pattern.Detail.EventName, call)

@@ -3,7 +3,6 @@
 package keys
 
 import (
-	"bytes"
 	"encoding/csv"
 	"fmt"
 	"slices"
@@ -11,27 +10,24 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/go-json-experiment/json"
+
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/internal/safe"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
-// Formats has each form's writer, by its name.
+// Formats has the printer of each format, by its name.
 var Formats = map[string]func(*config.Config) string{
 	"text": plain, "terraform": terraform, "pulumi": pulumi, "iam": iam, "parameter": parameter, "sam": sam,
 }
 
-func plain(cfg *config.Config) string {
-	var b strings.Builder
-	for _, key := range cfg.Keys() {
-		b.WriteString(safe.Text(key) + "\n")
-	}
-	return b.String()
-}
+func plain(cfg *config.Config) string { return joinEach(cfg.Keys(), safe.Text, "\n") + "\n" }
 
-// ignored sorts the keys for providers, which know whole keys and prefixes but
-// no wildcards. notes are comments on what that loses.
-func ignored(cfg *config.Config) (keys, prefixes []string, notes string) {
+// keysAndPrefixes splits the keys for providers, which take whole keys and prefixes
+// but no wildcards. notes has a comment for each pattern that is not matched exactly.
+func keysAndPrefixes(cfg *config.Config) (keys, prefixes []string, notes string) {
 	for _, key := range cfg.Keys() {
 		switch prefix, rest, wild := strings.Cut(key, "*"); {
 		case !wild:
@@ -50,26 +46,31 @@ func ignored(cfg *config.Config) (keys, prefixes []string, notes string) {
 
 // quote returns a JSON string, which HCL and YAML read too.
 func quote(s string) string {
-	data, _ := safe.JSON(s) // cannot fail on a string
-	return string(bytes.TrimSpace(data))
+	var b strings.Builder
+	_ = json.MarshalWrite(safe.JSONWriter{W: &b}, s) // keys are valid UTF-8, so this cannot fail
+	return b.String()
+}
+
+func joinEach(items []string, format func(string) string, separator string) string {
+	formatted := make([]string, len(items))
+	for i, item := range items {
+		formatted[i] = format(item)
+	}
+	return strings.Join(formatted, separator)
 }
 
 func list(items []string, quote func(string) string) string {
-	quoted := make([]string, len(items))
-	for i, item := range items {
-		quoted[i] = quote(item)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
+	return "[" + joinEach(items, quote, ", ") + "]"
 }
 
 func terraform(cfg *config.Config) string {
-	keys, prefixes, notes := ignored(cfg)
+	keys, prefixes, notes := keysAndPrefixes(cfg)
 	hcl := func(s string) string { return strings.NewReplacer("${", "$${", "%{", "%%{").Replace(quote(s)) }
 	return fmt.Sprintf("%sprovider \"aws\" {\n  ignore_tags {\n    keys         = %s\n    key_prefixes = %s\n  }\n}\n", notes, list(keys, hcl), list(prefixes, hcl))
 }
 
 func pulumi(cfg *config.Config) string {
-	keys, prefixes, notes := ignored(cfg)
+	keys, prefixes, notes := keysAndPrefixes(cfg)
 	return fmt.Sprintf("%sconfig:\n  aws:ignoreTags:\n    keys: %s\n    keyPrefixes: %s\n", notes, list(keys, quote), list(prefixes, quote))
 }
 
@@ -81,13 +82,9 @@ func iam(cfg *config.Config) string {
 }
 
 // extraTagKeys returns the value of that template parameter: the keys that the
-// templates do not admit by themselves.
+// templates do not already allow.
 func extraTagKeys(cfg *config.Config) string {
-	var keys []string
-	for _, key := range cfg.Keys() {
-		if tags.IsClusterTag(key) {
-			continue
-		}
+	return joinEach(slices.DeleteFunc(cfg.Keys(), tags.IsClusterTag), func(key string) string {
 		// CloudFormation splits at commas and trims spaces, and SAM gives meaning to
 		// quotes and backslashes. In a policy, "?" stands for any one character.
 		runes := []rune(policyEscapes.Replace(key))
@@ -96,39 +93,39 @@ func extraTagKeys(cfg *config.Config) string {
 				runes[i] = '?'
 			}
 		}
-		keys = append(keys, string(runes))
-	}
-	return strings.Join(keys, ",")
+		return string(runes)
+	}, ",")
 }
 
 func parameter(cfg *config.Config) string { return "ExtraTagKeys=" + extraTagKeys(cfg) + "\n" }
 
-// Parameters returns, in order, each template parameter that decides what the
+// templateParameters returns, in order, each template parameter that decides what the
 // roles may do, with its value under the configuration.
-func Parameters(cfg *config.Config) [][2]string {
+func templateParameters(cfg *config.Config) [][2]string {
 	join := func(items []string) string {
 		var b strings.Builder
 		w := csv.NewWriter(&b)
 		_ = w.WriteAll([][]string{items}) // a Builder takes every write
 		return strings.TrimSuffix(b.String(), "\n")
 	}
-	return [][2]string{
+	parameters := [][2]string{
 		{"ExtraTagKeys", extraTagKeys(cfg)},
 		{"LegacyTag", []string{"inherit", "always", "never"}[cfg.LegacyTag]},
 		{"DefaultName", strconv.FormatBool(cfg.DefaultName)},
-		{"TagGroups", strconv.FormatBool(cfg.TagGroups)},
-		{"TagFleets", strconv.FormatBool(cfg.TagFleets)},
-		{"Inherit", join(cfg.Inherit)},
-		{"Overwrite", join(cfg.Overwrite)},
-		{"Propagate", join(cfg.Propagate)},
 	}
+	for _, k := range kind.All {
+		if k.Setting != "" {
+			parameters = append(parameters, [2]string{k.Parameter, strconv.FormatBool(cfg.WritesTo(k.Name))})
+		}
+	}
+	return append(parameters, [][2]string{{"Inherit", join(cfg.Inherit)}, {"Overwrite", join(cfg.Overwrite)}, {"Propagate", join(cfg.Propagate)}}...)
 }
 
 // sam names every parameter, the empty ones too: SAM keeps the previous value
 // of one that is left out.
 func sam(cfg *config.Config) string {
 	var pairs []string
-	for _, p := range Parameters(cfg) {
+	for _, p := range templateParameters(cfg) {
 		pairs = append(pairs, p[0]+`="`+strings.ReplaceAll(safe.Text(p[1]), `"`, `\"`)+`"`)
 	}
 	return strings.Join(pairs, " ") + "\n"

@@ -17,8 +17,8 @@ import (
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
-// target is what a command works on: AWS, or the embedded account.
-type target struct {
+// connection is what a command works on: AWS, or the embedded account.
+type connection struct {
 	tagger   *tagger.Tagger
 	embedded *snapshot.Account // nil for AWS
 	aws      *cloud.Accounts   // nil for the embedded account
@@ -26,9 +26,9 @@ type target struct {
 	region   string // the default one; may be empty
 }
 
-// connect checks all that the user gave, before any call is made. inputs are
+// connect checks the configuration and flags before any call is made. inputs are
 // the files that the command will read.
-func (a *app) connect(ctx context.Context, inputs ...string) (*target, error) {
+func (a *app) connect(ctx context.Context, inputs ...string) (*connection, error) {
 	cfg, err := a.loadConfig()
 	if err != nil {
 		return nil, err
@@ -36,34 +36,34 @@ func (a *app) connect(ctx context.Context, inputs ...string) (*target, error) {
 	if a.region != "" && !awsid.Region(a.region) {
 		return nil, fmt.Errorf("--region: %q is not a region", a.region)
 	}
-	t := &target{tagger: &tagger.Tagger{Config: cfg, Apply: a.yes}}
+	conn := &connection{tagger: &tagger.Tagger{Config: cfg, Apply: a.yes}}
 	if len(a.states) > 0 {
-		if t.embedded, err = a.loadState(inputs); err != nil {
+		if conn.embedded, err = a.loadState(ctx, inputs); err != nil {
 			return nil, err
 		}
-		_, home := t.embedded.Home()
-		t.tagger.Accounts = t.embedded
-		t.region = cmp.Or(a.region, home, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), "us-east-1")
-		return t, nil
+		_, home := conn.embedded.Home()
+		conn.tagger.Accounts = conn.embedded
+		conn.region = cmp.Or(a.region, home, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), "us-east-1")
+		return conn, nil
 	}
 	if a.stateOut != "" || len(a.denied) > 0 {
 		return nil, errors.New("--state-out and --deny need --state; without it, this would run against AWS")
 	}
-	t.sdk, err = cloud.LoadConfig(ctx, sdkconfig.WithSharedConfigProfile(a.profile), sdkconfig.WithRegion(a.region), sdkconfig.WithBaseEndpoint(a.endpointURL))
+	conn.sdk, err = cloud.LoadConfig(ctx, sdkconfig.WithSharedConfigProfile(a.profile), sdkconfig.WithRegion(a.region), sdkconfig.WithBaseEndpoint(a.endpointURL))
 	if err != nil {
 		return nil, fmt.Errorf("cannot load the AWS configuration: %w", err)
 	}
-	t.aws, t.region = cloud.NewAccounts(t.sdk, cfg.RoleName), t.sdk.Region
-	t.tagger.Accounts = t.aws
-	if t.tagger.Writes() {
-		t.tagger.Accounts = &announcer{Accounts: t.aws, app: a}
+	conn.aws, conn.region = cloud.NewAccounts(conn.sdk, cfg.RoleName), conn.sdk.Region
+	conn.tagger.Accounts = conn.aws
+	if conn.tagger.Writes() {
+		conn.tagger.Accounts = &announcingAccounts{Accounts: conn.aws, app: a}
 	}
-	return t, nil
+	return conn, nil
 }
 
 // place fills in what is missing of an account and region with the defaults.
-func (t *target) place(ctx context.Context, account, region string) (tagger.Place, error) {
-	at := tagger.Place{Account: account, Region: cmp.Or(region, t.region)}
+func (conn *connection) place(ctx context.Context, account, region string) (tagger.Place, error) {
+	at := tagger.Place{Account: account, Region: cmp.Or(region, conn.region)}
 	var err error
 	switch {
 	case at.Region == "":
@@ -73,23 +73,23 @@ func (t *target) place(ctx context.Context, account, region string) (tagger.Plac
 	case account != "" && !awsid.Account(account):
 		err = fmt.Errorf("%q is not an account id of 12 digits", account)
 	case account != "":
-	case t.embedded != nil:
-		home, _ := t.embedded.Home()
+	case conn.embedded != nil:
+		home, _ := conn.embedded.Home()
 		at.Account = cmp.Or(home, "000000000000")
 	default:
-		at.Account, err = t.aws.Self(ctx, at.Region)
+		at.Account, err = conn.aws.Self(ctx, at.Region)
 	}
 	return at, err
 }
 
-// announcer names each account and region before anything is written there.
-type announcer struct {
+// announcingAccounts names each account and region before anything is written there.
+type announcingAccounts struct {
 	tagger.Accounts
 	app *app
 	mu  sync.Mutex
 }
 
-func (n *announcer) Open(ctx context.Context, account, region string) (*cloud.Region, error) {
+func (n *announcingAccounts) Open(ctx context.Context, account, region string) (*cloud.Region, error) {
 	opened, err := n.Accounts.Open(ctx, account, region)
 	if err == nil {
 		n.mu.Lock()

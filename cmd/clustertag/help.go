@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// Every command parses every shared flag, as scripts for the first release expect.
+// Its help shows only the shared flags that it lists with usesFlags.
+const (
+	keySettings = "config clusters legacy-tag default-name cloud-labels master-cloud-labels node-cloud-labels bastion-cloud-labels " +
+		"inherit overwrite tag-groups tag-fleets group-tags propagate"
+	ruleSettings = keySettings + " volumes exclude-accounts"
+	accountFlags = "profile region endpoint-url role-name state deny"
+	writeFlags   = "dry-run state-out"
+)
+
+func usesFlags(names ...string) map[string]string {
+	return map[string]string{"flags": strings.Join(names, " ")}
+}
+
+// flagGroups has the flags of each heading in the help. Any other is an option of its command.
+var flagGroups = []struct{ heading, names string }{
+	{"Options", ""},
+	{"Settings (a label is an AWS tag of your own, such as a cost tag)", ruleSettings + " dry-run"},
+	{"Account", accountFlags + " account accounts organization regions all-regions"},
+	{"Output", "output format state-out detailed-exitcode"},
+}
+
+// groupFlagsInHelp replaces the lists of flags at the end of cobra's usage text.
+func groupFlagsInHelp(root *cobra.Command) {
+	cobra.AddTemplateFunc("flagHelp", flagHelp)
+	beforeFlags, _, _ := strings.Cut(root.UsageTemplate(), "{{if .HasAvailableLocalFlags}}")
+	root.SetUsageTemplate(beforeFlags + "\n{{flagHelp .}}")
+}
+
+func flagHelp(cmd *cobra.Command) string {
+	sets := make([]pflag.FlagSet, len(flagGroups))
+	add := func(f *pflag.Flag) {
+		i := slices.IndexFunc(flagGroups, func(g struct{ heading, names string }) bool { return slices.Contains(strings.Fields(g.names), f.Name) })
+		sets[max(i, 0)].AddFlag(f)
+	}
+	cmd.LocalNonPersistentFlags().VisitAll(add)
+	for name := range strings.FieldsSeq(cmd.Annotations["flags"]) {
+		add(cmd.Root().PersistentFlags().Lookup(name))
+	}
+	var help strings.Builder
+	for i, group := range flagGroups {
+		if sets[i].HasFlags() {
+			fmt.Fprintf(&help, "\n%s:\n%s", group.heading, sets[i].FlagUsagesWrapped(100))
+		}
+	}
+	return help.String()
+}

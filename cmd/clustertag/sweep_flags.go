@@ -1,0 +1,134 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/clustertag/clustertag/internal/org"
+	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/tagger"
+)
+
+// sweepFlags selects the accounts, regions and cluster of a sweep or a list.
+type sweepFlags struct {
+	accounts, regions        []string
+	organization, allRegions bool
+	cluster                  string
+}
+
+func (s *sweepFlags) addFlags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.StringSliceVar(&s.regions, "regions", nil, "cover these `REGIONS` instead of --region")
+	f.BoolVar(&s.allRegions, "all-regions", false, "cover every region that is enabled in each account")
+	f.StringSliceVar(&s.accounts, "accounts", nil, "cover the accounts with these `IDS`; other accounts than your own need --role-name")
+	f.BoolVar(&s.organization, "organization", false, "cover every active account of the organization; needs --role-name")
+	f.StringVar(&s.cluster, "cluster", "", "work only on the cluster of this `NAME`")
+	cmd.MarkFlagsMutuallyExclusive("regions", "all-regions")
+	cmd.MarkFlagsMutuallyExclusive("accounts", "organization")
+}
+
+// prepareSweep connects, and returns a sweep of each selected account and region.
+func (a *app) prepareSweep(ctx context.Context, s sweepFlags) (*connection, tagger.Batch, error) {
+	conn, err := a.connect(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	conn.tagger.Only = s.cluster
+	if len(s.regions) > 0 {
+		conn.region = cmp.Or(conn.region, s.regions[0])
+	}
+	accounts := s.accounts
+	if len(accounts) == 0 {
+		var home tagger.Place
+		home, err = conn.place(ctx, "", "")
+		accounts = []string{home.Account}
+	}
+	if err == nil && s.organization && conn.aws != nil {
+		sdk := conn.sdk.Copy()
+		sdk.Region = conn.region
+		accounts, err = org.Accounts(ctx, sdk)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	batch := tagger.Batch{}
+	for _, account := range accounts {
+		regions := s.regions
+		if s.allRegions {
+			regions = a.enabledRegions(ctx, conn, account)
+		}
+		if len(regions) == 0 {
+			regions = []string{""}
+		}
+		for _, region := range regions {
+			at, err := conn.place(ctx, account, region)
+			if err != nil {
+				return nil, nil, err
+			}
+			batch.Add(at, event.Targets{Sweeps: []string{""}})
+		}
+	}
+	return conn, batch, nil
+}
+
+// enabledRegions returns nil for an account that cannot be opened. Its sweep of
+// the default region then reports why.
+func (a *app) enabledRegions(ctx context.Context, conn *connection, account string) []string {
+	if conn.aws == nil || slices.Contains(conn.tagger.Config.ExcludeAccounts, account) {
+		return nil
+	}
+	home, err := conn.aws.Open(ctx, account, conn.region)
+	if err != nil {
+		return nil
+	}
+	regions, err := home.Regions(ctx)
+	if err != nil {
+		a.fail(fmt.Errorf("covering only %s in the account %s: %w", conn.region, account, err))
+	}
+	return regions
+}
+
+// runSweep runs the batch, with a progress bar on a terminal.
+func (a *app) runSweep(ctx context.Context, conn *connection, batch tagger.Batch, visit func(tagger.Step)) report.Report {
+	f, ok := a.stderr.(*os.File)
+	bar := progressbar.NewOptions(len(batch), progressbar.OptionSetVisibility(ok && term.IsTerminal(int(f.Fd()))),
+		progressbar.OptionSetWriter(a.stderr), progressbar.OptionShowCount(), progressbar.OptionSetPredictTime(false),
+		progressbar.OptionSetWidth(20), progressbar.OptionClearOnFinish())
+	examined, seen := 0, []string{}
+	defer func() { a.noticeIfNoClusterMatched(conn.tagger, slices.Compact(slices.Sorted(slices.Values(seen)))) }()
+	defer bar.Close()
+	return runBatch(ctx, conn, batch, func(s tagger.Step) {
+		visit(s)
+		seen = append(seen, s.Plan.Clusters...)
+		for _, v := range s.Unattached {
+			seen = append(seen, v.Tags.Clusters()...)
+		}
+		examined += s.Report.Summary.Examined
+		bar.Describe(fmt.Sprintf("%d examined; regions done:", examined))
+		if s.Last {
+			_ = bar.Add(1) // a bar that cannot be drawn is no reason to stop
+		}
+	})
+}
+
+// noticeIfNoClusterMatched tells a mistyped cluster name from a cluster that lacks nothing.
+func (a *app) noticeIfNoClusterMatched(t *tagger.Tagger, seen []string) {
+	others := "; the clusters seen were: " + cmp.Or(strings.Join(seen, ", "), "none")
+	switch {
+	case t.Only != "" && !slices.Contains(seen, t.Only):
+		a.notice(fmt.Sprintf("no cluster named %q was seen%s", t.Only, others))
+	case t.Only != "" && !t.Config.Covers(t.Only):
+		a.notice(fmt.Sprintf(`the setting "clusters" leaves out the cluster %q`, t.Only))
+	case len(t.Config.Clusters) > 0 && !slices.ContainsFunc(seen, t.Config.Covers):
+		a.notice(`no cluster that matches the setting "clusters" was seen` + others)
+	}
+}
