@@ -184,6 +184,8 @@ func TestBadFilesAreRefusedWithPlaceAndCause(t *testing.T) {
 		{"excludeAccounts: [123]", ":1:19:", "12 digits"},
 		{"roleName: arn:aws:iam::111122223333:role/x", ":1:11:", "not its ARN"},
 		{"rules: [{when: {role: worker}}]", ":1:23:", "matches no role"},
+		{`rules: [{when: {role: [node, ""]}}]`, ":1:30:", "the item is empty"},
+		{"rules: [{when: {role: [[node]]}}]", ":1:24:", "want text, got a list"},
 		{"adopt: [{cluster: a, when: {region: x}}]", ":1:9:", "needs when.group or when.tags"},
 		{"adopt: [{cluster: a, when: {group: g, cluster: a}}]", ":1:9:", "cannot use when.cluster"},
 		{"adopt: [{when: {group: g}}]", ":1:9:", "needs a cluster"},

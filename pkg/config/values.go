@@ -17,11 +17,14 @@ func texts(n node, check func(node) error) ([]string, error) {
 	}
 	var out []string
 	for _, item := range items {
-		text, notText := item.string()
-		if err = cmp.Or(err, notText); err == nil && strings.TrimSpace(text) == "" {
+		text, err := item.string()
+		if err == nil && strings.TrimSpace(text) == "" {
 			err = item.errorf("the item is empty")
 		} else if err == nil && check != nil {
 			err = check(item)
+		}
+		if err != nil {
+			return nil, err
 		}
 		out = append(out, text)
 	}
