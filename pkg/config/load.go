@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -33,16 +32,21 @@ func Load(src Sources) (Config, error) {
 
 func load(src Sources, file io.Reader) (Config, error) {
 	d := decoder{roleRules: map[string]Rule{}}
-	var err error
 	if file != nil {
-		err = d.file(src.File, file)
+		if err := d.file(src.File, file); err != nil {
+			return Config{}, err
+		}
 	}
 	for _, s := range Settings() {
 		if src.Getenv != nil && strings.TrimSpace(src.Getenv(s.Variable())) != "" {
-			err = cmp.Or(err, d.override(s, s.Variable(), src.Getenv(s.Variable())))
+			if err := d.override(s, s.Variable(), src.Getenv(s.Variable())); err != nil {
+				return Config{}, err
+			}
 		}
 		if values := src.Flags[s.Flag()]; len(values) > 0 {
-			err = cmp.Or(err, d.override(s, "--"+s.Flag(), values...))
+			if err := d.override(s, "--"+s.Flag(), values...); err != nil {
+				return Config{}, err
+			}
 		}
 	}
 	for _, role := range roles {
@@ -50,7 +54,7 @@ func load(src Sources, file io.Reader) (Config, error) {
 			d.Rules = append([]Rule{rule}, d.Rules...)
 		}
 	}
-	if err = cmp.Or(err, d.checkCombination()); err != nil {
+	if err := d.checkCombination(); err != nil {
 		return Config{}, err
 	}
 	return d.Config, nil

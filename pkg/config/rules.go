@@ -55,19 +55,16 @@ func (d *decoder) adoption(n node) error {
 }
 
 func (d *decoder) when(w *When, n node) error {
-	into := func(field *Patterns) func(node) error {
+	into := func(field *Patterns, decode func(node) (Patterns, error)) func(node) error {
 		return func(n node) (err error) {
-			*field, err = nonEmptyPatterns(n)
+			*field, err = decode(n)
 			return err
 		}
 	}
 	return n.fields(map[string]func(node) error{
-		"cluster": into(&w.Cluster), "group": into(&w.Group), "nodegroup": into(&w.Nodegroup),
-		"account": into(&w.Account), "region": into(&w.Region),
-		"role": func(n node) (err error) {
-			w.Role, err = rolePatterns(n)
-			return err
-		},
+		"cluster": into(&w.Cluster, nonEmptyPatterns), "role": into(&w.Role, rolePatterns),
+		"group": into(&w.Group, nonEmptyPatterns), "nodegroup": into(&w.Nodegroup, nonEmptyPatterns),
+		"account": into(&w.Account, nonEmptyPatterns), "region": into(&w.Region, nonEmptyPatterns),
 		"tags": func(n node) error {
 			pairs, err := n.entries()
 			if err == nil && len(pairs) == 0 {

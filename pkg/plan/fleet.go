@@ -28,7 +28,7 @@ func (p *planner) fleet(id string) {
 	d.Ownership = f.Tags.Ownership(d.Cluster)
 	switch {
 	case !p.cfg.TagFleets:
-		markNotTagged(&d, "tagFleets")
+		markNotTagged(&d)
 	case d.Cluster != "":
 		s.cluster = d.Cluster
 		l := p.labeler(s)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
@@ -43,7 +44,7 @@ func (p *planner) group(name string) *groupPlan {
 	}
 	switch {
 	case !p.cfg.TagGroups:
-		markNotTagged(d, "tagGroups")
+		markNotTagged(d)
 	case d.Cluster != "" && p.cfg.Covers(d.Cluster):
 		s.cluster = d.Cluster
 		planned.after = p.tagGroup(d, g, s)
@@ -69,9 +70,9 @@ func (p *planner) decideParent(d *Decision, s subject) {
 
 // markNotTagged is for a resource whose kind is turned off. It gets no findings,
 // because no work on it was asked for.
-func markNotTagged(d *Decision, setting string) {
+func markNotTagged(d *Decision) {
 	d.Problems = nil
-	d.Reason += "; " + setting + " is off"
+	d.Reason += "; " + kind.Named(d.Type).Setting + " is off"
 }
 
 func (p *planner) tagGroup(d *Decision, g Group, s subject) tags.Set {
