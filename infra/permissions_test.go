@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -119,10 +120,13 @@ func exercise(cfg config.Config) (calls []awstest.Call) {
 	for n := range 40 {
 		b.Node(n, awstest.Tags(tags.GroupKey+"=g "+tags.FleetKey+"="+awstest.FleetID(n)), nil)
 	}
-	a, first := b.Build(), true
+	a, failures := b.Build(), 0
+	var mu sync.Mutex
 	a.Before = func(_ context.Context, c awstest.Call) error {
-		if calls = append(calls, c); c.Action == "ec2:DescribeFleets" && first {
-			first = false
+		mu.Lock()
+		defer mu.Unlock()
+		if calls = append(calls, c); c.Action == "ec2:DescribeFleets" && failures < 2 {
+			failures++ // the second makes the search ask which fleets have tags
 			return awstest.Error("InvalidFleetId.NotFound", "")
 		}
 		return nil

@@ -9,12 +9,14 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/middleware"
 
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/snapshot"
 	"github.com/clustertag/clustertag/pkg/tags"
@@ -24,6 +26,8 @@ import (
 type Account struct {
 	*snapshot.Account
 	Before func(context.Context, Call) error // fails the call by returning an error
+	After  func(context.Context, Call) error // likewise, but once the call has taken effect
+	Paced  bool                              // Open gives a region that paces its writes
 	Hidden func(id string) bool              // keeps an instance or volume out of descriptions
 
 	mu    sync.Mutex
@@ -35,6 +39,7 @@ type Call struct {
 	Action    string
 	Resources []string
 	Tags      tags.Set
+	Fleets    []string // that DescribeFleets asks for
 }
 
 // Error returns an error as an AWS API gives it.
@@ -83,9 +88,27 @@ func setOf(list []types.Tag) tags.Set {
 	return s
 }
 
-// SetTags tags an instance, volume or fleet, as someone else would.
+func groupTagSet(list []astypes.Tag) tags.Set {
+	s := tags.Set{}
+	for _, t := range list {
+		s[aws.ToString(t.Key)] = aws.ToString(t.Value)
+	}
+	return s
+}
+
+// SetTags tags a resource, as someone else would.
 func (a *Account) SetTags(id string, s tags.Set) {
-	if _, err := (snapshot.EC2{Account: a.Account}).CreateTags(context.Background(), &ec2.CreateTagsInput{Resources: []string{id}, Tags: EC2Tags(s)}); err != nil {
+	var err error
+	if ref, _ := kind.Parse(id); ref.Kind == kind.Group {
+		in := &autoscaling.CreateOrUpdateTagsInput{}
+		for _, t := range EC2Tags(s) {
+			in.Tags = append(in.Tags, astypes.Tag{ResourceId: &id, Key: t.Key, Value: t.Value})
+		}
+		_, err = snapshot.AutoScaling{Account: a.Account}.CreateOrUpdateTags(context.Background(), in)
+	} else {
+		_, err = snapshot.EC2{Account: a.Account}.CreateTags(context.Background(), &ec2.CreateTagsInput{Resources: []string{id}, Tags: EC2Tags(s)})
+	}
+	if err != nil {
 		panic(err)
 	}
 }
@@ -98,10 +121,14 @@ func (a *Account) Open(context.Context, string, string) (*cloud.Region, error) {
 		return middleware.InitializeOutput{Result: out}, middleware.Metadata{}, err
 	})
 	sdk := aws.Config{APIOptions: []func(*middleware.Stack) error{func(s *middleware.Stack) error { return s.Initialize.Add(answer, middleware.Before) }}}
-	return cloud.NewRegion(ec2.NewFromConfig(sdk), autoscaling.NewFromConfig(sdk), eks.NewFromConfig(sdk)), nil
+	region := cloud.NewRegion(ec2.NewFromConfig(sdk), autoscaling.NewFromConfig(sdk), eks.NewFromConfig(sdk))
+	if a.Paced {
+		return region.Paced(), nil
+	}
+	return region, nil
 }
 
-// call counts a call, applies Before and Hidden, and has the embedded account answer.
+// call counts a call, applies Before, After and Hidden, and has the embedded account answer.
 // The input's type, such as *ec2.CreateTagsInput, names the service and the method.
 func (a *Account) call(ctx context.Context, input any) (any, error) {
 	if err := ctx.Err(); err != nil {
@@ -110,15 +137,16 @@ func (a *Account) call(ctx context.Context, input any) (any, error) {
 	service, method, _ := strings.Cut(strings.TrimSuffix(reflect.TypeOf(input).Elem().String(), "Input"), ".")
 	c := Call{Action: service + ":" + method}
 	switch in := input.(type) {
+	case *ec2.DescribeFleetsInput:
+		c.Fleets = in.FleetIds
 	case *ec2.CreateTagsInput:
 		c.Resources, c.Tags = in.Resources, setOf(in.Tags)
 	case *ec2.DeleteTagsInput:
 		c.Resources, c.Tags = in.Resources, setOf(in.Tags)
 	case *autoscaling.CreateOrUpdateTagsInput:
-		c.Tags = tags.Set{}
-		for _, t := range in.Tags {
-			c.Resources, c.Tags[*t.Key] = []string{*t.ResourceId}, *t.Value
-		}
+		c.Resources, c.Tags = []string{*in.Tags[0].ResourceId}, groupTagSet(in.Tags)
+	case *autoscaling.DeleteTagsInput:
+		c.Resources, c.Tags = []string{*in.Tags[0].ResourceId}, groupTagSet(in.Tags)
 	}
 	a.mu.Lock()
 	a.calls[c.Action]++
@@ -132,6 +160,11 @@ func (a *Account) call(ctx context.Context, input any) (any, error) {
 	results := reflect.ValueOf(client).MethodByName(method).Call([]reflect.Value{reflect.ValueOf(ctx), reflect.ValueOf(input)})
 	if err, failed := results[1].Interface().(error); failed {
 		return nil, err
+	}
+	if a.After != nil {
+		if err := a.After(ctx, c); err != nil {
+			return nil, err
+		}
 	}
 	hidden := func(id *string) bool { return a.Hidden != nil && a.Hidden(*id) }
 	switch out := results[0].Interface().(type) {

@@ -4,6 +4,7 @@ package awstest
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -26,6 +27,15 @@ func InstanceID(n int) string { return fmt.Sprintf("i-%017x", n) }
 
 // VolumeID returns the id of the nth instance's root volume.
 func VolumeID(n int) string { return fmt.Sprintf("vol-%017x", n) }
+
+// NodeNumber returns n for the nth instance or its root volume, and -1 for anything else.
+func NodeNumber(id string) int {
+	prefix, digits, _ := strings.Cut(id, "-")
+	if n, err := strconv.ParseInt(digits, 16, 32); err == nil && (prefix == "i" || prefix == "vol") {
+		return int(n)
+	}
+	return -1
+}
 
 // FleetID returns the id of the nth fleet.
 func FleetID(n int) string { return fmt.Sprintf("fleet-00000000-0000-0000-0000-%012x", n) }
@@ -104,6 +114,25 @@ func (b *Builder) Nodes(group, cluster string, first, count int, have string) *B
 		b.Node(n, Tags(tags.GroupKey+"="+group+" "+have), Tags(have))
 	}
 	return b
+}
+
+// OwnNames gives each instance so far a Name of its own.
+func (b *Builder) OwnNames() *Builder {
+	for _, r := range b.Reservations {
+		i := &r.Instances[0]
+		i.Tags = append(i.Tags, EC2Tags(tags.Set{"Name": "node-" + *i.InstanceId})...)
+	}
+	return b
+}
+
+// Clusters returns count nodes, shared out among the clusters c0, c1 and so on, whose groups are g0, g1 and so on.
+func Clusters(clusters, count int) *Builder {
+	var b Builder
+	for c := range clusters {
+		first, end := c*count/clusters, (c+1)*count/clusters
+		b.Nodes(fmt.Sprint("g", c), fmt.Sprint("c", c), first, end-first, "")
+	}
+	return &b
 }
 
 // Build returns the account, which takes over what was added.

@@ -91,12 +91,12 @@ func (s *Server) answer(ctx context.Context, w *bufio.Writer, id, action string,
 		in := &ec2.DescribeVolumesInput{VolumeIds: q.list("VolumeId"), Filters: q.filters(), MaxResults: q.number("MaxResults"), NextToken: q.text("NextToken")}
 		return respond(ctx, w, a, in, writeVolumes)
 	case "ec2:CreateTags":
-		in := &ec2.CreateTagsInput{Resources: q.list("ResourceId")}
-		for n := 1; q.text(fmt.Sprintf("Tag.%d.Key", n)) != nil; n++ {
-			in.Tags = append(in.Tags, types.Tag{Key: q.text(fmt.Sprintf("Tag.%d.Key", n)), Value: q.text(fmt.Sprintf("Tag.%d.Value", n))})
-		}
-		return respond(ctx, w, a, in, func(w *bufio.Writer, _ *ec2.CreateTagsOutput) {
+		return respond(ctx, w, a, &ec2.CreateTagsInput{Resources: q.list("ResourceId"), Tags: q.tags()}, func(w *bufio.Writer, _ *ec2.CreateTagsOutput) {
 			fmt.Fprint(w, "<CreateTagsResponse><return>true</return></CreateTagsResponse>")
+		})
+	case "ec2:DeleteTags":
+		return respond(ctx, w, a, &ec2.DeleteTagsInput{Resources: q.list("ResourceId"), Tags: q.tags()}, func(w *bufio.Writer, _ *ec2.DeleteTagsOutput) {
+			fmt.Fprint(w, "<DeleteTagsResponse><return>true</return></DeleteTagsResponse>")
 		})
 	case "autoscaling:DescribeAutoScalingGroups":
 		return respond(ctx, w, a, &autoscaling.DescribeAutoScalingGroupsInput{
@@ -150,6 +150,13 @@ func (q query) list(name string) (values []string) {
 		values = append(values, *q.text(fmt.Sprint(name, ".", n)))
 	}
 	return values
+}
+
+func (q query) tags() (list []types.Tag) {
+	for n := 1; q.text(fmt.Sprintf("Tag.%d.Key", n)) != nil; n++ {
+		list = append(list, types.Tag{Key: q.text(fmt.Sprintf("Tag.%d.Key", n)), Value: q.text(fmt.Sprintf("Tag.%d.Value", n))})
+	}
+	return list
 }
 
 func (q query) filters() (filters []types.Filter) {

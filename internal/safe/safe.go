@@ -1,4 +1,4 @@
-// Package safe escapes users' text for terminals, spreadsheets and JSON.
+// Package safe escapes users' text for terminals, shells, spreadsheets and JSON.
 package safe
 
 import (
@@ -34,6 +34,17 @@ func Cell(s string) string {
 		return "'" + s
 	}
 	return s
+}
+
+// ShellWord quotes a word for a POSIX shell, unless it needs no quotes.
+func ShellWord(s string) string {
+	plain := func(r rune) bool {
+		return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-./:@", r))
+	}
+	if s != "" && strings.TrimFunc(s, plain) == "" {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
 
 // JSONWriter escapes what JSON encoders leave raw: DEL, the C1 controls and direction

@@ -3,6 +3,7 @@ package cloud
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -52,7 +53,7 @@ func (a *Accounts) Self(ctx context.Context, region string) (string, error) {
 	if a.self == "" {
 		out, err := a.sts(region).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 		if err != nil {
-			return "", &plan.Problem{Code: plan.Failed, Message: "cannot tell whose credentials these are: sts:GetCallerIdentity failed: " + errorText(err)}
+			return "", failed("cannot tell whose credentials these are: sts:GetCallerIdentity", err)
 		}
 		a.self = aws.ToString(out.Account)
 	}
@@ -117,6 +118,7 @@ func (a *Accounts) Open(ctx context.Context, account, region string) (*Region, e
 	defer a.mu.Unlock()
 	key := [2]string{account, region}
 	if a.regions[key] == nil {
+		cfg.APIOptions = append(slices.Clip(cfg.APIOptions), noteLostAnswers)
 		a.regions[key] = NewRegion(
 			ec2.NewFromConfig(cfg, func(o *ec2.Options) { o.Retryer = retry.AddWithErrorCodes(o.Retryer, "ConcurrentTagAccess") }),
 			autoscaling.NewFromConfig(cfg), eks.NewFromConfig(cfg),

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -112,10 +113,11 @@ func TestPassingErrorsAreRetriedAndNeverSwallowed(t *testing.T) {
 
 func TestWritesStayWellUnderEC2sBucket(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		a, start, calls := nodes(300), time.Now(), 0
+		a, start := nodes(300), time.Now()
+		var count atomic.Int32
 		a.Before = func(context.Context, awstest.Call) error {
-			if calls++; float64(calls) > (100+10*time.Since(start).Seconds())/3 {
-				t.Fatalf("%d calls in %s use over a third of the bucket", calls, time.Since(start))
+			if calls := count.Add(1); float64(calls) > (100+10*time.Since(start).Seconds())/3 {
+				t.Errorf("%d calls in %s use over a third of the bucket", calls, time.Since(start))
 			}
 			return nil
 		}

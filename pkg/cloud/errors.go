@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/clustertag/clustertag/pkg/plan"
 )
@@ -20,7 +24,7 @@ func errorCode(err error) string {
 }
 
 // classify returns the finding code of an error. An error that is not listed
-// here is Failed, and is retried.
+// here is Failed.
 func classify(err error) plan.Code {
 	switch code := errorCode(err); {
 	case code == "UnauthorizedOperation", code == "AccessDenied", code == "AccessDeniedException":
@@ -40,14 +44,38 @@ func classify(err error) plan.Code {
 	return plan.Failed
 }
 
-// isLasting reports whether a retry would get the same error.
-func isLasting(err error) bool {
-	switch errorCode(err) {
-	case "RequestLimitExceeded", "Throttling", "ConcurrentTagAccess", "RequestExpired", "ExpiredToken", "AuthFailure":
-		return false
+// transientCodes may pass, though the SDK does not retry all of them.
+var transientCodes = []string{
+	"ConcurrentTagAccess", "ResourceContention", "InternalError", "InternalFailure", "ServiceUnavailable", "Unavailable",
+	"RequestExpired", "ExpiredToken", "ExpiredTokenException", "AuthFailure", // the last is what EC2 says of an expired session
+}
+
+// isTransient reports whether another try could succeed. It is the only place that decides this.
+func isTransient(err error) bool {
+	return !isRefusal(err) || statusCode(err) == http.StatusTooManyRequests || slices.Contains(transientCodes, errorCode(err)) ||
+		retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err) == aws.TrueTernary
+}
+
+// isRefusal reports whether AWS answered that it did not make the change. After a
+// server error or without an answer, it may have.
+func isRefusal(err error) bool {
+	if retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err) == aws.TrueTernary {
+		return true // EC2 throttles with the status 503
 	}
-	var response interface{ HTTPStatusCode() int }
-	return classify(err) != plan.Failed || errors.As(err, &response) && response.HTTPStatusCode()/100 == 4 && response.HTTPStatusCode() != 429
+	if status := statusCode(err); status != 0 {
+		return status/100 == 4
+	}
+	// A client that is not the SDK's gives no status.
+	api, answered := errors.AsType[smithy.APIError](err)
+	return answered && api.ErrorFault() != smithy.FaultServer && !strings.HasPrefix(api.ErrorCode(), "Internal")
+}
+
+// statusCode returns the HTTP status of the answer, or 0 if there was none.
+func statusCode(err error) int {
+	if response, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && response.Response != nil && response.Response.Response != nil {
+		return response.HTTPStatusCode()
+	}
+	return 0
 }
 
 // errorText leaves out the request id, so that problems with one cause are equal.
@@ -87,14 +115,9 @@ func readProblem(action string, err error) *plan.Problem {
 	case classify(err) == plan.Denied:
 		return denied(action)
 	}
-	return &plan.Problem{Code: plan.Failed, Message: action + " failed: " + errorText(err)}
+	return failed(action, err)
 }
 
-// idsNamedIn returns those of the ids that the error's message names.
-func idsNamedIn(err error, ids []string) []string {
-	var words []string
-	if api, ok := errors.AsType[smithy.APIError](err); ok {
-		words = strings.FieldsFunc(api.ErrorMessage(), func(r rune) bool { return strings.ContainsRune(` ,.'"[]()/:`, r) })
-	}
-	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !slices.Contains(words, id) })
+func failed(action string, err error) *plan.Problem {
+	return &plan.Problem{Code: plan.Failed, Message: action + " failed: " + errorText(err), Lasting: !isTransient(err)}
 }

@@ -31,15 +31,19 @@ type ExportedNodegroup struct {
 }
 
 // Export reads everything that a rule could need. It fails if it cannot list a kind
-// of resource. gaps describes any other read that failed; only "inherit" and
-// "propagate" need those.
+// of resource. gaps describes any other read that failed; only "inherit",
+// "propagate" and "tagFleets" need those.
 func (r *Region) Export(ctx context.Context) (e Export, gaps []string, err error) {
 	for _, k := range kind.All {
-		if problem := drivers[k].list(ctx, r, &e); problem != nil {
+		switch problem := drivers[k].list(ctx, r, &e); {
+		case problem == nil:
+		case problem.Untried:
+			gaps = append(gaps, problem.Message)
+		default:
 			return e, nil, problem
 		}
 	}
-	gaps = r.exportOptional(ctx, &e)
+	gaps = append(gaps, r.exportOptional(ctx, &e)...)
 	return e, gaps, ctx.Err()
 }
 

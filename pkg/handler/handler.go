@@ -14,7 +14,7 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/aws/aws-lambda-go/lambdacontext"
 
-	"github.com/clustertag/clustertag/internal/safe"
+	"github.com/clustertag/clustertag/internal/journal"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/tagger"
@@ -60,7 +60,7 @@ func (h *Handler) handleSingleEvent(ctx context.Context, payload []byte) ([]byte
 		return nil, fmt.Errorf("%s in %s, %s is not finished; the log says why", e.Name, e.Account, e.Region)
 	}
 	r.Sort()
-	return json.Marshal(r)
+	return marshalAnswer(r)
 }
 
 func decode(data []byte) (event.Event, error) {
@@ -78,15 +78,15 @@ func decode(data []byte) (event.Event, error) {
 
 func placeOf(e event.Event) tagger.Place { return tagger.Place{Account: e.Account, Region: e.Region} }
 
-// run does the events as one batch. Each step is logged as soon as it is done.
+// run does the events as one batch. Each write is logged with its call, and the rest of
+// a step as soon as that is done.
 func (h *Handler) run(ctx context.Context, log *slog.Logger, list []event.Event, collect func(report.Report)) map[tagger.Place]*tagger.Outcome {
-	batch, m := tagger.Batch{}, newMetrics()
+	m := newMetrics()
 	for _, e := range list {
 		if e.Skipped != "" {
 			log.InfoContext(ctx, "skipped", "event", e.Name, "reason", e.Skipped)
 			continue
 		}
-		batch.Add(placeOf(e), e.Targets)
 		m.noteEvent(e)
 	}
 	// Stop early enough to report which messages are unfinished. If Lambda ended
@@ -97,8 +97,14 @@ func (h *Handler) run(ctx context.Context, log *slog.Logger, list []event.Event,
 		work, cancel = context.WithDeadline(ctx, deadline.Add(-min(10*time.Second, time.Until(deadline)/4)))
 		defer cancel()
 	}
-	outcomes := h.Tagger.Run(work, batch, func(s tagger.Step) {
-		s.Report.Log(ctx, log)
+	logging := *h.Tagger
+	logging.Journal = log.Handler()
+	outcomes := logging.RunEvents(work, list, func(s tagger.Step) {
+		unlogged := s.Report
+		if unlogged.Applied {
+			unlogged.Changes = nil
+		}
+		unlogged.Log(ctx, log)
 		m.count(s)
 		collect(s.Report)
 	})
@@ -124,7 +130,7 @@ func needsRetry(outcomes map[tagger.Place]*tagger.Outcome, e event.Event) bool {
 // newLogger always logs JSON at the level INFO, whatever Lambda's log settings
 // are: "undo" depends on these lines.
 func newLogger(ctx context.Context, w io.Writer) *slog.Logger {
-	log := slog.New(slog.NewJSONHandler(safe.JSONWriter{W: w}, &slog.HandlerOptions{ReplaceAttr: lambdacontext.ReplaceAttr}))
+	log := slog.New(journal.NewHandler(w))
 	if lc, ok := lambdacontext.FromContext(ctx); ok {
 		log = log.With("requestId", lc.AwsRequestID)
 	}

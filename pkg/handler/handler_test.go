@@ -33,6 +33,7 @@ type recorder struct {
 	visibility map[string]int32 // by receipt handle
 	sent       []string
 	refuseSend bool
+	latency    time.Duration // of a send
 }
 
 func (q *recorder) ChangeMessageVisibilityBatch(_ context.Context, in *sqs.ChangeMessageVisibilityBatchInput, _ ...func(*sqs.Options)) (*sqs.ChangeMessageVisibilityBatchOutput, error) {
@@ -51,6 +52,9 @@ func (q *recorder) ChangeMessageVisibilityBatch(_ context.Context, in *sqs.Chang
 }
 
 func (q *recorder) SendMessageBatch(_ context.Context, in *sqs.SendMessageBatchInput, _ ...func(*sqs.Options)) (*sqs.SendMessageBatchOutput, error) {
+	time.Sleep(q.latency)
+	q.mu.Lock()
+	defer q.mu.Unlock()
 	if q.refuseSend || len(in.Entries) > 10 {
 		return &sqs.SendMessageBatchOutput{Failed: []types.BatchResultErrorEntry{{Code: aws.String("InternalError")}}}, nil
 	}
@@ -200,15 +204,10 @@ func (r regions) Open(_ context.Context, account, _ string) (*cloud.Region, erro
 	return r[account], nil
 }
 
-func hang(ctx context.Context, _ awstest.Call) error {
-	<-ctx.Done()
-	return ctx.Err()
-}
-
 func TestSlowAccountsDoNotUseUpTheBatchsTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f, slow, all := newFixture(1), newFixture(1).account, regions{}
-		slow.Before = hang
+		slow.Before = awstest.Latency(time.Hour)
 		var bodies, want []string
 		for n := range 20 {
 			id := fmt.Sprintf("%012d", n)

@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+	"golang.org/x/sync/errgroup"
 )
 
 // Callers implement queueAPI, so adding a method would break them.
@@ -77,10 +78,14 @@ func (h *Handler) queueURL(ctx context.Context, queueARN string) (string, error)
 	return fmt.Sprintf("https://sqs.%s.%s/%s/%s", a.Region, domain, a.AccountID, a.Resource), err
 }
 
+// callsPerSender is how many calls of send one goroutine makes: ten seconds' worth at 100 ms.
+const callsPerSender = 100
+
 // send queues every body that it can. The messages of each call are delayed by
 // stagger more than those before, starting over at SQS's limit of 15 minutes.
 func send(ctx context.Context, queue queueAPI, url string, bodies []string, stagger time.Duration) error {
-	var errs []error
+	var senders errgroup.Group
+	senders.SetLimit(min(1+len(bodies)/entriesPerCall/callsPerSender, 32))
 	var delay time.Duration
 	for chunk := range slices.Chunk(bodies, entriesPerCall) {
 		in := &sqs.SendMessageBatchInput{QueueUrl: &url}
@@ -89,13 +94,16 @@ func send(ctx context.Context, queue queueAPI, url string, bodies []string, stag
 				Id: aws.String(strconv.Itoa(i)), MessageBody: &body, DelaySeconds: int32(delay.Seconds()),
 			})
 		}
-		out, err := queue.SendMessageBatch(ctx, in)
-		if err == nil {
-			err = entryError(out.Failed)
-		}
-		errs, delay = append(errs, err), (delay+stagger)%(15*time.Minute)
+		delay = (delay + stagger) % (15 * time.Minute)
+		senders.Go(func() error {
+			out, err := queue.SendMessageBatch(ctx, in)
+			if err != nil {
+				return err
+			}
+			return entryError(out.Failed)
+		})
 	}
-	return errors.Join(errs...)
+	return senders.Wait()
 }
 
 // entryError reports the entries that a batch call failed, which the SDK counts as success.

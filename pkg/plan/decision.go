@@ -33,7 +33,7 @@ const (
 	InvalidTag          Code = "invalid-tag"          // A tag is too long or reserved once filled in, or AWS refuses it.
 	TagPolicy           Code = "tag-policy"           // The organization's tag policy refuses a value.
 	Denied              Code = "denied"               // A permission is missing. The message names the action.
-	Failed              Code = "failed"               // Throttling, a server error or a timeout. Try again.
+	Failed              Code = "failed"               // Throttling, a server error or a timeout, which may pass; or another error, which the message quotes.
 	NotFound            Code = "not-found"            // The resource is gone, or not visible yet.
 	NotReady            Code = "not-ready"            // A pending instance has no root volume yet.
 	ForeignAccount      Code = "foreign-account"      // The event is another account's, and roleName is not set.
@@ -49,6 +49,14 @@ func (c Code) Undone() bool { return c != AWSManaged && c != Ignored && c != Kep
 type Problem struct {
 	Code    Code
 	Message string
+	Lasting bool // the code is Failed, but another try would fail in the same way
+	Untried bool // no call was made for it, because many like it had been refused
+}
+
+// within returns the problem with a text before its message.
+func (p Problem) within(prefix string) Problem {
+	p.Message = prefix + p.Message
+	return p
 }
 
 func (p *Problem) Error() string { return p.Message }
@@ -58,7 +66,7 @@ func (p *Problem) Has(code Code) bool { return p != nil && p.Code == code }
 
 // Missing returns the problem of something that was looked for and not found.
 func Missing(what string) *Problem {
-	return &Problem{NotFound, "the " + what + " was not found: it is gone, or not visible yet"}
+	return &Problem{Code: NotFound, Message: "the " + what + " was not found: it is gone, or not visible yet"}
 }
 
 // Action is what the plan does about one key.
@@ -103,15 +111,21 @@ type Decision struct {
 func (d *Decision) Changes() bool { return slices.ContainsFunc(d.Tags, Tag.Written) }
 
 func (d *Decision) addProblem(code Code, format string, args ...any) {
-	d.Problems = append(d.Problems, Problem{code, fmt.Sprintf(format, args...)})
+	d.Problems = append(d.Problems, Problem{Code: code, Message: fmt.Sprintf(format, args...)})
 }
 
 // leaveAlone decides to leave the resource alone, with a finding unless code is "".
 func (d *Decision) leaveAlone(code Code, format string, args ...any) {
 	d.Reason = fmt.Sprintf(format, args...)
 	if code != "" {
-		d.Problems = append(d.Problems, Problem{code, d.Reason})
+		d.Problems = append(d.Problems, Problem{Code: code, Message: d.Reason})
 	}
+}
+
+// leaveUnread decides to leave the resource alone because of a read that failed.
+func (d *Decision) leaveUnread(prefix string, unread *Problem) {
+	problem := unread.within(prefix)
+	d.Reason, d.Problems = problem.Message, append(d.Problems, problem)
 }
 
 func (p *planner) addEvidence(d *Decision, who string, s tags.Set) {

@@ -4,7 +4,7 @@ import "slices"
 
 func (p *planner) fleet(id string) {
 	f, ok := p.inv.Fleets[id]
-	if !ok || f.Unread.Has(NotFound) {
+	if !ok || f.Unread.Has(NotFound) && (!f.Unread.Untried || !p.cfg.TagFleets) {
 		return
 	}
 	d := Decision{Resource: id, Type: TypeFleet}
@@ -12,7 +12,7 @@ func (p *planner) fleet(id string) {
 	named := f.Tags.Clusters()
 	switch {
 	case f.Unread != nil:
-		d.leaveAlone(f.Unread.Code, "%s", f.Unread)
+		d.leaveUnread("", f.Unread)
 		p.addDecision(d, nil)
 		return
 	case f.Deleted:
@@ -46,11 +46,12 @@ func (p *planner) fleet(id string) {
 // It returns the clusters that they are in.
 func (p *planner) clusterOfInstances(d *Decision, members *Witnesses) []string {
 	if members.Unread != nil {
-		d.leaveAlone(members.Unread.Code, "its instances could not be read: %s", members.Unread)
+		d.leaveUnread("its instances could not be read: ", members.Unread)
 		return nil
 	}
 	var named []string
-	var hasNonMember, waiting bool
+	var hasNonMember bool
+	var waiting *Problem
 	for _, i := range members.Instances {
 		switch m := p.decideMembership(&i); {
 		case i.Dying():
@@ -58,14 +59,16 @@ func (p *planner) clusterOfInstances(d *Decision, members *Witnesses) []string {
 			named = append(named, m.Cluster)
 		default:
 			hasNonMember = true
-			waiting = waiting || len(m.Problems) > 0 && m.Problems[0].Code == Failed
+			if len(m.Problems) > 0 && m.Problems[0].Code == Failed {
+				waiting = &m.Problems[0]
+			}
 		}
 	}
 	switch named = distinct(named); {
 	case len(named) > 1:
 		d.leaveAlone(ConflictingClusters, "its instances are in %s", listNames(named))
-	case waiting:
-		d.leaveAlone(Failed, "it waits for a parent of one of its instances, which could not be read")
+	case waiting != nil:
+		d.leaveUnread("one of its instances is undecided: ", waiting)
 	case len(named) == 1 && hasNonMember:
 		d.leaveAlone("", "not all of its instances are members of %s", named[0])
 	case len(named) == 1:

@@ -33,7 +33,7 @@ func (p *planner) group(name string) *groupPlan {
 	s.group = name
 	switch {
 	case g.Unread != nil:
-		d.leaveAlone(g.Unread.Code, "%s", g.Unread)
+		d.leaveUnread("", g.Unread)
 		return planned
 	case g.Deleting:
 		d.leaveAlone("", "it is being deleted")
@@ -124,7 +124,7 @@ func (p *planner) propagation(s *tagPlan, g Group) {
 		case g.Metadata.TagsOn:
 			forbidden = append(forbidden, t.Key)
 		case g.Metadata.Unread != nil:
-			s.withhold(t, g.Metadata.Unread.Code, "the group's metadata options are unknown: "+g.Metadata.Unread.Message)
+			s.withholdFor(t, g.Metadata.Unread.within("the group's metadata options are unknown: "))
 			continue
 		default:
 			t.Propagate = true

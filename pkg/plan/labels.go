@@ -89,7 +89,7 @@ func (l *labeler) orHoldBack(unread *Problem, d *Decision) *labeler {
 		return l
 	}
 	if len(l.configured) > 0 || l.cfg.DefaultName || len(l.cfg.Inherit) > 0 {
-		d.addProblem(unread.Code, "its labels are held back: %s", unread)
+		d.Problems = append(d.Problems, unread.within("its labels are held back: "))
 	}
 	return nil
 }

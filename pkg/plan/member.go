@@ -81,11 +81,11 @@ func (p *planner) decideMembership(i *Instance) membership {
 	case len(own) > 1:
 		m.leaveAlone(ConflictingClusters, "tagged for %s", listNames(own))
 	case failed != nil:
-		m.leaveAlone(Failed, "it waits for its %s, which may have opted out: %s", failed.kind, failed.unread)
+		m.leaveUnread("it waits for its "+string(failed.kind)+", which may have opted out: ", failed.unread)
 	case len(own) == 1 && i.Tags.Ownership(own[0]) != "":
 		m.Cluster, m.Ownership, m.Reason = own[0], i.Tags.Ownership(own[0]), "has the cluster key"
 	case denied != nil:
-		m.leaveAlone(Denied, "its %s could not be read: %s", denied.kind, denied.unread)
+		m.leaveUnread("its "+string(denied.kind)+" could not be read: ", denied.unread)
 	case len(m.named) > 1:
 		m.leaveAlone(ConflictingClusters, "it and its parents are tagged for %s", listNames(m.named))
 	case len(m.named) == 1:

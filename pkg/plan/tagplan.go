@@ -74,8 +74,11 @@ func (s *tagPlan) skip(t Tag, why string) {
 }
 
 func (s *tagPlan) withhold(t Tag, code Code, why string) {
-	s.Tags = append(s.Tags, Tag{Key: t.Key, Value: t.Value, Action: Withhold, Why: why})
-	reason := Problem{code, why}
+	s.withholdFor(t, Problem{Code: code, Message: why})
+}
+
+func (s *tagPlan) withholdFor(t Tag, reason Problem) {
+	s.Tags = append(s.Tags, Tag{Key: t.Key, Value: t.Value, Action: Withhold, Why: reason.Message})
 	if s.withheld[reason] = append(s.withheld[reason], t.Key); len(s.withheld[reason]) == 1 {
 		s.reasons = append(s.reasons, reason)
 	}
@@ -84,7 +87,7 @@ func (s *tagPlan) withhold(t Tag, code Code, why string) {
 // finish reports what was left out, and returns the tags after the plan.
 func (s *tagPlan) finish() tags.Set {
 	for _, reason := range s.reasons {
-		s.addProblem(reason.Code, "%s left out: %s", strings.Join(s.withheld[reason], ", "), reason.Message)
+		s.Problems = append(s.Problems, reason.within(strings.Join(s.withheld[reason], ", ")+" left out: "))
 	}
 	if !s.Changes() {
 		return s.own

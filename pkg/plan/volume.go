@@ -81,7 +81,7 @@ func (p *planner) volume(n memberInstance, c coveredVolume) {
 		p.out.VolumesToRead = append(p.out.VolumesToRead, c.Volume)
 		d.leaveAlone(NotFound, "the volume was not found")
 	case v.Unread != nil:
-		d.leaveAlone(v.Unread.Code, "%s", v.Unread)
+		d.leaveUnread("", v.Unread)
 	case v.Managed:
 		d.leaveAlone(AWSManaged, "AWS operates it")
 	case v.Tags.Ignored():

@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"log/slog"
+	"strconv"
 )
 
 // Log writes a line for each change that was written or planned, and one for
@@ -31,9 +32,20 @@ func (r *Report) Log(ctx context.Context, log *slog.Logger) {
 		if c.Code.Undone() {
 			level = slog.LevelWarn
 		}
-		const maxResources = 2000 // keeps the line under CloudWatch's size limit
 		log.LogAttrs(ctx, level, abbreviate(c.resources, 1)+": "+c.Message,
 			slog.String("code", string(c.Code)), slog.String("account", c.Account), slog.String("region", c.Region),
-			slog.Int("count", len(c.resources)), slog.Any("resources", c.resources[:min(len(c.resources), maxResources)]))
+			slog.Int("count", len(c.resources)), slog.Any("resources", firstResources(c.resources)))
 	}
+}
+
+// firstResources returns as many as keep a line under CloudWatch's limit of 256 KB.
+func firstResources(resources []string) []string {
+	const maxCount, maxBytes = 2000, 100 << 10
+	size := 0
+	for i, name := range resources {
+		if size += len(strconv.QuoteToASCII(name)); i == maxCount || size > maxBytes {
+			return resources[:i]
+		}
+	}
+	return resources
 }

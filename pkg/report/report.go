@@ -30,6 +30,8 @@ type Report struct {
 	Changes  []Change  `json:"changes"`
 	Findings []Finding `json:"findings"`
 	Summary  Summary   `json:"summary"`
+	// Truncated means that the lists were cut short. The summary still counts everything.
+	Truncated bool `json:"truncated,omitempty"`
 }
 
 // Change is tags for one resource. If only some of its tags were written, the
@@ -47,6 +49,10 @@ type Change struct {
 	Status    Status    `json:"status"`
 	// Undo marks the reverse of a change: Tags are removed, or set back to Previous.
 	Undo bool `json:"undo,omitempty"`
+	// Untried marks a denied change with a tag that was given up, because many like it were refused.
+	Untried bool `json:"untried,omitempty"`
+	// Unconfirmed marks a failed change whose answer was lost, so that it may have been made.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 }
 
 // Finding is something that the user should know about a resource. For a
@@ -76,9 +82,15 @@ func New(applied bool) Report {
 // AddChange records a change.
 func (r *Report) AddChange(c Change) {
 	r.Changes = append(r.Changes, c)
-	s := &r.Summary
-	if count := map[Status]*int{Planned: &s.Planned, Written: &s.Written, Denied: &s.Denied, Failed: &s.Failed}[c.Status]; count != nil {
-		*count++
+	switch c.Status {
+	case Planned:
+		r.Summary.Planned++
+	case Written:
+		r.Summary.Written++
+	case Denied:
+		r.Summary.Denied++
+	case Failed:
+		r.Summary.Failed++
 	}
 }
 

@@ -25,7 +25,7 @@ func (r *Report) WriteText(w io.Writer) error {
 		if i == 0 || c.Cluster != changes[i-1].Cluster || c.Account != changes[i-1].Account || c.Region != changes[i-1].Region {
 			line("Cluster %s (%s, %s)", c.Cluster, c.Account, c.Region)
 		}
-		line("  %s %s: %s [%s]", c.Type, c.Resource, c.Reason, c.Status)
+		line("  %s %s: %s [%s]", c.Type, c.Resource, c.Reason, c.describeStatus())
 		for _, key := range c.Tags.Keys() {
 			line("    %s", c.describe(key))
 		}
@@ -42,6 +42,16 @@ func (r *Report) WriteText(w io.Writer) error {
 		line("")
 	}
 	return out.Flush()
+}
+
+func (c *Change) describeStatus() string {
+	switch {
+	case c.Untried:
+		return string(c.Status) + ", untried"
+	case c.Unconfirmed:
+		return string(c.Status) + ", unconfirmed"
+	}
+	return string(c.Status)
 }
 
 func (c *Change) describe(key string) string {

@@ -3,32 +3,84 @@ package tagger
 import (
 	"context"
 	"slices"
+	"time"
 
-	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
-	"github.com/clustertag/clustertag/pkg/tags"
 )
 
-// apply writes what the decisions call for, and records the changes. What is
-// refused is added to its decision's problems.
-func (j *job) apply(ctx context.Context, decisions []plan.Decision, r *report.Report) {
-	var changed []*plan.Decision
-	var changes []report.Change
-	var writes []*cloud.Write
+// apply writes what the decisions call for, and reports the changes. A decision that is
+// made again is replaced, and what is refused is added to its problems.
+func (j *job) apply(ctx context.Context, selected selection, decisions []plan.Decision, r *report.Report) {
+	var changes []*pendingChange
+	decisionOf, ranks := map[*pendingChange]*plan.Decision{}, j.ranks(selected)
 	for i, d := range decisions {
-		if d.Changes() {
-			c := j.changeOf(d)
-			changed, changes = append(changed, &decisions[i]), append(changes, c)
-			writes = append(writes, &cloud.Write{Resource: c.Resource, Type: c.Type, Tags: c.Tags, Propagate: c.Propagate})
+		if !d.Changes() {
+			continue
+		}
+		p, readAt := &pendingChange{}, selected.readAt
+		if kind.Named(d.Type).Parent {
+			readAt = j.started // it may have been read for an earlier step
+		}
+		p.decide(j.changeOf(d), readAt)
+		p.Rank = ranks[instanceOf(&d)]
+		changes, decisionOf[p] = append(changes, p), &decisions[i]
+	}
+	j.write(ctx, j.writer, changes, func(ctx context.Context, next []*pendingChange) {
+		stale := make([]*plan.Decision, len(next))
+		for i, p := range next {
+			stale[i] = decisionOf[p]
+		}
+		readAt := time.Now()
+		for i, fresh := range j.reader.decideAgain(ctx, stale, selected.instances) {
+			if p := next[i]; fresh.unread != nil {
+				p.cancel(fresh.unread, readAt)
+			} else {
+				*decisionOf[p] = fresh.Decision
+				p.decide(j.changeOf(fresh.Decision), readAt)
+			}
+		}
+	})
+	for _, p := range changes {
+		decisionOf[p].Problems = append(decisionOf[p].Problems, p.report(r)...)
+	}
+}
+
+// instanceOf returns the instance that a decision is about or depends on, or "".
+func instanceOf(d *plan.Decision) string {
+	if d.Type == plan.TypeInstance {
+		return d.Resource
+	}
+	return d.Instance
+}
+
+// ranks gives each instance the number of instances of the smallest event that reaches
+// it. Writing in that order keeps a launch from waiting for a change to a whole group.
+func (j *job) ranks(selected selection) map[string]int {
+	if len(j.events) < 2 || selected.sweep {
+		return nil
+	}
+	reached := map[target][]string{}
+	for _, i := range selected.instances {
+		for _, t := range targetsReaching(&i) {
+			reached[t] = append(reached[t], i.ID)
 		}
 	}
-	if j.Writes() {
-		j.writer.Apply(ctx, writes)
+	ranks := map[string]int{}
+	for _, e := range j.events {
+		var ids []string
+		for _, t := range j.outcome.targetsIn(e) {
+			ids = append(ids, reached[t]...)
+		}
+		ids = distinct(ids)
+		for _, id := range ids {
+			if rank, ok := ranks[id]; !ok || len(ids) < rank {
+				ranks[id] = len(ids)
+			}
+		}
 	}
-	for i, d := range changed {
-		d.Problems = append(d.Problems, j.record(r, changes[i], writes[i].Refused)...)
-	}
+	return ranks
 }
 
 func (j *job) changeOf(d plan.Decision) report.Change {
@@ -46,55 +98,4 @@ func (j *job) changeOf(d plan.Decision) report.Change {
 	}
 	slices.Sort(c.Propagate)
 	return c
-}
-
-// record adds a change to the report, split by the status of each key, and returns
-// the distinct problems.
-func (t *Tagger) record(r *report.Report, change report.Change, refused map[string]*plan.Problem) []plan.Problem {
-	var problems []plan.Problem
-	keys := change.Tags.Keys()
-	for _, status := range []report.Status{report.Planned, report.Written, report.Denied, report.Failed} {
-		part := change
-		part.Status, part.Tags, part.Previous, part.Propagate = status, nil, nil, nil
-		for _, key := range keys {
-			problem := refused[key]
-			if t.status(problem) != status {
-				continue
-			}
-			part.Tags = withTag(part.Tags, key, change.Tags[key])
-			if previous, ok := change.Previous[key]; ok {
-				part.Previous = withTag(part.Previous, key, previous)
-			}
-			if slices.Contains(change.Propagate, key) {
-				part.Propagate = append(part.Propagate, key)
-			}
-			if problem != nil && !slices.Contains(problems, *problem) {
-				problems = append(problems, *problem)
-			}
-		}
-		if part.Tags != nil {
-			r.AddChange(part)
-		}
-	}
-	return problems
-}
-
-func (t *Tagger) status(refused *plan.Problem) report.Status {
-	switch {
-	case !t.Writes():
-		return report.Planned
-	case refused == nil:
-		return report.Written
-	case refused.Code == plan.Denied, refused.Code == plan.TagPolicy:
-		return report.Denied
-	}
-	return report.Failed
-}
-
-func withTag(s tags.Set, key, value string) tags.Set {
-	if s == nil {
-		s = tags.Set{}
-	}
-	s[key] = value
-	return s
 }

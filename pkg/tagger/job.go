@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/cloud"
@@ -16,9 +17,11 @@ import (
 type job struct {
 	*Tagger
 	place   Place
+	events  []event.Targets // what its targets were merged from, if that is known
 	emit    func(Step)
 	outcome *Outcome
 
+	started time.Time
 	reader  *reader
 	writer  *cloud.Writer
 	decided map[target]bool // resources that a later step must not decide on again
@@ -28,10 +31,11 @@ func (j *job) run(ctx context.Context, targets event.Targets) {
 	targets.Compact()
 	region, problem := j.open(ctx, j.place)
 	if problem != nil {
-		j.outcome.allTargets = retryFor(problem.Code)
+		j.outcome.allTargets = retryFor(problem)
 		j.emit(j.newStep(j.regionProblems(problem)))
 		return
 	}
+	j.started = time.Now()
 	j.reader, j.writer, j.decided = newReader(j.Tagger, j.place, region), region.Writer(), map[target]bool{}
 
 	selected, unresolved := j.reader.resolve(ctx, targets)
@@ -44,8 +48,7 @@ func (j *job) run(ctx context.Context, targets event.Targets) {
 	}
 }
 
-// sweep works a page at a time, which bounds memory. It also shortens the time
-// between a read and its write, in which someone else's tag would be overwritten.
+// sweep works a page at a time, which bounds memory.
 func (j *job) sweep(ctx context.Context, suffix string) {
 	parents, problems := j.reader.allParents(ctx)
 	// When a sweep is split, only the part "0" covers the parents that have no instances.
@@ -53,9 +56,11 @@ func (j *job) sweep(ctx context.Context, suffix string) {
 		parents.groups, parents.fleets = nil, nil
 	}
 	j.step(ctx, parents, j.regionProblems(problems...))
+	readAt := time.Now()
 	problem := j.reader.region.AllInstances(ctx, suffix, func(page []plan.Instance) {
-		j.step(ctx, selection{instances: page, sweep: true}, nil)
+		j.step(ctx, selection{instances: page, sweep: true, readAt: readAt}, nil)
 		j.reader.forgetFleets()
+		readAt = time.Now()
 	})
 	if problem != nil {
 		j.step(ctx, selection{sweep: true}, j.regionProblems(problem))
@@ -100,7 +105,7 @@ func (j *job) step(ctx context.Context, selected selection, unresolved []unresol
 		}
 		return again
 	})
-	j.apply(ctx, s.Plan.Decisions, &s.Report)
+	j.apply(ctx, selected, s.Plan.Decisions, &s.Report)
 
 	for _, d := range s.Plan.Decisions {
 		if j.Config.WritesTo(string(d.Type)) {

@@ -17,11 +17,13 @@ const (
 	Failed        // throttling, a server error or a timeout
 )
 
-func retryFor(code plan.Code) Retry {
-	switch code {
-	case plan.Failed:
+func retryFor(p *plan.Problem) Retry {
+	switch {
+	case p.Lasting, p.Untried:
+		return Done
+	case p.Code == plan.Failed:
 		return Failed
-	case plan.NotFound, plan.NotReady:
+	case p.Code == plan.NotFound, p.Code == plan.NotReady:
 		return Waiting
 	}
 	return Done
@@ -64,6 +66,15 @@ type Outcome struct {
 
 // Retry says whether to retry the event that has these targets.
 func (o *Outcome) Retry(t event.Targets) Retry {
+	retry := o.allTargets
+	for _, target := range o.targetsIn(t) {
+		retry = max(retry, o.unfinished[target])
+	}
+	return retry
+}
+
+// targetsIn lists an event's targets, with the groups behind its node groups.
+func (o *Outcome) targetsIn(t event.Targets) []target {
 	targets := slices.Concat(targetsOf(plan.TypeInstance, t.Instances...), targetsOf(plan.TypeGroup, t.Groups...),
 		targetsOf(plan.TypeFleet, t.Fleets...), targetsOf(clientTokenTarget, t.ClientTokens...))
 	for _, ng := range t.Nodegroups {
@@ -72,11 +83,13 @@ func (o *Outcome) Retry(t event.Targets) Retry {
 	if len(t.Sweeps) > 0 {
 		targets = append(targets, o.sweep)
 	}
-	retry := o.allTargets
-	for _, target := range targets {
-		retry = max(retry, o.unfinished[target])
-	}
-	return retry
+	return targets
+}
+
+// targetsReaching returns the targets through which an event reaches the instance.
+func targetsReaching(i *plan.Instance) []target {
+	return slices.Concat(targetsOf(plan.TypeInstance, i.ID), targetsOf(plan.TypeGroup, i.Groups()...),
+		targetsOf(plan.TypeFleet, i.Fleets()...), targetsOf(clientTokenTarget, i.ClientToken))
 }
 
 func (o *Outcome) mark(retry Retry, targets ...target) {
@@ -88,9 +101,9 @@ func (o *Outcome) mark(retry Retry, targets ...target) {
 // record notes a step's problems. listedBy has the groups that list each instance.
 func (o *Outcome) record(s selection, unresolved []unresolvedTarget, decisions []plan.Decision, listedBy map[string][]string) {
 	for _, u := range unresolved {
-		o.mark(retryFor(u.problem.Code), u.target)
+		o.mark(retryFor(u.problem), u.target)
 		if u.kind == plan.TypeInstance {
-			o.mark(retryFor(u.problem.Code), targetsOf(plan.TypeGroup, listedBy[u.id]...)...)
+			o.mark(retryFor(u.problem), targetsOf(plan.TypeGroup, listedBy[u.id]...)...)
 		}
 	}
 	own := map[target]Retry{} // without what a parent or an instance passes on below
@@ -102,7 +115,7 @@ func (o *Outcome) record(s selection, unresolved []unresolvedTarget, decisions [
 			t = target{plan.TypeInstance, d.Instance}
 		}
 		for _, problem := range d.Problems {
-			own[t] = max(own[t], retryFor(problem.Code))
+			own[t] = max(own[t], retryFor(&problem))
 			o.mark(own[t], t)
 		}
 	}
@@ -112,11 +125,11 @@ func (o *Outcome) record(s selection, unresolved []unresolvedTarget, decisions [
 	// Retry a parent's event if any of its instances failed, and an instance's if its
 	// parent did. One instance's failure does not retry the events of the others.
 	for _, i := range s.instances {
-		related := slices.Concat(targetsOf(plan.TypeInstance, i.ID), targetsOf(plan.TypeGroup, i.Groups()...), targetsOf(plan.TypeFleet, i.Fleets()...))
+		related := targetsReaching(&i)
 		retry := Done
 		for _, t := range related {
 			retry = max(retry, own[t])
 		}
-		o.mark(retry, append(related, target{clientTokenTarget, i.ClientToken})...)
+		o.mark(retry, related...)
 	}
 }

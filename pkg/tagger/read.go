@@ -32,6 +32,12 @@ func (r *reader) plan(ctx context.Context, selected selection) plan.Plan {
 	r.readParents(ctx, selected)
 	inv := r.inv
 	inv.Instances, inv.GroupsToo, inv.FleetsToo, inv.Volumes = selected.instances, selected.groups, selected.fleets, map[string]plan.Volume{}
+	return r.planWith(ctx, inv, true)
+}
+
+// planWith plans on an inventory whose parents are read. Without readVolumes, only the
+// decisions on the volumes that it has are of use.
+func (r *reader) planWith(ctx context.Context, inv plan.Inventory, readVolumes bool) plan.Plan {
 	for {
 		switch p := plan.Make(&inv, &r.Config); {
 		case len(p.MetadataToRead) > 0:
@@ -40,7 +46,7 @@ func (r *reader) plan(ctx context.Context, selected selection) plan.Plan {
 				g.Metadata = r.region.Metadata(ctx, name, g)
 				inv.Groups[name] = g
 			}
-		case len(p.VolumesToRead) > 0:
+		case len(p.VolumesToRead) > 0 && readVolumes:
 			maps.Copy(inv.Volumes, r.region.Volumes(ctx, p.VolumesToRead))
 		default:
 			return p
@@ -79,7 +85,11 @@ func (r *reader) readParents(ctx context.Context, selected selection) {
 		fleets = append(fleets, i.Fleets()...)
 	}
 	fleets = distinct(fleets)
-	maps.Copy(r.inv.Fleets, r.region.Fleets(ctx, keysNotIn(r.inv.Fleets, fleets)))
+	readFleets := r.region.TaggedFleets // a fleet without tags changes no decision on its instances
+	if r.Config.TagFleets || len(selected.fleets) > 0 {
+		readFleets = r.region.Fleets
+	}
+	maps.Copy(r.inv.Fleets, readFleets(ctx, keysNotIn(r.inv.Fleets, fleets)))
 	fleetInstances := r.readFleetInstances(ctx, fleets, live)
 
 	for _, i := range slices.Concat(append(fleetInstances, live)...) {

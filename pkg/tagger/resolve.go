@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/event"
@@ -17,6 +18,7 @@ type selection struct {
 	groups, fleets []string
 	groupsOf       map[event.Nodegroup][]string
 	sweep          bool
+	readAt         time.Time // when the read of the instances began
 }
 
 // unresolvedTarget is a target that could not be read, or was not found.
@@ -31,7 +33,7 @@ func notFound(kind plan.Type, id, what string) unresolvedTarget {
 
 // resolve finds the resources that the targets refer to.
 func (r *reader) resolve(ctx context.Context, t event.Targets) (s selection, unresolved []unresolvedTarget) {
-	s = selection{fleets: t.Fleets, groupsOf: map[event.Nodegroup][]string{}}
+	s = selection{readAt: time.Now(), fleets: t.Fleets, groupsOf: map[event.Nodegroup][]string{}}
 	groups := slices.Clone(t.Groups)
 	for _, ng := range t.Nodegroups {
 		// A node group that is being created has no group yet, and that group's own

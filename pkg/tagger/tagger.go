@@ -5,6 +5,7 @@ package tagger
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
 )
@@ -29,6 +31,10 @@ type Tagger struct {
 	Apply    bool   // write, unless Config.DryRun is set
 	Only     string // if set, the only cluster to work on
 	Survey   bool   // in a sweep, also read what is not tagged: all fleets, and unattached volumes
+
+	// Journal, if set, gets the lines that undo reads: an intent before each call that
+	// writes, and its outcome after it. A call whose intent it cannot take is not made.
+	Journal slog.Handler
 }
 
 // Writes reports whether the Tagger changes anything.
@@ -50,13 +56,30 @@ const workers = 8
 // Run does one job for each place in the batch, and calls emit with each step, never
 // concurrently. A job that fails does not stop the others.
 func (t *Tagger) Run(ctx context.Context, batch Batch, emit func(Step)) map[Place]*Outcome {
+	return t.run(ctx, batch, nil, emit)
+}
+
+// RunEvents is Run on the merged targets of events. Where writes have to wait, those of
+// the events that reach the fewest instances go first.
+func (t *Tagger) RunEvents(ctx context.Context, events []event.Event, emit func(Step)) map[Place]*Outcome {
+	batch, byPlace := Batch{}, map[Place][]event.Targets{}
+	for _, e := range events {
+		if at := (Place{e.Account, e.Region}); e.Skipped == "" {
+			batch.Add(at, e.Targets)
+			byPlace[at] = append(byPlace[at], e.Targets)
+		}
+	}
+	return t.run(ctx, batch, byPlace, emit)
+}
+
+func (t *Tagger) run(ctx context.Context, batch Batch, events map[Place][]event.Targets, emit func(Step)) map[Place]*Outcome {
 	places := batch.places()
 	outcomes := make(map[Place]*Outcome, len(places))
 	var mu sync.Mutex
 	var group errgroup.Group
 	group.SetLimit(workers)
 	for i, place := range places {
-		j := &job{Tagger: t, place: place, outcome: &Outcome{sweep: target{sweepTarget, place.Account}, unfinished: map[target]Retry{}}, emit: func(s Step) {
+		j := &job{Tagger: t, place: place, events: events[place], outcome: &Outcome{sweep: target{sweepTarget, place.Account}, unfinished: map[target]Retry{}}, emit: func(s Step) {
 			mu.Lock()
 			defer mu.Unlock()
 			emit(s)

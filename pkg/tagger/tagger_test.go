@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
@@ -51,6 +52,12 @@ func runWith(ctx context.Context, tg *tagger.Tagger, targets event.Targets) (rep
 func run(t *testing.T, a *awstest.Account, config string, targets event.Targets) report.Report {
 	r, _ := runWith(t.Context(), newTagger(t, a, config), targets)
 	return r
+}
+
+// onFakeClock runs a test in which no time passes but for sleeps, so that a slow
+// machine cannot make a read stale.
+func onFakeClock(test func(*testing.T)) func(*testing.T) {
+	return func(t *testing.T) { synctest.Test(t, test) }
 }
 
 // without returns the instances and volumes that lack the key.
@@ -116,7 +123,7 @@ func TestCallCounts(t *testing.T) {
 		"a group of 1,000":        {account: nodes(1000), targets: event.Targets{Groups: []string{"g"}}, maxCalls: 9},
 		"a fleet of 1,000":        {account: fleet(1000), targets: ofFleet(1000), maxCalls: 9},
 	} {
-		t.Run(name, func(t *testing.T) {
+		t.Run(name, onFakeClock(func(t *testing.T) {
 			a := c.account.Build()
 			run(t, a, c.config, c.targets)
 			atMost(t, a, c.maxCalls)
@@ -125,7 +132,7 @@ func TestCallCounts(t *testing.T) {
 			run(t, a, c.config, c.targets)
 			calls, _ := a.Calls()
 			equal(t, "writes where nothing is missing", 0, calls["ec2:CreateTags"])
-		})
+		}))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/plan"
@@ -41,49 +42,94 @@ func (t *Tagger) Undo(ctx context.Context, written []report.Change) report.Repor
 
 func (t *Tagger) undoIn(ctx context.Context, at Place, region *cloud.Region, histories map[target][]report.Change, r *report.Report) {
 	resources := slices.SortedFunc(maps.Keys(histories), func(a, b target) int { return cmp.Compare(a.id, b.id) })
-	remover, writer := region.Remover(), region.Writer()
-	// Read 1,000 at a time, so that little time passes between a read and its write.
-	for chunk := range slices.Chunk(resources, 1000) {
-		ids, current := map[plan.Type][]string{}, map[plan.Type]map[string]cloud.CurrentTags{}
-		for _, resource := range chunk {
+	u := undoer{region: region, histories: histories, edited: map[target][]plan.Problem{}}
+	remover, restorer := region.Remover(), region.Writer()
+	for chunk := range slices.Chunk(resources, 1000) { // the most that one call takes
+		ids, changes := idsByType{}, make([]*pendingChange, len(chunk))
+		for i, resource := range chunk {
 			ids[resource.kind] = append(ids[resource.kind], resource.id)
+			changes[i] = &pendingChange{Write: cloud.Write{Resource: resource.id, Type: resource.kind}}
 		}
-		for resourceType := range ids {
-			current[resourceType] = region.Tags(ctx, resourceType, ids[resourceType])
+		u.restoring = false
+		u.decide(ctx, changes, ids)
+		t.write(ctx, remover, changes, u.decideAgain)
+
+		u.restoring = true
+		for _, p := range changes {
+			u.setTags(p)
 		}
-		var changes []report.Change
-		var removals, restorations []*cloud.Write
-		for _, resource := range chunk {
+		t.write(ctx, restorer, changes, u.decideAgain)
+
+		for i, p := range changes {
 			r.Summary.Examined++
-			switch now := current[resource.kind][resource.id]; {
-			case now.Unread.Has(plan.NotFound): // what is gone has no tags to take back
-			case now.Unread != nil:
-				at.addFindings(r, resource.id, *now.Unread)
-			default:
-				c, edited := reverse(histories[resource], now.Tags)
-				at.addFindings(r, resource.id, edited...)
-				remove := cloud.Write{Resource: c.Resource, Type: c.Type, Tags: maps.Clone(c.Tags), Propagate: now.Propagating, Refused: map[string]*plan.Problem{}}
-				maps.DeleteFunc(remove.Tags, func(key, _ string) bool { return c.Previous.Has(key) })
-				restore := cloud.Write{Resource: c.Resource, Type: c.Type, Tags: c.Previous, Propagate: now.Propagating}
-				changes, removals, restorations = append(changes, c), append(removals, &remove), append(restorations, &restore)
+			problems := append(p.report(r), u.edited[chunk[i]]...)
+			if p.unread != nil && !slices.Contains(problems, *p.unread) {
+				problems = append(problems, *p.unread)
 			}
+			at.addFindings(r, p.Resource, problems...)
 		}
-		if t.Writes() {
-			remover.Apply(ctx, removals)
-			writer.Apply(ctx, restorations)
+	}
+}
+
+// undoer decides on the resources of one region. It first removes the tags that were
+// added, and then restores the values that were replaced.
+type undoer struct {
+	region    *cloud.Region
+	histories map[target][]report.Change
+	edited    map[target][]plan.Problem
+	restoring bool
+}
+
+func (u *undoer) decideAgain(ctx context.Context, next []*pendingChange) {
+	ids := idsByType{}
+	for i, p := range next {
+		if !ids.add(target{p.Type, p.Resource}) {
+			next = next[:i]
+			break
 		}
-		for i, c := range changes {
-			maps.Copy(removals[i].Refused, restorations[i].Refused)
-			at.addFindings(r, c.Resource, t.record(r, c, removals[i].Refused)...)
+	}
+	u.decide(ctx, next, ids)
+}
+
+// decide reads the resources, which have these ids, and decides what to take back.
+func (u *undoer) decide(ctx context.Context, changes []*pendingChange, ids idsByType) {
+	readAt := time.Now()
+	current := currentTags(ctx, u.region, ids)
+	for _, p := range changes {
+		resource := target{p.Type, p.Resource}
+		now := current[resource]
+		if now.Unread != nil && now.Unread.Code != plan.NotFound { // what is gone has no tags to take back
+			p.cancel(now.Unread, readAt)
+			continue
 		}
+		var c report.Change
+		c, u.edited[resource] = reverse(u.histories[resource], now.Tags)
+		p.decide(c, readAt)
+		p.Propagate = now.Propagating
+		u.setTags(p)
+	}
+}
+
+// setTags gives the write the part of its change whose turn it is.
+func (u *undoer) setTags(p *pendingChange) {
+	switch c := p.decided; {
+	case p.unread != nil:
+	case u.restoring:
+		p.Tags = c.Previous
+	default:
+		p.Tags = maps.Clone(c.Tags)
+		maps.DeleteFunc(p.Tags, func(key, _ string) bool { return c.Previous.Has(key) })
 	}
 }
 
 // reverse returns the change that undoes all changes to a resource, and a problem
 // for each key that someone has edited since.
 func reverse(history []report.Change, now tags.Set) (c report.Change, edited []plan.Problem) {
-	c = history[len(history)-1]
-	c.Tags, c.Previous, c.Propagate, c.Reason, c.Undo = tags.Set{}, nil, nil, "written by clustertag", true
+	last := history[len(history)-1]
+	c = report.Change{
+		Account: last.Account, Region: last.Region, Resource: last.Resource, Type: last.Type, Cluster: last.Cluster,
+		Tags: tags.Set{}, Reason: "written by clustertag", Undo: true,
+	}
 	for _, key := range now.Keys() {
 		writes := slices.DeleteFunc(slices.Clone(history), func(c report.Change) bool { return !c.Tags.Has(key) })
 		value := now[key]

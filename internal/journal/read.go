@@ -1,0 +1,157 @@
+package journal
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/clustertag/clustertag/internal/awsid"
+	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+// ErrUndo is for the report or journal of an undo.
+var ErrUndo = errors.New(`this is the report of an undo, or its journal; to tag again, run "clustertag sweep"`)
+
+// Meaning is what a line or a report's change says.
+type Meaning int
+
+// The meanings.
+const (
+	Nothing Meaning = iota
+	OfWrite         // it is about a call that wrote, or tried to
+	OfDryRun
+	OfUndo
+)
+
+// Reader collects what was written. Lines can come in any order, and more than once.
+type Reader struct {
+	writes  []write
+	outcome map[string]string // the message of each intent's outcome
+}
+
+type write struct {
+	report.Change
+	at     time.Time // zero in a report
+	intent string
+}
+
+// line has the fields of all the kinds of line.
+type line struct {
+	report.Change
+	Intent    string
+	Resources []Resource
+}
+
+// AddLine takes a line of a log or journal, whose message is given.
+func (r *Reader) AddLine(message string, data []byte) (Meaning, error) {
+	if message == wouldTag {
+		return OfDryRun, nil
+	}
+	if !slices.Contains([]string{Tagged, Intent, Refused, Unconfirmed, Undone}, message) {
+		return Nothing, nil
+	}
+	var head struct{ Version, Timestamp json.RawMessage }
+	var l line
+	var at time.Time
+	_ = json.Unmarshal(data, &head)         // the caller has read it as an object
+	_ = json.Unmarshal(head.Timestamp, &at) // without a time, the order of the file counts
+	if err := CheckVersion(string(head.Version)); err != nil {
+		return Nothing, err
+	}
+	if json.Unmarshal(data, &l) != nil || message != Tagged && l.Intent == "" {
+		return Nothing, fmt.Errorf("%.40s is not a change", data)
+	}
+	if l.Undo {
+		return OfUndo, nil
+	}
+	var changes []report.Change
+	if message == Tagged {
+		changes = append(changes, l.Change)
+	}
+	for _, resource := range l.Resources {
+		changes = append(changes, report.Change{
+			Account: l.Account, Region: l.Region, Tags: l.Tags, Status: report.Written,
+			Resource: resource.Resource, Type: resource.Type, Cluster: resource.Cluster, Previous: resource.Previous, Propagate: resource.Propagate,
+		})
+	}
+	var writes []write
+	for _, c := range changes {
+		if written, err := Written(c); err != nil {
+			return Nothing, err
+		} else if written {
+			writes = append(writes, write{c, at, l.Intent})
+		}
+	}
+	r.writes = append(r.writes, writes...)
+	if l.Intent != "" && (message == Tagged || message == Refused) {
+		if r.outcome == nil {
+			r.outcome = map[string]string{}
+		}
+		r.outcome[l.Intent] = message
+	}
+	return OfWrite, nil
+}
+
+// AddReport takes the changes of a report that have passed Written.
+func (r *Reader) AddReport(changes []report.Change) {
+	for _, c := range changes {
+		r.writes = append(r.writes, write{Change: c})
+	}
+}
+
+// Changes returns what was written, the oldest first. That includes every intent that was
+// not refused, and unanswered counts those that have no outcome at all.
+func (r *Reader) Changes() (changes []report.Change, unanswered int) {
+	slices.SortStableFunc(r.writes, func(a, b write) int { return a.at.Compare(b.at) })
+	seen, open := map[[2]string]bool{}, map[string]bool{}
+	for _, w := range r.writes {
+		if w.intent != "" {
+			if r.outcome[w.intent] == Refused || seen[[2]string{w.intent, w.Resource}] {
+				continue
+			}
+			if seen[[2]string{w.intent, w.Resource}] = true; r.outcome[w.intent] == "" {
+				open[w.intent] = true
+			}
+		}
+		changes = append(changes, w.Change)
+	}
+	return changes, len(open)
+}
+
+// CheckVersion checks the JSON text of a line's or report's version.
+func CheckVersion(version string) error {
+	if version != fmt.Sprint(report.Version) {
+		return fmt.Errorf("unknown version %.20q; this clustertag reads version %d", version, report.Version)
+	}
+	return nil
+}
+
+// Written reports whether a change was made, or may have been. It refuses one that
+// clustertag cannot have made, because undo would act on it.
+func Written(c report.Change) (bool, error) {
+	switch k := kind.Named(c.Type); {
+	case c.Status == report.Planned, c.Status == report.Denied, c.Status == report.Failed && !c.Unconfirmed:
+		return false, nil
+	case c.Status != report.Written && c.Status != report.Failed:
+		return false, fmt.Errorf("unknown status %.20q", c.Status)
+	case c.Undo:
+		return false, ErrUndo
+	case !awsid.Account(c.Account) || !awsid.Region(c.Region):
+		return false, fmt.Errorf("%.20q and %.30q are not an account and a region", c.Account, c.Region)
+	case k == nil:
+		return false, kind.Unsupported(string(c.Type))
+	case !k.ValidID(c.Resource):
+		return false, fmt.Errorf("%.60q is not %s", c.Resource, k.IDName)
+	}
+	for key := range c.Tags {
+		// Of the reserved keys, clustertag only adds cluster tags, and it replaces none.
+		if tags.Validate(key, c.Previous[key]) != nil || tags.Reserved(key) && (!tags.IsClusterTag(key) || c.Previous.Has(key)) {
+			return false, fmt.Errorf("clustertag cannot have made this change to %.130q", key)
+		}
+	}
+	return true, nil
+}

@@ -1,0 +1,77 @@
+package handler
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/internal/journal"
+	"github.com/clustertag/clustertag/pkg/report"
+)
+
+// writesIn reads a log as undo does.
+func writesIn(t *testing.T, log []byte) []report.Change {
+	t.Helper()
+	var r journal.Reader
+	for data := range bytes.Lines(log) {
+		var line struct{ Message string }
+		if err := json.Unmarshal(data, &line); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := r.AddLine(line.Message, data); err != nil {
+			t.Fatal(err)
+		}
+	}
+	changes, _ := r.Changes()
+	return changes
+}
+
+func TestUndoLearnsOfEveryWriteThatMayHaveBeenMadeAndOfNoOther(t *testing.T) {
+	for code, want := range map[string]int{"UnauthorizedOperation": 0, "RequestLimitExceeded": 0, "NotInAnyList": 0, "InternalError": 2} {
+		f := newFixture(1)
+		f.account.Before = func(_ context.Context, c awstest.Call) error {
+			if len(c.Resources) == 0 {
+				return nil
+			}
+			return awstest.Error(code, "")
+		}
+		failures(t.Context(), t, f.Handler, awstest.Batch(launch(0)))
+		equal(t, "writes after "+code, want, len(writesIn(t, f.log.Bytes())))
+	}
+}
+
+func TestTheIntentIsLoggedBeforeTheCall(t *testing.T) {
+	f, logged := newFixture(1), -1
+	f.account.Before = func(_ context.Context, c awstest.Call) error {
+		if len(c.Resources) > 0 {
+			logged = len(writesIn(t, f.log.Bytes()))
+		}
+		return nil
+	}
+	failures(t.Context(), t, f.Handler, awstest.Batch(launch(0)))
+	equal(t, "writes in the log during the call", 2, logged)
+	equal(t, "and after it", 2, len(writesIn(t, f.log.Bytes())))
+}
+
+type brokenLog struct{}
+
+func (brokenLog) Write([]byte) (int, error) { return 0, errors.New("broken") }
+
+func TestNothingIsWrittenWithoutALog(t *testing.T) {
+	f := newFixture(1)
+	f.Output = brokenLog{}
+	equal(t, "failures", []string{"0"}, failures(t.Context(), t, f.Handler, awstest.Batch(launch(0))))
+	equal(t, "tagged", 0, tagged(f.account))
+}
+
+func TestAnUnlistedErrorIsAWarningAndIsNotRetried(t *testing.T) {
+	f := newFixture(2)
+	f.account.Before = awstest.Policy{Code: "NotInAnyList", Denies: func(id, _, _ string) bool { return id == awstest.VolumeID(1) }}.Check
+	equal(t, "failures", nil, failures(t.Context(), t, f.Handler, awstest.Batch(launch(0), launch(1))))
+	equal(t, "tagged", 3, tagged(f.account))
+	equal(t, "warnings", 1, strings.Count(f.log.String(), `"level":"WARN"`))
+}

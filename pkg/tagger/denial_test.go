@@ -1,0 +1,283 @@
+package tagger_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/tagger"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+const (
+	unauthorized = "UnauthorizedOperation"
+	ownValues    = `{inherit: [Name], cloudLabels: {Team: web}}` // with OwnNames, no two volumes get equal tags
+)
+
+type denial = func(id, key, value string) bool
+
+func ofNodes(test func(n int) bool) denial {
+	return func(id, _, _ string) bool { return test(awstest.NodeNumber(id)) }
+}
+
+func ofEverything(_, _, _ string) bool { return true }
+func ofLabels(_, key, _ string) bool   { return !tags.IsClusterTag(key) }
+
+// stillLacking returns the tags that the account lacks although the policy allows them.
+func stillLacking(t *testing.T, a *awstest.Account, config string, denies denial) (lacking []string) {
+	tg := newTagger(t, a, config)
+	tg.Apply = false
+	r, _ := runWith(t.Context(), tg, everything)
+	for _, c := range r.Changes {
+		for key, value := range c.Tags {
+			if !denies(c.Resource, key, value) {
+				lacking = append(lacking, c.Resource+" "+key)
+			}
+		}
+	}
+	return lacking
+}
+
+func TestAllThatAPartialDenialAllowsIsWrittenInOneRun(t *testing.T) {
+	twoTeams := func() *awstest.Builder {
+		b := nodes(200)
+		for n := range 200 {
+			i := &b.Reservations[n].Instances[0]
+			i.Tags = append(i.Tags, awstest.EC2Tags(set("Team="+map[bool]string{true: "web", false: "secret"}[n%50 == 7]))...)
+		}
+		return b
+	}
+	secretTeam := func(_, key, value string) bool { return key == "Team" && value == "secret" }
+	for name, c := range map[string]struct {
+		account func() *awstest.Builder
+		config  string
+		denies  denial
+	}{
+		"a cluster of 4 beside one of 996": {
+			func() *awstest.Builder { return nodes(4).Nodes("h", "b", 4, 996, "") }, withLabel, ofNodes(func(n int) bool { return n < 4 })},
+		"a cluster of 996 beside one of 4": {
+			func() *awstest.Builder { return nodes(996).Nodes("h", "b", 996, 4, "").OwnNames() }, ownValues, ofNodes(func(n int) bool { return n < 996 })},
+		"a node in each of 40 clusters": {
+			func() *awstest.Builder { return awstest.Clusters(40, 400) }, withLabel, ofNodes(func(n int) bool { return n%10 == 0 })},
+		"the first 5%, each node with its own name": {
+			func() *awstest.Builder { return nodes(400).OwnNames() }, ownValues, ofNodes(func(n int) bool { return n < 20 })},
+		"every third node": {
+			func() *awstest.Builder { return nodes(150) }, withLabel, ofNodes(func(n int) bool { return n%3 == 0 })},
+		"every third node, each with its own name": {
+			func() *awstest.Builder { return nodes(150).OwnNames() }, ownValues, ofNodes(func(n int) bool { return n%3 == 0 })},
+		"the usual value of Team": {twoTeams, "inherit: [Team]", secretTeam},
+		"the usual value of Team, each node with its own name": {
+			func() *awstest.Builder { return twoTeams().OwnNames() }, "inherit: [Team, Name]", secretTeam},
+		"one of three keys": {
+			func() *awstest.Builder { return nodes(200) }, "cloudLabels: {A: x, B: x, C: x}", func(_, key, _ string) bool { return key == "B" }},
+		"the cluster keys of 40 clusters": {
+			func() *awstest.Builder { return awstest.Clusters(40, 80) }, withLabel, func(_, key, _ string) bool { return tags.IsClusterTag(key) }},
+		"the whole first page": {
+			func() *awstest.Builder { return nodes(1010) }, "", ofNodes(func(n int) bool { return n < 1000 })},
+	} {
+		for _, named := range []bool{false, true} {
+			t.Run(fmt.Sprint(name, ", named ", named), onFakeClock(func(t *testing.T) {
+				a := c.account().Build()
+				a.Paced, a.Before = true, awstest.Policy{Code: unauthorized, NamesResource: named, Denies: c.denies}.Check
+				r := run(t, a, c.config, everything)
+				equal(t, "allowed but lacking", nil, stillLacking(t, a, c.config, c.denies))
+				equal(t, "some are denied", true, r.Summary.Denied > 0)
+				equal(t, "failure", false, r.HasFailure())
+			}))
+		}
+	}
+}
+
+func TestAWideDenialCostsFewCallsAndHasOneCause(t *testing.T) {
+	for name, denies := range map[string]denial{"everything": ofEverything, "labels": ofLabels} {
+		for _, clusters := range []int{1, 20} {
+			for _, config := range []string{"cloudLabels: {A: x, B: x, C: '{cluster}'}", ownValues} {
+				for _, named := range []bool{false, true} {
+					t.Run(fmt.Sprint(name, clusters, config, named), onFakeClock(func(t *testing.T) {
+						a := awstest.Clusters(clusters, 1000).OwnNames().Build()
+						a.Paced, a.Before = true, awstest.Policy{Code: unauthorized, NamesResource: named, Denies: denies}.Check
+						r, outcome := runWith(t.Context(), newTagger(t, a, config), launch(1000))
+						atMost(t, a, 60)
+						equal(t, "denied", 2000, r.Summary.Denied)
+						equal(t, "written", map[string]int{"labels": 2000}[name], r.Summary.Written)
+						equal(t, "retry", tagger.Done, outcome.Retry(launch(1000)))
+						if name == "everything" {
+							equal(t, "causes", 1, len(slices.CompactFunc(r.Findings, func(a, b report.Finding) bool { return a.Message == b.Message })))
+						}
+					}))
+				}
+			}
+		}
+	}
+}
+
+func TestOneDeniedClusterOfThreeCostsFewCalls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const config = "cloudLabels: {A: x, B: x, C: x}"
+		a, denies := awstest.Clusters(3, 1000).Build(), ofNodes(func(n int) bool { return n < 333 })
+		a.Paced, a.Before = true, awstest.Policy{Code: unauthorized, Denies: denies}.Check
+		run(t, a, config, launch(1000))
+		atMost(t, a, 100)
+		equal(t, "allowed but lacking", nil, stillLacking(t, a, config, denies))
+	})
+}
+
+func TestWhatIsGivenUpSaysSoAndALaterRunReachesIt(t *testing.T) {
+	a := nodes(50).Build()
+	var mu sync.Mutex
+	var triedAlone []string
+	policy := awstest.Policy{Code: unauthorized, Denies: func(id, _, _ string) bool { return id != volume(31) }}
+	a.Before = func(ctx context.Context, c awstest.Call) error {
+		mu.Lock()
+		defer mu.Unlock()
+		if len(c.Resources) == 1 {
+			triedAlone = append(triedAlone, c.Resources[0])
+		}
+		return policy.Check(ctx, c)
+	}
+	for runs := 0; !a.Tags()[volume(31)].Has(clusterKey); runs++ {
+		if runs == 200 { // a run finds it about one time in five
+			t.Fatal("the one allowed volume is never reached")
+		}
+		triedAlone = nil
+		r := run(t, a, "", launch(50))
+		for _, c := range r.Changes {
+			equal(t, c.Resource+" is untried", !slices.Contains(triedAlone, c.Resource), c.Untried)
+			finding := slices.IndexFunc(r.Findings, func(f report.Finding) bool { return f.Resource == c.Resource })
+			if c.Untried && (c.Status != report.Denied || !strings.Contains(r.Findings[finding].Message, "not tried")) {
+				t.Fatalf("got %+v with %+v", c, r.Findings[finding])
+			}
+		}
+	}
+}
+
+func TestResourcesThatAreGoneAreNoReasonToGiveUp(t *testing.T) {
+	a := nodes(100).Build()
+	refuse(a, "InvalidInstanceID.NotFound", false, func(id string) bool { return id != volume(31) })
+	_, outcome := runWith(t.Context(), newTagger(t, a, ""), launch(100))
+	equal(t, "untagged", 199, len(without(a, clusterKey)))
+	equal(t, "retry", tagger.Waiting, outcome.Retry(launch(1)))
+}
+
+func TestClusterTagsGoOutInBulkBeforeSlowLabels(t *testing.T) {
+	for name, denies := range map[string]denial{"nothing": func(_, _, _ string) bool { return false }, "labels": ofLabels} {
+		t.Run(name+" denied", onFakeClock(func(t *testing.T) {
+			a := nodes(1000).OwnNames().Build()
+			a.Paced, a.Before = true, awstest.Policy{Code: unauthorized, Denies: denies}.Check
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			runWith(ctx, newTagger(t, a, ownValues), launch(1000))
+			equal(t, "untagged after a second", nil, without(a, clusterKey))
+		}))
+	}
+}
+
+func TestTroubleWithAutoScalingDoesNotStopEC2(t *testing.T) {
+	for name, trouble := range map[string]func(context.Context, awstest.Call) error{
+		"throttled": func(context.Context, awstest.Call) error { return awstest.Error("Throttling", "") },
+		"hanging":   awstest.Latency(time.Hour),
+	} {
+		t.Run(name, onFakeClock(func(t *testing.T) {
+			a := awstest.Clusters(6, 30).OwnNames().Build()
+			a.Paced, a.Before = true, func(ctx context.Context, c awstest.Call) error {
+				if c.Action == "autoscaling:CreateOrUpdateTags" {
+					return trouble(ctx, c)
+				}
+				return nil
+			}
+			ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+			defer cancel()
+			r, _ := runWith(ctx, newTagger(t, a, "{tagGroups: true, inherit: [Name], cloudLabels: {K: v}}"), launch(30))
+			equal(t, "unlabelled", nil, without(a, "K"))
+			equal(t, "findings", 6, len(r.Findings))
+			for _, f := range r.Findings {
+				equal(t, "the action in "+f.Message, true, strings.HasPrefix(f.Message, "autoscaling:CreateOrUpdateTags"))
+			}
+		}))
+	}
+}
+
+// fleetsOfOneNode has fleets without tags, each with a node of the cluster.
+func fleetsOfOneNode(count int, exists func(n int) bool) *awstest.Account {
+	var b awstest.Builder
+	for n := range count {
+		if b.Node(n, set(clusterKey+"=owned "+tags.FleetKey+"="+awstest.FleetID(n)), nil); exists(n) {
+			b.Fleet(n, nil)
+		}
+	}
+	return b.Build()
+}
+
+// fleetErrors fails a read of a fleet that does not exist, naming at most the first such fleet.
+func fleetErrors(exists func(n int) bool, named bool) func(context.Context, awstest.Call) error {
+	return func(_ context.Context, c awstest.Call) error {
+		for n := range 200 {
+			if id := awstest.FleetID(n); !exists(n) && slices.Contains(c.Fleets, id) {
+				return awstest.Error("InvalidFleetId.NotFound", map[bool]string{true: id}[named])
+			}
+		}
+		return nil
+	}
+}
+
+const labelFleets = "{tagFleets: true, cloudLabels: {K: v}}"
+
+func TestFleetsThatAreGoneDoNotCostTheOthersTheirLabels(t *testing.T) {
+	exists := func(n int) bool { return n != 3 && n != 12 }
+	for name, before := range map[string]func(context.Context, awstest.Call) error{
+		"the error names both": nil,
+		"the error names one":  fleetErrors(exists, true),
+		"the error names none": fleetErrors(exists, false),
+	} {
+		a := fleetsOfOneNode(20, exists)
+		a.Before = before
+		run(t, a, labelFleets, launch(20))
+		for n := range 20 {
+			equal(t, fmt.Sprint(name, ": fleet ", n, " is labelled"), exists(n), a.Tags()[awstest.FleetID(n)].Has("K"))
+		}
+	}
+
+	a := fleetsOfOneNode(20, func(int) bool { return true })
+	refuse(a, "InvalidFleetId.NotFound", false, only(awstest.FleetID(3), awstest.FleetID(12)))
+	equal(t, "written when they go after the read", 40+18, run(t, a, labelFleets, launch(20)).Summary.Written)
+}
+
+func TestGivingUpOnMissingFleetsIsAdmitted(t *testing.T) {
+	none := func(int) bool { return false }
+	a := fleetsOfOneNode(200, none)
+	a.Before = fleetErrors(none, true)
+	r, outcome := runWith(t.Context(), newTagger(t, a, labelFleets), launch(200))
+	atMost(t, a, 35)
+	equal(t, "unlabelled", nil, without(a, "K"))
+	equal(t, "retry", tagger.Done, outcome.Retry(launch(200)))
+	if len(r.Findings) < 170 || !strings.Contains(r.Findings[0].Message, "was not tried") {
+		t.Errorf("got %.300v", r.Findings)
+	}
+}
+
+func TestAnErrorThatWillNotPassIsAFailureButIsNotRetried(t *testing.T) {
+	for _, action := range []string{"ec2:CreateTags", "ec2:DescribeInstances", "ec2:DescribeVolumes", "autoscaling:DescribeAutoScalingGroups"} {
+		for code, want := range map[string]tagger.Retry{
+			"NotInAnyList": tagger.Done, "ResourceContention": tagger.Failed, "EC2ThrottledException": tagger.Failed, "ExpiredToken": tagger.Failed,
+		} {
+			a := nodes(1).Build()
+			a.Before = func(_ context.Context, c awstest.Call) error {
+				if c.Action == action {
+					return awstest.Error(code, "")
+				}
+				return nil
+			}
+			r, outcome := runWith(t.Context(), newTagger(t, a, ""), launch(1))
+			equal(t, code+" of "+action+" is a failure", true, r.HasFailure())
+			equal(t, "retry after "+code+" of "+action, want, outcome.Retry(event.Targets{Instances: []string{instance(0)}}))
+		}
+	}
+}
