@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdkconfig "github.com/aws/aws-sdk-go-v2/config"
@@ -44,7 +43,7 @@ func (a *app) connect(ctx context.Context, inputs ...string) (*connection, error
 		_, home := conn.embedded.Home()
 		conn.tagger.Accounts = conn.embedded
 		conn.region = cmp.Or(a.region, home, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), "us-east-1")
-		return conn, nil
+		return conn, a.openJournal(conn, inputs)
 	}
 	if a.stateOut != "" || len(a.denied) > 0 {
 		return nil, errors.New("--state-out and --deny need --state; without it, this would run against AWS")
@@ -58,7 +57,7 @@ func (a *app) connect(ctx context.Context, inputs ...string) (*connection, error
 	if conn.tagger.Writes() {
 		conn.tagger.Accounts = &announcingAccounts{Accounts: conn.aws, app: a}
 	}
-	return conn, nil
+	return conn, a.openJournal(conn, inputs)
 }
 
 // place fills in what is missing of an account and region with the defaults.
@@ -86,14 +85,11 @@ func (conn *connection) place(ctx context.Context, account, region string) (tagg
 type announcingAccounts struct {
 	tagger.Accounts
 	app *app
-	mu  sync.Mutex
 }
 
 func (n *announcingAccounts) Open(ctx context.Context, account, region string) (*cloud.Region, error) {
 	opened, err := n.Accounts.Open(ctx, account, region)
 	if err == nil {
-		n.mu.Lock()
-		defer n.mu.Unlock()
 		n.app.notice("writing to the AWS account " + account + " in " + region)
 	}
 	return opened, err

@@ -11,10 +11,12 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/clustertag/clustertag/cmd/clustertag/internal/journalfile"
 	"github.com/clustertag/clustertag/internal/safe"
 )
 
@@ -35,8 +37,11 @@ type app struct {
 	options
 
 	inMemoryNote string // printed after writing to a --state account that is not saved
+	undoing      bool
+	journal      *journalfile.File // nil if the run has none
 
-	failed   bool // an error was reported, so the exit code is 1
+	stderrMu sync.Mutex // jobs give notices while they run
+	failed   bool       // an error was reported, so the exit code is 1
 	workLeft bool
 }
 
@@ -48,6 +53,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 	} else if ctx.Err() != nil {
 		a.fail(errors.New("interrupted"))
 	}
+	a.closeJournal()
 	switch {
 	case a.failed:
 		return 1
@@ -99,4 +105,8 @@ func (a *app) fail(err error) {
 	a.notice("error: " + err.Error())
 }
 
-func (a *app) notice(message string) { fmt.Fprintln(a.stderr, "clustertag: "+safe.Text(message)) }
+func (a *app) notice(message string) {
+	a.stderrMu.Lock()
+	defer a.stderrMu.Unlock()
+	fmt.Fprintln(a.stderr, "clustertag: "+safe.Text(message))
+}

@@ -36,7 +36,7 @@ func (a *app) snapshotCommand() *cobra.Command {
 				return err
 			}
 			for _, gap := range gaps {
-				a.notice("the snapshot lacks something that inherit or propagate would read: " + gap)
+				a.notice("the snapshot lacks something that inherit, propagate or tagFleets would read: " + gap)
 			}
 			a.saveState(conn)
 			return snapshot.State{Account: at.Account, Region: at.Region, Export: export}.Write(a.stdout)

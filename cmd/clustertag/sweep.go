@@ -12,8 +12,8 @@ func (a *app) sweepCommand() *cobra.Command {
 		Use:   "sweep",
 		Short: "Add missing tags to existing resources",
 		Long: `Add missing tags to the resources that already exist. If an account or region
-fails, that is reported and the others go on. Ctrl-C stops after the current
-call, and still prints what was written.`,
+fails, that is reported and the others go on. Ctrl-C stops after the calls
+that have begun, and still prints what was written.`,
 		Example: `  clustertag sweep --region us-east-1
   clustertag sweep --cluster prod --yes --output json > written.json
   clustertag sweep --organization --role-name OrganizationAccountAccessRole --all-regions`,

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/internal/journal"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/report"
 )
@@ -264,7 +265,7 @@ func FuzzUndoFiles(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file string) {
 		changes, _ := readWrites(file)
 		for _, c := range changes {
-			if c.Status != report.Written || checkWritten(c) != nil {
+			if written, err := journal.Written(c); !written || err != nil {
 				t.Fatalf("accepted %+v", c)
 			}
 		}

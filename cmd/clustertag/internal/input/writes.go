@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -8,23 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
-	"strings"
-	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/clustertag/clustertag/internal/awsid"
 	"github.com/clustertag/clustertag/internal/files"
-	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/internal/journal"
 	"github.com/clustertag/clustertag/pkg/report"
-	"github.com/clustertag/clustertag/pkg/tags"
 )
-
-type write struct {
-	report.Change
-	at time.Time // zero in a report
-}
 
 // jsonStart matches where JSON starts in a log line, which may have text before it.
 var jsonStart = regexp.MustCompile(`\{\s*("|$)|\[\s*(["{]|$)`)
@@ -39,145 +28,161 @@ func findJSON(line []byte) int {
 	return -1
 }
 
-// Writes returns the changes that JSON reports and the function's log lines say
-// were written, the oldest first.
-func (r Reader) Writes(ctx context.Context, paths []string) (changes []report.Change) {
-	var all []write
-	files.Walker(r).Walk(ctx, paths, []string{".json", ".jsonl", ".ndjson", ".gz", ".log", ".txt"}, func(file files.File) error {
-		var f writeFile
-		brokenReport := false
-		f.recordReader = recordReader{lists: []string{"changes", "findings", "events"}, field: f.readField, visit: f.visitRecord, fail: func(err error) {
-			brokenReport, f.recognized, f.report = f.report.hasApplied, true, partialReport{} // none of a broken report is used
-			r.Fail(err)
-		}}
-		err := f.readAll(file, findJSON, func(line []byte) int {
-			if brokenReport {
-				return braceInFirstColumn(line)
-			}
-			return findJSON(line)
-		})
-		if all = append(all, f.writes...); !f.recognized && (err == nil || errors.Is(err, files.ErrEmpty)) {
-			return fmt.Errorf("%s: neither a JSON report nor the function's log lines; %s", file.Name, files.JSONAdvice)
+// Writes returns the changes that journals, JSON reports and the function's log lines
+// say were written, the oldest first. It gives notice of each sign that there were more.
+func (r Reader) Writes(ctx context.Context, paths []string) []report.Change {
+	var all journal.Reader
+	files.Walker(r).Walk(ctx, paths, []string{".json", ".jsonl", ".ndjson", ".gz", ".log", ".txt", ".csv"}, func(file files.File) error {
+		f := writeFile{journal: &all, has: map[journal.Meaning]bool{}}
+		f.fail = r.Fail
+		buffered := bufio.NewReader(file.Reader)
+		head, _ := buffered.Peek(1024)
+		file.Reader = buffered
+		read := f.readJSON
+		if logCSVHeader.Match(head) {
+			read = func(file files.File) error { return f.readCSV(file, head) }
 		}
-		return err
+		switch err := read(file); {
+		case !f.recognized && (err == nil || errors.Is(err, files.ErrEmpty)):
+			return fmt.Errorf("%s: neither a JSON report, a journal nor the function's log lines; %s", file.Name, files.JSONAdvice)
+		case f.has[journal.OfUndo] && !f.has[journal.OfWrite] && !file.InFolder:
+			return fmt.Errorf("%s: %w", file.Name, journal.ErrUndo)
+		default:
+			for _, warning := range f.warnings(err) {
+				r.Notice("warning: " + file.Name + " " + warning)
+			}
+			return err
+		}
 	})
-	slices.SortStableFunc(all, func(a, b write) int { return a.at.Compare(b.at) })
-	for _, w := range all {
-		changes = append(changes, w.Change)
+	changes, unanswered := all.Changes()
+	if unanswered > 0 {
+		r.Notice(fmt.Sprintf("calls with an intent but no outcome are taken as written: %d", unanswered))
 	}
 	return changes
 }
 
+// writeFile is the reading of one file.
 type writeFile struct {
 	recordReader
-	writes     []write
-	report     partialReport
+	journal    *journal.Reader
 	recognized bool
+	has        map[journal.Meaning]bool
+	report     partialReport
+
+	page       page
+	exportRows int    // rows of an export from the console
+	cutShort   string // why the file is not the whole record, if it says so
+	hasScraps  bool   // it has pieces of lines outside any JSON value
+}
+
+func (f *writeFile) warnings(err error) (warnings []string) {
+	switch {
+	case f.cutShort != "":
+		warnings = append(warnings, f.cutShort)
+	case f.exportRows == 1000 || f.exportRows == 10_000:
+		warnings = append(warnings, fmt.Sprintf("may be one page of several: it has exactly %d rows, at which the console stops; export shorter periods", f.exportRows))
+	}
+	switch {
+	case f.bad > 0 || f.hasScraps:
+		warnings = append(warnings, "has lines that could not be read, so their writes are not undone")
+	case f.has[journal.OfWrite] || err != nil:
+	case f.has[journal.OfDryRun]:
+		warnings = append(warnings, "holds only a dry run, which wrote nothing")
+	default:
+		warnings = append(warnings, "records no write that could be undone")
+	}
+	return warnings
 }
 
 // partialReport is what has been read of a report. Its fields can come in any order.
 type partialReport struct {
-	version    string
-	hasApplied bool
-	writes     []write
+	version, applied string
+	truncated        bool
+	written          []report.Change
+}
+
+func (f *writeFile) readJSON(file files.File) error {
+	fail, brokenReport := f.fail, false
+	f.recordReader = recordReader{lists: []string{"changes", "findings", "events", "results"}, field: f.readField, visit: f.visitRecord, fail: func(err error) {
+		brokenReport, f.recognized, f.report = f.report.applied != "", true, partialReport{} // none of a broken report is used
+		fail(err)
+	}}
+	return f.readAll(file, f.findInText, func(line []byte) int {
+		if brokenReport {
+			return braceInFirstColumn(line)
+		}
+		return findJSON(line)
+	})
 }
 
 func (f *writeFile) readField(name string) error {
 	value, err := f.ReadValue()
-	if name == "version" {
+	switch name {
+	case "version":
 		f.report.version = string(value)
+	case "applied":
+		f.report.applied = string(value)
+	case "truncated":
+		f.report.truncated = string(value) == "true"
+	default:
+		f.page.readField(name, value)
 	}
-	f.report.hasApplied = f.report.hasApplied || name == "applied"
 	return err
 }
 
-func (f *writeFile) visitRecord(rec record) (err error) {
-	switch r := f.report; {
+func (f *writeFile) visitRecord(rec record) error {
+	switch {
 	case rec.list == "changes":
-		if f.report.writes, err = appendWritten(r.writes, rec.data, time.Time{}); err != nil {
-			return stopError{cmp.Or(checkVersion(cmp.Or(r.version, "1")), err)}
+		if err := f.report.addChange(rec.data); err != nil {
+			return stopError{cmp.Or(journal.CheckVersion(cmp.Or(f.report.version, "1")), err)}
 		}
 		return nil
+	case rec.list == "results" && rec.data[0] == '[':
+		f.page.results++
 	case rec.list != "" && rec.data[0] != '{' && rec.data[0] != '"':
 		return stopError{fmt.Errorf("%s cannot hold %.20s", rec.list, rec.data)}
 	case rec.list == "findings":
 		return nil
-	case rec.list == "" && r.hasApplied:
-		if err = checkVersion(r.version); err == nil {
-			f.writes = append(f.writes, r.writes...)
+	}
+	r := f.report
+	f.report = partialReport{}
+	if rec.list == "" {
+		if rec.isWrapper {
+			f.recognized, f.cutShort = true, cmp.Or(f.page.cutShort(), f.cutShort)
+		}
+		f.page = page{}
+		if r.applied != "" {
+			return f.addReport(r)
 		}
 	}
-	f.recognized, f.report = f.recognized || rec.isWrapper || f.report.hasApplied, partialReport{}
-	return cmp.Or(err, f.logLine(rec.data))
+	return f.addExported(rec.data)
 }
 
-// logLine reads one of the function's log lines, which may be a string inside
-// CloudWatch's record of it. It ignores lines that record no write.
-func (f *writeFile) logLine(data []byte) (err error) {
-	var line struct {
-		Version, Timestamp json.RawMessage
-		Level, Message     string
+func (r *partialReport) addChange(data []byte) error {
+	var c report.Change
+	if json.Unmarshal(data, &c) != nil {
+		return fmt.Errorf("%.40s is not a change", data)
 	}
-	if json.Unmarshal(data, &line) != nil && json.Unmarshal(data, &line.Message) != nil {
-		return nil
-	}
-	f.recognized = f.recognized || line.Level != "" || line.Message == "tagged"
-	switch inner := jsontext.Value(line.Message); {
-	case line.Message == "tagged":
-		var at time.Time
-		_ = json.Unmarshal(line.Timestamp, &at) // without a time, the order of the file counts
-		if err = checkVersion(string(line.Version)); err == nil {
-			f.writes, err = appendWritten(f.writes, data, at)
-		}
-	case line.Level != "" || !strings.HasPrefix(strings.TrimSpace(line.Message), "{"):
-	case !inner.IsValid(jsontext.AllowDuplicateNames(true)):
-		return errors.New("the message is not valid JSON")
-	default:
-		return f.logLine(inner)
+	written, err := journal.Written(c)
+	if written {
+		r.written = append(r.written, c)
 	}
 	return err
 }
 
-func checkVersion(version string) error {
-	if version != fmt.Sprint(report.Version) {
-		return fmt.Errorf("unknown version %.20q; this clustertag reads version %d", version, report.Version)
+func (f *writeFile) addReport(r partialReport) error {
+	f.recognized = true
+	if err := journal.CheckVersion(r.version); err != nil {
+		return err
 	}
-	return nil
-}
-
-// appendWritten decodes a change, and appends it if its status is "written".
-func appendWritten(writes []write, data []byte, at time.Time) ([]write, error) {
-	w := write{at: at}
-	if json.Unmarshal(data, &w.Change) != nil {
-		return writes, fmt.Errorf("%.40s is not a change", data)
+	if r.truncated {
+		f.cutShort = "is a truncated report; the function's log has all of the writes"
 	}
-	if slices.Contains([]report.Status{report.Planned, report.Denied, report.Failed}, w.Status) {
-		return writes, nil
+	if len(r.written) > 0 {
+		f.has[journal.OfWrite] = true
+	} else if r.applied == "false" {
+		f.has[journal.OfDryRun] = true
 	}
-	if err := checkWritten(w.Change); err != nil {
-		return writes, err
-	}
-	return append(writes, w), nil
-}
-
-func checkWritten(c report.Change) error {
-	switch k := kind.Named(c.Type); {
-	case c.Status != report.Written:
-		return fmt.Errorf("unknown status %.20q", c.Status)
-	case c.Undo:
-		return errors.New(`this is the report of an undo; to tag again, run "clustertag sweep"`)
-	case !awsid.Account(c.Account) || !awsid.Region(c.Region):
-		return fmt.Errorf("%.20q and %.30q are not an account and a region", c.Account, c.Region)
-	case k == nil:
-		return kind.Unsupported(string(c.Type))
-	case !k.ValidID(c.Resource):
-		return fmt.Errorf("%.60q is not %s", c.Resource, k.IDName)
-	}
-	for key := range c.Tags {
-		// Of the reserved keys, clustertag only adds cluster tags, and it replaces none.
-		if tags.Validate(key, c.Previous[key]) != nil || tags.Reserved(key) && (!tags.IsClusterTag(key) || c.Previous.Has(key)) {
-			return fmt.Errorf("clustertag cannot have made this change to %.130q", key)
-		}
-	}
+	f.journal.AddReport(r.written)
 	return nil
 }

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/clustertag/clustertag/cmd/clustertag/internal/journalfile"
+	"github.com/clustertag/clustertag/internal/safe"
+)
+
+// openJournal gives the tagger a journal if it writes to AWS, or if --journal asks for one.
+func (a *app) openJournal(conn *connection, inputs []string) (err error) {
+	announce := func(path string) {
+		if a.undoing {
+			a.notice("the journal is " + path)
+		} else {
+			a.notice("the journal is " + path + "; to take this run back: " + a.undoCommandLine(conn, path))
+		}
+	}
+	isJournal := func(path string) bool {
+		return sameFile(path, a.journalPath) || filepath.Clean(path) == filepath.Clean(a.journalPath)
+	}
+	otherFiles := slices.Concat(inputs, a.states, []string{"-", a.stateOut, cmp.Or(a.configFile, os.Getenv("CLUSTERTAG_CONFIG"))})
+	switch {
+	case !conn.tagger.Writes(), a.journalPath == "" && conn.aws == nil:
+		return nil
+	case a.journalPath == "":
+		a.journal = journalfile.Default(announce, func(err error) {
+			a.notice(fmt.Sprintf("warning: going on without a journal: %v; to be able to undo a run, choose a place with --journal FILE", err))
+		})
+	case slices.ContainsFunc(otherFiles, isJournal):
+		return fmt.Errorf("--journal needs a file of its own, which %s is not", a.journalPath)
+	default:
+		if a.journal, err = journalfile.Open(a.journalPath, announce); err != nil {
+			return fmt.Errorf("--journal: %w; nothing was written", err)
+		}
+	}
+	conn.tagger.Journal = a.journal.Handler()
+	return nil
+}
+
+// undoCommandLine repeats the flags that say where the run wrote.
+func (a *app) undoCommandLine(conn *connection, path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	words := []string{"clustertag", "undo", safe.ShellWord(path)}
+	for _, flag := range [][2]string{{"--profile", a.profile}, {"--role-name", conn.tagger.Config.RoleName}, {"--endpoint-url", a.endpointURL}} {
+		if flag[1] != "" {
+			words = append(words, flag[0], safe.ShellWord(flag[1]))
+		}
+	}
+	if conn.embedded != nil { // without --state, the command would delete tags in AWS
+		words = append(words, "--state", safe.ShellWord(cmp.Or(a.stateOut, a.states[0])))
+	}
+	return strings.Join(append(words, "--yes"), " ")
+}
+
+// closeJournal reports a chosen journal that failed during the run.
+func (a *app) closeJournal() {
+	if a.journal == nil {
+		return
+	}
+	if err := a.journal.Close(); err != nil {
+		a.fail(fmt.Errorf("--journal: %w; no write was begun after that", err))
+	}
+}
