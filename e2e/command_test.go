@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"regexp"
 	"testing"
 
@@ -27,6 +28,10 @@ func TestReplayWritesOnlyWithYesAndOnlyInTheEventsAccount(t *testing.T) {
 			stdout, _ := clustertag(t, 2, "replay", event, "--yes", "--detailed-exitcode")
 			contains(t, stdout, "foreign-account")
 			clustertag(t, 0, "replay", event, "--role-name", "admin")
+			journal := filepath.Join(t.TempDir(), "journal")
+			clustertag(t, 0, "replay", event, "--role-name", "admin", "--yes", "--journal", journal)
+			stdout, _ = clustertag(t, 0, "undo", journal, "--role-name", "admin", "--yes")
+			contains(t, stdout, "1 written")
 		})
 		a.gains(t, map[string]string{a.root(node): owned}, func() {
 			_, stderr := clustertag(t, 0, "replay", event, "--role-name", "admin", "--yes", "--detailed-exitcode")

@@ -61,7 +61,7 @@ func runChecks(ctx context.Context, conn *connection, account, role string) []do
 		return noCredentials(err)
 	}
 	checks := []doctor.Check{{Name: "credentials", Status: doctor.OK, Message: "the account " + at.Account + " in " + at.Region}}
-	checks = append(append(checks, permissions...), doctor.Roles(ctx, sdk, cfg, role)...)
+	checks = append(append(checks, permissions...), doctor.Roles(ctx, sdk, cfg, at, role)...)
 	return append(checks, doctor.Trail(ctx, sdk), doctor.Rules(ctx, sdk))
 }
 

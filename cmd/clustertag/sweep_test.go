@@ -12,6 +12,17 @@ import (
 	"github.com/clustertag/clustertag/pkg/report"
 )
 
+// serve serves an account, points this process's environment at it, and returns its URL.
+func serve(t *testing.T, account *awstest.Account) string {
+	server := httptest.NewServer(&awstest.Server{Accounts: map[string]*awstest.Account{awstest.AccountID: account}})
+	t.Cleanup(server.Close)
+	for _, variable := range append(awstest.Environment(server.URL), "AWS_PROFILE=", "XDG_STATE_HOME="+t.TempDir(), "GORACE=atexit_sleep_ms=0") {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+	return server.URL
+}
+
 func TestCtrlCStillPrintsWhatWasWritten(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
@@ -22,15 +33,11 @@ func TestCtrlCStillPrintsWhatWasWritten(t *testing.T) {
 		}
 		return nil
 	}
-	server := httptest.NewServer(&awstest.Server{Accounts: map[string]*awstest.Account{awstest.AccountID: account}})
-	defer server.Close()
-	for _, variable := range append(awstest.Environment(server.URL), "AWS_PROFILE=", "AWS_ENDPOINT_URL_EC2=http://127.0.0.1:9") {
-		name, value, _ := strings.Cut(variable, "=")
-		t.Setenv(name, value)
-	}
+	endpoint := serve(t, account)
+	t.Setenv("AWS_ENDPOINT_URL_EC2", "http://127.0.0.1:9") // the flag must win over this
 
 	var stdout, stderr bytes.Buffer
-	code := (&app{stdout: &stdout, stderr: &stderr}).run(ctx, []string{"sweep", "--yes", "--output", "json", "--endpoint-url", server.URL})
+	code := (&app{stdout: &stdout, stderr: &stderr}).run(ctx, []string{"sweep", "--yes", "--output", "json", "--endpoint-url", endpoint})
 	var r report.Report
 	if err := json.Unmarshal(stdout.Bytes(), &r); err != nil || code != 1 || r.Summary.Written != 4 || r.Summary.Failed != 4 {
 		t.Fatalf("exit code %d, %+v, %v\n%s", code, r.Summary, err, &stderr)

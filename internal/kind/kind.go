@@ -9,10 +9,11 @@ import (
 
 // Kind describes one kind of resource.
 type Kind struct {
-	Name      string // its "type" in reports
-	Setting   string // the setting that turns its tagging on; empty if it is always on
-	Parameter string // the template parameter of that setting
-	Parent    bool   // it launches instances, so it is read even if it is not tagged
+	Name       string // its "type" in reports
+	Setting    string // the setting that turns its tagging on; empty if it is always on
+	Parameter  string // the template parameter of that setting
+	Parent     bool   // it launches instances, so it is read even if it is not tagged
+	LabelsOnly bool   // it never gets a cluster or legacy key
 
 	IDName       string // what its id is called in an error
 	ValidID      func(string) bool
@@ -44,7 +45,7 @@ var (
 		TagAction:   "autoscaling:CreateOrUpdateTags", UntagAction: "autoscaling:DeleteTags", MaxBatch: 1, MaxTags: 25,
 	}
 	Fleet = &Kind{
-		Name: "fleet", Setting: "tagFleets", Parameter: "TagFleets", Parent: true, IDName: "an EC2 fleet id",
+		Name: "fleet", Setting: "tagFleets", Parameter: "TagFleets", Parent: true, LabelsOnly: true, IDName: "an EC2 fleet id",
 		ValidID: isFleetID, Service: "ec2", ARN: "fleet/*",
 		ReadActions: []string{"ec2:DescribeFleets", "ec2:DescribeTags"},
 		TagAction:   "ec2:CreateTags", UntagAction: "ec2:DeleteTags", MaxBatch: 1000, MaxTags: 50,

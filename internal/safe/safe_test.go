@@ -24,6 +24,16 @@ func TestJSONHidesNothingAndLosesNothing(t *testing.T) {
 	}
 }
 
+func TestAShellWordStaysOneWord(t *testing.T) {
+	for _, c := range []struct{ text, want string }{
+		{"/a/b-1.jsonl", "/a/b-1.jsonl"}, {"", "''"}, {"a b", "'a b'"}, {"a$(x)b", "'a$(x)b'"}, {"~", "'~'"}, {"it's", `'it'\''s'`},
+	} {
+		if got := ShellWord(c.text); got != c.want {
+			t.Errorf("%q: got %s, want %s", c.text, got, c.want)
+		}
+	}
+}
+
 func TestACellIsNeverAFormula(t *testing.T) {
 	for _, c := range []struct{ text, want string }{{"=1", "'=1"}, {" +1", "' +1"}, {"-1", "'-1"}, {"@x", "'@x"}, {"\t=1", `\t=1`}, {"a=1", "a=1"}, {"", ""}} {
 		if got := Cell(c.text); got != c.want {

@@ -14,10 +14,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
-	"github.com/clustertag/clustertag/internal/glob"
+	"github.com/clustertag/clustertag/internal/awsid"
 	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/tagger"
+	"github.com/clustertag/clustertag/pkg/tags"
 )
 
 // Where the templates put the roles that write.
@@ -28,7 +30,7 @@ const (
 
 // Roles checks that the deployed roles' inline policies allow the actions and
 // keys of the configuration. With an empty name, it looks for the roles.
-func Roles(ctx context.Context, sdk aws.Config, cfg *config.Config, name string) (checks []Check) {
+func Roles(ctx context.Context, sdk aws.Config, cfg *config.Config, at tagger.Place, name string) (checks []Check) {
 	client := iam.NewFromConfig(sdk)
 	var names []string
 	for p := iam.NewListRolesPaginator(client, &iam.ListRolesInput{PathPrefix: aws.String(taggerRolePath)}); name == "" && p.HasMorePages(); {
@@ -50,37 +52,14 @@ func Roles(ctx context.Context, sdk aws.Config, cfg *config.Config, name string)
 				`run "make deploy", deploy infra/member.yaml, or name the role with --function-role`})
 		} else if err != nil {
 			checks = append(checks, failedRead("role", "iam:ListRolePolicies and iam:GetRolePolicy", err))
-		} else if lacks := notAllowed(statements, cfg); len(lacks) > 0 {
-			checks = append(checks, Check{"role", Failed, name + " does not admit " + strings.Join(lacks, ", "),
-				`deploy again with the parameters from "clustertag keys --format sam" (ExtraTagKeys and the switches), as "make deploy" does`})
 		} else {
-			checks = append(checks, Check{Name: "role", Status: OK, Message: name + " admits the configuration's actions and keys"})
+			checks = append(checks, checkRole(name, statements, cfg, at))
 		}
 	}
 	return checks
 }
 
-type statement struct {
-	Effect    string
-	Action    oneOrMany[string]
-	Resource  oneOrMany[string]
-	Condition struct {
-		Like struct {
-			Keys oneOrMany[string] `json:"aws:TagKeys"`
-		} `json:"ForAllValues:StringLike"`
-	}
-}
-
-type oneOrMany[T any] []T
-
-func (l *oneOrMany[T]) UnmarshalJSON(data []byte) error {
-	if data[0] != '[' {
-		data = slices.Concat([]byte("["), data, []byte("]"))
-	}
-	return json.Unmarshal(data, (*[]T)(l))
-}
-
-func inlineStatements(ctx context.Context, client *iam.Client, role string) (all []statement, err error) {
+func inlineStatements(ctx context.Context, client *iam.Client, role string) (statements []statement, err error) {
 	for p := iam.NewListRolePoliciesPaginator(client, &iam.ListRolePoliciesInput{RoleName: &role}); p.HasMorePages(); {
 		page, err := p.NextPage(ctx)
 		if err != nil {
@@ -96,46 +75,57 @@ func inlineStatements(ctx context.Context, client *iam.Client, role string) (all
 			if err = cmp.Or(err, json.Unmarshal([]byte(text), &document)); err != nil {
 				return nil, err
 			}
-			all = append(all, document.Statement...)
+			statements = append(statements, document.Statement...)
 		}
 	}
-	return all, nil
+	return statements, nil
 }
 
-// notAllowed returns the actions and keys that no statement allows.
-func notAllowed(statements []statement, cfg *config.Config) (lacks []string) {
-	allowed := func(action string, test func(statement) bool) bool {
-		return slices.ContainsFunc(statements, func(s statement) bool { return s.Effect == "Allow" && glob.Any(s.Action, action) && test(s) })
+// checkRole checks a role's statements. As in IAM, a Deny beats every Allow.
+func checkRole(name string, statements []statement, cfg *config.Config, at tagger.Place) Check {
+	denial := func(r request) extent { return widest(statements, func(s statement) extent { return s.denies(r) }) }
+	lacks := failing(cfg, at, func(r request) bool {
+		return !slices.ContainsFunc(statements, func(s statement) bool { return s.allows(r) })
+	})
+	denied := failing(cfg, at, func(r request) bool { return denial(r) == all })
+	doubtful := failing(cfg, at, func(r request) bool { return denial(r) == some })
+	switch {
+	case denied != "":
+		return Check{"role", Failed, name + " has a Deny statement for " + denied, "remove or narrow that statement, or take what it denies out of the configuration"}
+	case lacks != "":
+		return Check{"role", Failed, name + " does not admit " + lacks,
+			`deploy again with the parameters from "clustertag keys --format sam" (ExtraTagKeys and the switches), as "make deploy" does`}
+	case doubtful != "":
+		return Check{"role", Unknown, name + " has a Deny statement that may apply to " + doubtful, "check that its resources and conditions leave out what should be tagged"}
 	}
+	return Check{Name: "role", Status: OK, Message: name + " admits the configuration's actions and keys"}
+}
+
+// failing names the configuration's requests that fail, as broadly as is true: a whole
+// action, else an action on a kind, else a key.
+func failing(cfg *config.Config, at tagger.Place, fails func(request) bool) string {
+	var names, keyNames []string
 	for _, action := range cloud.Actions(cfg) {
-		if !allowed(action, func(statement) bool { return true }) {
-			lacks = append(lacks, action)
+		kinds := slices.DeleteFunc(slices.Clone(kind.All), func(k *kind.Kind) bool { return k.TagAction != action || !cfg.WritesTo(k.Name) })
+		var kindNames []string
+		for _, k := range kinds {
+			arn := strings.Join([]string{"arn", awsid.Partition(at.Region), k.Service, at.Region, at.Account, k.ARN}, ":")
+			keys := slices.DeleteFunc(cfg.Keys(), func(key string) bool { return k.LabelsOnly && tags.IsClusterTag(key) })
+			bad := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !fails(request{action, arn, key}) })
+			if len(bad) > 0 && len(bad) == len(keys) {
+				kindNames = append(kindNames, action+" on "+k.Name+"s")
+				continue
+			}
+			for _, key := range bad {
+				keyNames = append(keyNames, "the key "+key)
+			}
+		}
+		if len(kindNames) < len(kinds) {
+			names = append(names, kindNames...)
+		} else if len(kinds) > 0 || fails(request{action: action}) {
+			names = append(names, action)
 		}
 	}
-	for _, k := range kind.All {
-		onKind := func(s statement) bool {
-			return slices.ContainsFunc(s.Resource, func(arn string) bool { return mayMatchKind(arn, k) })
-		}
-		if cfg.WritesTo(k.Name) && !slices.Contains(lacks, k.TagAction) && !allowed(k.TagAction, onKind) {
-			lacks = append(lacks, k.TagAction+" on "+k.Name+"s")
-		}
-	}
-	for _, key := range cfg.Keys() {
-		// If the key is itself a pattern, the policy's pattern must match it as plain text.
-		if !allowed("ec2:CreateTags", func(s statement) bool {
-			keys := s.Condition.Like.Keys
-			return len(keys) == 0 || slices.ContainsFunc(keys, func(pattern string) bool { return glob.Policy(pattern).MatchString(key) })
-		}) {
-			lacks = append(lacks, "the key "+key)
-		}
-	}
-	return lacks
-}
-
-// mayMatchKind reports whether a policy's resource can match an ARN of the kind.
-func mayMatchKind(resource string, k *kind.Kind) bool {
-	parts := strings.SplitN(resource, ":", 6)
-	start, _, _ := strings.Cut(parts[len(parts)-1], "*")
-	kindStart, _, _ := strings.Cut(k.ARN, "*")
-	return len(parts) < 6 || strings.HasPrefix(start, kindStart) || strings.HasPrefix(kindStart, start)
+	slices.Sort(keyNames)
+	return strings.Join(append(names, slices.Compact(keyNames)...), ", ")
 }

@@ -133,9 +133,9 @@ func (p *page) cutShort() string {
 	return ""
 }
 
-// logCSVHeader matches a first line that has the column "@message" or "message". A group
-// holds the separator, which a spreadsheet may have changed.
-var logCSVHeader = regexp.MustCompile(`(?i)\A\s*(?:[^{\[\r\n]*([,;\t]))?"?@?message"?(?:([,;\t])|\r?\n|\z)`)
+// logCSVHeader matches a line, before any JSON, that has the column "@message" or "message".
+// A group holds the separator, which a spreadsheet may have changed.
+var logCSVHeader = regexp.MustCompile(`(?i)\A(?:[^{\[]*?(?:([,;\t])|\n))? *"?@?message"? *(?:([,;\t])|\r?\n|\z)`)
 
 // readCSV reads the export of Logs Insights or of the console's log viewer. head is its start.
 func (f *writeFile) readCSV(file files.File, head []byte) error {
@@ -144,6 +144,7 @@ func (f *writeFile) readCSV(file files.File, head []byte) error {
 	limited := &io.LimitedReader{R: file}
 	rows := csv.NewReader(limited)
 	rows.Comma, rows.FieldsPerRecord = rune(cmp.Or(string(separators[1]), string(separators[2]), ",")[0]), -1
+	rows.TrimLeadingSpace = rows.Comma != '\t'
 	for column := -1; f.bad < maxBadRecords; {
 		limited.N = event.MaxSize
 		row, err := rows.Read()

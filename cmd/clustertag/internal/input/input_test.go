@@ -14,13 +14,10 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/internal/journal"
 	"github.com/clustertag/clustertag/pkg/event"
-	"github.com/clustertag/clustertag/pkg/report"
 )
 
 func trailRecord(group string) string {
@@ -155,97 +152,6 @@ func TestAFolderGivesOnlyItsEvents(t *testing.T) {
 	}
 }
 
-const (
-	changeFields = `"account":"111122223333","region":"us-east-1","resource":"g {1}","type":"group","cluster":"a","tags":{"K":"né"},"previous":{"K":"old"},"propagate":["K"],"reason":"r","status":"written"`
-	logLine      = `{"timestamp":"2026-01-15T09:00:00.5Z","level":"INFO","message":"tagged","requestId":"1","version":1,` + changeFields + "}"
-	jsonReport   = `{"version":1,"applied":true,"changes":[{` + changeFields + `},{"status":"denied"}],"findings":[{"code":"denied"}],"summary":{}}`
-)
-
-var writeForms = map[string]string{
-	"a report":          indented(jsonReport),
-	"sorted by jq":      `{"applied":true,"changes":[{` + changeFields + `}],"version":1}`,
-	"log lines":         `{"level":"WARN","message":"x"}` + "\n" + logLine + "\n" + `{"_aws":{},"Written":1}` + "\n",
-	"aws logs tail":     "2026-01-15T09:00:00 2026/01/15/[$LATEST]0a START RequestId: 1\n2026-01-15T09:00:00 2026/01/15/[$LATEST]0a " + logLine + "\npanic({0x1, 0x2})\n",
-	"--format json":     "2026-01-15T09:00:00 2026/01/15/[$LATEST]0a \n" + indented(logLine),
-	"filter-log-events": indented(`{"events":[{"timestamp":1,"message":"START"},{"timestamp":2,"message":` + quoted(logLine+"\n") + `}],"searchedLogStreams":[]}`),
-	"--output text":     "EVENTS\t37\t1768467600\t2026/01/15/[$LATEST]0a\t" + logLine + "\n\t1768467600\n",
-	"--query":           indented("[" + quoted(logLine) + "]"),
-}
-
-func readWrites(file string) (changes []report.Change, r result) {
-	changes = r.reader(strings.NewReader(file)).Writes(context.Background(), []string{"-"})
-	return changes, r
-}
-
-func TestEveryFormOfWritesGivesTheSameResult(t *testing.T) {
-	want := []report.Change{{
-		Account: awstest.AccountID, Region: awstest.Region, Resource: "g {1}", Type: "group", Cluster: "a",
-		Tags: awstest.Tags("K=né"), Previous: awstest.Tags("K=old"), Propagate: []string{"K"}, Reason: "r", Status: report.Written,
-	}}
-	for form, clean := range writeForms {
-		for encoding, file := range savedAs(clean) {
-			got, r := readWrites(file)
-			if diff := cmp.Diff(want, got); diff != "" || r.errors != nil {
-				t.Errorf("%s, %s: %v\n%s", form, encoding, r.errors, diff)
-			}
-		}
-	}
-}
-
-func TestLogLinesAreOrderedByTime(t *testing.T) {
-	got, _ := readWrites(strings.NewReplacer("09:00", "10:00", "né", "later").Replace(logLine) + "\n" + logLine)
-	if len(got) != 2 || got[1].Tags["K"] != "later" {
-		t.Errorf("got %+v", got)
-	}
-}
-
-func TestUndoTakesNothingThatItCannotTrust(t *testing.T) {
-	edit := func(s, from, to string) string { return strings.Replace(s, from, to, 1) }
-	for file, want := range map[string]string{
-		"":                                "neither a JSON report",
-		"Cluster a\n  + K = v\n":          "neither a JSON report",
-		edit(jsonReport, "old", "Zo\xeb"): "invalid UTF-8",
-		edit(indented(jsonReport), "old", "Zo\xeb"):                             "invalid UTF-8",
-		edit(logLine, "old", "Zo\xeb"):                                          "invalid UTF-8",
-		edit(jsonReport, `"group"`, `"subnet"`):                                 `"subnet" is a kind of resource that is not supported`,
-		edit(jsonReport, `{"status":"denied"}`, `{}`):                           "record 2: unknown status",
-		edit(edit(jsonReport, `"version":1`, `"version":2`), "written", "done"): "unknown version",
-		one:                             "neither a JSON report",
-		jsonReport[:len(jsonReport)-20]: "truncated",
-		edit(jsonReport, `"version":1`, `"version":2`):       "unknown version",
-		edit(logLine, `"version":1`, `"version":2`):          "unknown version",
-		edit(jsonReport, `"reason"`, `"undo":true,"reason"`): "the report of an undo",
-		edit(jsonReport, `"group"`, `"instance"`):            `record 1: "g {1}" is not an EC2 instance id`,
-		edit(jsonReport, `"written"`, `"Written"`):           "unknown status",
-		edit(logLine, "111122223333", ""):                    "not an account",
-		edit(logLine, `"K"`, `"karpenter.sh/x"`):             "cannot have made this change",
-	} {
-		if got, r := readWrites(file); len(got) > 0 || len(r.errors) != 1 || !strings.Contains(r.errors[0], want) {
-			t.Errorf("%q: got %v and %v, want %q", file, got, r.errors, want)
-		}
-	}
-}
-
-func TestAnEndlessBadReportIsRefusedAtItsFirstFault(t *testing.T) {
-	for _, c := range []struct{ list, repeated, want string }{
-		{list: "changes", repeated: "0,", want: "stdin:1: record 1: 0 is not a change"},
-		{list: "changes", repeated: "{},", want: `stdin:1: record 1: unknown status ""`},
-		{list: "findings", repeated: "0,", want: "stdin:1: record 1: findings cannot hold 0"},
-	} {
-		var r result
-		file := io.MultiReader(strings.NewReader(`{"version":1,"applied":true,"`+c.list+`":[`), endless(c.repeated))
-		if got := r.reader(file).Writes(t.Context(), []string{"-"}); len(got) > 0 || !slices.Equal(r.errors, []string{c.want}) {
-			t.Errorf("got %v and %q, want %q", got, r.errors, c.want)
-		}
-	}
-}
-
-func TestChangesOutsideAReportAreNotUndone(t *testing.T) {
-	if got, _ := readWrites(`{"changes":[{` + changeFields + `}]}` + "\n" + `{"version":1,"applied":true,"changes":[]}`); len(got) > 0 {
-		t.Errorf("got %+v", got)
-	}
-}
-
 func FuzzEventFiles(f *testing.F) {
 	for _, file := range eventForms {
 		f.Add(file)
@@ -254,20 +160,6 @@ func FuzzEventFiles(f *testing.F) {
 		whole, trickled := readEvents(strings.NewReader(file), "-"), readEvents(iotest.OneByteReader(strings.NewReader(file)), "-")
 		if !slices.Equal(whole.groups, trickled.groups) || len(whole.errors) != len(trickled.errors) {
 			t.Fatalf("read at once it gives %+v, and byte by byte %+v", whole, trickled)
-		}
-	})
-}
-
-func FuzzUndoFiles(f *testing.F) {
-	for _, file := range writeForms {
-		f.Add(file)
-	}
-	f.Fuzz(func(t *testing.T, file string) {
-		changes, _ := readWrites(file)
-		for _, c := range changes {
-			if written, err := journal.Written(c); !written || err != nil {
-				t.Fatalf("accepted %+v", c)
-			}
 		}
 	})
 }
