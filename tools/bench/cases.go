@@ -19,8 +19,8 @@ import (
 
 const runs = 3
 
-// measure runs a side on an account. Afterwards each instance and volume must
-// have exactly its group's cluster tag, or else be untouched.
+// measure runs a side on an account. Afterwards each instance and volume may have gained its
+// group's cluster key and b.labels, and nothing else.
 func (b *bench) measure(a *awstest.Account, side func() result) result {
 	b.server.Accounts = map[string]*awstest.Account{awstest.AccountID: a}
 	before := a.Tags()
@@ -28,16 +28,28 @@ func (b *bench) measure(a *awstest.Account, side func() result) result {
 	byAction, total := a.Calls()
 	r.calls, r.writes = total, byAction["ec2:CreateTags"]
 	for id, got := range a.Tags() {
+		n := awstest.NodeNumber(id)
 		want := maps.Clone(before[id])
-		if len(want.Clusters()) == 0 {
-			want[tags.ClusterKey("prod")] = tags.Owned
+		if n >= 0 {
+			maps.Copy(want, before[before[awstest.InstanceID(n)][tags.GroupKey]])
+			if b.labels != nil {
+				maps.Copy(want, b.labels(n))
+			}
 		}
-		switch {
-		case maps.Equal(got, want):
-		case maps.Equal(got, before[id]):
-			r.untagged++
-		default:
+		lacking, allowed := false, false
+		for key, value := range want {
+			if !got.Has(key) {
+				delete(want, key)
+				lacking, allowed = true, allowed || b.denies == nil || !b.denies(id, key, value)
+			}
+		}
+		if !maps.Equal(got, want) {
 			log.Fatalf("%s ends up with %s, want %s", id, got, want)
+		}
+		if allowed {
+			r.untagged++
+		} else if lacking {
+			r.denied++
 		}
 	}
 	return r
@@ -53,14 +65,14 @@ func launch(first, nodes int) string {
 
 func (b *bench) function(account func() *awstest.Account, binary string, payloads ...string) result {
 	return median(runs, func() result {
-		return b.measure(account(), func() result { return b.invoke(binary, nil, payloads...) })
+		return b.measure(account(), func() result { return b.invoke(binary, b.env, payloads...) })
 	})
 }
 
 // measureAlternatives shows the one-at-a-time handler and Cloud Custodian on a launch of 1,000, and returns Custodian's results.
 func (b *bench) measureAlternatives(account func() *awstest.Account) (peer []result) {
 	show("one instance at a time", b.function(account, "bare", launch(0, 1000)))
-	for _, p := range custodianPolicies {
+	for _, p := range custodianPolicies(account()) {
 		if b.custodian != "" {
 			peer = append(peer, show("Cloud Custodian, "+p[0], median(runs, func() result { return b.measure(account(), func() result { return b.runCustodian(p[1]) }) })))
 		}
@@ -121,18 +133,6 @@ func (b *bench) deadID() {
 	checkLimit(b, "more calls for a named id", named.calls-13, 3)
 	checkLimit(b, "more calls for an unnamed id", unnamed.calls-13, 25)
 	checkLimit(b, "untagged resources beside a dead id", max(named.untagged, unnamed.untagged)-1, 0)
-}
-
-func (b *bench) allDenied() {
-	denying := func() *awstest.Account {
-		a := groupOf1000()
-		must(0, a.Deny("ec2:CreateTags"))
-		return a
-	}
-	r := show("clustertag", b.function(denying, "tagger", awstest.Batch(launch(0, 1000))))
-	show("one instance at a time", b.function(denying, "bare", launch(0, 1000)))
-	checkLimit(b, "calls when all is denied", r.calls, 25)
-	checkLimit(b, "the distance from exactly one warning", max(r.warns-1, 1-r.warns), 0)
 }
 
 func (b *bench) coldStart() {

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/pkg/tags"
 )
 
 type bench struct {
@@ -26,6 +27,14 @@ type bench struct {
 	server    *awstest.Server
 	endpoint  string
 	missed    []string
+	setUp
+}
+
+// setUp is what a benchmark can set besides the account. It is reset for each.
+type setUp struct {
+	env    []string                         // for the functions
+	labels func(node int) tags.Set          // what a node and its volume should get besides the cluster key
+	denies func(id, key, value string) bool // the tags that the account refuses
 }
 
 func main() {
@@ -44,10 +53,12 @@ func main() {
 		run  func()
 	}{
 		{"one batch", b.oneBatch}, {"separate events", b.separateEvents}, {"one dead id", b.deadID}, {"all denied", b.allDenied},
+		{"labels denied", b.labelsDenied}, {"partly denied", b.partlyDenied},
 		{"cold start", b.coldStart}, {"sweep", b.sweep}, {"log", b.trailLog},
 	} {
 		if regexp.MustCompile(*only).MatchString(c.name) {
 			fmt.Printf("\n%s\n", c.name)
+			b.setUp = setUp{}
 			c.run()
 		}
 	}
@@ -88,14 +99,17 @@ func (b *bench) build() {
 
 // result is one run of one side.
 type result struct {
-	took            time.Duration
-	peakMB          float64 // 0 where it is not measured
-	calls, writes   int
-	untagged, warns int
+	took          time.Duration
+	peakMB        float64 // 0 where it is not measured
+	calls, writes int
+	mostCalls     int // of any run
+	untagged      int // resources that lack a tag which the account would accept
+	denied        int // others that lack a tag
+	warns         int
 }
 
 // median runs a side several times, and returns the run of the median time with
-// the highest peak of all.
+// the highest peak, and the most untagged resources, of all.
 func median(runs int, run func() result) result {
 	results := make([]result, runs)
 	for i := range results {
@@ -108,13 +122,13 @@ func medianOf(results []result) result {
 	slices.SortFunc(results, func(a, b result) int { return int(a.took - b.took) })
 	r := results[len(results)/2]
 	for _, other := range results {
-		r.peakMB = max(r.peakMB, other.peakMB)
+		r.peakMB, r.mostCalls, r.untagged = max(r.peakMB, other.peakMB), max(r.mostCalls, other.calls), max(r.untagged, other.untagged)
 	}
 	return r
 }
 
 func show(side string, r result) result {
-	fmt.Printf("  %-42s %5d calls %5d writes %5d untagged %9.3f s", side, r.calls, r.writes, r.untagged, r.took.Seconds())
+	fmt.Printf("  %-58s %5d calls %5d writes %5d untagged %5d denied %9.3f s", side, r.calls, r.writes, r.untagged, r.denied, r.took.Seconds())
 	if r.peakMB > 0 {
 		fmt.Printf(" %6.1f MB", r.peakMB)
 	}

@@ -85,24 +85,35 @@ func (b *bench) runCustodian(policies string) result {
 	return result{took: time.Since(start)}
 }
 
-// custodianPolicies tag the nodes of the group "nodes" and their volumes.
-var custodianPolicies = [][2]string{{"tag", `
-policies:
-  - name: nodes
+// custodianPolicies returns two ways to tag an account's nodes and their volumes, each with its name.
+func custodianPolicies(a *awstest.Account) [][2]string {
+	byGroup, keys := "policies:", []string{}
+	for _, g := range a.State().AutoScalingGroups {
+		byGroup += fmt.Sprintf(custodianTag, *g.AutoScalingGroupName, *g.Tags[0].Key)
+		keys = append(keys, *g.Tags[0].Key)
+	}
+	return [][2]string{{"tag", byGroup}, {"copy-related-tag", fmt.Sprintf(custodianCopy, strings.Join(keys, ", "))}}
+}
+
+// custodianTag takes a group's name and its cluster key.
+const custodianTag = `
+  - name: %[1]s-instances
     resource: ec2
-    filters: [{"tag:aws:autoscaling:groupName": nodes}, {"tag:kubernetes.io/cluster/prod": absent}]
-    actions: [{type: tag, key: kubernetes.io/cluster/prod, value: owned}]
-  - name: volumes
+    filters: [{"tag:aws:autoscaling:groupName": %[1]s}, {"tag:%[2]s": absent}]
+    actions: [{type: tag, key: %[2]s, value: owned}]
+  - name: %[1]s-volumes
     resource: ebs
-    filters: [{type: instance, key: "tag:aws:autoscaling:groupName", value: nodes}, {"tag:kubernetes.io/cluster/prod": absent}]
-    actions: [{type: tag, key: kubernetes.io/cluster/prod, value: owned}]
-`}, {"copy-related-tag", `
+    filters: [{type: instance, key: "tag:aws:autoscaling:groupName", value: %[1]s}, {"tag:%[2]s": absent}]
+    actions: [{type: tag, key: %[2]s, value: owned}]`
+
+// custodianCopy takes the cluster keys.
+const custodianCopy = `
 policies:
   - name: nodes
     resource: ec2
     filters: [{"tag:aws:autoscaling:groupName": present}]
-    actions: [{type: copy-related-tag, resource: asg, key: "tag:aws:autoscaling:groupName", tags: [kubernetes.io/cluster/prod], skip_missing: true}]
+    actions: [{type: copy-related-tag, resource: asg, key: "tag:aws:autoscaling:groupName", tags: [%[1]s], skip_missing: true}]
   - name: volumes
     resource: ebs
-    actions: [{type: copy-related-tag, resource: ec2, key: "Attachments[0].InstanceId", tags: [kubernetes.io/cluster/prod], skip_missing: true}]
-`}}
+    actions: [{type: copy-related-tag, resource: ec2, key: "Attachments[0].InstanceId", tags: [%[1]s], skip_missing: true}]
+`
