@@ -68,7 +68,7 @@ func (a *app) loadConfig() (config.Config, error) {
 	if _, err := os.Stat(usualName); err == nil && !sameFile(file, usualName) {
 		a.notice(usualName + " in this folder is not in use; to use it, add --config " + usualName)
 	}
-	return config.Load(config.Sources{File: file, Getenv: os.Getenv, Flags: a.settings})
+	return config.Load(config.Sources{File: file, Getenv: os.Getenv, Flags: a.settings, Warn: func(warning string) { a.notice("warning: " + warning) }})
 }
 
 // addWriteFlags is for the commands that end in a report.

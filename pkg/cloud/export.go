@@ -78,7 +78,7 @@ func (r *Region) exportOptional(ctx context.Context, e *Export) (gaps []string) 
 		if version, problem := r.templateVersion(ctx, t); wasRead(problem) {
 			// The rest of a launch template, user data above all, can hold secrets.
 			if data := version.LaunchTemplateData; data != nil {
-				version.LaunchTemplateData = &types.ResponseLaunchTemplateData{MetadataOptions: data.MetadataOptions}
+				version.LaunchTemplateData = &types.ResponseLaunchTemplateData{MetadataOptions: data.MetadataOptions, TagSpecifications: data.TagSpecifications}
 			}
 			e.LaunchTemplateVersions = append(e.LaunchTemplateVersions, version)
 		}

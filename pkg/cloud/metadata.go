@@ -12,15 +12,22 @@ import (
 )
 
 // Metadata reads whether a group's launch templates, its instances or the
-// account's default have tags in instance metadata switched on.
+// account's default have tags in instance metadata switched on. If none has, it also
+// returns the tags of those templates and instances.
 func (r *Region) Metadata(ctx context.Context, name string, g plan.Group) *plan.Metadata {
 	on := &plan.Metadata{TagsOn: true}
+	launches := &plan.Launches{}
 	var unread *plan.Problem
 	for _, t := range g.Templates {
 		version, problem := r.templateVersion(ctx, t)
-		if data := version.LaunchTemplateData; data != nil && data.MetadataOptions != nil &&
-			data.MetadataOptions.InstanceMetadataTags == types.LaunchTemplateInstanceMetadataTagsStateEnabled {
+		data := cmp.Or(version.LaunchTemplateData, &types.ResponseLaunchTemplateData{})
+		if data.MetadataOptions != nil && data.MetadataOptions.InstanceMetadataTags == types.LaunchTemplateInstanceMetadataTagsStateEnabled {
 			return on
+		}
+		for _, spec := range data.TagSpecifications {
+			if spec.ResourceType == types.ResourceTypeInstance {
+				launches.Tags = append(launches.Tags, tagsOf(spec.Tags))
+			}
 		}
 		unread = cmp.Or(unread, problem)
 	}
@@ -36,15 +43,18 @@ func (r *Region) Metadata(ctx context.Context, name string, g plan.Group) *plan.
 	for _, problem := range problems {
 		unread = cmp.Or(unread, problem)
 	}
-	if slices.ContainsFunc(append(instances, listed...), func(i plan.Instance) bool { return i.MetadataTags }) {
-		return on
+	for _, i := range append(instances, listed...) {
+		if i.MetadataTags {
+			return on
+		}
+		launches.Tags = append(launches.Tags, i.Tags)
 	}
 
 	defaults, problem := r.metadataDefaults(ctx)
 	if defaults != nil && defaults.InstanceMetadataTags == types.InstanceMetadataTagsStateEnabled {
 		return on
 	}
-	return &plan.Metadata{Unread: cmp.Or(unread, problem)}
+	return &plan.Metadata{Launches: launches, Unread: cmp.Or(unread, problem)}
 }
 
 func (r *Region) templateVersion(ctx context.Context, t plan.LaunchTemplate) (types.LaunchTemplateVersion, *plan.Problem) {

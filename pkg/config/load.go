@@ -14,6 +14,7 @@ type Sources struct {
 	File   string              // a YAML or JSON file; none if empty
 	Getenv func(string) string // may be nil; an empty variable is unset
 	Flags  map[string][]string // each flag's values, by Setting.Flag
+	Warn   func(string)        // gets each warning about a configuration that loads; may be nil
 }
 
 // Load reads and validates the configuration. An error names the file, line
@@ -57,6 +58,11 @@ func load(src Sources, file io.Reader) (Config, error) {
 	if err := d.checkCombination(); err != nil {
 		return Config{}, err
 	}
+	if src.Warn != nil {
+		for _, warning := range d.warnings {
+			src.Warn(warning.Error())
+		}
+	}
 	return d.Config, nil
 }
 
@@ -67,6 +73,7 @@ type decoder struct {
 	groupTagsAt []node
 	propagateAt node
 	whenKeys    []node
+	warnings    []error
 }
 
 func (d *decoder) file(name string, r io.Reader) error {

@@ -22,7 +22,7 @@ func (d *decoder) rule(n node) error {
 	rule := Rule{Source: "the rule at " + n.place}
 	err := n.fields(map[string]func(node) error{
 		"when":        func(n node) error { return d.when(&rule.When, n) },
-		"cloudLabels": func(n node) error { return addLabels(&rule.CloudLabels, n) },
+		"cloudLabels": func(n node) error { return d.addLabels(&rule.CloudLabels, n) },
 		"groupTags":   func(n node) error { return d.addGroupTags(&rule.GroupTags, n) },
 	})
 	d.Rules = append(d.Rules, rule)

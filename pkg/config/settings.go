@@ -66,12 +66,20 @@ func Settings() []Setting {
 			}},
 		switchSetting("defaultName", "add a Name tag such as <cluster>-worker where there is none", func(c *Config) *bool { return &c.DefaultName }),
 		{Name: "cloudLabels", Value: "LABELS", Help: "labels for every node and its volumes, as key=value,key=value",
-			parse: parseLabels, decode: func(d *decoder, n node) error { return addLabels(&d.CloudLabels, n) }},
+			parse: parseLabels, decode: func(d *decoder, n node) error { return d.addLabels(&d.CloudLabels, n) }},
 		roleSetting("masterCloudLabels", tags.ControlPlane),
 		roleSetting("nodeCloudLabels", tags.Node),
 		roleSetting("bastionCloudLabels", tags.Bastion),
-		keysSetting("inherit", "copy these keys from a node group to its groups, instances and volumes", func(c *Config) *Patterns { return &c.Inherit }),
-		keysSetting("overwrite", "replace the existing values of labels with these keys", func(c *Config) *Patterns { return &c.Overwrite }),
+		{Name: "inherit", Value: "PATTERNS", Help: "copy these keys from a node group to its groups, instances and volumes",
+			parse: parseCSV, decode: func(d *decoder, n node) (err error) {
+				d.Inherit, err = texts(n, d.checkInheritPattern)
+				return err
+			}},
+		{Name: "overwrite", Value: "PATTERNS", Help: "replace the existing values of labels with these keys",
+			parse: parseCSV, decode: func(d *decoder, n node) (err error) {
+				d.Overwrite, err = texts(n, checkKeyPattern)
+				return err
+			}},
 		switchSetting("tagGroups", "also tag Auto Scaling groups", func(c *Config) *bool { return &c.TagGroups }),
 		switchSetting("tagFleets", "also put labels on EC2 fleets", func(c *Config) *bool { return &c.TagFleets }),
 		{Name: "groupTags", Value: "LABELS", Help: "tags for Auto Scaling groups only; needs tagGroups",
@@ -94,13 +102,6 @@ func choiceSetting[Index ~int](name, choices, help string, field func(*Config) *
 	}}
 }
 
-func keysSetting(name, help string, field func(*Config) *Patterns) Setting {
-	return Setting{Name: name, Value: "PATTERNS", Help: help, parse: parseCSV, decode: func(d *decoder, n node) (err error) {
-		*field(&d.Config), err = texts(n, checkKeyPattern)
-		return err
-	}}
-}
-
 func switchSetting(name, help string, field func(*Config) *bool) Setting {
 	return Setting{Name: name, Help: help, decode: func(d *decoder, n node) (err error) {
 		*field(&d.Config), err = n.bool()
@@ -113,7 +114,7 @@ func roleSetting(name, role string) Setting {
 		Name: name, Value: "LABELS", Help: "labels for instances with the role " + role, roleRule: true, parse: parseLabels,
 		decode: func(d *decoder, n node) error {
 			rule := Rule{When: When{Role: Patterns{role}}, CloudLabels: d.roleRules[role].CloudLabels, Source: name}
-			err := addLabels(&rule.CloudLabels, n)
+			err := d.addLabels(&rule.CloudLabels, n)
 			d.roleRules[role] = rule
 			return err
 		},

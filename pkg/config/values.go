@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/clustertag/clustertag/internal/awsid"
+	"github.com/clustertag/clustertag/internal/controller"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
@@ -48,6 +49,13 @@ func checkKeyPattern(n node) error {
 	return nil
 }
 
+func (d *decoder) checkInheritPattern(n node) error {
+	if controller.ActsOn(n.text) {
+		d.warnings = append(d.warnings, n.errorf("%q is never inherited, because a controller acts on it", n.text))
+	}
+	return checkKeyPattern(n)
+}
+
 func checkClusterName(n node) error {
 	if name, err := n.string(); err != nil || strings.ContainsAny(name, "*{} ") {
 		return cmp.Or(err, n.wrongType("the name of one cluster"))
@@ -61,11 +69,14 @@ func checkClusterName(n node) error {
 var placeholder = regexp.MustCompile(`\{ *[A-Za-z_.][\w.-]* *\}`)
 
 // addLabels checks a mapping of labels and adds it, replacing labels with the same keys.
-func addLabels(into *Labels, n node) error {
+func (d *decoder) addLabels(into *Labels, n node) error {
 	pairs, err := n.entries()
 	for _, p := range pairs {
 		if err := checkLabel(p); err != nil {
 			return err
+		}
+		if controller.ActsOn(p.key.text) {
+			d.warnings = append(d.warnings, p.key.errorf("a controller acts on the key %q, and may delete or take over what has it; it is written all the same", p.key.text))
 		}
 		if *into == nil {
 			*into = Labels{}
@@ -79,7 +90,7 @@ func (d *decoder) addGroupTags(into *Labels, n node) error {
 	if len(n.pairs) > 0 {
 		d.groupTagsAt = append(d.groupTagsAt, n)
 	}
-	return addLabels(into, n)
+	return d.addLabels(into, n)
 }
 
 func checkLabel(p pair) error {

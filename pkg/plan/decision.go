@@ -25,9 +25,9 @@ type Code string
 const (
 	AWSManaged          Code = "aws-managed"          // AWS operates the resource.
 	Ignored             Code = "ignored"              // The resource, its parent or its account has opted out.
-	KeptButOwned        Code = "kept-but-owned"       // A volume outlives its instance but is marked owned, so deleting the cluster may delete it.
+	KeptButOwned        Code = "kept-but-owned"       // A volume outlives its instance but is marked owned or has KubernetesCluster, so deleting the cluster may delete it.
 	ConflictingClusters Code = "conflicting-clusters" // Tags name several clusters. Remove the wrong one.
-	ProvisionerManaged  Code = "provisioner-managed"  // A Karpenter node lacks the cluster key, and is not given one.
+	ProvisionerManaged  Code = "provisioner-managed"  // The cluster key is not written, or does not propagate, because another tool might then remove nodes.
 	MetadataTags        Code = "metadata-tags"        // Tags in instance metadata forbid a key, or its propagation.
 	TagLimit            Code = "tag-limit"            // The resource has no room for every tag.
 	InvalidTag          Code = "invalid-tag"          // A tag is too long or reserved once filled in, or AWS refuses it.

@@ -150,15 +150,18 @@ func written(p plan.Plan) map[string]tags.Set {
 	return out
 }
 
+func merged(sets ...tags.Set) tags.Set {
+	out := tags.Set{}
+	for _, s := range sets {
+		maps.Copy(out, s)
+	}
+	return out
+}
+
 // applied returns a copy of the inventory as it is after the plan.
 func applied(before *plan.Inventory, p plan.Plan) *plan.Inventory {
 	changes := written(p)
-	after := func(id string, s tags.Set) tags.Set {
-		out := tags.Set{}
-		maps.Copy(out, s)
-		maps.Copy(out, changes[id])
-		return out
-	}
+	after := func(id string, s tags.Set) tags.Set { return merged(s, changes[id]) }
 	instances := func(list []plan.Instance) []plan.Instance {
 		list = slices.Clone(list)
 		for n := range list {
@@ -175,6 +178,12 @@ func applied(before *plan.Inventory, p plan.Plan) *plan.Inventory {
 	for name, g := range inv.Groups {
 		g.Tags = after(name, g.Tags)
 		inv.Groups[name] = g
+	}
+	for _, d := range p.Decisions {
+		if g, ok := inv.Groups[d.Resource]; ok {
+			g.Propagating = slices.Concat(g.Propagating, propagating(plan.Plan{Decisions: []plan.Decision{d}}))
+			inv.Groups[d.Resource] = g
+		}
 	}
 	for id, f := range inv.Fleets {
 		if f.Tags = after(id, f.Tags); f.Members != nil {

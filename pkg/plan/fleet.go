@@ -1,6 +1,6 @@
 package plan
 
-import "slices"
+import "github.com/clustertag/clustertag/pkg/tags"
 
 func (p *planner) fleet(id string) {
 	f, ok := p.inv.Fleets[id]
@@ -23,8 +23,6 @@ func (p *planner) fleet(id string) {
 			named = p.clusterOfInstances(&d, f.Members)
 		}
 	}
-	// A fleet never gets a cluster key: OpenShift's destroy may not finish on an
-	// owned one.
 	d.Ownership = f.Tags.Ownership(d.Cluster)
 	switch {
 	case !p.cfg.TagFleets:
@@ -32,11 +30,20 @@ func (p *planner) fleet(id string) {
 	case d.Cluster != "":
 		s.cluster = d.Cluster
 		l := p.labeler(s)
-		l.defaultName = ""
+		l.noDefaultName = "a fleet gets no default name"
 		planned := newTagPlan(&d, f.Tags)
+		if d.Ownership == "" {
+			planned.skip(Tag{Key: tags.ClusterKey(d.Cluster), Value: tags.Owned}, "OpenShift's teardown may never finish on an owned fleet")
+		}
 		// Keys under "inherit" are the only ones that a fleet passes down. Writing
 		// none of them keeps the fleet's labels from reaching its instances.
-		planned.wantLabels(slices.DeleteFunc(l.resolve(f.Tags), func(t Tag) bool { return p.cfg.Inherit.Match(t.Key) }))
+		labels := l.resolve(f.Tags)
+		for i, t := range labels {
+			if p.cfg.Inherit.Match(t.Key) {
+				labels[i].Action, labels[i].Why = Skip, "the key is under inherit, so the fleet would pass this value to its instances"
+			}
+		}
+		planned.wantLabels(labels)
 		planned.finish()
 	}
 	p.addDecision(d, named)

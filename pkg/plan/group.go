@@ -15,6 +15,7 @@ type groupPlan struct {
 	Decision
 	named []string // the clusters that its tags name
 	after tags.Set // its tags once the plan is applied
+	given tags.Set // the labels and the default name that the configuration gives it, even without tagGroups
 }
 
 // group decides on a group, once. It returns nil for one that does not exist.
@@ -42,11 +43,16 @@ func (p *planner) group(name string) *groupPlan {
 	default:
 		p.decideParent(d, s)
 	}
+	if s.cluster = d.Cluster; len(planned.named) == 1 {
+		s.cluster = planned.named[0] // also of a group that is left alone now, as it may have been tagged before
+	}
+	if s.cluster != "" {
+		planned.given = p.labeler(s).fromConfiguration()
+	}
 	switch {
 	case !p.cfg.TagGroups:
 		markNotTagged(d)
 	case d.Cluster != "" && p.cfg.Covers(d.Cluster):
-		s.cluster = d.Cluster
 		planned.after = p.tagGroup(d, g, s)
 	}
 	return planned
@@ -83,6 +89,9 @@ func (p *planner) tagGroup(d *Decision, g Group, s subject) tags.Set {
 	l.chain, l.forGroup = chain, true
 	if l.orHoldBack(unread, d) != nil {
 		for _, t := range l.resolve(g.Tags) {
+			if p.wouldChangeInstances(l, t, s) {
+				t.Action, t.Why = Skip, "the key is under inherit, so this value would replace those that the instances' own rules give"
+			}
 			labels[t.Key] = t
 		}
 	}
@@ -93,45 +102,43 @@ func (p *planner) tagGroup(d *Decision, g Group, s subject) tags.Set {
 		labels[key] = Tag{Key: key, Value: o.value, Why: o.from}
 	}
 
+	sorted := slices.SortedFunc(maps.Values(labels), func(a, b Tag) int { return cmp.Compare(a.Key, b.Key) })
 	planned := newTagPlan(d, g.Tags)
-	planned.want(Tag{Key: tags.ClusterKey(d.Cluster), Value: d.Ownership, Why: d.Reason})
-	p.legacyKey(planned, d.Ownership == tags.Owned, false)
-	planned.wantLabels(slices.SortedFunc(maps.Values(labels), func(a, b Tag) int { return cmp.Compare(a.Key, b.Key) }))
+	wantGroupClusterKey(planned, sorted)
+	p.legacyKey(planned, false, false)
+	planned.wantLabels(sorted)
 	p.propagation(planned, g)
 	return planned.finish()
 }
 
-// propagation sets PropagateAtLaunch on the tags that are to be written.
-func (p *planner) propagation(s *tagPlan, g Group) {
-	var forbidden []string
-	wanted := s.Tags
-	s.Tags = nil
-	for _, t := range wanted {
-		switch {
-		case g.Tags.Has(t.Key):
-			t.Propagate = slices.Contains(g.Propagating, t.Key)
-		case t.Action != Add || !p.cfg.Propagate.Match(t.Key) || p.cfg.IsGroupTag(t.Key, s.Cluster):
-		case tags.FitsMetadata(t.Key):
-			t.Propagate = true
+// wouldChangeInstances reports whether writing a label on a group could change what its instances
+// get. That takes a key under "inherit", and a configured value that is not the same for all of them.
+// With "propagate", the user has asked for the group's value on its instances.
+func (p *planner) wouldChangeInstances(l *labeler, t Tag, group subject) bool {
+	passesDown := matchesInherit(p.cfg, t.Key, false) && l.passesOn(ancestor{kind: TypeGroup}, t.Key)
+	if own, has := group.tags[t.Key]; has && own == t.Value || !passesDown || p.cfg.Propagate.Match(t.Key) {
+		return false
+	}
+	isConfigured := l.configured[t.Key] == candidate{t.Value, t.Why}
+	return t.Why == byDefaultName || isConfigured && !p.sameForAllInstances(t.Key, group)
+}
 
-		// A propagating key that metadata tags forbid makes every launch fail.
-		case g.Metadata == nil:
-			if p.isSelected(s.Cluster) && !slices.Contains(p.out.MetadataToRead, s.Resource) {
-				p.out.MetadataToRead = append(p.out.MetadataToRead, s.Resource)
+// sameForAllInstances reports whether the configuration gives every instance of a group one value for a key.
+func (p *planner) sameForAllInstances(key string, group subject) bool {
+	for _, rule := range append([]config.Rule{{CloudLabels: p.cfg.CloudLabels}}, p.cfg.Rules...) {
+		var values []string
+		roles := []string{tags.Node, tags.ControlPlane, tags.Bastion}
+		for _, role := range roles {
+			if value, ok := rule.CloudLabels.Fill(group.cluster, role)[key]; ok {
+				values = append(values, value)
 			}
-			s.withhold(t, Failed, "the group's metadata options were not read")
-			continue
-		case g.Metadata.TagsOn:
-			forbidden = append(forbidden, t.Key)
-		case g.Metadata.Unread != nil:
-			s.withholdFor(t, g.Metadata.Unread.within("the group's metadata options are unknown: "))
-			continue
-		default:
-			t.Propagate = true
 		}
-		s.Tags = append(s.Tags, t)
+		forGroup := rule.When
+		forGroup.Role, forGroup.Nodegroup, forGroup.Tags = nil, nil, nil
+		if len(values) > 0 && p.matches(forGroup, group) {
+			testsInstance := len(rule.When.Role)+len(rule.When.Nodegroup)+len(rule.When.Tags) > 0
+			return !testsInstance && len(values) == len(roles) && len(distinct(values)) == 1
+		}
 	}
-	if len(forbidden) > 0 {
-		s.addProblem(MetadataTags, "%s will not propagate: with tags in instance metadata, every launch would fail", strings.Join(forbidden, ", "))
-	}
+	return false
 }

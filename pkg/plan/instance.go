@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/clustertag/clustertag/pkg/config"
@@ -25,18 +26,16 @@ func (p *planner) instance(i *Instance) {
 		}
 		return
 	}
-	n := memberInstance{Instance: i, cluster: m.Cluster, ownership: m.Ownership, labels: p.instanceLabels(i, &m)}
+	labels, unread := p.instanceLabels(i, &m)
+	n := memberInstance{Instance: i, cluster: m.Cluster, ownership: m.Ownership, labels: labels.orHoldBack(unread, &m.Decision)}
 	planned := newTagPlan(&m.Decision, i.Tags)
 	planned.metadataTags = i.MetadataTags
 
-	if key := tags.ClusterKey(m.Cluster); i.Tags.Karpenter() && !i.Tags.Has(key) {
-		// Karpenter up to 1.0 terminates an unknown instance that has its key and the cluster key.
-		planned.withhold(Tag{Key: key, Value: m.Ownership}, ProvisionerManaged, "Karpenter may terminate a node that gains the cluster key")
-	} else {
-		planned.want(Tag{Key: key, Value: m.Ownership, Why: m.Reason})
-	}
+	// Labels that are held back count too, as a later run will write them.
+	wantInstanceClusterKey(planned, slices.Collect(maps.Keys(labels.configured)))
+	// kops deletes a group with all of its instances. It does not look at fleets.
 	inherited := slices.ContainsFunc(m.parents, func(parent parent) bool {
-		return parent.tags[tags.LegacyKey] == m.Cluster && namesNoOtherCluster(parent.tags, m.Cluster)
+		return parent.kind == TypeGroup && parent.tags[tags.LegacyKey] == m.Cluster && namesNoOtherCluster(parent.tags, m.Cluster)
 	})
 	p.legacyKey(planned, m.Ownership == tags.Owned, inherited)
 	if n.labels != nil {
@@ -61,6 +60,8 @@ func (p *planner) legacyKey(s *tagPlan, deletedWithCluster, inherited bool) {
 	switch {
 	case s.own.Has(tags.LegacyKey):
 		s.want(tag)
+	case s.Type == TypeGroup:
+		s.skip(tag, "kops would delete the group with every instance in it, even shared and ignored ones")
 	case !deletedWithCluster:
 		s.skip(tag, "kops would delete a resource that is meant to outlive the cluster")
 	case p.cfg.LegacyTag == config.LegacyNever:
@@ -71,17 +72,18 @@ func (p *planner) legacyKey(s *tagPlan, deletedWithCluster, inherited bool) {
 	case inherited:
 		tag.Why = "its parent has it"
 		s.want(tag)
+	case s.Type == TypeInstance:
+		s.skip(tag, "legacyTag is inherit, and it is in no group that has the key")
 	default:
 		s.skip(tag, "legacyTag is inherit, and no parent has it")
 	}
 }
 
-// instanceLabels returns the labels of a member, or nil if an ancestor could not
-// be read, because that ancestor may have another value.
-func (p *planner) instanceLabels(i *Instance, m *membership) *labeler {
+// instanceLabels returns the labels of a member, and the problem of an ancestor that could not be read.
+func (p *planner) instanceLabels(i *Instance, m *membership) (*labeler, *Problem) {
 	l := p.labeler(p.subject(i, m.parents, m.Cluster))
 	if i.Tags.Karpenter() {
-		l.defaultName = "" // Karpenter names its nodes itself
+		l.noDefaultName = "Karpenter names its nodes itself"
 	}
 	sources := []tags.Set{i.Tags}
 	var chain []ancestor
@@ -91,13 +93,14 @@ func (p *planner) instanceLabels(i *Instance, m *membership) *labeler {
 		case parent.unread != nil:
 			unread = parent.unread
 		case namesNoOtherCluster(parent.tags, m.Cluster):
-			chain = append(chain, ancestor{kind: parent.kind, name: parent.String(), tags: parent.tags})
+			link := ancestor{kind: parent.kind, name: parent.String(), tags: parent.tags}
 			if parent.kind == TypeGroup {
-				sources = append(sources, parent.tags)
+				sources, link.given = append(sources, parent.tags), p.groups[parent.name].given
 			}
+			chain = append(chain, link)
 		}
 	}
 	nodegroup, problem := p.nodegroupAncestor(m.Cluster, sources...)
 	l.chain = slices.Concat(nodegroup, chain)
-	return l.orHoldBack(cmp.Or(problem, unread), &m.Decision)
+	return l, cmp.Or(problem, unread)
 }

@@ -72,8 +72,6 @@ func TestInstanceMembership(t *testing.T) {
 		{name: "anything else is not a node", config: "cloudLabels: {K: v}", instance: "Name=database", group: unrelatedTag},
 		{name: "clusters admits a match", config: `clusters: ["a*"]`, group: "kubernetes.io/cluster/a=owned", writes: instanceAndVolumeOwned},
 		{name: "clusters limits every write", config: "{clusters: [b], tagGroups: true, tagFleets: true, cloudLabels: {K: v}}", group: "kubernetes.io/cluster/a=owned", fleet: "kubernetes.io/cluster/a=owned"},
-		{name: "Karpenter's node gets no cluster key", instance: "karpenter.sh/nodepool=p", fleet: "kubernetes.io/cluster/a=owned", writes: volumeOwned, findings: "instance:provisioner-managed"},
-		{name: "Karpenter's node may have one", instance: "karpenter.sh/nodepool=p kubernetes.io/cluster/a=owned", writes: volumeOwned},
 		{
 			name: "metadata tags admit only plain keys", config: "cloudLabels: {a/b: x, Cost-Center: y}", group: "kubernetes.io/cluster/a=owned", edit: func(w *testAccount) { w.instance.MetadataTags = true },
 			writes: writes{"instance": "Cost-Center=y", "volume": "kubernetes.io/cluster/a=owned a/b=x Cost-Center=y"}, findings: "instance:metadata-tags",
@@ -112,7 +110,8 @@ func TestVolumes(t *testing.T) {
 		{name: "keeps its value", instance: owned, volume: "kubernetes.io/cluster/a=shared"},
 		{name: "kept but owned", instance: owned, volume: owned, edit: keptAfterTermination, findings: "volume:kept-but-owned"},
 		{name: "kept gets shared", instance: owned, edit: keptAfterTermination, writes: volumeShared},
-		{name: "kept with the legacy key gets the instance's value", instance: owned, volume: "KubernetesCluster=a", edit: keptAfterTermination, writes: volumeOwned},
+		{name: "kept with the legacy key gets labels only", config: "cloudLabels: {K: v}", instance: owned + " K=v", volume: "KubernetesCluster=a", edit: keptAfterTermination, writes: writes{"volume": "K=v"}, findings: "volume:kept-but-owned"},
+		{name: "also if its instance is shared", instance: "kubernetes.io/cluster/a=shared", volume: "KubernetesCluster=a", edit: keptAfterTermination, findings: "volume:kept-but-owned"},
 	}
 	for _, key := range []string{"ebs.csi.aws.com/cluster", "CSIVolumeName", "kubernetes.io/created-for/pv/name", "k8s.io/etcd/main"} {
 		rows = append(rows, row{name: "storage with " + key, config: "cloudLabels: {K: v}", instance: owned + " K=v", volume: key + "=x"})
@@ -124,10 +123,10 @@ func TestLegacyKey(t *testing.T) {
 	const bothKeys, always = "kubernetes.io/cluster/a=owned KubernetesCluster=a", "legacyTag: always"
 	check(t, []row{
 		{name: "inherit from a group", group: bothKeys, writes: writes{"instance": bothKeys, "volume": bothKeys}},
-		{name: "inherit from a fleet", instance: "kubernetes.io/cluster/a=owned", fleet: bothKeys, writes: writes{"instance": "KubernetesCluster=a", "volume": bothKeys}},
+		{name: "not from a fleet", instance: "kubernetes.io/cluster/a=owned", fleet: bothKeys, writes: volumeOwned},
 		{name: "inherit from the instance", instance: bothKeys, writes: writes{"volume": bothKeys}},
 		{name: "always", config: always, group: "kubernetes.io/cluster/a=owned", writes: writes{"instance": bothKeys, "volume": bothKeys}},
-		{name: "always, on a group too", config: "{legacyTag: always, tagGroups: true}", instance: bothKeys, volume: bothKeys, group: "kubernetes.io/cluster/a=owned", writes: writes{"group": "KubernetesCluster=a"}},
+		{name: "never on a group", config: "{legacyTag: always, tagGroups: true}", instance: bothKeys, volume: bothKeys, group: "kubernetes.io/cluster/a=owned"},
 		{name: "never", config: "legacyTag: never", group: bothKeys, writes: instanceAndVolumeOwned},
 		{name: "not on a shared instance or group", config: "{legacyTag: always, tagGroups: true}", group: "kubernetes.io/cluster/a=shared", writes: instanceAndVolumeShared},
 		{name: "not on an instance with another value", config: always, instance: "kubernetes.io/cluster/a=1", group: bothKeys, writes: volumeShared},

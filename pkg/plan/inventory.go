@@ -92,11 +92,15 @@ type Group struct {
 // LaunchTemplate is one version of a launch template, known by id or by name.
 type LaunchTemplate struct{ ID, Name, Version string }
 
-// Metadata says whether a group's launches serve tags through instance metadata.
+// Metadata is what is known of a group's next launches.
 type Metadata struct {
-	TagsOn bool
-	Unread *Problem
+	TagsOn   bool      // they serve tags through instance metadata
+	Launches *Launches // may be nil
+	Unread   *Problem
 }
+
+// Launches has the tags that a group's launch templates give to instances, and those of its instances.
+type Launches struct{ Tags []tags.Set }
 
 // Fleet is an EC2 fleet.
 type Fleet struct {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clustertag/clustertag/internal/controller"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
@@ -13,22 +14,26 @@ import (
 // ancestor is a resource further up the chain of node group, group, fleet,
 // instance and volume.
 type ancestor struct {
-	kind Type
-	name string
-	tags tags.Set
+	kind  Type
+	name  string
+	tags  tags.Set
+	given tags.Set // of a group: what the configuration gives it
 }
 
 // candidate is a value for a key, and where it comes from.
 type candidate struct{ value, from string }
 
+const byDefaultName = "defaultName"
+
 // labeler chooses the labels of one resource.
 type labeler struct {
-	cfg         *config.Config
-	cluster     string
-	configured  map[string]candidate // cloudLabels, else the first matching rule
-	defaultName string
-	chain       []ancestor // the farthest first
-	forGroup    bool
+	cfg           *config.Config
+	cluster       string
+	configured    map[string]candidate // cloudLabels, else the first matching rule
+	defaultName   string
+	noDefaultName string     // why the resource does not get it, if it does not
+	chain         []ancestor // the farthest first
+	forGroup      bool
 }
 
 func (p *planner) labeler(s subject) *labeler {
@@ -94,19 +99,37 @@ func (l *labeler) orHoldBack(unread *Problem, d *Decision) *labeler {
 	return nil
 }
 
-func (l *labeler) inherited(key string) bool {
-	// Cluster Autoscaler reads these only on groups. On an instance they would use up its 50 tags.
-	stopsAtGroup := strings.HasPrefix(key, "k8s.io/cluster-autoscaler/")
-	return l.cfg.Inherit.Match(key) && !tags.Reserved(key) && (l.forGroup || !stopsAtGroup)
+// fromConfiguration returns the configured labels and the default name.
+func (l *labeler) fromConfiguration() tags.Set {
+	given := tags.Set{}
+	if l.defaultName != "" {
+		given["Name"] = l.defaultName
+	}
+	for key, c := range l.configured {
+		given[key] = c.value
+	}
+	return given
+}
+
+// matchesInherit reports whether "inherit" asks for a key, on a group or below one.
+func matchesInherit(cfg *config.Config, key string, forGroup bool) bool {
+	// Cluster Autoscaler reads its keys only on groups. On an instance they would use up its 50 tags.
+	return cfg.Inherit.Match(key) && !tags.Reserved(key) && (forGroup || !strings.HasPrefix(key, autoscalerPrefix))
 }
 
 // passesOn reports whether an ancestor's value for a key counts further down.
 func (l *labeler) passesOn(from ancestor, key string) bool {
-	switch from.kind {
-	case TypeGroup:
-		return !l.cfg.IsGroupTag(key, l.cluster)
-	case TypeFleet:
+	switch {
+	case controller.ActsOn(key):
+		return false
+	case from.kind == TypeFleet:
 		return l.cfg.Inherit.Match(key)
+	case from.kind == TypeGroup:
+		// A value that the configuration gave the group, or is to give it, says nothing that the
+		// configuration does not. The instance's own rule may give another.
+		given, isGiven := from.given[key]
+		isOurs := isGiven && (given == from.tags[key] || overwrites(l.cfg, key))
+		return !l.cfg.IsGroupTag(key, l.cluster) && (!isOurs || matchesInherit(l.cfg, key, false))
 	}
 	return true
 }
@@ -118,7 +141,7 @@ func (l *labeler) keys() []string {
 	}
 	for _, from := range l.chain {
 		for key := range from.tags {
-			if l.inherited(key) {
+			if matchesInherit(l.cfg, key, l.forGroup) {
 				keys = append(keys, key)
 			}
 		}
@@ -126,11 +149,18 @@ func (l *labeler) keys() []string {
 	return distinct(keys)
 }
 
-// resolve returns the labels that a resource with these tags should have.
+// resolve returns the labels that a resource with these tags should have. Those that it
+// might be expected to get, and does not, have the action Skip.
 func (l *labeler) resolve(own tags.Set) (out []Tag) {
 	for _, key := range l.keys() {
-		if values := l.candidates(key, own); len(values) > 0 {
+		switch values := l.candidates(key, own); {
+		case len(values) > 0:
 			out = append(out, Tag{Key: key, Value: values[0].value, Why: values[0].from})
+		case key == "Name" && l.defaultName != "":
+			out = append(out, Tag{Key: key, Value: l.defaultName, Action: Skip, Why: l.noDefaultName})
+		case controller.ActsOn(key):
+			from := l.chain[slices.IndexFunc(l.chain, func(a ancestor) bool { return a.tags.Has(key) })]
+			out = append(out, Tag{Key: key, Value: from.tags[key], Action: Skip, Why: "a controller acts on this key, so it is not inherited from " + from.name})
 		}
 	}
 	return out
@@ -150,8 +180,8 @@ func (l *labeler) candidates(key string, own tags.Set) []candidate {
 	if o, ok := l.configured[key]; ok {
 		configured = []candidate{o}
 	}
-	if key == "Name" && l.defaultName != "" {
-		fallback = []candidate{{l.defaultName, "defaultName"}}
+	if key == "Name" && l.defaultName != "" && l.noDefaultName == "" {
+		fallback = []candidate{{l.defaultName, byDefaultName}}
 	}
 	if overwrites(l.cfg, key) {
 		return slices.Concat(configured, inherited, existing, fallback)

@@ -1,10 +1,6 @@
 package plan_test
 
-import (
-	"testing"
-
-	"github.com/clustertag/clustertag/pkg/plan"
-)
+import "testing"
 
 const (
 	ownedByA       = "kubernetes.io/cluster/a=owned "
@@ -42,9 +38,7 @@ func TestWhichLabelsAndValues(t *testing.T) {
 		{name: "reserved keys are not inherited", config: `inherit: ["*"]`, group: "aws:x=1 eks:x=1 clustertag:x=1 karpenter.sh/x=1 karpenter.k8s.aws/x=1 alpha.eksctl.io/x=1 " +
 			"sigs.k8s.io/cluster-api-provider-aws/x=1 eksctl.cluster.k8s.io/x=1 kops.k8s.io/x=1 k8s.io/role/x=1 CSIVolumeName=1 k8s.io/etcd/x=1 K=x", writes: onInstanceAndVolume("K=x")},
 		{name: "autoscaler keys stop at the group", config: `{tagGroups: true, inherit: ["k8s.io/*"]}`, group: inNodegroupOfA, nodegroup: "k8s.io/cluster-autoscaler/x=1", writes: writes{"group": "k8s.io/cluster-autoscaler/x=1"}},
-		{name: "an unread node group holds labels back", config: inherit, group: inNodegroupOfA + "K=group", findings: "instance:denied", edit: func(w *testAccount) {
-			w.Nodegroups[plan.NodegroupID{Cluster: "a", Name: "pool"}] = plan.Nodegroup{Unread: problem(plan.Denied)}
-		}},
+		{name: "an unread node group holds labels back", config: inherit, group: inNodegroupOfA + "K=group", findings: "instance:denied", edit: unreadNodegroup},
 	}))
 }
 

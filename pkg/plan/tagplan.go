@@ -40,6 +40,8 @@ func (s *tagPlan) want(t Tag) {
 func (s *tagPlan) wantLabels(labels []Tag) {
 	for _, t := range labels {
 		switch value, has := s.own[t.Key]; {
+		case t.Action == Skip:
+			s.skip(t, t.Why)
 		case tags.Reserved(t.Key):
 			s.withhold(t, InvalidTag, "the key is reserved once it is filled in")
 		case has && value != t.Value:

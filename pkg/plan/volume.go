@@ -101,21 +101,26 @@ func (p *planner) tagVolume(d *Decision, n memberInstance, c coveredVolume, own 
 	if c.root {
 		d.Reason = "root " + d.Reason
 	}
-	why := "as its instance"
+	planned := newTagPlan(d, own)
+	key, why, write := tags.ClusterKey(n.cluster), "as its instance", planned.want
 	switch {
 	case d.Ownership == tags.Owned && !c.DeleteOnTermination:
 		d.addProblem(KeptButOwned, "kept after termination but marked owned, so deleting the cluster may delete it")
 	case d.Ownership != "":
-	case c.DeleteOnTermination || own[tags.LegacyKey] == n.cluster:
+	case c.DeleteOnTermination:
 		d.Ownership = n.ownership
+	case own[tags.LegacyKey] == n.cluster:
+		d.addProblem(KeptButOwned, "kept after termination but has %s, so kops deletes it with the cluster", tags.LegacyKey)
+		write = func(t Tag) {
+			planned.skip(t, "it is kept after termination: as owned, OpenShift would delete it too, and as shared, kops no longer would")
+		}
 	default:
 		// "kops delete cluster" and "openshift-install destroy" delete owned
 		// volumes. A disk that its owner chose to keep must outlive the cluster.
 		d.Ownership, why = tags.Shared, "it is kept after termination"
 		d.Reason += ", kept after termination"
 	}
-	planned := newTagPlan(d, own)
-	planned.want(Tag{Key: tags.ClusterKey(n.cluster), Value: d.Ownership, Why: why})
+	write(Tag{Key: key, Value: cmp.Or(d.Ownership, n.ownership), Why: why})
 	p.legacyKey(planned, d.Ownership == tags.Owned && c.DeleteOnTermination, n.after[tags.LegacyKey] == n.cluster)
 	if n.labels != nil {
 		planned.wantLabels(n.labels.resolve(own))

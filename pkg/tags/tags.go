@@ -101,8 +101,12 @@ func Reserved(key string) bool {
 // Storage reports whether the tags mark a volume of Kubernetes storage or etcd.
 func (s Set) Storage() bool { return s.matches(storageKeys...) }
 
-// Karpenter reports whether the tags mark one of Karpenter's nodes.
-func (s Set) Karpenter() bool { return s.matches("karpenter.sh/*") }
+// Karpenter reports whether the tags mark one of Karpenter's nodes. karpenter.sh/discovery
+// does not, as many clusters have it on all of their resources.
+func (s Set) Karpenter() bool {
+	return s.Has("karpenter.sh/nodepool") || s.Has("karpenter.sh/nodeclaim") ||
+		s.Has("karpenter.sh/provisioner-name") || s.Has("karpenter.sh/managed-by")
+}
 
 // Ignored reports whether the resource has opted out.
 func (s Set) Ignored() bool {

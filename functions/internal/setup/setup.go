@@ -27,7 +27,7 @@ func Load() (config.Config, aws.Config) {
 			file = bundled
 		}
 	}
-	cfg, err := config.Load(config.Sources{File: file, Getenv: os.Getenv})
+	cfg, err := config.Load(config.Sources{File: file, Getenv: os.Getenv, Warn: func(warning string) { logger().Warn("configuration", "warning", warning) }})
 	Check(err)
 	sdk, err := cloud.LoadConfig(context.Background())
 	Check(err)
@@ -37,7 +37,11 @@ func Load() (config.Config, aws.Config) {
 // Check ends the process if start-up has failed.
 func Check(err error) {
 	if err != nil {
-		slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{ReplaceAttr: lambdacontext.ReplaceAttr})).Error("cannot start", "error", err.Error())
+		logger().Error("cannot start", "error", err.Error())
 		os.Exit(1)
 	}
+}
+
+func logger() *slog.Logger {
+	return slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{ReplaceAttr: lambdacontext.ReplaceAttr}))
 }

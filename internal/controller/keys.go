@@ -1,0 +1,21 @@
+// Package controller knows the tag keys that Kubernetes controllers and installers act on.
+package controller
+
+import (
+	"strings"
+
+	"github.com/clustertag/clustertag/internal/glob"
+)
+
+// domains are matched against the part of a key before its first slash.
+var domains = []string{
+	"kubernetes.io", "ebs.csi.aws.com", "velero.io",
+	"*.k8s.aws", "gateway.k8s.aws.*", "*.k8s.amazonaws.com", "*eks.amazonaws.com",
+}
+
+// ActsOn reports whether a tool may delete or take over a resource because of the key.
+// Such a key is never inherited. It is not reserved, so a configuration can have it as a label.
+func ActsOn(key string) bool {
+	domain, _, _ := strings.Cut(key, "/")
+	return key == "openshiftClusterID" || key == "CSIVolumeSnapshotName" || glob.Any(domains, domain)
+}

@@ -1,0 +1,76 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+// This file has the guards against collectors: tools that run in a live cluster, and take what
+// has the cluster key beside a key of their own. docs/safety.md lists them.
+
+const (
+	gardenerRolePrefix = "kubernetes.io/role/"
+	autoscalerPrefix   = "k8s.io/cluster-autoscaler/"
+	autoscalerEnabled  = autoscalerPrefix + "enabled"
+)
+
+// instanceCollector names the tool that may terminate an instance with these tags and labels
+// once it has the cluster key, whatever that key's value. It returns "" if there is none.
+func instanceCollector(own tags.Set, labelKeys []string) string {
+	isRole := func(key string) bool { return strings.HasPrefix(key, gardenerRolePrefix) }
+	switch {
+	case own.Karpenter(): // its keys are reserved, so they cannot be labels
+		return "Karpenter"
+	case slices.ContainsFunc(own.Keys(), isRole), slices.ContainsFunc(labelKeys, isRole):
+		return "Gardener"
+	}
+	return ""
+}
+
+// wantInstanceClusterKey adds the cluster key to an instance, unless a collector would then take it.
+func wantInstanceClusterKey(s *tagPlan, labelKeys []string) {
+	tag := Tag{Key: tags.ClusterKey(s.Cluster), Value: s.Ownership, Why: s.Reason}
+	if !s.own.Has(tag.Key) {
+		if tool := instanceCollector(s.own, labelKeys); tool != "" {
+			s.withhold(tag, ProvisionerManaged, tool+" may terminate a node that gains the cluster key")
+			return
+		}
+	}
+	s.want(tag)
+}
+
+// wantGroupClusterKey adds the cluster key to a group, unless that could hand the group to a
+// Cluster Autoscaler unasked. given has the tags that the configuration gives the group.
+func wantGroupClusterKey(s *tagPlan, given []Tag) {
+	tag := Tag{Key: tags.ClusterKey(s.Cluster), Value: s.Ownership, Why: s.Reason}
+	askedFor := slices.ContainsFunc(given, func(t Tag) bool {
+		return t.Action != Skip && (t.Key == autoscalerEnabled || t.Key == autoscalerPrefix+s.Cluster)
+	})
+	if s.own.Has(autoscalerEnabled) && !s.own.Has(tag.Key) && !askedFor {
+		s.withhold(tag, ProvisionerManaged, "Cluster Autoscaler may shrink a group that gains the cluster key beside "+autoscalerEnabled)
+		return
+	}
+	s.want(tag)
+}
+
+// whyClusterKeyMustNotPropagate returns what a new instance of the group would risk if it were
+// launched with the cluster key, or "". No rule can keep the key off such an instance.
+func (p *planner) whyClusterKeyMustNotPropagate(g Group, d *Decision) string {
+	launched := []tags.Set{g.Tags}
+	if g.Metadata != nil && g.Metadata.Launches != nil {
+		launched = append(launched, g.Metadata.Launches.Tags...)
+	}
+	labelKeys := p.cfg.Keys() // of all rules, as a new instance may match any
+	for _, s := range launched {
+		if tool := instanceCollector(s, labelKeys); tool != "" {
+			return tool + " may terminate a node that is launched with it"
+		}
+		// At launch, a group's value replaces the launch template's.
+		if s.Ownership(d.Cluster) == tags.Shared && d.Ownership == tags.Owned {
+			return "it would turn nodes that are launched as shared into owned ones"
+		}
+	}
+	return ""
+}

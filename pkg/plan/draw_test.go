@@ -1,0 +1,120 @@
+package plan_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"pgregory.net/rapid"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+// This file draws the accounts and configurations of the property tests.
+
+func some[T any](t *rapid.T, most int, pool ...T) []T {
+	return rapid.SliceOfN(rapid.SampledFrom(pool), 0, most).Draw(t, "some")
+}
+
+func one[T any](t *rapid.T, pool ...T) T { return rapid.SampledFrom(pool).Draw(t, "one") }
+
+func rarely(t *rapid.T) bool { return rapid.IntRange(0, 19).Draw(t, "rarely") == 7 }
+
+// toolKeys are the keys that the tools in deleters_test.go act on, besides the cluster and legacy keys.
+var toolKeys = []string{
+	"kubernetes.io/role/node=1", "kubernetes.io/role/node=1",
+	"karpenter.sh/provisioner-name=p", "karpenter.sh/discovery=a", "karpenter.sh/nodepool=p eks:eks-cluster-name=a",
+	autoscalerKeys + "enabled=true", autoscalerKeys + "enabled=true", autoscalerKeys + "enabled=true " + autoscalerKeys + "a=owned",
+	"openshiftClusterID=id-of-a", "sigs.k8s.io/cluster-api-provider-aws/cluster/a=owned",
+}
+
+func drawTags(t *rapid.T) tags.Set {
+	s := awstest.Tags(one(t, "", "", "", ownedByA, ownedByA, inNodegroupOfA, "kubernetes.io/cluster/a=shared", "kubernetes.io/cluster/a=1", "kubernetes.io/cluster/b=owned", "KubernetesCluster=a", ownedByA+"KubernetesCluster=a", "aws:eks:cluster-name=a"))
+	for _, pair := range some(t, 3, "K=1", "K=2", "L=1", "a/b=1", "Name=x", "Name=a-worker", "K=node", "G=theirs", "kops.k8s.io/pool=old", "k8s.io/role/master=1",
+		"k8s.io/cluster-autoscaler/x=1", "kops.k8s.io/instancegroup=gpu", "karpenter.sh/nodepool=p") {
+		maps.Copy(s, awstest.Tags(pair))
+	}
+	maps.Copy(s, awstest.Tags(one(t, append(toolKeys, make([]string, len(toolKeys))...)...)))
+	if rarely(t) {
+		maps.Copy(s, awstest.Tags(one(t, "clustertag:ignore=1", "CSIVolumeName=x", "kubernetes.io/cluster/b=owned", unrelatedTags(47), unrelatedTags(49))))
+	}
+	return s
+}
+
+func drawUnread(t *rapid.T) *plan.Problem {
+	if !rarely(t) {
+		return nil
+	}
+	return problem(one(t, plan.Denied, plan.Failed, plan.NotFound))
+}
+
+func drawInventory(t *rapid.T) *plan.Inventory {
+	inv := &plan.Inventory{
+		GroupsToo: []string{"g0", "g1"}, FleetsToo: []string{"f0", "f1"},
+		Volumes: map[string]plan.Volume{}, Groups: map[string]plan.Group{}, Fleets: map[string]plan.Fleet{},
+		Nodegroups: map[plan.NodegroupID]plan.Nodegroup{{Cluster: "a", Name: "pool"}: {Tags: drawTags(t), Unread: drawUnread(t)}},
+	}
+	for n := range rapid.IntRange(1, 5).Draw(t, "instances") {
+		i := plan.Instance{
+			ID: fmt.Sprint("i", n), State: one(t, "running", "running", "running", "pending", "terminated"), Tags: drawTags(t),
+			RootDevice: "/dev/sda1", Managed: rarely(t), MetadataTags: rarely(t), ListedBy: some(t, 1, "g0", "g1"),
+		}
+		maps.Copy(i.Tags, awstest.Tags(one(t, "", tags.GroupKey+"=g0", tags.GroupKey+"=g1", tags.FleetKey+"=f0", tags.GroupKey+"=g0 "+tags.FleetKey+"=f1")))
+		for _, device := range []string{"/dev/sda1", "/dev/sdb"} {
+			id := i.ID + device
+			i.Mappings = append(i.Mappings, plan.Mapping{Device: device, Volume: id, DeleteOnTermination: one(t, true, true, false)})
+			inv.Volumes[id] = plan.Volume{Tags: one(t, tags.Set{}, drawTags(t)), Unread: drawUnread(t)}
+		}
+		inv.Instances = append(inv.Instances, i)
+	}
+	for _, name := range inv.GroupsToo {
+		template := &plan.Launches{Tags: []tags.Set{one(t, tags.Set{}, drawTags(t))}}
+		g := plan.Group{Tags: drawTags(t), Metadata: &plan.Metadata{TagsOn: rarely(t), Launches: template, Unread: drawUnread(t)}}
+		g.Propagating = slices.DeleteFunc(g.Tags.Keys(), func(string) bool { return one(t, false, true) })
+		inv.Groups[name] = g
+		if unread := drawUnread(t); unread != nil {
+			inv.Groups[name] = plan.Group{Unread: unread}
+		}
+	}
+	for _, id := range inv.FleetsToo {
+		members := slices.DeleteFunc(slices.Clone(inv.Instances), func(i plan.Instance) bool { return i.Tags[tags.FleetKey] != id })
+		inv.Fleets[id] = plan.Fleet{Tags: drawTags(t), Deleted: rarely(t), Members: &plan.Witnesses{Instances: members}}
+	}
+	return inv
+}
+
+const groupOnly = "only-for-groups"
+
+func drawConfig(t *rapid.T) *config.Config {
+	labels := func(value string) config.Labels {
+		l := config.Labels{}
+		for _, key := range some(t, 2, "K", "L", "a/b", "Name", "{cluster}/{role}", "G") {
+			l[key] = value
+		}
+		if rarely(t) {
+			l[one(t, "kubernetes.io/role/node", "openshiftClusterID", autoscalerKeys+"enabled", autoscalerKeys+"{cluster}")] = value
+		}
+		return l
+	}
+	when := func() config.When { // its tag is reserved, as a configuration may not test a key that it can write
+		return one(t, config.When{Group: config.Patterns{"g0"}}, config.When{Tags: map[string]string{"kops.k8s.io/pool": "o*"}},
+			config.When{Group: config.Patterns{"*"}, Role: config.Patterns{"node"}})
+	}
+	patterns := func() config.Patterns { return some(t, 2, "K", "L", "Name", "G", "a/*", "k*", "K*", "*") }
+	cfg := &config.Config{
+		Volumes: one(t, config.RootVolume, config.LaunchedVolumes), LegacyTag: one(t, config.LegacyInherit, config.LegacyAlways, config.LegacyNever),
+		Clusters: one(t, nil, nil, config.Patterns{"a"}), DefaultName: one(t, false, true), TagGroups: one(t, false, true), TagFleets: one(t, false, true),
+		CloudLabels: labels(one(t, "{role}", "1")), Inherit: patterns(), Overwrite: one(t, patterns(), config.Patterns{"*"}),
+		Rules: []config.Rule{{When: when(), CloudLabels: labels("first")}, {When: config.When{Nodegroup: config.Patterns{"gpu"}}, CloudLabels: labels("second")}},
+	}
+	for _, cluster := range some(t, 2, "a", "b") {
+		cfg.Adopt = append(cfg.Adopt, config.Adoption{When: when(), Cluster: cluster, Ownership: one(t, tags.Owned, tags.Shared)})
+	}
+	if cfg.TagGroups {
+		cfg.GroupTags, cfg.Rules[0].GroupTags, cfg.Propagate = labels(groupOnly), labels(groupOnly), patterns()
+	}
+	return cfg
+}
