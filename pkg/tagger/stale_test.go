@@ -14,9 +14,10 @@ import (
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
-// editAfter makes edits during a run, and returns a function that gives the resources
+// editDuringRun makes edits ten seconds into a run, and returns a function that gives the resources
 // which the run wrote to in the five seconds after them. Those edits may be lost.
-func editAfter(a *awstest.Account, delay time.Duration, edits map[string]tags.Set) (inWindow func(id string) bool) {
+func editDuringRun(a *awstest.Account, edits map[string]tags.Set) (inWindow func(id string) bool) {
+	const delay = 10 * time.Second
 	var mu sync.Mutex
 	var written []string
 	start := time.Now()
@@ -60,7 +61,7 @@ func TestAnEditDuringAPacedRunIsRespectedFromFiveSecondsOn(t *testing.T) {
 				edits[c.resource(n)] = set(c.edit)
 			}
 			a.Paced, a.Before = true, awstest.Latency(100*time.Millisecond)
-			inWindow := editAfter(a, 10*time.Second, edits)
+			inWindow := editDuringRun(a, edits)
 			r := run(t, a, ownValues, everything)
 			after, checked := a.Tags(), 0
 			for n := range count {
@@ -87,7 +88,7 @@ func TestAVolumeThatIsSetToSharedDuringARunStaysShared(t *testing.T) {
 			edits[volume(n)] = set(fmt.Sprintf("kubernetes.io/cluster/c%d=shared", n))
 		}
 		a.Paced = true
-		inWindow := editAfter(a, 10*time.Second, edits)
+		inWindow := editDuringRun(a, edits)
 		run(t, a, "", everything)
 		after, checked := a.Tags(), 0
 		for id, want := range edits {
@@ -107,7 +108,7 @@ func TestAGroupIsReadAgainBeforeALateWrite(t *testing.T) {
 			edits[fmt.Sprint("g", n)] = set("K=theirs")
 		}
 		a.Paced = true
-		editAfter(a, 10*time.Second, edits)
+		editDuringRun(a, edits)
 		run(t, a, "{tagGroups: true, cloudLabels: {K: v, Other: v}}", everything)
 		lost := 0
 		for _, s := range a.Tags() {
@@ -127,7 +128,7 @@ func TestUndoRespectsAnEditDuringItsRun(t *testing.T) {
 			edits[instance(n)] = set("Name=theirs clustertag:ignore=true")
 		}
 		a.Paced = true
-		inWindow := editAfter(a, 10*time.Second, edits)
+		inWindow := editDuringRun(a, edits)
 		removed := a.After
 		a.After = func(ctx context.Context, c awstest.Call) error {
 			if c.Action == "ec2:DeleteTags" {
