@@ -74,6 +74,18 @@ Parameters:
     Type: String
     Default: ""
     Description: Patterns of keys to write on groups with PropagateAtLaunch. Grants reading launch templates.
+  Resources:
+    Type: String
+    Default: ""
+    Description: Comma-separated kinds to label besides nodes, such as snapshots. Grants reading and labelling each.
+  ExternalManagedTags:
+    Type: String
+    Default: ""
+    Description: Comma-separated keys that the AWS Load Balancer Controller has been told to leave alone.
+  InheritFrom:
+    Type: String
+    Default: ""
+    Description: Take values from the tags of the EKS cluster, the account, or both (cluster,account). Grants reading those.
 
   # Permissions.
   ExtraTagKeys:
@@ -156,6 +168,17 @@ Conditions:
   ListsAccounts: !And [!Condition IsHub, !Equals [!Ref SweepAccounts, ""]]
   HasBoundary: !Not [!Equals [!Ref PermissionsBoundary, ""]]
   HasAlarmTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
+  # A list has a name if cutting that name out changes the list.
+  LabelsVolumes: !Not [!Equals [!Join ["", !Split [persistent-volumes, !Ref Resources]], !Ref Resources]]
+  LabelsSnapshots: !Not [!Equals [!Join ["", !Split [snapshots, !Ref Resources]], !Ref Resources]]
+  LabelsBalancers: !Not [!Equals [!Join ["", !Split [load-balancers, !Ref Resources]], !Ref Resources]]
+  LabelsInterfaces: !Not [!Equals [!Join ["", !Split [network-interfaces, !Ref Resources]], !Ref Resources]]
+  LabelsAddresses: !Not [!Equals [!Join ["", !Split [addresses, !Ref Resources]], !Ref Resources]]
+  InheritsFromCluster: !Not [!Equals [!Join ["", !Split [cluster, !Ref InheritFrom]], !Ref InheritFrom]]
+  InheritsFromAccount: !Not [!Equals [!Join ["", !Split [account, !Ref InheritFrom]], !Ref InheritFrom]]
+  LabelsEC2Resources: !Or [!Condition LabelsSnapshots, !Condition LabelsInterfaces, !Condition LabelsAddresses]
+  FollowsEC2Resources: !Or [!Condition LabelsVolumes, !Condition LabelsSnapshots, !Condition LabelsAddresses]
+  FollowsEKSTags: !Or [!Condition Inherits, !Condition InheritsFromCluster]
 
 Globals:
   Function:
@@ -181,6 +204,9 @@ Globals:
         CLUSTERTAG_TAG_FLEETS: !Ref TagFleets
         CLUSTERTAG_GROUP_TAGS: !Ref GroupTags
         CLUSTERTAG_PROPAGATE: !Ref Propagate
+        CLUSTERTAG_RESOURCES: !Ref Resources
+        CLUSTERTAG_EXTERNAL_MANAGED_TAGS: !Ref ExternalManagedTags
+        CLUSTERTAG_INHERIT_FROM: !Ref InheritFrom
         CLUSTERTAG_ROLE_NAME: !If [IsHub, !Ref RoleName, ""]
 
 Resources:
@@ -309,6 +335,69 @@ Resources:
                   Resource: !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:nodegroup/*
                 - !Ref AWS::NoValue
               - !If
+                - LabelsEC2Resources
+                - Sid: ReadResources
+                  Effect: Allow
+                  Action:
+                    - !If [LabelsSnapshots, "ec2:DescribeSnapshots", !Ref AWS::NoValue]
+                    - !If [LabelsInterfaces, "ec2:DescribeNetworkInterfaces", !Ref AWS::NoValue]
+                    - !If [LabelsAddresses, "ec2:DescribeAddresses", !Ref AWS::NoValue]
+                  Resource: "*"
+                - !Ref AWS::NoValue
+              - !If
+                - LabelsEC2Resources
+                - Sid: LabelResources
+                  Effect: Allow
+                  Action: ec2:CreateTags
+                  Resource:
+                    - !If [LabelsSnapshots, !Sub "arn:${AWS::Partition}:ec2:*:*:snapshot/*", !Ref AWS::NoValue] # its ARN has no account
+                    - !If [LabelsInterfaces, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:network-interface/*", !Ref AWS::NoValue]
+                    - !If [LabelsAddresses, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:elastic-ip/*", !Ref AWS::NoValue]
+                  Condition:
+                    ForAllValues:StringLike:
+                      aws:TagKeys: !Ref ExtraTagKeys
+                    "Null":
+                      aws:TagKeys: "false"
+                - !Ref AWS::NoValue
+              - !If
+                - LabelsBalancers
+                - Sid: ReadBalancers
+                  Effect: Allow
+                  Action:
+                    - elasticloadbalancing:DescribeLoadBalancers
+                    - elasticloadbalancing:DescribeTags
+                    - elasticloadbalancing:DescribeTargetGroups
+                  Resource: "*"
+                - !Ref AWS::NoValue
+              - !If
+                - LabelsBalancers
+                - Sid: LabelBalancers
+                  Effect: Allow
+                  Action: elasticloadbalancing:AddTags
+                  Resource:
+                    - !Sub arn:${AWS::Partition}:elasticloadbalancing:*:${AWS::AccountId}:loadbalancer/*
+                    - !Sub arn:${AWS::Partition}:elasticloadbalancing:*:${AWS::AccountId}:targetgroup/*
+                  Condition:
+                    ForAllValues:StringLike:
+                      aws:TagKeys: !Ref ExtraTagKeys
+                    "Null":
+                      aws:TagKeys: "false"
+                - !Ref AWS::NoValue
+              - !If
+                - InheritsFromCluster
+                - Sid: ReadClusters
+                  Effect: Allow
+                  Action: eks:DescribeCluster
+                  Resource: !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:cluster/*
+                - !Ref AWS::NoValue
+              - !If
+                - InheritsFromAccount
+                - Sid: ReadAccountTags
+                  Effect: Allow
+                  Action: organizations:ListTagsForResource
+                  Resource: !Sub arn:${AWS::Partition}:organizations::*:account/*
+                - !Ref AWS::NoValue
+              - !If
                 - IsHub
                 - Sid: AssumeMemberRoles
                   Effect: Allow
@@ -398,7 +487,9 @@ Resources:
                   - !GetAtt LaunchRule.Arn
                   - !GetAtt GroupRule.Arn
                   - !If [FollowsTags, !GetAtt GroupTagsRule.Arn, !Ref AWS::NoValue]
-                  - !If [Inherits, !GetAtt NodegroupTagsRule.Arn, !Ref AWS::NoValue]
+                  - !If [FollowsEKSTags, !GetAtt NodegroupTagsRule.Arn, !Ref AWS::NoValue]
+                  - !If [FollowsEC2Resources, !GetAtt ResourceRule.Arn, !Ref AWS::NoValue]
+                  - !If [LabelsBalancers, !GetAtt BalancerRule.Arn, !Ref AWS::NoValue]
                   - !If [FollowsState, !GetAtt StateChangeRule.Arn, !Ref AWS::NoValue]
 
   RuleDeadLettersPolicy:
@@ -419,7 +510,9 @@ Resources:
                   - !GetAtt LaunchRule.Arn
                   - !GetAtt GroupRule.Arn
                   - !If [FollowsTags, !GetAtt GroupTagsRule.Arn, !Ref AWS::NoValue]
-                  - !If [Inherits, !GetAtt NodegroupTagsRule.Arn, !Ref AWS::NoValue]
+                  - !If [FollowsEKSTags, !GetAtt NodegroupTagsRule.Arn, !Ref AWS::NoValue]
+                  - !If [FollowsEC2Resources, !GetAtt ResourceRule.Arn, !Ref AWS::NoValue]
+                  - !If [LabelsBalancers, !GetAtt BalancerRule.Arn, !Ref AWS::NoValue]
                   - !If [FollowsState, !GetAtt StateChangeRule.Arn, !Ref AWS::NoValue]
 
   # Events. infra/member.yaml forwards what these rules match.
@@ -499,7 +592,7 @@ Resources:
 
   NodegroupTagsRule:
     Type: AWS::Events::Rule
-    Condition: Inherits
+    Condition: FollowsEKSTags
     Properties:
       Description: clustertag - the tags of an EKS resource change
       EventBusName: !If [IsHub, !Ref Bus, default]
@@ -509,6 +602,48 @@ Resources:
         detail:
           eventSource: [eks.amazonaws.com]
           eventName: [TagResource]
+          errorCode: [{exists: false}]
+      Targets:
+        - Id: queue
+          Arn: !GetAtt Queue.Arn
+          DeadLetterConfig: {Arn: !GetAtt RuleDeadLetters.Arn}
+
+  ResourceRule:
+    Type: AWS::Events::Rule
+    Condition: FollowsEC2Resources
+    Properties:
+      Description: clustertag - a further resource of EC2 is created or attached
+      EventBusName: !If [IsHub, !Ref Bus, default]
+      EventPattern:
+        source: [aws.ec2]
+        detail-type: [AWS API Call via CloudTrail]
+        detail:
+          eventSource: [ec2.amazonaws.com]
+          eventName:
+            - !If [LabelsVolumes, CreateVolume, !Ref AWS::NoValue]
+            - !If [LabelsVolumes, AttachVolume, !Ref AWS::NoValue]
+            - !If [LabelsSnapshots, CreateSnapshot, !Ref AWS::NoValue]
+            - !If [LabelsSnapshots, CreateSnapshots, !Ref AWS::NoValue]
+            - !If [LabelsSnapshots, CopySnapshot, !Ref AWS::NoValue]
+            - !If [LabelsAddresses, AssociateAddress, !Ref AWS::NoValue]
+          errorCode: [{exists: false}]
+      Targets:
+        - Id: queue
+          Arn: !GetAtt Queue.Arn
+          DeadLetterConfig: {Arn: !GetAtt RuleDeadLetters.Arn}
+
+  BalancerRule:
+    Type: AWS::Events::Rule
+    Condition: LabelsBalancers
+    Properties:
+      Description: clustertag - a load balancer or target group is created
+      EventBusName: !If [IsHub, !Ref Bus, default]
+      EventPattern:
+        source: [aws.elasticloadbalancing]
+        detail-type: [AWS API Call via CloudTrail]
+        detail:
+          eventSource: [elasticloadbalancing.amazonaws.com]
+          eventName: [CreateLoadBalancer, CreateTargetGroup]
           errorCode: [{exists: false}]
       Targets:
         - Id: queue

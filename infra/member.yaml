@@ -62,6 +62,14 @@ Parameters:
     Type: String
     Default: ""
     Description: As in the hub's stack.
+  Resources:
+    Type: String
+    Default: ""
+    Description: As in the hub's stack.
+  InheritFrom:
+    Type: String
+    Default: ""
+    Description: As in the hub's stack.
   StateChangeTrigger:
     Type: String
     Default: "false"
@@ -80,6 +88,16 @@ Conditions:
   FollowsState: !Equals [!Ref StateChangeTrigger, "true"]
   IsHomeRegion: !Equals [!Ref HomeRegion, !Ref AWS::Region]
   HasBoundary: !Not [!Equals [!Ref PermissionsBoundaryName, ""]]
+  # A list has a name if cutting that name out changes the list.
+  LabelsVolumes: !Not [!Equals [!Join ["", !Split [persistent-volumes, !Ref Resources]], !Ref Resources]]
+  LabelsSnapshots: !Not [!Equals [!Join ["", !Split [snapshots, !Ref Resources]], !Ref Resources]]
+  LabelsBalancers: !Not [!Equals [!Join ["", !Split [load-balancers, !Ref Resources]], !Ref Resources]]
+  LabelsInterfaces: !Not [!Equals [!Join ["", !Split [network-interfaces, !Ref Resources]], !Ref Resources]]
+  LabelsAddresses: !Not [!Equals [!Join ["", !Split [addresses, !Ref Resources]], !Ref Resources]]
+  InheritsFromCluster: !Not [!Equals [!Join ["", !Split [cluster, !Ref InheritFrom]], !Ref InheritFrom]]
+  LabelsEC2Resources: !Or [!Condition LabelsSnapshots, !Condition LabelsInterfaces, !Condition LabelsAddresses]
+  FollowsEC2Resources: !Or [!Condition LabelsVolumes, !Condition LabelsSnapshots, !Condition LabelsAddresses]
+  FollowsEKSTags: !Or [!Condition Inherits, !Condition InheritsFromCluster]
 
 Resources:
   # docs/permissions.md gives the reason for each statement.
@@ -164,6 +182,62 @@ Resources:
                   Action: eks:DescribeNodegroup
                   Resource: !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:nodegroup/*
                 - !Ref AWS::NoValue
+              - !If
+                - LabelsEC2Resources
+                - Sid: ReadResources
+                  Effect: Allow
+                  Action:
+                    - !If [LabelsSnapshots, "ec2:DescribeSnapshots", !Ref AWS::NoValue]
+                    - !If [LabelsInterfaces, "ec2:DescribeNetworkInterfaces", !Ref AWS::NoValue]
+                    - !If [LabelsAddresses, "ec2:DescribeAddresses", !Ref AWS::NoValue]
+                  Resource: "*"
+                - !Ref AWS::NoValue
+              - !If
+                - LabelsEC2Resources
+                - Sid: LabelResources
+                  Effect: Allow
+                  Action: ec2:CreateTags
+                  Resource:
+                    - !If [LabelsSnapshots, !Sub "arn:${AWS::Partition}:ec2:*:*:snapshot/*", !Ref AWS::NoValue] # its ARN has no account
+                    - !If [LabelsInterfaces, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:network-interface/*", !Ref AWS::NoValue]
+                    - !If [LabelsAddresses, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:elastic-ip/*", !Ref AWS::NoValue]
+                  Condition:
+                    ForAllValues:StringLike:
+                      aws:TagKeys: !Ref ExtraTagKeys
+                    "Null":
+                      aws:TagKeys: "false"
+                - !Ref AWS::NoValue
+              - !If
+                - LabelsBalancers
+                - Sid: ReadBalancers
+                  Effect: Allow
+                  Action:
+                    - elasticloadbalancing:DescribeLoadBalancers
+                    - elasticloadbalancing:DescribeTags
+                    - elasticloadbalancing:DescribeTargetGroups
+                  Resource: "*"
+                - !Ref AWS::NoValue
+              - !If
+                - LabelsBalancers
+                - Sid: LabelBalancers
+                  Effect: Allow
+                  Action: elasticloadbalancing:AddTags
+                  Resource:
+                    - !Sub arn:${AWS::Partition}:elasticloadbalancing:*:${AWS::AccountId}:loadbalancer/*
+                    - !Sub arn:${AWS::Partition}:elasticloadbalancing:*:${AWS::AccountId}:targetgroup/*
+                  Condition:
+                    ForAllValues:StringLike:
+                      aws:TagKeys: !Ref ExtraTagKeys
+                    "Null":
+                      aws:TagKeys: "false"
+                - !Ref AWS::NoValue
+              - !If
+                - InheritsFromCluster
+                - Sid: ReadClusters
+                  Effect: Allow
+                  Action: eks:DescribeCluster
+                  Resource: !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:cluster/*
+                - !Ref AWS::NoValue
 
   # Unnamed and one to a region, so that no region's stack waits for another's.
   ForwarderRole:
@@ -241,7 +315,7 @@ Resources:
 
   NodegroupTagsRule:
     Type: AWS::Events::Rule
-    Condition: Inherits
+    Condition: FollowsEKSTags
     Properties:
       Description: clustertag - the tags of an EKS resource change
       EventPattern:
@@ -250,6 +324,48 @@ Resources:
         detail:
           eventSource: [eks.amazonaws.com]
           eventName: [TagResource]
+          errorCode: [{exists: false}]
+      Targets:
+        - Id: hub
+          Arn: !Ref HubBusArn
+          RoleArn: !GetAtt ForwarderRole.Arn
+          DeadLetterConfig: {Arn: !GetAtt RuleDeadLetters.Arn}
+
+  ResourceRule:
+    Type: AWS::Events::Rule
+    Condition: FollowsEC2Resources
+    Properties:
+      Description: clustertag - a further resource of EC2 is created or attached
+      EventPattern:
+        source: [aws.ec2]
+        detail-type: [AWS API Call via CloudTrail]
+        detail:
+          eventSource: [ec2.amazonaws.com]
+          eventName:
+            - !If [LabelsVolumes, CreateVolume, !Ref AWS::NoValue]
+            - !If [LabelsVolumes, AttachVolume, !Ref AWS::NoValue]
+            - !If [LabelsSnapshots, CreateSnapshot, !Ref AWS::NoValue]
+            - !If [LabelsSnapshots, CreateSnapshots, !Ref AWS::NoValue]
+            - !If [LabelsSnapshots, CopySnapshot, !Ref AWS::NoValue]
+            - !If [LabelsAddresses, AssociateAddress, !Ref AWS::NoValue]
+          errorCode: [{exists: false}]
+      Targets:
+        - Id: hub
+          Arn: !Ref HubBusArn
+          RoleArn: !GetAtt ForwarderRole.Arn
+          DeadLetterConfig: {Arn: !GetAtt RuleDeadLetters.Arn}
+
+  BalancerRule:
+    Type: AWS::Events::Rule
+    Condition: LabelsBalancers
+    Properties:
+      Description: clustertag - a load balancer or target group is created
+      EventPattern:
+        source: [aws.elasticloadbalancing]
+        detail-type: [AWS API Call via CloudTrail]
+        detail:
+          eventSource: [elasticloadbalancing.amazonaws.com]
+          eventName: [CreateLoadBalancer, CreateTargetGroup]
           errorCode: [{exists: false}]
       Targets:
         - Id: hub
@@ -299,7 +415,9 @@ Resources:
                   - !GetAtt LaunchRule.Arn
                   - !GetAtt GroupRule.Arn
                   - !If [FollowsTags, !GetAtt GroupTagsRule.Arn, !Ref AWS::NoValue]
-                  - !If [Inherits, !GetAtt NodegroupTagsRule.Arn, !Ref AWS::NoValue]
+                  - !If [FollowsEKSTags, !GetAtt NodegroupTagsRule.Arn, !Ref AWS::NoValue]
+                  - !If [FollowsEC2Resources, !GetAtt ResourceRule.Arn, !Ref AWS::NoValue]
+                  - !If [LabelsBalancers, !GetAtt BalancerRule.Arn, !Ref AWS::NoValue]
                   - !If [FollowsState, !GetAtt StateChangeRule.Arn, !Ref AWS::NoValue]
 
 Outputs:

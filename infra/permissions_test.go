@@ -120,6 +120,7 @@ func exercise(cfg config.Config) (calls []awstest.Call) {
 	for n := range 40 {
 		b.Node(n, awstest.Tags(tags.GroupKey+"=g "+tags.FleetKey+"="+awstest.FleetID(n)), nil)
 	}
+	b.OneOfEachResource(0, "a")
 	a, failures := b.Build(), 0
 	var mu sync.Mutex
 	a.Before = func(_ context.Context, c awstest.Call) error {
@@ -146,15 +147,21 @@ var functionActions = []string{
 func TestTheRolesGrantWhatTheCodeCallsAndNothingElse(t *testing.T) {
 	features := []string{`inherit: ["team/*"]`, "defaultName: true", "legacyTag: never"}
 	for _, k := range kind.All {
-		if k.Setting != "" {
+		if k.Parent {
 			features = append(features, k.Setting+": true")
 		}
 	}
 	const needsTagGroups = "groupTags: {Schedule: x}\npropagate: [\"c/*\"]"
 	features = append(features, needsTagGroups)
+	// These do not depend on each other or on the features, so each round takes the next of them.
+	all := strings.Join(kind.Options(), ", ")
+	lists := []string{"", "inheritFrom: cluster", "inheritFrom: account", "inheritFrom: [account, cluster]\nresources: [" + all + "]"}
+	for _, option := range kind.Options() {
+		lists = append(lists, "resources: "+option)
+	}
 	parametersOf := parameterSource(t)
 	for on := range 1 << len(features) {
-		file := `cloudLabels: {"c/{cluster}": x, "a,b ${x?} ": y}`
+		file := `cloudLabels: {"c/{cluster}": x, "a,b ${x?} ": y}` + "\n" + lists[on%len(lists)]
 		for i, feature := range features {
 			if on>>i&1 == 1 && (feature != needsTagGroups || strings.Contains(file, "tagGroups")) {
 				file += "\n" + feature
@@ -168,6 +175,9 @@ func TestTheRolesGrantWhatTheCodeCallsAndNothingElse(t *testing.T) {
 			called = append(called, c.Action)
 			for _, id := range c.Resources {
 				ref, _ := kind.Parse(id)
+				if c.Action == kind.LoadBalancer.TagAction && ref.Kind == kind.Group {
+					ref.Kind = kind.LoadBalancer
+				}
 				written[ref.Kind] = true
 				for key := range c.Tags {
 					if arn := awstest.ARN(ref.Kind, id); !hub.mayWrite(c.Action, arn, key) || !member.mayWrite(c.Action, arn, key) {
@@ -177,15 +187,16 @@ func TestTheRolesGrantWhatTheCodeCallsAndNothingElse(t *testing.T) {
 			}
 		}
 		equal(t, file+"\nthe hub's actions", sorted(called, functionActions), hub.actions())
-		equal(t, file+"\nthe member's actions", sorted(called), member.actions())
+		equal(t, file+"\nthe member's actions", slices.DeleteFunc(sorted(called), func(action string) bool { return strings.HasPrefix(action, "organizations:") }), member.actions())
 		equal(t, file+"\nwhat doctor checks", sorted(called), sorted(cloud.Actions(&cfg)))
 		for _, r := range []role{hub, member} {
 			equal(t, file+"\nmay tag a subnet", false, r.mayWrite("ec2:CreateTags", "arn:aws:ec2:us-east-1:111122223333:subnet/subnet-1", "c/a"))
 			for _, k := range kind.All {
-				on := cfg.WritesTo(k.Name)
+				on, labelsOnly := cfg.WritesTo(k.Name), k.Setting == kind.ResourcesSetting
 				equal(t, file+"\nthe test wrote to a "+k.Name, on, written[k])
 				for key, want := range map[string]bool{
-					"c/a": on, "Other": false, "clustertag:ignore": false, "Name": on && cfg.DefaultName, tags.LegacyKey: on && cfg.LegacyTag != config.LegacyNever,
+					"c/a": on, "Other": false, "clustertag:ignore": false, "Name": on && cfg.DefaultName,
+					tags.LegacyKey: on && !labelsOnly && cfg.LegacyTag != config.LegacyNever, tags.ClusterKey("a"): on && !labelsOnly,
 				} {
 					equal(t, fmt.Sprintf("%s\nmay write %s to a %s", file, key, k.Name), want, r.mayWrite(k.TagAction, awstest.ARN(k, "x"), key))
 				}

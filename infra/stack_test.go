@@ -64,9 +64,9 @@ func deploy(t *testing.T, path string, given ...parameters) *stack {
 
 func text(s string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: s} }
 
-func split(s string) *yaml.Node {
+func split(s, separator string) *yaml.Node {
 	list := &yaml.Node{Kind: yaml.SequenceNode}
-	for item := range strings.SplitSeq(s, ",") {
+	for item := range strings.SplitSeq(s, separator) {
 		list.Content = append(list.Content, text(item))
 	}
 	return list
@@ -85,7 +85,7 @@ func (s *stack) resolve(n *yaml.Node) *yaml.Node {
 		case !ok:
 			return text(n.Value)
 		case s.Parameters[n.Value].Type == "CommaDelimitedList":
-			return split(value)
+			return split(value, ",")
 		default:
 			return text(value)
 		}
@@ -99,7 +99,7 @@ func (s *stack) resolve(n *yaml.Node) *yaml.Node {
 		}
 		return s.resolve(n.Content[2])
 	case "!Split":
-		return split(s.resolve(n.Content[1]).Value)
+		return split(s.resolve(n.Content[1]).Value, n.Content[0].Value)
 	case "!Select":
 		return s.resolve(n.Content[1]).Content[0]
 	case "!Join":

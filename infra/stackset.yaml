@@ -72,6 +72,14 @@ Parameters:
     Type: String
     Default: ""
     Description: As in the hub's stack.
+  Resources:
+    Type: String
+    Default: ""
+    Description: As in the hub's stack.
+  InheritFrom:
+    Type: String
+    Default: ""
+    Description: As in the hub's stack.
   StateChangeTrigger:
     Type: String
     Default: "false"
@@ -115,4 +123,6 @@ Resources:
         - {ParameterKey: Inherit, ParameterValue: !Ref Inherit}
         - {ParameterKey: Overwrite, ParameterValue: !Ref Overwrite}
         - {ParameterKey: Propagate, ParameterValue: !Ref Propagate}
+        - {ParameterKey: Resources, ParameterValue: !Ref Resources}
+        - {ParameterKey: InheritFrom, ParameterValue: !Ref InheritFrom}
         - {ParameterKey: StateChangeTrigger, ParameterValue: !Ref StateChangeTrigger}

@@ -11,6 +11,7 @@ import (
 	"quamina.net/go/quamina"
 
 	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/event"
 )
@@ -94,6 +95,46 @@ func TestTheHubAndTheMembersMatchTheSameEvents(t *testing.T) {
 			equal(t, name+"'s bus", "Bus", r.Bus)
 			equal(t, name+"'s dead letters", "RuleDeadLetters.Arn", r.Targets[0].DeadLetters["Arn"])
 			equal(t, name+"'s dead letters in a member", "RuleDeadLetters.Arn", rules(member)[name].Targets[0].DeadLetters["Arn"])
+		}
+	}
+}
+
+func TestEachKindsEventsAreMatchedOnlyWhileItIsOn(t *testing.T) {
+	at := awstest.Now()
+	for _, option := range append(kind.Options(), "") {
+		hub, member := deploy(t, hubTemplate, parameters{"Resources": option}), deploy(t, memberTemplate, parameters{"Resources": option})
+		for _, k := range kind.All {
+			for _, call := range k.Events {
+				e := at.Call(k.Service, call.Name, "{}", "{}")
+				for _, s := range []*stack{hub, member} {
+					equal(t, call.Name+" matches with "+option, option == k.Option, matching(t, s, e) != "")
+					equal(t, "a failed "+call.Name, "", matching(t, s, strings.Replace(e, `"eventName"`, `"errorCode":"x","eventName"`, 1)))
+				}
+			}
+		}
+	}
+	for sources, want := range map[string]string{"cluster": "NodegroupTagsRule", "account": ""} {
+		for _, template := range []string{hubTemplate, memberTemplate} {
+			equal(t, "a cluster's tags, with "+sources, want, matching(t, deploy(t, template, parameters{"InheritFrom": sources}), at.TagCluster("a")))
+		}
+	}
+}
+
+func TestEveryRuleMaySendToItsQueues(t *testing.T) {
+	type queuePolicy struct {
+		Document document `yaml:"PolicyDocument"`
+	}
+	all := parameters{"Resources": strings.Join(kind.Options(), ","), "Inherit": "K", "StateChangeTrigger": "true"}
+	for _, template := range []string{hubTemplate, memberTemplate} {
+		for _, p := range []parameters{{}, all, {"InheritFrom": "cluster"}} {
+			s := deploy(t, template, p)
+			var want []string
+			for name := range rules(s) {
+				want = append(want, name+".Arn")
+			}
+			for name, policy := range resources[queuePolicy](s, "AWS::SQS::QueuePolicy") {
+				equal(t, template+": "+name, sorted(want), sorted(policy.Document.Statement[0].Condition["ArnEquals"]["aws:SourceArn"]))
+			}
 		}
 	}
 }

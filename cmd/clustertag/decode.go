@@ -23,6 +23,8 @@ type decodedEvent struct {
 	Fleets       []string          `json:"fleets"`
 	ClientTokens []string          `json:"clientTokens,omitempty"`
 	Nodegroups   []event.Nodegroup `json:"nodegroups,omitempty"`
+	Resources    []event.Resource  `json:"resources,omitempty"`
+	Clusters     []string          `json:"clusters,omitempty"`
 	Sweep        bool              `json:"sweep,omitempty"`
 	Skipped      string            `json:"skipped,omitempty"`
 }
@@ -48,7 +50,7 @@ func (a *app) decodeCommand() *cobra.Command {
 				fmt.Fprint(out, separator, "\n    ")
 				_ = json.MarshalWrite(safe.JSONWriter{W: out}, decodedEvent{ // Flush reports a failed write
 					e.Name, e.Account, e.Region, append([]string{}, t.Instances...), append([]string{}, t.Groups...),
-					append([]string{}, t.Fleets...), t.ClientTokens, t.Nodegroups, len(t.Sweeps) > 0, e.Skipped,
+					append([]string{}, t.Fleets...), t.ClientTokens, t.Nodegroups, t.Resources, t.Clusters, len(t.Sweeps) > 0, e.Skipped,
 				}, jsonOptions, jsontext.WithIndentPrefix("    "))
 				separator = ","
 			})
@@ -74,6 +76,10 @@ func printEvent(out *bufio.Writer, e event.Event) {
 	for _, ng := range e.Targets.Nodegroups {
 		field("node group", ng.Cluster+"/"+ng.Name)
 	}
+	for _, r := range e.Targets.Resources {
+		field(r.Type, r.ID)
+	}
+	field("clusters", e.Targets.Clusters...)
 	if len(e.Targets.Sweeps) > 0 {
 		field("sweep", "the account and region")
 	}

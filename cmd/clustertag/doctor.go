@@ -52,7 +52,7 @@ func runChecks(ctx context.Context, conn *connection, account, role string) []do
 		return noCredentials(err)
 	}
 	cfg := &conn.tagger.Config
-	permissions := doctor.Permissions(ctx, region, cfg)
+	permissions := doctor.Permissions(ctx, region, cfg, at.Account)
 	if conn.embedded != nil {
 		return append(permissions, doctor.Check{Name: "deployment", Status: doctor.Unknown, Message: "a state file has no credentials, role, trail or rules"})
 	}
@@ -62,7 +62,7 @@ func runChecks(ctx context.Context, conn *connection, account, role string) []do
 	}
 	checks := []doctor.Check{{Name: "credentials", Status: doctor.OK, Message: "the account " + at.Account + " in " + at.Region}}
 	checks = append(append(checks, permissions...), doctor.Roles(ctx, sdk, cfg, at, role)...)
-	return append(checks, doctor.Trail(ctx, sdk), doctor.Rules(ctx, sdk))
+	return append(checks, doctor.Trail(ctx, sdk), doctor.Rules(ctx, sdk, cfg.Resources))
 }
 
 func (a *app) printChecks(checks []doctor.Check) error {

@@ -13,7 +13,7 @@ import (
 // Its help shows only the shared flags that it lists with usesFlags.
 const (
 	keySettings = "config clusters legacy-tag default-name cloud-labels master-cloud-labels node-cloud-labels bastion-cloud-labels " +
-		"inherit overwrite tag-groups tag-fleets group-tags propagate"
+		"resources external-managed-tags inherit inherit-from overwrite tag-groups tag-fleets group-tags propagate"
 	ruleSettings = keySettings + " volumes exclude-accounts"
 	accountFlags = "profile region endpoint-url role-name state deny"
 	writeFlags   = "dry-run state-out"

@@ -20,7 +20,9 @@ func (a *app) keysCommand() *cobra.Command {
   terraform, pulumi  provider settings that keep those tools from removing the tags
   iam                a condition for an IAM policy
   parameter          the template parameter ExtraTagKeys
-  sam                every template parameter that depends on the configuration`,
+  sam                every template parameter that depends on the configuration
+  load-balancer-controller
+                     the Helm value that keeps that controller from removing the labels`,
 		Example: `  clustertag keys --config tags.yaml
   clustertag keys --config tags.yaml --format terraform`,
 		Args:        cobra.NoArgs,
@@ -40,7 +42,7 @@ func (a *app) keysCommand() *cobra.Command {
 			return err
 		},
 	}
-	addChoice(cmd, &format, "format", "", "how to print the keys", []string{"text", "terraform", "pulumi", "iam", "parameter", "sam"})
+	addChoice(cmd, &format, "format", "", "how to print the keys", []string{"text", "terraform", "pulumi", "iam", "parameter", "sam", "load-balancer-controller"})
 	a.addOutputFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("format", "output")
 	return cmd

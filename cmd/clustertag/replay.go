@@ -36,7 +36,7 @@ func (a *app) replay(ctx context.Context, paths []string) error {
 	}
 	read, skipped := tagger.Batch{}, map[string]int{}
 	a.reader().Events(ctx, paths, func(e event.Event) {
-		switch {
+		switch e.Skipped = conn.tagger.SkipReason(e); {
 		case e.Skipped == "":
 			read.Add(tagger.Place{Account: e.Account, Region: e.Region}, e.Targets)
 		case skipped[e.Skipped] > 0 || len(skipped) < 100: // a reason can quote its event, so their number is limited

@@ -35,8 +35,8 @@ func (a *app) snapshotCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			for _, gap := range gaps {
-				a.notice("the snapshot lacks something that inherit, propagate or tagFleets would read: " + gap)
+			for _, gap := range append(gaps, region.ExportAccountTags(ctx, at.Account, &export)...) {
+				a.notice("the snapshot lacks something that some settings would read: " + gap)
 			}
 			a.saveState(conn)
 			return snapshot.State{Account: at.Account, Region: at.Region, Export: export}.Write(a.stdout)

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/clustertag/clustertag/pkg/tagger"
@@ -24,7 +27,14 @@ that have begun, and still prints what was written.`,
 			if err != nil {
 				return err
 			}
-			return a.printReport(conn, a.runSweep(cmd.Context(), conn, batch, func(tagger.Step) {}))
+			unmatched := slices.Clone(conn.tagger.Config.Inherit)
+			r := a.runSweep(cmd.Context(), conn, batch, func(step tagger.Step) {
+				unmatched = slices.DeleteFunc(unmatched, func(pattern string) bool { return slices.Contains(step.Plan.InheritMatched, pattern) })
+			})
+			for _, pattern := range unmatched {
+				a.notice(fmt.Sprintf("the pattern %q of inherit matched no key on any member, or on what was read above one; keys are case-sensitive", pattern))
+			}
+			return a.printReport(conn, r)
 		},
 	}
 	s.addFlags(cmd)

@@ -13,6 +13,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/organizations"
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/middleware"
 
@@ -71,27 +75,32 @@ func (a *Account) Tags() map[string]tags.Set {
 	for _, f := range s.Fleets {
 		all[*f.FleetId] = setOf(f.Tags)
 	}
+	for _, snap := range s.Snapshots {
+		all[*snap.SnapshotId] = setOf(snap.Tags)
+	}
+	for _, n := range s.NetworkInterfaces {
+		all[*n.NetworkInterfaceId] = setOf(n.TagSet)
+	}
+	for _, address := range s.Addresses {
+		all[*address.AllocationId] = setOf(address.Tags)
+	}
+	for _, d := range s.TagDescriptions {
+		all[d.LoadBalancerName+d.ResourceArn] = setOf(d.Tags)
+	}
 	for _, g := range s.AutoScalingGroups {
-		all[*g.AutoScalingGroupName] = tags.Set{}
-		for _, t := range g.Tags {
-			all[*g.AutoScalingGroupName][*t.Key] = aws.ToString(t.Value)
-		}
+		all[*g.AutoScalingGroupName] = setOf(g.Tags)
 	}
 	return all
 }
 
-func setOf(list []types.Tag) tags.Set {
+// setOf reads the tags of any service, as each has its own type with a Key and a Value.
+func setOf[Tag any](list []Tag) tags.Set {
 	s := tags.Set{}
-	for _, t := range list {
-		s[aws.ToString(t.Key)] = aws.ToString(t.Value)
-	}
-	return s
-}
-
-func groupTagSet(list []astypes.Tag) tags.Set {
-	s := tags.Set{}
-	for _, t := range list {
-		s[aws.ToString(t.Key)] = aws.ToString(t.Value)
+	for i := range list {
+		field := func(name string) string {
+			return aws.ToString(reflect.ValueOf(&list[i]).Elem().FieldByName(name).Interface().(*string))
+		}
+		s[field("Key")] = field("Value")
 	}
 	return s
 }
@@ -99,13 +108,22 @@ func groupTagSet(list []astypes.Tag) tags.Set {
 // SetTags tags a resource, as someone else would.
 func (a *Account) SetTags(id string, s tags.Set) {
 	var err error
-	if ref, _ := kind.Parse(id); ref.Kind == kind.Group {
+	switch ref, _ := kind.Parse(id); {
+	case strings.HasPrefix(id, "arn:"):
+		_, err = snapshot.Balancers{Account: a.Account}.AddTags(context.Background(), &elbv2.AddTagsInput{ResourceArns: []string{id}, Tags: balancerTags(s)})
+	case strings.HasPrefix(id, "classic"):
+		in := &elb.AddTagsInput{LoadBalancerNames: []string{id}}
+		for _, t := range EC2Tags(s) {
+			in.Tags = append(in.Tags, elbtypes.Tag{Key: t.Key, Value: t.Value})
+		}
+		_, err = snapshot.ClassicBalancers{Account: a.Account}.AddTags(context.Background(), in)
+	case ref.Kind == kind.Group:
 		in := &autoscaling.CreateOrUpdateTagsInput{}
 		for _, t := range EC2Tags(s) {
 			in.Tags = append(in.Tags, astypes.Tag{ResourceId: &id, Key: t.Key, Value: t.Value})
 		}
 		_, err = snapshot.AutoScaling{Account: a.Account}.CreateOrUpdateTags(context.Background(), in)
-	} else {
+	default:
 		_, err = snapshot.EC2{Account: a.Account}.CreateTags(context.Background(), &ec2.CreateTagsInput{Resources: []string{id}, Tags: EC2Tags(s)})
 	}
 	if err != nil {
@@ -121,7 +139,9 @@ func (a *Account) Open(context.Context, string, string) (*cloud.Region, error) {
 		return middleware.InitializeOutput{Result: out}, middleware.Metadata{}, err
 	})
 	sdk := aws.Config{APIOptions: []func(*middleware.Stack) error{func(s *middleware.Stack) error { return s.Initialize.Add(answer, middleware.Before) }}}
-	region := cloud.NewRegion(ec2.NewFromConfig(sdk), autoscaling.NewFromConfig(sdk), eks.NewFromConfig(sdk))
+	region := cloud.NewRegion(ec2.NewFromConfig(sdk), autoscaling.NewFromConfig(sdk), eks.NewFromConfig(sdk)).With(cloud.Clients{
+		Balancers: elbv2.NewFromConfig(sdk), ClassicBalancers: elb.NewFromConfig(sdk), Organizations: organizations.NewFromConfig(sdk),
+	})
 	if a.Paced {
 		return region.Paced(), nil
 	}
@@ -135,7 +155,7 @@ func (a *Account) call(ctx context.Context, input any) (any, error) {
 		return nil, err
 	}
 	service, method, _ := strings.Cut(strings.TrimSuffix(reflect.TypeOf(input).Elem().String(), "Input"), ".")
-	c := Call{Action: service + ":" + method}
+	c := Call{Action: strings.TrimSuffix(service, "v2") + ":" + method}
 	switch in := input.(type) {
 	case *ec2.DescribeFleetsInput:
 		c.Fleets = in.FleetIds
@@ -144,9 +164,17 @@ func (a *Account) call(ctx context.Context, input any) (any, error) {
 	case *ec2.DeleteTagsInput:
 		c.Resources, c.Tags = in.Resources, setOf(in.Tags)
 	case *autoscaling.CreateOrUpdateTagsInput:
-		c.Resources, c.Tags = []string{*in.Tags[0].ResourceId}, groupTagSet(in.Tags)
+		c.Resources, c.Tags = []string{*in.Tags[0].ResourceId}, setOf(in.Tags)
 	case *autoscaling.DeleteTagsInput:
-		c.Resources, c.Tags = []string{*in.Tags[0].ResourceId}, groupTagSet(in.Tags)
+		c.Resources, c.Tags = []string{*in.Tags[0].ResourceId}, setOf(in.Tags)
+	case *elbv2.AddTagsInput:
+		c.Resources, c.Tags = in.ResourceArns, setOf(in.Tags)
+	case *elbv2.RemoveTagsInput:
+		c.Resources = in.ResourceArns
+	case *elb.AddTagsInput:
+		c.Resources, c.Tags = in.LoadBalancerNames, setOf(in.Tags)
+	case *elb.RemoveTagsInput:
+		c.Resources = in.LoadBalancerNames
 	}
 	a.mu.Lock()
 	a.calls[c.Action]++
@@ -156,7 +184,11 @@ func (a *Account) call(ctx context.Context, input any) (any, error) {
 			return nil, err
 		}
 	}
-	client := map[string]any{"ec2": snapshot.EC2{Account: a.Account}, "autoscaling": snapshot.AutoScaling{Account: a.Account}, "eks": snapshot.EKS{Account: a.Account}}[service]
+	client := map[string]any{
+		"ec2": snapshot.EC2{Account: a.Account}, "autoscaling": snapshot.AutoScaling{Account: a.Account}, "eks": snapshot.EKS{Account: a.Account},
+		"elasticloadbalancing": snapshot.ClassicBalancers{Account: a.Account}, "elasticloadbalancingv2": snapshot.Balancers{Account: a.Account},
+		"organizations": snapshot.Organizations{Account: a.Account},
+	}[service]
 	results := reflect.ValueOf(client).MethodByName(method).Call([]reflect.Value{reflect.ValueOf(ctx), reflect.ValueOf(input)})
 	if err, failed := results[1].Interface().(error); failed {
 		return nil, err

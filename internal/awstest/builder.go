@@ -28,10 +28,10 @@ func InstanceID(n int) string { return fmt.Sprintf("i-%017x", n) }
 // VolumeID returns the id of the nth instance's root volume.
 func VolumeID(n int) string { return fmt.Sprintf("vol-%017x", n) }
 
-// NodeNumber returns n for the nth instance or its root volume, and -1 for anything else.
+// NodeNumber returns n for the nth instance, its root volume or its interface, and -1 for anything else.
 func NodeNumber(id string) int {
 	prefix, digits, _ := strings.Cut(id, "-")
-	if n, err := strconv.ParseInt(digits, 16, 32); err == nil && (prefix == "i" || prefix == "vol") {
+	if n, err := strconv.ParseInt(digits, 16, 32); err == nil && (prefix == "i" || prefix == "vol" || prefix == "eni") && n < FirstDisk {
 		return int(n)
 	}
 	return -1
@@ -50,7 +50,10 @@ func InstanceIDs(first, count int) (ids []string) {
 
 // ARN returns the ARN of a resource in the default account and region.
 func ARN(k *kind.Kind, id string) string {
-	return "arn:aws:" + k.Service + ":" + Region + ":" + AccountID + ":" + strings.ReplaceAll(strings.TrimSuffix(k.ARN, "*"), "*", "1") + id
+	if strings.HasPrefix(id, "arn:") {
+		return id
+	}
+	return strings.ReplaceAll(strings.TrimSuffix(k.ARNPattern("aws", Region, AccountID), "*"), "*", "1") + id
 }
 
 // Tags reads space-separated tags, such as "Team=web Empty=".

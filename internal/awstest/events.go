@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
+
+	"github.com/clustertag/clustertag/internal/kind"
 )
 
 // Origin is where and when events happen.
@@ -54,6 +56,31 @@ func (o Origin) TagGroup(name string) string {
 // TagNodegroup returns the event of a change to a managed node group's tags.
 func (o Origin) TagNodegroup(cluster, name string) string {
 	return o.Call("eks", "TagResource", fmt.Sprintf(`{"resourceArn":"arn:aws:eks:%s:%s:nodegroup/%s/%s/1a2b"}`, o.Region, o.Account, cluster, name), "null")
+}
+
+// TagCluster returns the event of a change to an EKS cluster's tags.
+func (o Origin) TagCluster(name string) string {
+	return o.Call("eks", "TagResource", fmt.Sprintf(`{"resourceArn":"arn:aws:eks:%s:%s:cluster/%s"}`, o.Region, o.Account, name), "null")
+}
+
+// Created returns the event that announces a resource of a kind in the setting "resources".
+// An interface has none.
+func (o Origin) Created(k *kind.Kind, id string) string {
+	switch quoted := marshal(id); {
+	case k == kind.Volume:
+		return o.Call("ec2", "CreateVolume", `{"size":"20"}`, `{"volumeId":`+quoted+`}`)
+	case k == kind.Snapshot:
+		return o.Call("ec2", "CreateSnapshot", `{"volumeId":"vol-0000000f"}`, `{"snapshotId":`+quoted+`}`)
+	case k == kind.Address:
+		return o.Call("ec2", "AssociateAddress", `{"allocationId":`+quoted+`}`, `{"associationId":"eipassoc-0000000f"}`)
+	case k == kind.TargetGroup:
+		return o.Call(k.Service, "CreateTargetGroup", `{"name":"web"}`, `{"targetGroups":[{"targetGroupArn":`+quoted+`}]}`)
+	case k == kind.LoadBalancer && strings.HasPrefix(id, "arn:"):
+		return o.Call(k.Service, "CreateLoadBalancer", `{"name":"web"}`, `{"loadBalancers":[{"loadBalancerArn":`+quoted+`}]}`)
+	case k == kind.LoadBalancer:
+		return o.Call(k.Service, "CreateLoadBalancer", `{"loadBalancerName":`+quoted+`}`, `{"dNSName":"web.example.com"}`)
+	}
+	panic("no event announces a " + k.Name)
 }
 
 // Message returns an SQS message whose receipt handle is its id.

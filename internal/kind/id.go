@@ -26,23 +26,33 @@ func ec2ID(prefix string) func(string) bool {
 	return func(s string) bool { return IsEC2ID(s) && s[:strings.LastIndexByte(s, '-')] == prefix }
 }
 
+// ARNPattern returns a pattern of the kind's ARNs in one account and region.
+func (k *Kind) ARNPattern(partition, region, account string) string {
+	if k.ARNLacksAccount {
+		account = ""
+	}
+	return arn.ARN{Partition: partition, Service: k.Service, Region: region, AccountID: account, Resource: k.ARN}.String()
+}
+
 // Ref names a resource. Account and Region are known only from an ARN.
 type Ref struct {
 	Kind                *Kind
 	ID, Account, Region string
 }
 
-// Parse reads an id or an ARN. Any other text is the name of a group, as a
-// group can be called anything.
+// Parse reads an id or an ARN. Any other text is taken for the name of a group, which can be
+// called anything. It may also be the name of a classic load balancer.
 func Parse(text string) (Ref, error) {
 	a, err := arn.Parse(text)
 	isARN := err == nil
 	_, idInARN, _ := strings.Cut(a.Resource, "/")
 	for _, k := range All {
-		switch {
-		case isARN && a.Service == k.Service && glob.Match(k.ARN, a.Resource) && k.ValidID(idInARN):
+		switch isOfKind := isARN && a.Service == k.Service && glob.Match(k.ARN, a.Resource); {
+		case isOfKind && k.ValidID(idInARN):
 			return Ref{k, idInARN, a.AccountID, a.Region}, nil
-		case k != Group && k.ValidID(text):
+		case isOfKind && k.ValidID(text):
+			return Ref{k, text, a.AccountID, a.Region}, nil
+		case k != Group && k != LoadBalancer && k.ValidID(text):
 			return Ref{Kind: k, ID: text}, nil
 		}
 	}

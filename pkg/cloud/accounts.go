@@ -13,6 +13,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/organizations"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/clustertag/clustertag/internal/awsid"
@@ -28,9 +31,10 @@ type Accounts struct {
 	identity chan struct{} // held while self is read or looked up
 	self     string
 
-	mu      sync.Mutex
-	roles   map[string]*aws.CredentialsCache // by ARN
-	regions map[[2]string]*Region
+	mu          sync.Mutex
+	roles       map[string]*aws.CredentialsCache // by ARN
+	regions     map[[2]string]*Region
+	accountTags *cachedAccountTags
 }
 
 // NewAccounts returns Accounts that assume roleName in other accounts. With an
@@ -116,13 +120,16 @@ func (a *Accounts) Open(ctx context.Context, account, region string) (*Region, e
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if a.accountTags == nil { // with this account's own credentials, as member accounts may not read those tags
+		a.accountTags = newCachedAccountTags(organizations.NewFromConfig(a.base, func(o *organizations.Options) { o.Region = region }))
+	}
 	key := [2]string{account, region}
 	if a.regions[key] == nil {
 		cfg.APIOptions = append(slices.Clip(cfg.APIOptions), noteLostAnswers)
 		a.regions[key] = NewRegion(
 			ec2.NewFromConfig(cfg, func(o *ec2.Options) { o.Retryer = retry.AddWithErrorCodes(o.Retryer, "ConcurrentTagAccess") }),
 			autoscaling.NewFromConfig(cfg), eks.NewFromConfig(cfg),
-		).Paced()
+		).With(Clients{Balancers: elbv2.NewFromConfig(cfg), ClassicBalancers: elb.NewFromConfig(cfg), Organizations: a.accountTags}).Paced()
 	}
 	return a.regions[key], nil
 }

@@ -30,6 +30,12 @@ var drivers = map[*kind.Kind]driver{
 	kind.Volume:   volumeDriver{},
 	kind.Group:    groupDriver{},
 	kind.Fleet:    fleetDriver{},
+
+	kind.Snapshot:         snapshotDriver,
+	kind.LoadBalancer:     balancerDriver{kind.LoadBalancer},
+	kind.TargetGroup:      balancerDriver{kind.TargetGroup},
+	kind.NetworkInterface: interfaceDriver,
+	kind.Address:          addressDriver,
 }
 
 // CurrentTags is what a resource is tagged with now.

@@ -13,8 +13,12 @@ import (
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/plan"
 )
+
+// errNoClient is for a caller whose own clients lack a call.
+var errNoClient error = &smithy.GenericAPIError{Code: "NoClient", Message: "the Region has no client for this call", Fault: smithy.FaultClient}
 
 func errorCode(err error) string {
 	if api, ok := errors.AsType[smithy.APIError](err); ok {
@@ -29,13 +33,13 @@ func classify(err error) plan.Code {
 	switch code := errorCode(err); {
 	case code == "UnauthorizedOperation", code == "AccessDenied", code == "AccessDeniedException":
 		return plan.Denied
-	case strings.HasSuffix(code, ".NotFound"), strings.HasSuffix(code, "NotFoundException"),
-		strings.HasSuffix(code, ".VersionNotFound"), strings.HasSuffix(code, ".Malformed"), code == "InvalidID",
+	case strings.HasSuffix(code, "NotFound"), strings.HasSuffix(code, "NotFoundException"),
+		strings.HasSuffix(code, ".Malformed"), code == "InvalidID",
 		code == "ValidationError" && strings.Contains(strings.ToLower(errorText(err)), "not found"):
 		return plan.NotFound
 	case code == "TagPolicyViolation":
 		return plan.TagPolicy
-	case code == "TagLimitExceeded", code == "LimitExceeded":
+	case code == "TagLimitExceeded", code == "LimitExceeded", code == "TooManyTags":
 		return plan.TagLimit
 	case code == "InvalidParameterValue", code == "InvalidParameter", code == "InvalidParameterCombination",
 		code == "ValidationError", code == "Unsupported", code == "UnsupportedOperation", code == "OperationNotPermitted":
@@ -97,12 +101,23 @@ var grantingParameter = map[string]string{
 	"eks:DescribeNodegroup":              "Inherit",
 	"ec2:DescribeLaunchTemplateVersions": "Propagate",
 	"ec2:GetInstanceMetadataDefaults":    "Propagate",
+	"eks:DescribeCluster":                "InheritFrom",
+	listAccountTags:                      "InheritFrom",
 }
 
 func denied(action string) *plan.Problem {
 	fix := "grant it"
-	if parameter, ok := grantingParameter[action]; ok {
+	parameter := grantingParameter[action]
+	for _, k := range kind.All {
+		if k.Setting == kind.ResourcesSetting && (slices.Contains(k.ReadActions, action) || k.TagAction == action && k.Service != "ec2") {
+			parameter = k.Parameter()
+		}
+	}
+	if parameter != "" {
 		fix += " (the template parameter " + parameter + " does)"
+	}
+	if action == listAccountTags {
+		fix += " in the management account or a delegated administrator"
 	}
 	return &plan.Problem{Code: plan.Denied, Message: fmt.Sprintf(`%s is denied; %s, then run "clustertag sweep"`, action, fix)}
 }

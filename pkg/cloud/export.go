@@ -6,6 +6,8 @@ import (
 
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
+	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/plan"
@@ -21,6 +23,27 @@ type Export struct {
 	LaunchTemplateVersions []types.LaunchTemplateVersion
 	AccountLevel           *types.InstanceMetadataDefaultsResponse
 	Nodegroups             []ExportedNodegroup
+
+	Snapshots                []types.Snapshot
+	LoadBalancers            []elbv2types.LoadBalancer
+	LoadBalancerDescriptions []elbtypes.LoadBalancerDescription // the classic ones
+	TargetGroups             []elbv2types.TargetGroup
+	TagDescriptions          []ExportedBalancerTags
+	NetworkInterfaces        []types.NetworkInterface
+	Addresses                []types.Address
+
+	Clusters    []ExportedCluster
+	AccountTags []types.Tag
+
+	// UnreadActions has the reads that failed. The embedded account refuses them, so that what was
+	// not read does not pass for absent.
+	UnreadActions []string
+}
+
+// ExportedCluster is what the rules read of an EKS cluster.
+type ExportedCluster struct {
+	Name string   `json:"name"`
+	Tags tags.Set `json:"tags"`
 }
 
 // ExportedNodegroup is what the rules read of an EKS managed node group.
@@ -30,13 +53,15 @@ type ExportedNodegroup struct {
 	Tags    tags.Set `json:"tags"`
 }
 
-// Export reads everything that a rule could need. It fails if it cannot list a kind
-// of resource. gaps describes any other read that failed; only "inherit",
-// "propagate" and "tagFleets" need those.
+// Export reads everything that a rule could need, but for the account's tags. It fails if it
+// cannot list one of the kinds that make up nodes. gaps describes any other read that failed;
+// the default configuration needs none of those.
 func (r *Region) Export(ctx context.Context) (e Export, gaps []string, err error) {
 	for _, k := range kind.All {
 		switch problem := drivers[k].list(ctx, r, &e); {
 		case problem == nil:
+		case k.Setting == kind.ResourcesSetting:
+			gaps = append(gaps, e.noteUnread(k.ReadActions[0], problem))
 		case problem.Untried:
 			gaps = append(gaps, problem.Message)
 		default:
@@ -44,7 +69,40 @@ func (r *Region) Export(ctx context.Context) (e Export, gaps []string, err error
 		}
 	}
 	gaps = append(gaps, r.exportOptional(ctx, &e)...)
-	return e, gaps, ctx.Err()
+	return e, slices.Compact(append(gaps, r.exportClusters(ctx, &e)...)), ctx.Err()
+}
+
+// noteUnread records a read that failed, and returns its message.
+func (e *Export) noteUnread(action string, problem *plan.Problem) string {
+	if !slices.Contains(e.UnreadActions, action) {
+		e.UnreadActions = append(e.UnreadActions, action)
+	}
+	return problem.Message
+}
+
+func (r *Region) exportClusters(ctx context.Context, e *Export) (gaps []string) {
+	names, problem := r.EKSClusters(ctx)
+	if problem != nil {
+		e.noteUnread("eks:DescribeCluster", problem)
+		return []string{e.noteUnread("eks:ListClusters", problem)}
+	}
+	for _, name := range names {
+		link := r.EKSCluster(ctx, name)
+		if link.Unread != nil && !link.Unread.Has(plan.NotFound) {
+			gaps = []string{e.noteUnread("eks:DescribeCluster", link.Unread)}
+		}
+		e.Clusters = append(e.Clusters, ExportedCluster{name, link.Tags})
+	}
+	return gaps
+}
+
+// ExportAccountTags adds an account's tags to an export. If it cannot, it describes the gap.
+func (r *Region) ExportAccountTags(ctx context.Context, account string, e *Export) (gaps []string) {
+	link := r.AccountTags(ctx, account)
+	if e.AccountTags = ec2Tags(link.Tags); link.Unread != nil {
+		return []string{e.noteUnread(listAccountTags, link.Unread)}
+	}
+	return nil
 }
 
 // exportOptional adds the launch templates and node groups that the exported

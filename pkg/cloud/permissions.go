@@ -16,11 +16,16 @@ import (
 // Actions returns the IAM actions that tagging needs under a configuration.
 func Actions(cfg *config.Config) (actions []string) {
 	for _, k := range kind.All {
-		if k.Parent || cfg.WritesTo(k.Name) {
-			actions = append(actions, k.ReadActions...)
+		needed := k.ReadActions
+		if cfg.WritesTo(k.Name) {
+			needed = append(slices.Clip(needed), k.TagAction)
+		} else if !k.Parent {
+			continue
 		}
-		if cfg.WritesTo(k.Name) && !slices.Contains(actions, k.TagAction) {
-			actions = append(actions, k.TagAction)
+		for _, action := range needed {
+			if !slices.Contains(actions, action) {
+				actions = append(actions, action)
+			}
 		}
 	}
 	if len(cfg.Propagate) > 0 {
@@ -28,6 +33,12 @@ func Actions(cfg *config.Config) (actions []string) {
 	}
 	if len(cfg.Inherit) > 0 {
 		actions = append(actions, "eks:DescribeNodegroup")
+	}
+	if slices.Contains(cfg.InheritFrom, config.FromCluster) {
+		actions = append(actions, "eks:DescribeCluster")
+	}
+	if slices.Contains(cfg.InheritFrom, config.FromAccount) {
+		actions = append(actions, listAccountTags)
 	}
 	return actions
 }
@@ -45,6 +56,10 @@ func (r *Region) Probe(ctx context.Context, action, cluster string) *plan.Proble
 		_, err = r.ec2.GetInstanceMetadataDefaults(ctx, &ec2.GetInstanceMetadataDefaultsInput{DryRun: aws.Bool(true)})
 	case action == "eks:DescribeNodegroup":
 		if problem := r.Nodegroup(ctx, plan.NodegroupID{Cluster: "clustertag-probe", Name: "clustertag-probe"}).Unread; !problem.Has(plan.NotFound) {
+			return problem
+		}
+	case action == "eks:DescribeCluster":
+		if problem := r.EKSCluster(ctx, "clustertag-probe").Unread; !problem.Has(plan.NotFound) {
 			return problem
 		}
 	case action == "ec2:CreateTags":

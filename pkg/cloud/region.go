@@ -1,4 +1,4 @@
-// Package cloud is the only package that calls EC2, Auto Scaling, EKS and STS.
+// Package cloud is the only package that calls the services whose resources are tagged.
 // It does the paging, batching and pacing, and classifies errors. It makes as few
 // calls as it can, because the clusters' own controllers share EC2's rate limits.
 package cloud
@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/organizations"
 	"golang.org/x/time/rate"
 )
 
@@ -40,6 +41,7 @@ type Region struct {
 	ec2    ec2API
 	groups autoScalingAPI
 	eks    eksAPI
+	more   Clients
 	pace   *rate.Limiter // nil for no pacing
 }
 
@@ -47,6 +49,19 @@ type Region struct {
 // which are the SDK's or stand in for them.
 func NewRegion(ec2 ec2API, groups autoScalingAPI, eks eksAPI) *Region {
 	return &Region{ec2: ec2, groups: groups, eks: eks}
+}
+
+// Clients are those that NewRegion does not take. A read that needs one which is nil gives a finding.
+type Clients struct {
+	Balancers        balancerAPI        // Elastic Load Balancing, version 2
+	ClassicBalancers classicBalancerAPI // and version 1
+	Organizations    organizations.ListTagsForResourceAPIClient
+}
+
+// With gives the Region further clients, and returns it.
+func (r *Region) With(more Clients) *Region {
+	r.more = more
+	return r
 }
 
 // Paced limits the Region's writes to 30% of EC2's bucket for CreateTags

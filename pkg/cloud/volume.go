@@ -40,6 +40,12 @@ func (r *Region) UnattachedVolumes(ctx context.Context) (map[string]plan.Volume,
 	return volumes, r.describeVolumes(ctx, exactFilter("status", []string{"available"}), addVolumes(volumes))
 }
 
+// AllVolumes returns the region's volumes, or with a problem some of them.
+func (r *Region) AllVolumes(ctx context.Context) (map[string]plan.Volume, *plan.Problem) {
+	volumes := map[string]plan.Volume{}
+	return volumes, r.describeVolumes(ctx, nil, addVolumes(volumes))
+}
+
 func (r *Region) describeVolumes(ctx context.Context, filters []types.Filter, visit func(*ec2.DescribeVolumesOutput)) *plan.Problem {
 	return readProblem("ec2:DescribeVolumes", eachPage(ctx, ec2.NewDescribeVolumesPaginator(r.ec2, &ec2.DescribeVolumesInput{
 		Filters: filters, MaxResults: aws.Int32(volumePageSize), IncludeManagedResources: aws.Bool(true),

@@ -89,7 +89,7 @@ func (w *Writer) Apply(ctx context.Context, writes []*Write) {
 // missing, and each service its own outages, so they do not share a queue.
 func (w *Writer) queueFor(k *kind.Kind) *writeQueue {
 	for _, q := range w.queues {
-		if q.kind.Setting == k.Setting && q.kind.TagAction == k.TagAction {
+		if q.kind.SwitchedOnBy() == k.SwitchedOnBy() && q.kind.TagAction == k.TagAction {
 			return q
 		}
 	}

@@ -85,8 +85,8 @@ func (w *Writer) problem(k *kind.Kind, r refusal, deniedLabels []string) *plan.P
 		return failed(action, r.err)
 	case code == plan.Denied && w.remove:
 		return &plan.Problem{Code: code, Message: action + " is denied; undo needs credentials that may delete tags"}
-	case code == plan.Denied && k.MayRefuseTags:
-		return &plan.Problem{Code: code, Message: action + " is denied on " + k.Name + "s; check the template parameters " + k.Parameter + " and ExtraTagKeys"}
+	case code == plan.Denied && k.LabelsOnly:
+		return &plan.Problem{Code: code, Message: action + " is denied on " + k.Plural() + "; check the template parameters " + k.Parameter() + " and ExtraTagKeys"}
 	case code == plan.Denied && len(deniedLabels) > 0:
 		problem := denied(action)
 		problem.Message += "; if it is granted, add the labels " + strings.Join(deniedLabels, ", ") + " to the template parameter ExtraTagKeys"

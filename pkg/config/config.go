@@ -3,7 +3,6 @@ package config
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/clustertag/clustertag/internal/glob"
 	"github.com/clustertag/clustertag/internal/kind"
@@ -20,10 +19,14 @@ type Config struct {
 	ExcludeAccounts []string
 	RoleName        string
 
+	Resources           []string // the kinds to label besides nodes, such as "snapshots"
+	ExternalManagedTags []string
+
 	DefaultName bool
 	CloudLabels Labels
 	Rules       []Rule
 	Inherit     Patterns
+	InheritFrom []string // FromCluster and FromAccount
 	Overwrite   Patterns
 	Adopt       []Adoption
 
@@ -32,6 +35,12 @@ type Config struct {
 	GroupTags Labels
 	Propagate Patterns
 }
+
+// The values of the setting "inheritFrom".
+const (
+	FromCluster = "cluster"
+	FromAccount = "account"
+)
 
 // Volumes says which of a member's volumes are tagged.
 type Volumes int
@@ -71,6 +80,7 @@ type Adoption struct {
 // When selects resources. All of the fields that are set must match.
 type When struct {
 	Cluster, Role, Group, Nodegroup, Account, Region Patterns
+	Namespace                                        Patterns
 	Tags                                             map[string]string // key to pattern
 }
 
@@ -79,29 +89,6 @@ type Patterns []string
 
 // Match reports whether s matches one of the patterns.
 func (p Patterns) Match(s string) bool { return glob.Any(p, s) }
-
-// Labels are tags whose keys and values may hold {cluster} and {role}.
-type Labels map[string]string
-
-// Fill returns the labels with their placeholders filled in.
-func (l Labels) Fill(cluster, role string) tags.Set {
-	if len(l) == 0 {
-		return nil
-	}
-	filled := make(tags.Set, len(l))
-	// Two keys can fill in alike; the sorted order makes the winner the same in every run.
-	for _, key := range tags.Set(l).Keys() {
-		if k := fill(key, cluster, role); !filled.Has(k) {
-			filled[k] = fill(l[key], cluster, role)
-		}
-	}
-	return filled
-}
-
-func fill(s, cluster, role string) string {
-	// The role goes in first, so that a cluster named "{role}" stays text.
-	return strings.ReplaceAll(strings.ReplaceAll(s, "{role}", role), "{cluster}", cluster)
-}
 
 var roles = []string{tags.ControlPlane, tags.Bastion, tags.Node}
 
@@ -113,7 +100,7 @@ func (c *Config) Covers(cluster string) bool {
 // WritesTo reports whether resources of a type, such as "fleet", are tagged.
 func (c *Config) WritesTo(resourceType string) bool {
 	k := kind.Named(resourceType)
-	return k != nil && (k.Setting == "" || k == kind.Group && c.TagGroups || k == kind.Fleet && c.TagFleets)
+	return k != nil && (k.Setting == "" || k == kind.Group && c.TagGroups || k == kind.Fleet && c.TagFleets || slices.Contains(c.Resources, k.Option))
 }
 
 // IsGroupTag reports whether the key is in any groupTags for this cluster, even
@@ -121,8 +108,10 @@ func (c *Config) WritesTo(resourceType string) bool {
 func (c *Config) IsGroupTag(key, cluster string) bool {
 	has := func(labels Labels) bool {
 		for template := range labels {
-			if slices.ContainsFunc(roles, func(role string) bool { return fill(template, cluster, role) == key }) {
-				return true
+			for _, role := range roles {
+				if pattern, _ := anyResource(cluster, role, "*").fill(template); glob.Match(pattern, key) {
+					return true
+				}
 			}
 		}
 		return false

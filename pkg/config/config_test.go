@@ -176,7 +176,7 @@ func TestBadFilesAreRefusedWithPlaceAndCause(t *testing.T) {
 		{`cloudLabels: {"a*": x}`, ":1:15:", "wildcard"},
 		{"cloudLabels: {" + strings.Repeat("é", 129) + ": x}", ":1:15:", "129 characters"},
 		{"cloudLabels: {K: " + strings.Repeat("v", 257) + "}", ":1:18:", "257 characters"},
-		{`cloudLabels: {K: "{region}"}`, ":1:18:", "unknown placeholder {region}"},
+		{`cloudLabels: {K: "{zone}"}`, ":1:18:", "unknown placeholder {zone}"},
 		{"groupTags: {K: v}", ":1:12:", "groupTags needs tagGroups"},
 		{"rules: [{groupTags: {K: v}}]", ":1:21:", "groupTags needs tagGroups"},
 		{"propagate: [K]", ":1:12:", "propagate needs tagGroups"},

@@ -36,8 +36,8 @@ func (c *Config) labelKeys(clusters Patterns) (keys []string) {
 				continue
 			}
 			for _, cluster := range clusters {
-				keys = append(keys, rule.CloudLabels.Fill(cluster, role).Keys()...)
-				keys = append(keys, rule.GroupTags.Fill(cluster, role).Keys()...)
+				keys = append(keys, rule.CloudLabels.For(anyResource(cluster, role, "*")).Keys()...)
+				keys = append(keys, rule.GroupTags.For(anyResource(cluster, role, "*")).Keys()...)
 			}
 		}
 	}

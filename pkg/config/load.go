@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -57,6 +58,9 @@ func load(src Sources, file io.Reader) (Config, error) {
 	}
 	if err := d.checkCombination(); err != nil {
 		return Config{}, err
+	}
+	if len(d.Resources) > 0 && len(d.Inherit)+len(d.CloudLabels)+len(d.Rules) == 0 {
+		d.warnings = append(d.warnings, errors.New("resources has no effect: those kinds get labels only, and there are no cloudLabels, rules or inherit"))
 	}
 	if src.Warn != nil {
 		for _, warning := range d.warnings {

@@ -47,6 +47,8 @@ func (d *decoder) adoption(n node) error {
 		return n.errorf("an adopt rule needs a cluster")
 	case len(a.When.Cluster) > 0:
 		return n.errorf("an adopt rule cannot use when.cluster: it is for resources that name no cluster")
+	case len(a.When.Namespace) > 0:
+		return n.errorf("an adopt rule cannot use when.namespace: it is for nodes and their groups, which have none")
 	case len(a.When.Group) == 0 && len(a.When.Tags) == 0:
 		return n.errorf("an adopt rule needs when.group or when.tags, or it would adopt every instance")
 	}
@@ -65,6 +67,7 @@ func (d *decoder) when(w *When, n node) error {
 		"cluster": into(&w.Cluster, nonEmptyPatterns), "role": into(&w.Role, rolePatterns),
 		"group": into(&w.Group, nonEmptyPatterns), "nodegroup": into(&w.Nodegroup, nonEmptyPatterns),
 		"account": into(&w.Account, nonEmptyPatterns), "region": into(&w.Region, nonEmptyPatterns),
+		"namespace": into(&w.Namespace, nonEmptyPatterns),
 		"tags": func(n node) error {
 			pairs, err := n.entries()
 			if err == nil && len(pairs) == 0 {

@@ -1,10 +1,12 @@
 package config
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/clustertag/clustertag/internal/awsid"
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
@@ -64,6 +66,12 @@ func Settings() []Setting {
 				d.RoleName = n.text
 				return nil
 			}},
+		listSetting("resources", "KINDS", "also label these", kind.Options(), func(c *Config) *[]string { return &c.Resources }),
+		{Name: "externalManagedTags", Value: "KEYS", Help: "the keys that the AWS Load Balancer Controller has been told to leave alone",
+			parse: parseCSV, decode: func(d *decoder, n node) (err error) {
+				d.ExternalManagedTags, err = texts(n, checkExactKey)
+				return err
+			}},
 		switchSetting("defaultName", "add a Name tag such as <cluster>-worker where there is none", func(c *Config) *bool { return &c.DefaultName }),
 		{Name: "cloudLabels", Value: "LABELS", Help: "labels for every node and its volumes, as key=value,key=value",
 			parse: parseLabels, decode: func(d *decoder, n node) error { return d.addLabels(&d.CloudLabels, n) }},
@@ -75,6 +83,8 @@ func Settings() []Setting {
 				d.Inherit, err = texts(n, d.checkInheritPattern)
 				return err
 			}},
+		listSetting("inheritFrom", "SOURCES", "also take values from the tags of the EKS cluster or the account", []string{FromCluster, FromAccount},
+			func(c *Config) *[]string { return &c.InheritFrom }),
 		{Name: "overwrite", Value: "PATTERNS", Help: "replace the existing values of labels with these keys",
 			parse: parseCSV, decode: func(d *decoder, n node) (err error) {
 				d.Overwrite, err = texts(n, checkKeyPattern)
@@ -98,6 +108,20 @@ func choiceSetting[Index ~int](name, choices, help string, field func(*Config) *
 	return Setting{Name: name, Value: choices, Help: help, decode: func(d *decoder, n node) error {
 		i, err := n.choice(strings.Split(choices, "|")...)
 		*field(&d.Config) = Index(i)
+		return err
+	}}
+}
+
+// listSetting sets a field to some of the choices.
+func listSetting(name, value, help string, choices []string, field func(*Config) *[]string) Setting {
+	all := strings.Join(choices, ", ")
+	return Setting{Name: name, Value: value, Help: help + ": " + all, parse: parseCSV, decode: func(d *decoder, n node) (err error) {
+		*field(&d.Config), err = texts(n, func(item node) error {
+			if !slices.Contains(choices, item.text) {
+				return item.wrongType("one of " + all)
+			}
+			return nil
+		})
 		return err
 	}}
 }

@@ -2,7 +2,7 @@ package config
 
 import (
 	"cmp"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/clustertag/clustertag/internal/awsid"
@@ -56,6 +56,19 @@ func (d *decoder) checkInheritPattern(n node) error {
 	return checkKeyPattern(n)
 }
 
+func checkExactKey(n node) error {
+	if strings.Contains(n.text, "*") {
+		return n.errorf("%.60q has a *, but the controller takes only exact keys", n.text)
+	}
+	if p := placeholder.FindString(n.text); p != "" {
+		return n.errorf("%s is not filled in here; give the exact key", p)
+	}
+	if tags.Reserved(n.text) {
+		return n.errorf("%.60q is reserved, so it cannot be a label", n.text)
+	}
+	return nil
+}
+
 func checkClusterName(n node) error {
 	if name, err := n.string(); err != nil || strings.ContainsAny(name, "*{} ") {
 		return cmp.Or(err, n.wrongType("the name of one cluster"))
@@ -65,8 +78,6 @@ func checkClusterName(n node) error {
 	}
 	return nil
 }
-
-var placeholder = regexp.MustCompile(`\{ *[A-Za-z_.][\w.-]* *\}`)
 
 // addLabels checks a mapping of labels and adds it, replacing labels with the same keys.
 func (d *decoder) addLabels(into *Labels, n node) error {
@@ -99,13 +110,15 @@ func checkLabel(p pair) error {
 	}
 	for _, n := range []node{p.key, p.value} {
 		for _, found := range placeholder.FindAllString(n.text, -1) {
-			if found != "{cluster}" && found != "{role}" {
-				return n.errorf("unknown placeholder %.40s; there are {cluster} and {role}", found)
+			if !slices.Contains(placeholderNames, found) {
+				return n.errorf("unknown placeholder %.40s; there are %s", found, strings.Join(placeholderNames, ", "))
 			}
 		}
 	}
 	// A label that is too long even with the shortest names filled in can never be written.
-	key, value := fill(p.key.text, "x", tags.Node), fill(p.value.text, "x", tags.Node)
+	shortest := anyResource("x", tags.Node, "x")
+	key, _ := shortest.fill(p.key.text)
+	value, _ := shortest.fill(p.value.text)
 	if err := tags.Validate(key, ""); err != nil {
 		return p.key.errorf("%v", err)
 	}

@@ -46,6 +46,17 @@ func ofFleet(ids ...string) event.Targets {
 	return t
 }
 
+func createSnapshots(item string) string {
+	return at.Call("ec2", "CreateSnapshots", "{}", `{"CreateSnapshotsResponse":{"snapshotSet":{"item":`+item+`}}}`)
+}
+
+func resources(kind string, ids ...string) (t event.Targets) {
+	for _, id := range ids {
+		t.Resources = append(t.Resources, event.Resource{Type: kind, ID: id})
+	}
+	return t
+}
+
 const omitted = `{"omitted":true,"reason":"responseElements too large"}`
 
 var withTargets = map[string]event.Targets{
@@ -53,6 +64,13 @@ var withTargets = map[string]event.Targets{
 	at.RunInstances("i-0a1b2c3d"): {Instances: []string{"i-0a1b2c3d"}},
 	run("null", `{"instancesSet":{"items":[{"instanceId":"`+i1+`","attachment":{"instanceId":7}}]}}`): {Instances: []string{i1}},
 	stateChange(i1, "running"): {Instances: []string{i1}},
+
+	at.TagCluster("a"): {Clusters: []string{"a"}},
+	at.Call("ec2", "AttachVolume", `{"volumeId":"vol-0000000a"}`, omitted):                                   resources("volume", "vol-0000000a"),
+	at.Call("ec2", "CopySnapshot", `{"sourceSnapshotId":"snap-0000000b"}`, `{"snapshotId":"snap-0000000a"}`): resources("snapshot", "snap-0000000a"),
+	createSnapshots(`{"snapshotId":"snap-0000000a"}`):                                                        resources("snapshot", "snap-0000000a"),
+	createSnapshots(`[{"snapshotId":"snap-0000000b"},{"snapshotId":"snap-0000000a"}]`):                       resources("snapshot", "snap-0000000a", "snap-0000000b"),
+	at.Created(kind.LoadBalancer, "a1b2"):                                                                    resources("load-balancer", "a1b2"),
 
 	// Only an instant fleet is skipped for having no instance. Others can launch later.
 	createFleet(`""`):                          ofFleet(),
@@ -117,12 +135,16 @@ func TestEventsWithoutTargetsSayWhy(t *testing.T) {
 		at.Call("ec2", "CreateFleet", "null", "null"):                                       "names no instance",
 		at.CreateGroup(""):    "names no group",
 		at.CreateFleet(fleet): "an instant fleet that launched nothing",
-		run(`{"instancesSet":7,"dryRun":"true"}`, "null"):                                                       "dry run",
-		at.Call("gamelift", "CreateFleet", "[]", "7"):                                                           "not an event that",
-		at.Call("eks", "TagResource", `{"resourceArn":"arn:aws:eks:us-east-1:111122223333:cluster/a"}`, "null"): "not a node group",
-		strings.Replace(at.RunInstances(i1), `"aws.ec2"`, `"my.aws.ec2"`, 1):                                    "does not log",
-		stateChange(i1, "pending"):                                                                              "not running",
-		`{"detail-type":"Scheduled Event","source":"aws.events","detail":{}}`:                                   "not an event that",
+		run(`{"instancesSet":7,"dryRun":"true"}`, "null"):                                                               "dry run",
+		at.Call("gamelift", "CreateFleet", "[]", "7"):                                                                   "not an event that",
+		at.Call("eks", "TagResource", `{"resourceArn":"arn:aws:eks:us-east-1:111122223333:addon/a/vpc-cni/1"}`, "null"): "not a node group",
+		at.Call("ec2", "CreateVolume", "{}", `"omitted"`):                                                               "names no volume",
+		at.Call("ec2", "AssociateAddress", `{"publicIp":"192.0.2.1"}`, "{}"):                                            "names no address",
+		at.Created(kind.LoadBalancer, awstest.ARN(kind.LoadBalancer, "gwy/a/1")):                                        "gateway",
+		at.Call("lightsail", "CreateLoadBalancer", `{"loadBalancerName":"a"}`, "{}"):                                    "not an event",
+		strings.Replace(at.RunInstances(i1), `"aws.ec2"`, `"my.aws.ec2"`, 1):                                            "does not log",
+		stateChange(i1, "pending"):                                                                                      "not running",
+		`{"detail-type":"Scheduled Event","source":"aws.events","detail":{}}`:                                           "not an event that",
 	} {
 		e, err := event.Decode([]byte(data))
 		if err != nil || !strings.Contains(e.Skipped, want) || !cmp.Equal(e.Targets, event.Targets{}) {

@@ -32,17 +32,21 @@ var calls = map[[2]string]func(*record, *Event) error{
 	{"ec2.amazonaws.com", "CreateFleet"}:                    (*record).createFleet,
 	{"autoscaling.amazonaws.com", "CreateAutoScalingGroup"}: (*record).createGroup,
 	{"autoscaling.amazonaws.com", "CreateOrUpdateTags"}:     (*record).tagGroups,
-	{"eks.amazonaws.com", "TagResource"}:                    (*record).tagNodegroup,
+	{"eks.amazonaws.com", "TagResource"}:                    (*record).tagEKSResource,
 }
 
 const dryRun = "a dry run"
 
 func (r *record) decodeCall(e *Event) error {
 	e.Name = r.EventName
-	switch decode, ok := calls[[2]string{r.EventSource, r.EventName}]; {
+	decode := calls[[2]string{r.EventSource, r.EventName}]
+	if decode == nil {
+		decode = resourceCall(r.EventSource, r.EventName)
+	}
+	switch {
 	case r.EventSource == "":
 		return errors.New("eventSource is missing")
-	case !ok:
+	case decode == nil:
 		e.Skipped = notOfInterest
 	case strings.HasSuffix(r.ErrorCode, "DryRunOperation"):
 		e.Skipped = dryRun
@@ -91,9 +95,12 @@ func (r *record) tagGroups(e *Event) error {
 	return err
 }
 
-var nodegroupARN = regexp.MustCompile(`^arn:[a-z-]+:eks:[a-z0-9-]+:[0-9]+:nodegroup/([\w-]+)/([\w-]+)/`)
+var (
+	nodegroupARN = regexp.MustCompile(`^arn:[a-z-]+:eks:[a-z0-9-]+:[0-9]+:nodegroup/([\w-]+)/([\w-]+)/`)
+	clusterARN   = regexp.MustCompile(`^arn:[a-z-]+:eks:[a-z0-9-]+:[0-9]+:cluster/([\w-]+)$`)
+)
 
-func (r *record) tagNodegroup(e *Event) error {
+func (r *record) tagEKSResource(e *Event) error {
 	var request struct {
 		ARN string `json:"resourceArn"`
 	}
@@ -107,8 +114,10 @@ func (r *record) tagNodegroup(e *Event) error {
 	}
 	if m := nodegroupARN.FindStringSubmatch(arn); m != nil {
 		e.Targets.Nodegroups = []Nodegroup{{Cluster: m[1], Name: m[2]}}
+	} else if m := clusterARN.FindStringSubmatch(arn); m != nil {
+		e.Targets.Clusters = []string{m[1]}
 	} else {
-		e.Skipped = "the resource is not a node group"
+		e.Skipped = "the resource is not a node group or a cluster"
 	}
 	return nil
 }

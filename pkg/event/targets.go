@@ -17,6 +17,8 @@ type Targets struct {
 	FleetOf      map[string]string // the fleet that an event says launched an instance
 	ClientTokens []string          // the instances launched with each
 	Nodegroups   []Nodegroup       // the groups behind each
+	Resources    []Resource
+	Clusters     []string // all that belongs to each of these EKS clusters
 	// Sweeps asks for every instance whose id ends in one of these; "" is the
 	// whole region.
 	Sweeps []string
@@ -35,6 +37,8 @@ func (t *Targets) Add(other Targets) {
 	t.Fleets = appendSet(t.Fleets, other.Fleets, compact)
 	t.ClientTokens = appendSet(t.ClientTokens, other.ClientTokens, compact)
 	t.Nodegroups = appendSet(t.Nodegroups, other.Nodegroups, compactNodegroups)
+	t.Resources = appendSet(t.Resources, other.Resources, compactResources)
+	t.Clusters = appendSet(t.Clusters, other.Clusters, compact)
 	t.Sweeps = appendSet(t.Sweeps, other.Sweeps, compact)
 	for instance, fleet := range other.FleetOf {
 		if t.FleetOf == nil {
@@ -58,7 +62,7 @@ func appendSet[T any](set, more []T, dedupe func([]T) []T) []T {
 func (t *Targets) Compact() {
 	t.Instances, t.Groups, t.Fleets = compact(t.Instances), compact(t.Groups), compact(t.Fleets)
 	t.ClientTokens, t.Sweeps = compact(t.ClientTokens), compact(t.Sweeps)
-	t.Nodegroups = compactNodegroups(t.Nodegroups)
+	t.Nodegroups, t.Resources, t.Clusters = compactNodegroups(t.Nodegroups), compactResources(t.Resources), compact(t.Clusters)
 	if len(t.Sweeps) > 0 && t.Sweeps[0] == "" {
 		t.Sweeps = t.Sweeps[:1]
 	}
@@ -73,9 +77,17 @@ func compactNodegroups(s []Nodegroup) []Nodegroup {
 	return slices.Compact(s)
 }
 
+func compactResources(s []Resource) []Resource {
+	slices.SortFunc(s, func(a, b Resource) int { return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.ID, b.ID)) })
+	return slices.Compact(s)
+}
+
 func (t *Targets) check() error {
 	t.Compact()
 	byKind := map[*kind.Kind][]string{kind.Instance: t.Instances, kind.Group: t.Groups, kind.Fleet: t.Fleets}
+	for _, r := range t.Resources {
+		byKind[kind.Named(r.Type)] = append(byKind[kind.Named(r.Type)], r.ID)
+	}
 	for _, k := range kind.All {
 		if i := slices.IndexFunc(byKind[k], func(id string) bool { return !k.ValidID(id) }); i >= 0 {
 			return fmt.Errorf("%.60q is not %s", byKind[k][i], k.IDName)

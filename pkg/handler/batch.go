@@ -34,7 +34,7 @@ func (h *Handler) handleBatch(ctx context.Context, messages []events.SQSMessage)
 	var list []event.Event
 	var readable []events.SQSMessage
 	for _, m := range messages {
-		e, err := decode([]byte(m.Body))
+		e, err := h.decode([]byte(m.Body))
 		if err != nil {
 			log.ErrorContext(ctx, "unreadable message", "messageId", m.MessageId, "error", err.Error())
 			retries = append(retries, retry{m, unreadableRetryDelay})
@@ -64,12 +64,12 @@ func (h *Handler) handleBatch(ctx context.Context, messages []events.SQSMessage)
 	return response
 }
 
-// splitSweep sends a sweep of a whole region to the parts queue, as sixteen sweeps by
+// splitSweep sends a sweep of a whole region, or for a changed cluster, to the parts queue, as sixteen sweeps by
 // the last digit of the instance id. Another try would start at the first page
 // again, and might never reach the last. A part is never split, so no message
 // returns to its own queue.
 func (h *Handler) splitSweep(ctx context.Context, log *slog.Logger, e event.Event) bool {
-	if h.PartsURL == "" || !slices.Contains(e.Targets.Sweeps, "") {
+	if h.PartsURL == "" || !slices.Contains(e.Targets.Sweeps, "") && len(e.Targets.Clusters) == 0 {
 		return false
 	}
 	var parts []string

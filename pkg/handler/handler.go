@@ -49,7 +49,7 @@ func (h *Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 
 func (h *Handler) handleSingleEvent(ctx context.Context, payload []byte) ([]byte, error) {
 	log := newLogger(ctx, h.Output)
-	e, err := decode(payload)
+	e, err := h.decode(payload)
 	if err != nil {
 		log.ErrorContext(ctx, "unreadable event", "error", err.Error())
 		return nil, fmt.Errorf("unreadable event: %w", err)
@@ -63,8 +63,9 @@ func (h *Handler) handleSingleEvent(ctx context.Context, payload []byte) ([]byte
 	return marshalAnswer(r)
 }
 
-func decode(data []byte) (event.Event, error) {
+func (h *Handler) decode(data []byte) (event.Event, error) {
 	e, err := event.Decode(data)
+	e.Skipped = h.Tagger.SkipReason(e)
 	switch {
 	case err != nil:
 		return e, err

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -16,6 +18,8 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/tagger"
 	"github.com/clustertag/clustertag/pkg/tags"
@@ -28,13 +32,13 @@ var simulationSeeds = flag.Uint64("simulation.seeds", 30, "how many accounts the
 
 const (
 	editWindow       = 5 * time.Second
-	simulatedConfig  = "{inherit: [Name, Team], cloudLabels: {Env: prod}, overwrite: [Env]}"
+	simulatedConfig  = "{inherit: [Name, Team], inheritFrom: cluster, cloudLabels: {Env: prod}, overwrite: [Env], resources: [%s]}"
 	simulatedNodes   = 60
 	simulatedCluster = 20 // nodes
 )
 
 // drawPolicy denies by resource, cluster, key or value, or by two of those together.
-func drawPolicy(random *rand.Rand) awstest.Policy {
+func drawPolicy(random *rand.Rand, ids []string) awstest.Policy {
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	draw := func() func(id, key, value string) bool {
 		switch random.IntN(5) {
@@ -48,9 +52,9 @@ func drawPolicy(random *rand.Rand) awstest.Policy {
 			denied := pick("team0", "team1", "owned")
 			return func(_, _, value string) bool { return value == denied }
 		}
-		denied, count := map[string]bool{}, []int{1, 6, 40, 100, 2*simulatedNodes - 2}[random.IntN(5)]
-		for _, n := range random.Perm(2 * simulatedNodes)[:count] {
-			denied[[]func(int) string{awstest.InstanceID, awstest.VolumeID}[n%2](n/2)] = true
+		denied, count := map[string]bool{}, []int{1, 6, 40, 100, len(ids) - 2}[random.IntN(5)]
+		for _, n := range random.Perm(len(ids))[:count] {
+			denied[ids[n]] = true
 		}
 		return func(id, _, _ string) bool { return denied[id] }
 	}
@@ -64,7 +68,8 @@ func drawPolicy(random *rand.Rand) awstest.Policy {
 // shared is an account that other people edit too. It knows what an undo must leave.
 type shared struct {
 	*unreliable
-	t *testing.T
+	t         *testing.T
+	resources []string // of the kinds in the setting "resources"
 
 	mu       sync.Mutex
 	policy   awstest.Policy
@@ -83,7 +88,7 @@ func (s *shared) edit(random *rand.Rand) {
 	defer s.mu.Unlock()
 	n := random.IntN(simulatedNodes)
 	id, key, value := awstest.VolumeID(n), "Name", "their-disk"
-	switch random.IntN(6) {
+	switch random.IntN(8) {
 	case 0:
 		key, value = fmt.Sprint("kubernetes.io/cluster/c", n/simulatedCluster), tags.Shared
 	case 1:
@@ -92,6 +97,10 @@ func (s *shared) edit(random *rand.Rand) {
 		id, key, value = awstest.InstanceID(n), ignoreKey, "true"
 	case 3:
 		key, value = "Team", "their-team"
+	case 4:
+		id, key, value = s.resources[random.IntN(len(s.resources))], "Team", "their-team"
+	case 5:
+		id, key, value = s.resources[random.IntN(len(s.resources))], ignoreKey, "true"
 	}
 	if _, again := s.editedAt[[2]string{id, key}]; !again {
 		s.SetTags(id, tags.Set{key: value})
@@ -110,7 +119,7 @@ func (s *shared) before(ctx context.Context, c awstest.Call) error {
 	} else if err := s.unreliable.before(ctx, c); err != nil {
 		return err
 	}
-	if c.Action != "ec2:CreateTags" {
+	if len(c.Resources) == 0 || c.Action == "ec2:DeleteTags" {
 		return nil
 	}
 	s.mu.Lock()
@@ -171,7 +180,18 @@ func newShared(t *testing.T, random *rand.Rand, seed uint64) *shared {
 			b.Volumes[n].Tags = awstest.EC2Tags(tags.Set{"Env": fmt.Sprint("old", n)})
 		}
 	}
-	s := &shared{t: t, policy: drawPolicy(random), editedAt: map[[2]string]time.Time{}, seen: map[string]int{}, unreliable: &unreliable{
+	var resources []string
+	for n := 0; n < simulatedNodes; n += simulatedCluster {
+		b.Clusters = append(b.Clusters, cloud.ExportedCluster{Name: fmt.Sprint("c", n/simulatedCluster), Tags: tags.Set{"Team": "team0"}})
+		for _, r := range b.OneOfEachResource(n, fmt.Sprint("c", n/simulatedCluster)) {
+			resources = append(resources, r.ID)
+		}
+	}
+	ids := slices.Clone(resources)
+	for n := range simulatedNodes {
+		ids = append(ids, awstest.InstanceID(n), awstest.VolumeID(n))
+	}
+	s := &shared{t: t, resources: resources, policy: drawPolicy(random, ids), editedAt: map[[2]string]time.Time{}, seen: map[string]int{}, unreliable: &unreliable{
 		Account: b.Build(), start: time.Now(), faults: map[string]int{},
 		reads: rate.NewLimiter(20, 100), writes: rate.NewLimiter(10, 100), random: rand.New(rand.NewPCG(5, seed)),
 	}}
@@ -199,7 +219,7 @@ func (s *shared) allowedButLacking(tg tagger.Tagger) (count int) {
 }
 
 func TestEveryPromiseHoldsThroughDenialsEditsAndKills(t *testing.T) {
-	cfg, seen := awstest.Config(t, simulatedConfig), map[string]int{}
+	cfg, seen := awstest.Config(t, fmt.Sprintf(simulatedConfig, strings.Join(kind.Options(), ","))), map[string]int{}
 	defer debug.SetGCPercent(debug.SetGCPercent(1000))
 	for seed := range *simulationSeeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -230,7 +250,7 @@ func TestEveryPromiseHoldsThroughDenialsEditsAndKills(t *testing.T) {
 				sweep := event.Sweep(awstest.AccountID, awstest.Region, "")
 				for start := time.Now(); time.Since(start) < 30*time.Second; {
 					killAfter := time.Duration(500+random.IntN(20_000)) * time.Millisecond
-					invoke(killAfter, []string{sweep, awstest.Now().TagGroup("g1")}[random.IntN(2)], launch(random.IntN(simulatedNodes)))
+					invoke(killAfter, []string{sweep, awstest.Now().TagGroup("g1"), awstest.Now().TagCluster("c2")}[random.IntN(3)], launch(random.IntN(simulatedNodes)))
 				}
 				editing.Wait()
 

@@ -10,7 +10,7 @@ import (
 // Type is a kind of resource.
 type Type string
 
-// The kinds of resource that are tagged.
+// The kinds that make up nodes. The others are named as in reports, such as "load-balancer".
 const (
 	TypeInstance Type = "instance"
 	TypeVolume   Type = "volume"
@@ -28,6 +28,7 @@ const (
 	KeptButOwned        Code = "kept-but-owned"       // A volume outlives its instance but is marked owned or has KubernetesCluster, so deleting the cluster may delete it.
 	ConflictingClusters Code = "conflicting-clusters" // Tags name several clusters. Remove the wrong one.
 	ProvisionerManaged  Code = "provisioner-managed"  // The cluster key is not written, or does not propagate, because another tool might then remove nodes.
+	ControllerManaged   Code = "controller-managed"   // A controller would remove the label again. The message names its setting to use instead.
 	MetadataTags        Code = "metadata-tags"        // Tags in instance metadata forbid a key, or its propagation.
 	TagLimit            Code = "tag-limit"            // The resource has no room for every tag.
 	InvalidTag          Code = "invalid-tag"          // A tag is too long or reserved once filled in, or AWS refuses it.
@@ -42,7 +43,9 @@ const (
 
 // Undone reports whether a finding with this code means that work is left to do.
 // It is unrelated to the command "undo".
-func (c Code) Undone() bool { return c != AWSManaged && c != Ignored && c != KeptButOwned }
+func (c Code) Undone() bool {
+	return c != AWSManaged && c != ControllerManaged && c != Ignored && c != KeptButOwned
+}
 
 // Problem is why something was not read or not written. Its message leaves the
 // resource out, so that problems with one cause are equal.
@@ -100,7 +103,7 @@ type Decision struct {
 	Type      Type
 	Cluster   string // empty if the resource is left alone
 	Ownership string
-	Instance  string // for a volume, its instance
+	Instance  string // the instance of a node's volume, of an interface or of an address
 	Reason    string // the rule that decided
 	Evidence  []string
 	Tags      []Tag
@@ -129,9 +132,7 @@ func (d *Decision) leaveUnread(prefix string, unread *Problem) {
 }
 
 func (p *planner) addEvidence(d *Decision, who string, s tags.Set) {
-	if p.inv.Explain && len(s.Clusters()) > 0 {
-		d.Evidence = append(d.Evidence, who+" has "+s.Evidence().String())
-	} else if p.inv.Explain {
-		d.Evidence = append(d.Evidence, who+" names no cluster")
+	if p.inv.Explain {
+		d.Evidence = append(d.Evidence, who+" "+describeEvidence(s.Evidence()))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/tags"
@@ -66,7 +67,8 @@ func drawInventory(t *rapid.T) *plan.Inventory {
 		for _, device := range []string{"/dev/sda1", "/dev/sdb"} {
 			id := i.ID + device
 			i.Mappings = append(i.Mappings, plan.Mapping{Device: device, Volume: id, DeleteOnTermination: one(t, true, true, false)})
-			inv.Volumes[id] = plan.Volume{Tags: one(t, tags.Set{}, drawTags(t)), Unread: drawUnread(t)}
+			inv.Volumes[id] = plan.Volume{Tags: one(t, tags.Set{}, drawTags(t)), AttachedTo: []string{i.ID}, Unread: drawUnread(t)}
+			inv.VolumesToo = append(inv.VolumesToo, id)
 		}
 		inv.Instances = append(inv.Instances, i)
 	}
@@ -83,7 +85,34 @@ func drawInventory(t *rapid.T) *plan.Inventory {
 		members := slices.DeleteFunc(slices.Clone(inv.Instances), func(i plan.Instance) bool { return i.Tags[tags.FleetKey] != id })
 		inv.Fleets[id] = plan.Fleet{Tags: drawTags(t), Deleted: rarely(t), Members: &plan.Witnesses{Instances: members}}
 	}
+	drawResources(t, inv)
 	return inv
+}
+
+// drawResources adds persistent volumes, a few of the other kinds, and the links above a node group.
+func drawResources(t *rapid.T, inv *plan.Inventory) {
+	inv.AccountTags, inv.EKSClusters = &plan.Link{Tags: drawTags(t), Unread: drawUnread(t)}, map[string]plan.Link{}
+	for _, cluster := range []string{"a", "b"} {
+		inv.EKSClusters[cluster] = plan.Link{Tags: drawTags(t), Unread: drawUnread(t)}
+	}
+	ownTags := func() tags.Set {
+		return merged(one(t, nil, drawTags(t), drawTags(t)), awstest.Tags(one(t, "", service, claim, byLBC+"ingress.k8s.aws/stack=shop/web", "kubernetes.io/service-name=shop/web",
+			"eks:eni:owner=x "+ownedByA, "node.k8s.amazonaws.com/instance_id=x", "cluster.k8s.amazonaws.com/name=a", "ebs.csi.aws.com/cluster-name=a", "k8s.io/etcd/main=a")))
+	}
+	instances := func() []string { return one(t, nil, []string{one(t, inv.Instances...).ID}) }
+	inv.Volumes["disk"], inv.VolumesToo = plan.Volume{Tags: ownTags(), AttachedTo: instances()}, append(inv.VolumesToo, "disk")
+	for _, k := range kind.All {
+		if k.Setting != kind.ResourcesSetting {
+			continue
+		}
+		r := plan.Resource{Type: plan.Type(k.Name), ID: k.Name, Tags: ownTags(), Managed: rarely(t)}
+		if k.OfInstance {
+			r.Instances = instances()
+		} else if k == kind.Snapshot {
+			r.Volume = one(t, "disk", "", one(t, inv.VolumesToo...))
+		}
+		inv.Resources = append(inv.Resources, r)
+	}
 }
 
 const groupOnly = "only-for-groups"
@@ -107,9 +136,11 @@ func drawConfig(t *rapid.T) *config.Config {
 	cfg := &config.Config{
 		Volumes: one(t, config.RootVolume, config.LaunchedVolumes), LegacyTag: one(t, config.LegacyInherit, config.LegacyAlways, config.LegacyNever),
 		Clusters: one(t, nil, nil, config.Patterns{"a"}), DefaultName: one(t, false, true), TagGroups: one(t, false, true), TagFleets: one(t, false, true),
-		CloudLabels: labels(one(t, "{role}", "1")), Inherit: patterns(), Overwrite: one(t, patterns(), config.Patterns{"*"}),
+		CloudLabels: labels(one(t, "{role}", "1", "owned", "{nodegroup}", "{namespace}")), Inherit: patterns(), Overwrite: one(t, patterns(), config.Patterns{"*"}),
 		Rules: []config.Rule{{When: when(), CloudLabels: labels("first")}, {When: config.When{Nodegroup: config.Patterns{"gpu"}}, CloudLabels: labels("second")}},
 	}
+	cfg.Resources, cfg.InheritFrom = one(t, kind.Options(), some(t, 3, kind.Options()...)), some(t, 2, config.FromCluster, config.FromAccount)
+	cfg.ExternalManagedTags = some(t, 2, "K", "L")
 	for _, cluster := range some(t, 2, "a", "b") {
 		cfg.Adopt = append(cfg.Adopt, config.Adoption{When: when(), Cluster: cluster, Ownership: one(t, tags.Owned, tags.Shared)})
 	}

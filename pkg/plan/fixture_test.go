@@ -175,6 +175,10 @@ func applied(before *plan.Inventory, p plan.Plan) *plan.Inventory {
 		v.Tags = after(id, v.Tags)
 		inv.Volumes[id] = v
 	}
+	inv.Resources = slices.Clone(inv.Resources)
+	for n, r := range inv.Resources {
+		inv.Resources[n].Tags = after(r.ID, r.Tags)
+	}
 	for name, g := range inv.Groups {
 		g.Tags = after(name, g.Tags)
 		inv.Groups[name] = g

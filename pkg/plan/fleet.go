@@ -23,13 +23,15 @@ func (p *planner) fleet(id string) {
 			named = p.clusterOfInstances(&d, f.Members)
 		}
 	}
-	d.Ownership = f.Tags.Ownership(d.Cluster)
+	if d.Ownership = f.Tags.Ownership(d.Cluster); d.Cluster != "" {
+		p.noteInheritable(f.Tags)
+	}
 	switch {
 	case !p.cfg.TagFleets:
 		markNotTagged(&d)
 	case d.Cluster != "":
 		s.cluster = d.Cluster
-		l := p.labeler(s)
+		l, unread := p.linkedLabeler(s)
 		l.noDefaultName = "a fleet gets no default name"
 		planned := newTagPlan(&d, f.Tags)
 		if d.Ownership == "" {
@@ -37,7 +39,10 @@ func (p *planner) fleet(id string) {
 		}
 		// Keys under "inherit" are the only ones that a fleet passes down. Writing
 		// none of them keeps the fleet's labels from reaching its instances.
-		labels := l.resolve(f.Tags)
+		var labels []Tag
+		if l.orHoldBack(unread, &d) != nil {
+			labels = l.resolve(f.Tags)
+		}
 		for i, t := range labels {
 			if p.cfg.Inherit.Match(t.Key) {
 				labels[i].Action, labels[i].Why = Skip, "the key is under inherit, so the fleet would pass this value to its instances"

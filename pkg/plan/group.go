@@ -48,6 +48,7 @@ func (p *planner) group(name string) *groupPlan {
 	}
 	if s.cluster != "" {
 		planned.given = p.labeler(s).fromConfiguration()
+		p.noteInheritable(g.Tags)
 	}
 	switch {
 	case !p.cfg.TagGroups:
@@ -77,16 +78,19 @@ func (p *planner) decideParent(d *Decision, s subject) {
 // markNotTagged is for a resource whose kind is turned off. It gets no findings,
 // because no work on it was asked for.
 func markNotTagged(d *Decision) {
-	d.Problems = nil
-	d.Reason += "; " + kind.Named(d.Type).Setting + " is off"
+	d.Tags, d.Problems = nil, nil
+	if k := kind.Named(d.Type); k.Option != "" {
+		d.Reason += `; the setting "resources" does not have ` + k.Option
+	} else {
+		d.Reason += "; " + k.Setting + " is off"
+	}
 }
 
 func (p *planner) tagGroup(d *Decision, g Group, s subject) tags.Set {
 	groupTags := p.configuredTags(s, "groupTags", p.cfg.GroupTags, func(r config.Rule) config.Labels { return r.GroupTags })
 	labels := map[string]Tag{}
-	l := p.labeler(s)
-	chain, unread := p.nodegroupAncestor(d.Cluster, g.Tags)
-	l.chain, l.forGroup = chain, true
+	l, unread := p.linkedLabeler(s, g.Tags)
+	l.forGroup = true
 	if l.orHoldBack(unread, d) != nil {
 		for _, t := range l.resolve(g.Tags) {
 			if p.wouldChangeInstances(l, t, s) {
@@ -126,18 +130,20 @@ func (p *planner) wouldChangeInstances(l *labeler, t Tag, group subject) bool {
 // sameForAllInstances reports whether the configuration gives every instance of a group one value for a key.
 func (p *planner) sameForAllInstances(key string, group subject) bool {
 	for _, rule := range append([]config.Rule{{CloudLabels: p.cfg.CloudLabels}}, p.cfg.Rules...) {
-		var values []string
-		roles := []string{tags.Node, tags.ControlPlane, tags.Bastion}
-		for _, role := range roles {
-			if value, ok := rule.CloudLabels.Fill(group.cluster, role)[key]; ok {
-				values = append(values, value)
+		// An instance may have any role, and any node group or none.
+		values := map[string]int{}
+		variants := []subject{group, {role: tags.Node}, {role: tags.ControlPlane, nodegroup: "x"}, {role: tags.Bastion, nodegroup: "y"}}
+		for _, variant := range variants {
+			variant.cluster = group.cluster
+			if value, ok := rule.CloudLabels.For(p.placeholders(variant))[key]; ok {
+				values[value]++
 			}
 		}
 		forGroup := rule.When
 		forGroup.Role, forGroup.Nodegroup, forGroup.Tags = nil, nil, nil
 		if len(values) > 0 && p.matches(forGroup, group) {
 			testsInstance := len(rule.When.Role)+len(rule.When.Nodegroup)+len(rule.When.Tags) > 0
-			return !testsInstance && len(values) == len(roles) && len(distinct(values)) == 1
+			return !testsInstance && slices.Contains(slices.Collect(maps.Values(values)), len(variants))
 		}
 	}
 	return false

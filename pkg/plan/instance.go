@@ -9,48 +9,57 @@ import (
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
-// memberInstance is what the rules for volumes need to know about their instance.
-type memberInstance struct {
-	*Instance
-	cluster, ownership string
-	after              tags.Set // its tags once the plan is applied
-	labels             *labeler // nil if labels are held back
+// instancePlan is the decision on an instance, with what its volumes, interfaces and addresses need to know.
+type instancePlan struct {
+	membership
+	instance *Instance
+
+	// These are set for a member of a selected cluster.
+	after        tags.Set // its tags once the plan is applied
+	labels       *labeler // with the instance at the end of the chain
+	labelsUnread *Problem // if set, labels are held back
 }
 
+// instance adds the decisions on an instance and its volumes to the plan.
 func (p *planner) instance(i *Instance) {
-	m := p.decideMembership(i)
-	if m.Cluster == "" || !p.isSelected(m.Cluster) {
-		p.addDecision(m.Decision, m.named)
+	n := p.planInstance(i)
+	if n.labels == nil {
+		p.addDecision(n.Decision, n.named)
 		for _, mapping := range i.Mappings {
 			p.noteUncovered(mapping.Volume, "its instance ", i.ID, " is left alone")
 		}
 		return
 	}
-	labels, unread := p.instanceLabels(i, &m)
-	n := memberInstance{Instance: i, cluster: m.Cluster, ownership: m.Ownership, labels: labels.orHoldBack(unread, &m.Decision)}
-	planned := newTagPlan(&m.Decision, i.Tags)
+	covered := p.coveredVolumes(i, &n.Decision)
+	p.addDecision(n.Decision, nil)
+	for _, c := range covered {
+		p.volume(n, c)
+	}
+}
+
+func (p *planner) planInstance(i *Instance) *instancePlan {
+	n := &instancePlan{membership: p.decideMembership(i), instance: i}
+	if p.instances[i.ID] = n; n.Cluster == "" || !p.isSelected(n.Cluster) {
+		return n
+	}
+	labels, unread := p.instanceLabels(i, &n.membership)
+	planned := newTagPlan(&n.Decision, i.Tags)
 	planned.metadataTags = i.MetadataTags
 
 	// Labels that are held back count too, as a later run will write them.
 	wantInstanceClusterKey(planned, slices.Collect(maps.Keys(labels.configured)))
 	// kops deletes a group with all of its instances. It does not look at fleets.
-	inherited := slices.ContainsFunc(m.parents, func(parent parent) bool {
-		return parent.kind == TypeGroup && parent.tags[tags.LegacyKey] == m.Cluster && namesNoOtherCluster(parent.tags, m.Cluster)
+	inherited := slices.ContainsFunc(n.parents, func(parent parent) bool {
+		return parent.kind == TypeGroup && parent.tags[tags.LegacyKey] == n.Cluster && namesNoOtherCluster(parent.tags, n.Cluster)
 	})
-	p.legacyKey(planned, m.Ownership == tags.Owned, inherited)
-	if n.labels != nil {
-		planned.wantLabels(n.labels.resolve(i.Tags))
+	p.legacyKey(planned, n.Ownership == tags.Owned, inherited)
+	if labels.orHoldBack(unread, &n.Decision) != nil {
+		planned.wantLabels(labels.resolve(i.Tags))
 	}
 	n.after = planned.finish()
-
-	covered := p.coveredVolumes(i, &m.Decision)
-	p.addDecision(m.Decision, nil)
-	if n.labels != nil {
-		n.labels.chain = append(n.labels.chain, ancestor{name: "instance " + i.ID, tags: n.after})
-	}
-	for _, c := range covered {
-		p.volume(n, c)
-	}
+	p.noteInheritable(n.after)
+	n.labels, n.labelsUnread = labels.below(ancestor{name: "instance " + i.ID, tags: n.after}), unread
+	return n
 }
 
 // legacyKey decides on KubernetesCluster. kops deletes whatever has it, shared
@@ -81,10 +90,6 @@ func (p *planner) legacyKey(s *tagPlan, deletedWithCluster, inherited bool) {
 
 // instanceLabels returns the labels of a member, and the problem of an ancestor that could not be read.
 func (p *planner) instanceLabels(i *Instance, m *membership) (*labeler, *Problem) {
-	l := p.labeler(p.subject(i, m.parents, m.Cluster))
-	if i.Tags.Karpenter() {
-		l.noDefaultName = "Karpenter names its nodes itself"
-	}
 	sources := []tags.Set{i.Tags}
 	var chain []ancestor
 	var unread *Problem
@@ -100,7 +105,10 @@ func (p *planner) instanceLabels(i *Instance, m *membership) (*labeler, *Problem
 			chain = append(chain, link)
 		}
 	}
-	nodegroup, problem := p.nodegroupAncestor(m.Cluster, sources...)
-	l.chain = slices.Concat(nodegroup, chain)
+	l, problem := p.linkedLabeler(p.subject(i, m.parents, m.Cluster), sources...)
+	l.chain = append(l.chain, chain...)
+	if i.Tags.Karpenter() {
+		l.noDefaultName = "Karpenter names its nodes itself"
+	}
 	return l, cmp.Or(problem, unread)
 }

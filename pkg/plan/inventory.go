@@ -12,17 +12,26 @@ type Inventory struct {
 	Account, Region string
 
 	// What to decide on. The instances' volumes and parents are decided too.
-	Instances []Instance
-	GroupsToo []string // groups to decide on besides those of the instances
-	FleetsToo []string // fleets, likewise
+	Instances  []Instance
+	GroupsToo  []string   // groups to decide on besides those of the instances
+	FleetsToo  []string   // fleets, likewise
+	VolumesToo []string   // volumes, which are decided on if they are persistent ones
+	Resources  []Resource // of the other kinds in the setting "resources"
 
 	Volumes    map[string]Volume
 	Groups     map[string]Group
 	Fleets     map[string]Fleet
 	Nodegroups map[NodegroupID]Nodegroup
 
+	// These are read when a plan asks for them.
+	Owners      map[string]Owner
+	EKSClusters map[string]Link
+	AccountTags *Link
+
 	// Only limits the plan to one cluster, without changing any decision.
 	Only string
+	// Among, if not empty, limits it to several in the same way.
+	Among []string
 	// Explain fills in each decision's Evidence, and the plan's Uncovered.
 	Explain bool
 }
@@ -75,6 +84,36 @@ type Volume struct {
 	AttachedTo []string
 	SizeGiB    int32
 	Unread     *Problem
+}
+
+// isPersistent reports whether the volume falls under the rule for persistent volumes, and not under its instance's.
+func (v Volume) isPersistent() bool { return v.Tags.Storage() || len(v.AttachedTo) == 0 }
+
+func (v Volume) resource(id string) Resource {
+	return Resource{Type: TypeVolume, ID: id, Tags: v.Tags, Managed: v.Managed, Instances: v.AttachedTo, Unread: v.Unread}
+}
+
+// Resource is something that a cluster creates besides its nodes, such as a snapshot or a load balancer.
+type Resource struct {
+	Type      Type
+	ID        string
+	Tags      tags.Set
+	Managed   bool     // operated by AWS
+	Instances []string // those that it is attached to
+	Volume    string   // the one that it is a snapshot of
+	Unread    *Problem
+}
+
+// Owner is an instance that is read because a resource is attached to it. It is not decided on.
+type Owner struct {
+	Instance
+	Unread *Problem
+}
+
+// Link is an EKS cluster or an account, at the top of the chain of labels.
+type Link struct {
+	Tags   tags.Set
+	Unread *Problem
 }
 
 // Group is an Auto Scaling group.

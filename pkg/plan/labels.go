@@ -11,8 +11,8 @@ import (
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
-// ancestor is a resource further up the chain of node group, group, fleet,
-// instance and volume.
+// ancestor is a resource further up the chain of account, EKS cluster, node group,
+// group, fleet, instance and volume.
 type ancestor struct {
 	kind  Type
 	name  string
@@ -34,6 +34,7 @@ type labeler struct {
 	noDefaultName string     // why the resource does not get it, if it does not
 	chain         []ancestor // the farthest first
 	forGroup      bool
+	keepsName     bool
 }
 
 func (p *planner) labeler(s subject) *labeler {
@@ -53,7 +54,7 @@ func (p *planner) labeler(s subject) *labeler {
 func (p *planner) configuredTags(s subject, setting string, global config.Labels, of func(config.Rule) config.Labels) map[string]candidate {
 	out := map[string]candidate{}
 	add := func(labels config.Labels, from string) {
-		for key, value := range labels.Fill(s.cluster, s.role) {
+		for key, value := range labels.For(p.placeholders(s)) {
 			if _, taken := out[key]; !taken {
 				out[key] = candidate{value, from}
 			}
@@ -68,24 +69,19 @@ func (p *planner) configuredTags(s subject, setting string, global config.Labels
 	return out
 }
 
-// nodegroupAncestor returns the top of the chain: the managed node group named by
-// the first of the sets that names one.
-func (p *planner) nodegroupAncestor(cluster string, sets ...tags.Set) ([]ancestor, *Problem) {
-	for _, s := range sets {
-		id, ok := NodegroupOf(s)
-		if !ok {
-			continue
-		}
-		switch ng, read := p.inv.Nodegroups[id]; {
-		case !read || ng.Unread.Has(NotFound) || id.Cluster != cluster:
-		case ng.Unread != nil:
-			return nil, ng.Unread
-		case namesNoOtherCluster(ng.Tags, cluster):
-			return []ancestor{{name: "node group " + id.Name, tags: ng.Tags}}, nil
-		}
-		break
-	}
-	return nil, nil
+// below returns the labeler of what comes after a further link in the chain.
+func (l *labeler) below(link ancestor) *labeler {
+	next := *l
+	next.chain = append(slices.Clip(l.chain), link)
+	return &next
+}
+
+// forResource returns the labeler of a kind in the setting "resources". It gets no default name,
+// and keeps its Name, because kops and Gardener look things up by that.
+func (l *labeler) forResource() *labeler {
+	next := *l
+	next.defaultName, next.keepsName = "", true
+	return &next
 }
 
 // orHoldBack returns l. If an ancestor could not be read, it records a finding and returns nil.
@@ -93,7 +89,7 @@ func (l *labeler) orHoldBack(unread *Problem, d *Decision) *labeler {
 	if unread == nil {
 		return l
 	}
-	if len(l.configured) > 0 || l.cfg.DefaultName || len(l.cfg.Inherit) > 0 {
+	if len(l.configured) > 0 || l.defaultName != "" || len(l.cfg.Inherit) > 0 {
 		d.Problems = append(d.Problems, unread.within("its labels are held back: "))
 	}
 	return nil
@@ -136,7 +132,7 @@ func (l *labeler) passesOn(from ancestor, key string) bool {
 
 func (l *labeler) keys() []string {
 	keys := slices.Collect(maps.Keys(l.configured))
-	if l.cfg.DefaultName {
+	if l.defaultName != "" {
 		keys = append(keys, "Name")
 	}
 	for _, from := range l.chain {
@@ -183,7 +179,7 @@ func (l *labeler) candidates(key string, own tags.Set) []candidate {
 	if key == "Name" && l.defaultName != "" && l.noDefaultName == "" {
 		fallback = []candidate{{l.defaultName, byDefaultName}}
 	}
-	if overwrites(l.cfg, key) {
+	if overwrites(l.cfg, key) && (key != "Name" || !l.keepsName) {
 		return slices.Concat(configured, inherited, existing, fallback)
 	}
 	slices.Reverse(inherited)

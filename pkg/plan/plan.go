@@ -14,23 +14,28 @@ import (
 
 // Plan is the decision on each resource that was looked at.
 type Plan struct {
-	// Groups and fleets come first, and each instance is followed by its volumes.
+	// Groups and fleets come first, then each instance with its volumes, then the rest.
 	Decisions []Decision
 
 	// What the inventory lacks. Read these and plan again.
 	VolumesToRead  []string
 	MetadataToRead []string // of these groups
+	OwnersToRead   []string
+	ClustersToRead []string
+	AccountToRead  bool
 
 	// Uncovered says, for volumes of the instances, why no rule looked at them.
 	Uncovered map[string]string
 	// Clusters has every cluster that was seen, even one that the plan leaves out.
 	Clusters []string
+	// InheritMatched has the patterns of "inherit" that match a key somewhere in a member's chain.
+	InheritMatched []string
 }
 
 // Make plans from the top down. A parent counts with the tags that it will
 // have once the plan is applied, so a second run has nothing to write.
 func Make(inv *Inventory, cfg *config.Config) Plan {
-	p := planner{inv: inv, cfg: cfg, groups: map[string]*groupPlan{}, attachments: map[string]int{}}
+	p := planner{inv: inv, cfg: cfg, groups: map[string]*groupPlan{}, instances: map[string]*instancePlan{}, attachments: map[string]int{}}
 	p.out.Uncovered = map[string]string{}
 	instances := slices.Clone(inv.Instances)
 	slices.SortFunc(instances, func(a, b Instance) int { return cmp.Compare(a.ID, b.ID) })
@@ -57,7 +62,15 @@ func Make(inv *Inventory, cfg *config.Config) Plan {
 	for n := range instances {
 		p.instance(&instances[n])
 	}
-	p.out.Clusters = distinct(p.out.Clusters)
+	for _, id := range distinct(slices.Clone(inv.VolumesToo)) {
+		p.persistentVolume(id)
+	}
+	for _, r := range slices.SortedFunc(slices.Values(inv.Resources), func(a, b Resource) int { return cmp.Compare(a.ID, b.ID) }) {
+		p.resource(r)
+	}
+	for _, names := range []*[]string{&p.out.Clusters, &p.out.VolumesToRead, &p.out.OwnersToRead, &p.out.ClustersToRead, &p.out.InheritMatched} {
+		*names = distinct(*names)
+	}
 	return p.out
 }
 
@@ -65,18 +78,19 @@ type planner struct {
 	inv         *Inventory
 	cfg         *config.Config
 	groups      map[string]*groupPlan
+	instances   map[string]*instancePlan
 	attachments map[string]int // how many live instances map each volume
 	out         Plan
 }
 
-// addDecision adds a decision to the plan, unless Only names another cluster. For a
+// addDecision adds a decision to the plan, unless another cluster is asked for. For a
 // resource that is not a member, clusters has the clusters that it names.
 func (p *planner) addDecision(d Decision, clusters []string) {
 	if d.Cluster != "" {
 		clusters = []string{d.Cluster}
 	}
 	p.out.Clusters = append(p.out.Clusters, clusters...)
-	if p.inv.Only != "" && len(clusters) > 0 && !slices.Contains(clusters, p.inv.Only) {
+	if len(clusters) > 0 && !slices.ContainsFunc(clusters, p.isAskedFor) {
 		return
 	}
 	if len(clusters) > 0 && !slices.ContainsFunc(clusters, p.cfg.Covers) {
@@ -87,7 +101,11 @@ func (p *planner) addDecision(d Decision, clusters []string) {
 }
 
 func (p *planner) isSelected(cluster string) bool {
-	return p.cfg.Covers(cluster) && (p.inv.Only == "" || p.inv.Only == cluster)
+	return p.cfg.Covers(cluster) && p.isAskedFor(cluster)
+}
+
+func (p *planner) isAskedFor(cluster string) bool {
+	return (p.inv.Only == "" || p.inv.Only == cluster) && (len(p.inv.Among) == 0 || slices.Contains(p.inv.Among, cluster))
 }
 
 // distinct sorts the names in place, and drops repeats.

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/tags"
@@ -37,6 +38,9 @@ func tagsOf(inv *plan.Inventory) map[string]tags.Set {
 	}
 	for name, g := range inv.Groups {
 		all[name] = g.Tags
+	}
+	for _, r := range inv.Resources {
+		all[r.ID] = r.Tags
 	}
 	for id, f := range inv.Fleets {
 		all[id] = f.Tags
@@ -88,7 +92,7 @@ func TestGroupTagsReachOnlyGroups(t *testing.T) {
 
 func TestOnlyMembersAndTheirVolumesAreTouched(t *testing.T) {
 	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, _ plan.Plan) {
-		cfg.Adopt = nil
+		cfg.Adopt, cfg.Resources = nil, nil
 		changes, before := written(plan.Make(inv, cfg)), tagsOf(inv)
 		for _, i := range inv.Instances {
 			named, optedOut := i.Tags.Clusters(), i.Tags.Ignored()
@@ -140,6 +144,36 @@ func TestTaggingGroupsChangesNothingOnInstancesAndVolumes(t *testing.T) {
 	})
 }
 
+func TestTheSettingResourcesAddsOnlyLabelsAndOnlyOnItsKinds(t *testing.T) {
+	labelled := map[plan.Type]bool{}
+	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, p plan.Plan) {
+		options, before := cfg.Resources, tagsOf(inv)
+		cfg.Resources = nil
+		with, without := written(p), written(plan.Make(inv, cfg))
+		for _, d := range p.Decisions {
+			k := kind.Named(d.Type)
+			if k.Option == "" || k == kind.Volume && d.Instance != "" || !d.Changes() {
+				continue
+			}
+			own := before[d.Resource]
+			if !slices.Contains(options, k.Option) || own.Ignored() || slices.ContainsFunc(with[d.Resource].Keys(), tags.IsClusterTag) ||
+				own.Has("Name") && with[d.Resource].Has("Name") || slices.ContainsFunc(own.Clusters(), func(name string) bool { return name != d.Cluster }) {
+				t.Fatalf("%s has %v, and gets %v", d.Resource, own, with[d.Resource])
+			}
+			labelled[d.Type] = true
+			delete(with, d.Resource)
+		}
+		if diff := cmp.Diff(without, with); diff != "" {
+			t.Fatalf("the nodes' tags (-without resources +with it):\n%s", diff)
+		}
+	})
+	for _, k := range kind.All {
+		if k.Option != "" && !labelled[plan.Type(k.Name)] {
+			t.Errorf("no draw labels a %s", k.Name)
+		}
+	}
+}
+
 func TestTheOrderOfTheInputDoesNotMatter(t *testing.T) {
 	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, _ plan.Plan) {
 		inv.Explain = true
@@ -149,6 +183,8 @@ func TestTheOrderOfTheInputDoesNotMatter(t *testing.T) {
 			inv.Instances[n].Mappings = rapid.Permutation(inv.Instances[n].Mappings).Draw(t, "mappings")
 		}
 		slices.Reverse(inv.GroupsToo)
+		slices.Reverse(inv.VolumesToo)
+		slices.Reverse(inv.Resources)
 		if diff := cmp.Diff(p, plan.Make(inv, cfg)); diff != "" {
 			t.Fatal(diff)
 		}

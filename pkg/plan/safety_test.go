@@ -89,6 +89,10 @@ func accountOf(inv *plan.Inventory) account {
 			a[m.Volume] = volume
 		}
 	}
+	a["disk"] = resource{kind: "volume", tags: inv.Volumes["disk"].Tags}
+	for _, r := range inv.Resources {
+		a[r.ID] = resource{kind: string(r.Type), tags: r.Tags, attached: len(r.Instances) > 0}
+	}
 	for name, g := range inv.Groups {
 		if g.Unread == nil {
 			a[name] = resource{kind: "group", tags: g.Tags}
@@ -166,8 +170,7 @@ func TestNoToolTakesMoreThanThePromiseAllows(t *testing.T) {
 		}
 	})
 	for _, tool := range tools {
-		forOtherKinds := strings.Contains(tool.name, "VPC") || tool.name == "Cluster API" || tool.name == "Gardener's teardown"
-		if n := drawsWithTakings[tool.name]; !t.Failed() && !forOtherKinds && n < draws/50 {
+		if n := drawsWithTakings[tool.name]; !t.Failed() && n < draws/50 {
 			t.Errorf("%s has something to take in only %d of %d draws", tool.name, n, draws)
 		}
 	}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"maps"
+	"regexp"
 	"strings"
 
 	"github.com/clustertag/clustertag/pkg/tags"
@@ -17,6 +18,7 @@ type tagPlan struct {
 	own          tags.Set
 	room         int
 	metadataTags bool
+	validText    *regexp.Regexp       // nil for any text
 	withheld     map[Problem][]string // the keys that are left out, by reason
 	reasons      []Problem            // in the order in which they first came up
 }
@@ -57,6 +59,8 @@ func (s *tagPlan) write(t Tag, action Action) {
 	switch err := tags.Validate(t.Key, t.Value); {
 	case err != nil:
 		s.withhold(t, InvalidTag, err.Error())
+	case s.validText != nil && !s.validText.MatchString(t.Key+t.Value):
+		s.withhold(t, InvalidTag, "Elastic Load Balancing takes only letters, digits, spaces and _ . : / = + - @ in a tag")
 	case s.metadataTags && !tags.FitsMetadata(t.Key):
 		s.withhold(t, MetadataTags, "with tags in instance metadata, EC2 takes only letters, digits and + - = . , _ : @ in a key")
 	case action == Add && s.room <= 0:
@@ -77,6 +81,15 @@ func (s *tagPlan) skip(t Tag, why string) {
 
 func (s *tagPlan) withhold(t Tag, code Code, why string) {
 	s.withholdFor(t, Problem{Code: code, Message: why})
+}
+
+// withholdAll leaves out the labels that the resource lacks, without a finding for each.
+func (s *tagPlan) withholdAll(labels []Tag, why string) {
+	for _, t := range labels {
+		if !s.own.Has(t.Key) && t.Action != Skip {
+			s.Tags = append(s.Tags, Tag{Key: t.Key, Value: t.Value, Action: Withhold, Why: why})
+		}
+	}
 }
 
 func (s *tagPlan) withholdFor(t Tag, reason Problem) {

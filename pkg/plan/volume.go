@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
@@ -63,14 +64,14 @@ func (p *planner) noteUncovered(id string, why ...string) {
 }
 
 // volume decides on one volume of a member. The first case that applies decides.
-func (p *planner) volume(n memberInstance, c coveredVolume) {
-	d := Decision{Resource: c.Volume, Type: TypeVolume, Instance: n.ID}
+func (p *planner) volume(n *instancePlan, c coveredVolume) {
+	d := Decision{Resource: c.Volume, Type: TypeVolume, Instance: n.Resource}
 	v, read := p.inv.Volumes[c.Volume]
 	if read && v.Unread == nil {
 		p.addEvidence(&d, "the volume", v.Tags)
 	}
 	if p.inv.Explain {
-		d.Evidence = append(d.Evidence, "it is "+c.Device+" of "+n.ID+", a member of "+n.cluster+" ("+n.ownership+")")
+		d.Evidence = append(d.Evidence, "it is "+c.Device+" of "+n.Resource+", a member of "+n.Cluster+" ("+n.Ownership+")")
 	}
 	switch {
 	case p.attachments[c.Volume] > 1 || len(v.AttachedTo) > 1:
@@ -82,34 +83,37 @@ func (p *planner) volume(n memberInstance, c coveredVolume) {
 		d.leaveAlone(NotFound, "the volume was not found")
 	case v.Unread != nil:
 		d.leaveUnread("", v.Unread)
+	case v.Tags.Storage() && p.isOn(kind.Volume):
+		return // it is a persistent volume
 	case v.Managed:
 		d.leaveAlone(AWSManaged, "AWS operates it")
 	case v.Tags.Ignored():
 		d.leaveAlone(Ignored, "it has clustertag:ignore")
 	case v.Tags.Storage():
 		d.leaveAlone("", "it belongs to Kubernetes storage or etcd")
-	case !namesNoOtherCluster(v.Tags, n.cluster):
-		d.leaveAlone(ConflictingClusters, "tagged for %s, but its instance is in %s", listNames(v.Tags.Clusters()), n.cluster)
+	case !namesNoOtherCluster(v.Tags, n.Cluster):
+		d.leaveAlone(ConflictingClusters, "tagged for %s, but its instance is in %s", listNames(v.Tags.Clusters()), n.Cluster)
 	default:
 		p.tagVolume(&d, n, c, v.Tags)
 	}
 	p.addDecision(d, nil)
 }
 
-func (p *planner) tagVolume(d *Decision, n memberInstance, c coveredVolume, own tags.Set) {
-	d.Cluster, d.Ownership, d.Reason = n.cluster, own.Ownership(n.cluster), "volume of "+n.ID
+// tagVolume returns the tags that the volume will have.
+func (p *planner) tagVolume(d *Decision, n *instancePlan, c coveredVolume, own tags.Set) tags.Set {
+	d.Cluster, d.Ownership, d.Reason = n.Cluster, own.Ownership(n.Cluster), "volume of "+n.Resource
 	if c.root {
 		d.Reason = "root " + d.Reason
 	}
 	planned := newTagPlan(d, own)
-	key, why, write := tags.ClusterKey(n.cluster), "as its instance", planned.want
+	key, why, write := tags.ClusterKey(n.Cluster), "as its instance", planned.want
 	switch {
 	case d.Ownership == tags.Owned && !c.DeleteOnTermination:
 		d.addProblem(KeptButOwned, "kept after termination but marked owned, so deleting the cluster may delete it")
 	case d.Ownership != "":
 	case c.DeleteOnTermination:
-		d.Ownership = n.ownership
-	case own[tags.LegacyKey] == n.cluster:
+		d.Ownership = n.Ownership
+	case own[tags.LegacyKey] == n.Cluster:
 		d.addProblem(KeptButOwned, "kept after termination but has %s, so kops deletes it with the cluster", tags.LegacyKey)
 		write = func(t Tag) {
 			planned.skip(t, "it is kept after termination: as owned, OpenShift would delete it too, and as shared, kops no longer would")
@@ -120,10 +124,21 @@ func (p *planner) tagVolume(d *Decision, n memberInstance, c coveredVolume, own 
 		d.Ownership, why = tags.Shared, "it is kept after termination"
 		d.Reason += ", kept after termination"
 	}
-	write(Tag{Key: key, Value: cmp.Or(d.Ownership, n.ownership), Why: why})
-	p.legacyKey(planned, d.Ownership == tags.Owned && c.DeleteOnTermination, n.after[tags.LegacyKey] == n.cluster)
-	if n.labels != nil {
+	write(Tag{Key: key, Value: cmp.Or(d.Ownership, n.Ownership), Why: why})
+	p.legacyKey(planned, d.Ownership == tags.Owned && c.DeleteOnTermination, n.after[tags.LegacyKey] == n.Cluster)
+	if n.labelsUnread == nil {
 		planned.wantLabels(n.labels.resolve(own))
 	}
-	planned.finish()
+	p.noteInheritable(own)
+	return planned.finish()
+}
+
+// persistentVolume decides on a volume if it is Kubernetes storage, or is attached to no instance.
+func (p *planner) persistentVolume(id string) {
+	switch v, read := p.inv.Volumes[id]; {
+	case !read:
+		p.out.VolumesToRead = append(p.out.VolumesToRead, id)
+	case v.isPersistent():
+		p.resource(v.resource(id))
+	}
 }

@@ -10,8 +10,8 @@ import (
 
 // subject is what a "when" is matched against.
 type subject struct {
-	cluster, role, group, nodegroup string
-	tags                            tags.Set
+	cluster, role, group, nodegroup, namespace string
+	tags                                       tags.Set
 }
 
 func ownSubject(s tags.Set, cluster string) subject {
@@ -32,8 +32,14 @@ func (p *planner) subject(i *Instance, parents []parent, cluster string) subject
 	return s
 }
 
+func (p *planner) placeholders(s subject) config.Placeholders {
+	return config.Placeholders{
+		Cluster: s.cluster, Role: s.role, Account: p.inv.Account, Region: p.inv.Region, Nodegroup: s.nodegroup, Namespace: s.namespace,
+	}
+}
+
 func (p *planner) matches(w config.When, s subject) bool {
-	// A resource without a group or node group matches no pattern for it, not even "*".
+	// A resource without a role, group, node group or namespace matches no pattern for it, not even "*".
 	field := func(patterns config.Patterns, value string) bool {
 		return len(patterns) == 0 || value != "" && patterns.Match(value)
 	}
@@ -43,5 +49,5 @@ func (p *planner) matches(w config.When, s subject) bool {
 		}
 	}
 	return field(w.Cluster, s.cluster) && field(w.Role, s.role) && field(w.Group, s.group) &&
-		field(w.Nodegroup, s.nodegroup) && field(w.Account, p.inv.Account) && field(w.Region, p.inv.Region)
+		field(w.Nodegroup, s.nodegroup) && field(w.Namespace, s.namespace) && field(w.Account, p.inv.Account) && field(w.Region, p.inv.Region)
 }

@@ -14,7 +14,6 @@ import (
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/smithy-go"
 
@@ -27,38 +26,17 @@ import (
 // Account is one region of one account. It is safe for concurrent use.
 type Account struct {
 	mu     sync.Mutex
-	state  State // all but the resources that have an index
+	state  State // all but the instances and the sections
 	denied []string
 
 	instances index[types.Instance]
-	volumes   index[types.Volume]
-	fleets    index[types.FleetData]
-	groups    index[astypes.AutoScalingGroup]
 	mappedBy  map[string][]string // the instances of each volume
+	sections
 
 	firstInstances []int // for each reservation, where its instances start in the index
 }
 
-// index holds resources in the order in which they were loaded.
-type index[T any] struct {
-	list []*T
-	byID map[string]*T
-}
-
-func (x *index[T]) add(field string, id *string, item *T) error {
-	switch {
-	case aws.ToString(id) == "":
-		return fmt.Errorf("an entry has no %s", field)
-	case x.byID[*id] != nil:
-		return fmt.Errorf("%s %.80q is listed twice", field, *id)
-	case x.byID == nil:
-		x.byID = map[string]*T{}
-	}
-	x.list, x.byID[*id] = append(x.list, item), item
-	return nil
-}
-
-func newAccount() *Account { return &Account{mappedBy: map[string][]string{}} }
+func newAccount() *Account { return &Account{mappedBy: map[string][]string{}, sections: newSections()} }
 
 // New returns an Account that takes over the state.
 func New(s State) (*Account, error) {
@@ -68,7 +46,10 @@ func New(s State) (*Account, error) {
 		a.firstInstances = append(a.firstInstances, len(a.instances.list))
 		return addEach(r.Instances, a.addInstance)
 	})
-	return a, cmp.Or(err, addEach(s.Volumes, a.addVolume), addEach(s.Fleets, a.addFleet), addEach(s.AutoScalingGroups, a.addGroup))
+	for _, section := range a.all() {
+		err = cmp.Or(err, section.take(&s.Export))
+	}
+	return a, err
 }
 
 func (a *Account) addUnindexed(s State) {
@@ -77,6 +58,8 @@ func (a *Account) addUnindexed(s State) {
 	have.Reservations = append(have.Reservations, s.Reservations...)
 	have.LaunchTemplateVersions = append(have.LaunchTemplateVersions, s.LaunchTemplateVersions...)
 	have.Nodegroups = append(have.Nodegroups, s.Nodegroups...)
+	have.AccountTags = append(have.AccountTags, s.AccountTags...)
+	have.UnreadActions = append(have.UnreadActions, s.UnreadActions...)
 }
 
 func (a *Account) addInstance(i *types.Instance) error {
@@ -87,12 +70,6 @@ func (a *Account) addInstance(i *types.Instance) error {
 		}
 	}
 	return a.instances.add("InstanceId", i.InstanceId, i)
-}
-
-func (a *Account) addVolume(v *types.Volume) error   { return a.volumes.add("VolumeId", v.VolumeId, v) }
-func (a *Account) addFleet(f *types.FleetData) error { return a.fleets.add("FleetId", f.FleetId, f) }
-func (a *Account) addGroup(g *astypes.AutoScalingGroup) error {
-	return a.groups.add("AutoScalingGroupName", g.AutoScalingGroupName, g)
 }
 
 func addEach[T any](list []T, add func(*T) error) (err error) {
@@ -107,7 +84,9 @@ func (a *Account) State() State {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	s := a.state
-	s.Volumes, s.Fleets, s.AutoScalingGroups = values(a.volumes.list), values(a.fleets.list), values(a.groups.list)
+	for _, section := range a.all() {
+		section.give(&s.Export)
+	}
 	s.Reservations = slices.Clone(s.Reservations)
 	instances := a.instances.list
 	for i, first := range slices.Backward(a.firstInstances) {
@@ -122,10 +101,7 @@ var zoneRegion = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-[0-9]+`)
 func (a *Account) Home() (account, region string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	account, region = a.state.Account, a.state.Region
-	for _, r := range a.state.Reservations {
-		account = cmp.Or(account, aws.ToString(r.OwnerId))
-	}
+	account, region = a.accountID(), a.state.Region
 	for _, i := range a.instances.list {
 		if region == "" && i.Placement != nil {
 			region = zoneRegion.FindString(aws.ToString(i.Placement.AvailabilityZone))
@@ -140,11 +116,20 @@ func (a *Account) Home() (account, region string) {
 	return account, region
 }
 
+func (a *Account) accountID() string {
+	account := a.state.Account
+	for _, r := range a.state.Reservations {
+		account = cmp.Or(account, aws.ToString(r.OwnerId))
+	}
+	return account
+}
+
 // Deny has the account refuse the IAM actions that match a pattern.
 func (a *Account) Deny(pattern string) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	actions := []string{"ec2:DescribeLaunchTemplateVersions", "ec2:DescribeRegions", "ec2:GetInstanceMetadataDefaults", "eks:DescribeNodegroup"}
+	actions := []string{"ec2:DescribeLaunchTemplateVersions", "ec2:DescribeRegions", "ec2:GetInstanceMetadataDefaults",
+		"eks:DescribeNodegroup", "eks:DescribeCluster", "eks:ListClusters", "organizations:ListTagsForResource"}
 	for _, k := range kind.All {
 		actions = append(append(actions, k.TagAction, k.UntagAction), k.ReadActions...)
 	}
@@ -163,17 +148,22 @@ func (a *Account) Deny(pattern string) error {
 
 // Open returns this account, whichever account and region are asked for.
 func (a *Account) Open(context.Context, string, string) (*cloud.Region, error) {
-	return cloud.NewRegion(EC2{a}, AutoScaling{a}, EKS{a}), nil
+	return cloud.NewRegion(EC2{a}, AutoScaling{a}, EKS{a}).With(cloud.Clients{
+		Balancers: Balancers{a}, ClassicBalancers: ClassicBalancers{a}, Organizations: Organizations{a},
+	}), nil
 }
 
-var deniedCodes = map[string]string{"ec2": "UnauthorizedOperation", "autoscaling": "AccessDenied", "eks": "AccessDeniedException"}
+var deniedCodes = map[string]string{
+	"ec2": "UnauthorizedOperation", "autoscaling": "AccessDenied", "eks": "AccessDeniedException",
+	"elasticloadbalancing": "AccessDenied", "organizations": "AccessDeniedException",
+}
 
 // serve answers one call with the lock held, unless it is denied or a dry run.
 func serve[Out any](a *Account, action string, dryRun *bool, answer func() (*Out, error)) (*Out, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	switch service, _, _ := strings.Cut(action, ":"); {
-	case slices.Contains(a.denied, action):
+	case slices.Contains(a.denied, action), slices.Contains(a.state.UnreadActions, action):
 		return nil, apiError(deniedCodes[service], "You are not authorized to perform: %s", action)
 	case aws.ToBool(dryRun):
 		return nil, apiError("DryRunOperation", "The request would have succeeded.")

@@ -43,8 +43,8 @@ func (c EC2) DescribeInstances(_ context.Context, in *ec2.DescribeInstancesInput
 // DescribeVolumes answers as EC2 does.
 func (c EC2) DescribeVolumes(_ context.Context, in *ec2.DescribeVolumesInput, _ ...ec2Option) (*ec2.DescribeVolumesOutput, error) {
 	return serve(c.Account, "ec2:DescribeVolumes", in.DryRun, func() (*ec2.DescribeVolumesOutput, error) {
-		found, next, err := describe(&c.volumes, query{in.VolumeIds, in.Filters, in.NextToken, in.MaxResults}, schema[types.Volume]{
-			notFound: "InvalidVolume.NotFound", idFilter: "volume-id",
+		found, next, err := describe(&c.volumes.index, query{in.VolumeIds, in.Filters, in.NextToken, in.MaxResults}, schema[types.Volume]{
+			notFound: c.volumes.notFound, idFilter: "volume-id",
 			fields: map[string]func(*types.Volume) string{
 				"volume-id": func(v *types.Volume) string { return aws.ToString(v.VolumeId) },
 				"status":    func(v *types.Volume) string { return string(c.withAttachments(*v).State) },
@@ -76,8 +76,8 @@ func (c EC2) withAttachments(v types.Volume) types.Volume {
 // DescribeFleets answers as EC2 does: with an instant fleet only when asked by id.
 func (c EC2) DescribeFleets(_ context.Context, in *ec2.DescribeFleetsInput, _ ...ec2Option) (*ec2.DescribeFleetsOutput, error) {
 	return serve(c.Account, "ec2:DescribeFleets", in.DryRun, func() (*ec2.DescribeFleetsOutput, error) {
-		found, next, err := describe(&c.fleets, query{in.FleetIds, in.Filters, in.NextToken, in.MaxResults}, schema[types.FleetData]{
-			notFound: "InvalidFleetId.NotFound",
+		found, next, err := describe(&c.fleets.index, query{in.FleetIds, in.Filters, in.NextToken, in.MaxResults}, schema[types.FleetData]{
+			notFound: c.fleets.notFound,
 			tags:     func(f *types.FleetData) []types.Tag { return f.Tags },
 			visible:  func(f *types.FleetData) bool { return len(in.FleetIds) > 0 || f.Type != types.FleetTypeInstant },
 		})

@@ -14,19 +14,21 @@ import (
 
 // tagsOf returns where a resource keeps its tags, or EC2's error for the id.
 func (c EC2) tagsOf(id string) (*[]types.Tag, error) {
-	switch i, v, f := c.instances.byID[id], c.volumes.byID[id], c.fleets.byID[id]; {
-	case i != nil:
+	if i := c.instances.byID[id]; i != nil {
 		return &i.Tags, nil
-	case v != nil:
-		return &v.Tags, nil
-	case f != nil:
-		return &f.Tags, nil
 	}
-	prefix, _, _ := strings.Cut(id, "-")
-	if code, ok := map[string]string{"i": "InvalidInstanceID.NotFound", "vol": "InvalidVolume.NotFound", "fleet": "InvalidFleetId.NotFound"}[prefix]; ok {
-		return nil, apiError(code, "The ID '%s' does not exist", id)
+	code := "InvalidID"
+	if strings.HasPrefix(id, "i-") {
+		code = "InvalidInstanceID.NotFound"
 	}
-	return nil, apiError("InvalidID", "The ID '%s' is not valid", id)
+	for _, section := range c.all() {
+		if list, notFound := section.ec2Tags(id); list != nil {
+			return list, nil
+		} else if notFound != "" {
+			code = notFound
+		}
+	}
+	return nil, apiError(code, "The ID '%s' does not exist", id)
 }
 
 // retag gives each resource the tags that edit returns, or changes nothing if edit

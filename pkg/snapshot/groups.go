@@ -3,14 +3,11 @@ package snapshot
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
-	"github.com/aws/aws-sdk-go-v2/service/eks"
-	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 )
 
 // AutoScaling is an Account's side of the Auto Scaling API. Its methods are the SDK client's.
@@ -80,19 +77,4 @@ func (c AutoScaling) retag(list []types.Tag, edit func([]types.TagDescription, t
 		g.Tags = list
 	}
 	return nil
-}
-
-// EKS is an Account's side of the EKS API. Its methods are the SDK client's.
-type EKS struct{ *Account }
-
-// DescribeNodegroup answers as EKS does.
-func (c EKS) DescribeNodegroup(_ context.Context, in *eks.DescribeNodegroupInput, _ ...func(*eks.Options)) (*eks.DescribeNodegroupOutput, error) {
-	return serve(c.Account, "eks:DescribeNodegroup", nil, func() (*eks.DescribeNodegroupOutput, error) {
-		for _, ng := range c.state.Nodegroups {
-			if ng.Cluster == aws.ToString(in.ClusterName) && ng.Name == aws.ToString(in.NodegroupName) {
-				return &eks.DescribeNodegroupOutput{Nodegroup: &ekstypes.Nodegroup{ClusterName: &ng.Cluster, NodegroupName: &ng.Name, Tags: maps.Clone(ng.Tags)}}, nil
-			}
-		}
-		return nil, apiError("ResourceNotFoundException", "No node group found for name: %s.", aws.ToString(in.NodegroupName))
-	})
 }

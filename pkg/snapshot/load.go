@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -44,7 +43,7 @@ func LoadFrom(ctx context.Context, stdin io.Reader, notice func(string), paths .
 	defer stop(nil)
 	a, loaded := newAccount(), false
 	files.Walker{Stdin: stdin, Fail: stop, Notice: notice, HiddenFolders: true}.Walk(ctx, paths, []string{".json", ".json.gz"}, func(f files.File) error {
-		d := decoder{Account: a, Stream: files.NewStream(f, maxValueSize)}
+		d := decoder{Account: a, sections: a.all(), Stream: files.NewStream(f, maxValueSize)}
 		d.Columns = true
 		err := d.Each(files.FirstNonSpace, d.object)
 		if errors.Is(err, errNotState) && f.InFolder && !d.hasSection {
@@ -69,6 +68,7 @@ var errNotState = errors.New("not a state file: want an object with Reservations
 type decoder struct {
 	*Account
 	*files.Stream
+	sections   []section
 	hasSection bool
 	fault      error // the cause, if beforeValue stopped the decoding
 	lastEntry  any   // points to the list entry that was started last
@@ -92,6 +92,7 @@ func (d *decoder) object() error {
 			value, err := d.ReadValue()
 			header[name] = value.Clone()
 			return err
+		case name == "cluster" && d.PeekKind() == '{': // as "aws eks describe-cluster" prints one
 		case !IsField(name) && d.PeekKind() == '[': // by element, as the list may be too large to hold
 			return d.Elements(func(int) error { return d.SkipValue() })
 		case !IsField(name):
@@ -124,15 +125,22 @@ func checkVersion(version jsontext.Value) error {
 
 func (d *decoder) section(name string, e *cloud.Export) error {
 	var into any
-	if name == "nodegroup" {
+	var cluster cloud.ExportedCluster
+	switch name {
+	case "nodegroup":
 		d.state.Nodegroups = append(d.state.Nodegroups, cloud.ExportedNodegroup{})
 		into = &d.state.Nodegroups[len(d.state.Nodegroups)-1]
-	} else {
+	case "cluster":
+		into = &cluster
+	default:
 		into = reflect.ValueOf(e).Elem().FieldByName(name).Addr().Interface()
 	}
 	err := json.UnmarshalDecode(&d.Decoder, into, json.WithUnmarshalers(json.UnmarshalFromFunc(d.beforeValue)))
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
 		return cmp.Or(d.fault, fmt.Errorf("%s is not what the AWS CLI prints there", wrong.JSONPointer))
+	}
+	if err == nil && name == "cluster" {
+		return d.clusters.insert(&cluster)
 	}
 	return err
 }
@@ -165,12 +173,11 @@ func (d *decoder) beforeValue(_ *jsontext.Decoder, into any) error {
 	case *[]types.Instance:
 		*into = []types.Instance{} // so that its reservation is not blank
 		return addEntries(d, d.addInstance)
-	case *[]types.Volume:
-		return addEntries(d, d.addVolume)
-	case *[]astypes.AutoScalingGroup:
-		return addEntries(d, d.addGroup)
-	case *[]types.FleetData:
-		return addEntries(d, d.addFleet)
+	}
+	for _, section := range d.sections {
+		if err := section.load(d, into); !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
 	}
 	return errors.ErrUnsupported
 }

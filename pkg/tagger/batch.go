@@ -37,7 +37,7 @@ func (b Batch) Add(at Place, targets event.Targets) {
 // places returns the batch's places in the order of work. Sweeps go last, as
 // new nodes should not wait for them.
 func (b Batch) places() []Place {
-	sweeps := func(p Place) int { return min(len(b[p].Sweeps), 1) }
+	sweeps := func(p Place) int { return min(len(b[p].Sweeps)+len(b[p].Clusters), 1) }
 	return slices.SortedFunc(maps.Keys(b), func(x, y Place) int {
 		return cmp.Or(cmp.Compare(sweeps(x), sweeps(y)), comparePlaces(x, y))
 	})

@@ -34,41 +34,70 @@ func (t *Tagger) Explain(ctx context.Context, at Place, resource string) (plan.D
 	groups, _ := region.AllGroups(ctx)
 	r.addGroups(groups)
 
-	id, resourceType := ref.ID, plan.Type(ref.Kind.Name)
+	d, found, err := r.explain(ctx, ref.Kind, ref.ID)
+	// A group may have any name, even one such as web-0a1b2c3d, so the other readings come after it.
+	isName := ref.Kind == kind.Group && ref.ID == resource
+	if !found && err == nil && isName && kind.LoadBalancer.ValidID(resource) && t.Config.WritesTo(kind.LoadBalancer.Name) {
+		d, found, err = r.explain(ctx, kind.LoadBalancer, resource)
+	}
+	switch {
+	case found || err != nil:
+		return d, err
+	case isName && kind.IsEC2ID(resource):
+		return d, fmt.Errorf("%w (and no group has that name)", kind.Unsupported(resource))
+	case isName && kind.LoadBalancer.ValidID(resource) && !t.Config.WritesTo(kind.LoadBalancer.Name):
+		return d, fmt.Errorf("no group %q in %s of the account %s; for a classic load balancer, add --resources load-balancers", resource, at.Region, at.Account)
+	}
+	return d, fmt.Errorf("no %s %q in %s of the account %s", ref.Kind.Name, ref.ID, at.Region, at.Account)
+}
+
+// explain reads what the decision on one resource needs, and makes it.
+func (r *reader) explain(ctx context.Context, k *kind.Kind, id string) (d plan.Decision, found bool, err error) {
+	d = plan.Decision{Resource: id, Type: plan.Type(k.Name)}
 	var instances []string
 	var selected selection
-	switch ref.Kind {
+	var hint string
+	switch k {
 	case kind.Instance:
 		instances = []string{id}
 	case kind.Volume:
-		v := region.Volumes(ctx, []string{id})[id]
+		v := r.region.Volumes(ctx, []string{id})[id]
 		if v.Unread != nil {
-			return plan.Decision{}, fmt.Errorf("%s: %w", id, v.Unread)
+			return d, false, fmt.Errorf("%s: %w", id, v.Unread)
 		}
-		if instances = v.AttachedTo; len(instances) == 0 {
-			return plan.Decision{Resource: id, Type: resourceType, Reason: "it is attached to no instance"}, nil
+		if instances = v.AttachedTo; slices.Contains(r.Config.Resources, k.Option) {
+			selected.volumes = []string{id}
+		} else if v.Tags.Storage() || len(instances) == 0 {
+			hint = `; the setting "resources" does not have ` + k.Option
+		}
+		if len(instances) == 0 {
+			d.Reason = "it is attached to no instance"
 		}
 	case kind.Group:
 		selected.groups = []string{id}
 	case kind.Fleet:
 		selected.fleets = []string{id}
 	default:
-		return plan.Decision{}, fmt.Errorf("explain does not support a %s", ref.Kind.Name)
+		resource := r.region.Resources(ctx, d.Type, []string{id})[id]
+		if resource.Unread.Has(plan.NotFound) {
+			return d, false, nil
+		} else if resource.Unread != nil {
+			return d, false, fmt.Errorf("%s: %w", id, resource.Unread)
+		}
+		selected.resources = []plan.Resource{resource}
 	}
 	resolved, unresolved := r.resolve(ctx, event.Targets{Instances: instances})
 	if len(unresolved) > 0 {
-		return plan.Decision{}, fmt.Errorf("%s: %w", unresolved[0].id, unresolved[0].problem)
+		return d, false, fmt.Errorf("%s: %w", unresolved[0].id, unresolved[0].problem)
 	}
 	selected.instances = resolved.instances
-	p := r.plan(ctx, selected)
-	switch i := slices.IndexFunc(p.Decisions, func(d plan.Decision) bool { return d.Resource == id && d.Type == resourceType }); {
-	case i >= 0:
-		return p.Decisions[i], nil
-	case p.Uncovered[id] != "":
-		return plan.Decision{Resource: id, Type: resourceType, Reason: p.Uncovered[id]}, nil
-	case ref.Kind == kind.Group && kind.IsEC2ID(resource):
-		// This comes last, because a group may have a name such as web-0a1b2c3d.
-		return plan.Decision{}, fmt.Errorf("%w (and no group has that name)", kind.Unsupported(id))
+	inv := r.inventory(ctx, selected)
+	p := r.plan(ctx, &inv, readVolumes)
+	if i := slices.IndexFunc(p.Decisions, func(other plan.Decision) bool { return other.Resource == id && other.Type == d.Type }); i >= 0 {
+		d = p.Decisions[i]
 	}
-	return plan.Decision{}, fmt.Errorf("no %s %q in %s of the account %s", ref.Kind.Name, id, at.Region, at.Account)
+	d.Reason = cmp.Or(d.Reason, p.Uncovered[id])
+	found = d.Reason != ""
+	d.Reason += hint
+	return d, found, nil
 }

@@ -2,7 +2,6 @@ package tagger
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -28,6 +27,7 @@ type job struct {
 }
 
 func (j *job) run(ctx context.Context, targets event.Targets) {
+	targets = j.wanted(targets)
 	targets.Compact()
 	region, problem := j.open(ctx, j.place)
 	if problem != nil {
@@ -40,38 +40,16 @@ func (j *job) run(ctx context.Context, targets event.Targets) {
 
 	selected, unresolved := j.reader.resolve(ctx, targets)
 	j.outcome.groupsOf = selected.groupsOf
-	if len(selected.instances)+len(selected.groups)+len(selected.fleets)+len(unresolved) > 0 {
+	if len(selected.instances)+len(selected.groups)+len(selected.fleets)+len(selected.volumes)+len(selected.resources)+len(unresolved) > 0 {
 		j.step(ctx, selected, unresolved)
 	}
 	for _, suffix := range targets.Sweeps {
 		j.sweep(ctx, suffix)
 	}
-}
-
-// sweep works a page at a time, which bounds memory.
-func (j *job) sweep(ctx context.Context, suffix string) {
-	parents, problems := j.reader.allParents(ctx)
-	// When a sweep is split, only the part "0" covers the parents that have no instances.
-	if suffix != "" && suffix != "0" {
-		parents.groups, parents.fleets = nil, nil
+	if len(targets.Clusters) > 0 && !slices.Contains(targets.Sweeps, "") {
+		j.reader.inv.Among = targets.Clusters // no call finds all that belongs to a cluster
+		j.sweep(ctx, "")
 	}
-	j.step(ctx, parents, j.regionProblems(problems...))
-	readAt := time.Now()
-	problem := j.reader.region.AllInstances(ctx, suffix, func(page []plan.Instance) {
-		j.step(ctx, selection{instances: page, sweep: true, readAt: readAt}, nil)
-		j.reader.forgetFleets()
-		readAt = time.Now()
-	})
-	if problem != nil {
-		j.step(ctx, selection{sweep: true}, j.regionProblems(problem))
-	}
-	if j.Survey {
-		volumes, problem := j.reader.region.UnattachedVolumes(ctx)
-		s := j.newStep(j.regionProblems(problem))
-		s.Unattached = volumes
-		j.emit(s)
-	}
-	j.outcome.TimedOut = errors.Is(ctx.Err(), context.DeadlineExceeded)
 }
 
 // regionProblems attributes the problems that are not nil to the whole region.
@@ -94,8 +72,17 @@ func (j *job) newStep(unresolved []unresolvedTarget) Step {
 
 // step reads what the selection needs, plans, applies and reports.
 func (j *job) step(ctx context.Context, selected selection, unresolved []unresolvedTarget) {
+	inv := j.reader.inventory(ctx, selected)
+	planned := j.reader.plan(ctx, &inv, selected.volumesToRead())
+	if !selected.sweep {
+		attached, unread := j.reader.readAttached(ctx, planned)
+		if unresolved = append(unresolved, unread...); len(attached) > 0 {
+			inv.Resources = append(inv.Resources, attached...)
+			planned = j.reader.plan(ctx, &inv, selected.volumesToRead())
+		}
+	}
 	s := j.newStep(unresolved)
-	s.Plan, s.Instances = j.reader.plan(ctx, selected), selected.instances
+	s.Plan, s.Instances = planned, selected.instances
 	s.Plan.Decisions = slices.DeleteFunc(s.Plan.Decisions, func(d plan.Decision) bool {
 		t := target{d.Type, d.Resource}
 		again := j.decided[t]

@@ -19,35 +19,48 @@ import (
 // These tests loop over the table of kinds, so they fail for a new kind until it
 // has a sample here and works in every part of the pipeline.
 
-const everyKindOn = "{tagGroups: true, tagFleets: true, cloudLabels: {Team: web}}"
+var everyKindOn = "{tagGroups: true, tagFleets: true, cloudLabels: {Team: web}, resources: [" + strings.Join(kind.Options(), ", ") + "]}"
 
 type sample struct {
+	kind  *kind.Kind
 	id    string
 	event event.Targets // of an event that reaches it
 }
 
-var samples = map[*kind.Kind]sample{
-	kind.Instance: {id: instance(0), event: launch(1)},
-	kind.Volume:   {id: volume(0), event: launch(1)},
-	kind.Group:    {id: "g", event: event.Targets{Groups: []string{"g"}}},
-	kind.Fleet:    {id: awstest.FleetID(1), event: event.Targets{Fleets: []string{awstest.FleetID(1)}}},
-}
-
-func accountWithEveryKind() *awstest.Account {
+// accountWithEveryKind also returns a sample of each kind, and a second of those that come in two forms.
+func accountWithEveryKind(t *testing.T) (*awstest.Account, []sample) {
 	b := nodes(1)
 	b.Fleet(1, set("kubernetes.io/cluster/a=owned"))
 	b.Fleets[0].Type = "maintain"
-	return b.Build()
+	samples := []sample{
+		{kind.Instance, instance(0), launch(1)}, {kind.Volume, volume(0), launch(1)},
+		{kind.Group, "g", event.Targets{Groups: []string{"g"}}},
+		{kind.Fleet, awstest.FleetID(1), event.Targets{Fleets: []string{awstest.FleetID(1)}}},
+	}
+	for _, r := range b.OneOfEachResource(0, "a") {
+		if r.Kind.OfInstance {
+			samples = append(samples, sample{r.Kind, r.ID, launch(1)})
+		}
+		if len(r.Kind.Events) > 0 {
+			e, err := event.Decode([]byte(awstest.Now().Created(r.Kind, r.ID)))
+			equal(t, "error", nil, err)
+			samples = append(samples, sample{r.Kind, r.ID, e.Targets})
+		}
+	}
+	return b.Build(), samples
 }
 
 func forEveryKind(t *testing.T, test func(t *testing.T, k *kind.Kind, s sample, a *awstest.Account)) {
+	_, samples := accountWithEveryKind(t)
 	for _, k := range kind.All {
-		t.Run(k.Name, func(t *testing.T) {
-			s, ok := samples[k]
-			if !ok || !k.ValidID(s.id) {
-				t.Fatal("the kind has no sample with a valid id")
-			}
-			test(t, k, s, accountWithEveryKind())
+		if !slices.ContainsFunc(samples, func(s sample) bool { return s.kind == k && k.ValidID(s.id) }) {
+			t.Errorf("the kind %s has no sample with a valid id", k.Name)
+		}
+	}
+	for _, s := range samples {
+		t.Run(s.kind.Name, func(t *testing.T) {
+			a, _ := accountWithEveryKind(t)
+			test(t, s.kind, s, a)
 		})
 	}
 }
@@ -58,6 +71,7 @@ func TestEveryKindIsTaggedBySweepAndByEventAndIsUndone(t *testing.T) {
 		for _, targets := range []event.Targets{everything, s.event} {
 			written := run(t, a, everyKindOn, targets).Changes
 			equal(t, "the label", "web", a.Tags()[s.id]["Team"])
+			equal(t, "changes of a second run", 0, len(run(t, a, everyKindOn, targets).Changes))
 			newTagger(t, a, "").Undo(t.Context(), written)
 			equal(t, "after undo", before, a.Tags())
 		}
@@ -67,7 +81,11 @@ func TestEveryKindIsTaggedBySweepAndByEventAndIsUndone(t *testing.T) {
 func TestAKindWithASettingIsNotTaggedByDefault(t *testing.T) {
 	forEveryKind(t, func(t *testing.T, k *kind.Kind, s sample, a *awstest.Account) {
 		run(t, a, "cloudLabels: {Team: web}", everything)
-		equal(t, "it is labelled", k.Setting == "", a.Tags()[s.id].Has("Team"))
+		run(t, a, "cloudLabels: {Team: web}", s.event)
+		equal(t, "it is labelled", s.id == instance(0) || s.id == volume(0), a.Tags()[s.id].Has("Team"))
+		if calls, _ := a.Calls(); k.Setting == kind.ResourcesSetting {
+			equal(t, "its reads", 0, calls[k.ReadActions[0]])
+		}
 	})
 }
 
@@ -84,6 +102,52 @@ func TestAThrottledWriteOfEveryKindIsRetried(t *testing.T) {
 			equal(t, "retry", tagger.Failed, outcome.Retry(targets))
 		}
 	})
+}
+
+func TestAMissingPermissionForOneKindCostsOnlyThatKind(t *testing.T) {
+	_, samples := accountWithEveryKind(t)
+	for _, denied := range kind.All {
+		if denied.Setting != kind.ResourcesSetting {
+			continue
+		}
+		isOfKind := func(id string) bool {
+			return slices.ContainsFunc(samples, func(s sample) bool { return s.kind == denied && s.id == id })
+		}
+		for _, what := range []string{"read", "write"} {
+			a, _ := accountWithEveryKind(t)
+			a.Before = awstest.Policy{Code: "UnauthorizedOperation", Denies: func(id, _, _ string) bool { return isOfKind(id) }}.Check
+			if what == "read" {
+				equal(t, "deny", nil, a.Deny(denied.ReadActions[0]))
+			}
+			r, outcome := runWith(t.Context(), newTagger(t, a, everyKindOn), everything)
+			equal(t, "retry", tagger.Done, outcome.Retry(everything))
+			if len(r.Findings) == 0 || slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Code != plan.Denied || !strings.Contains(f.Message, "Resources") }) {
+				t.Errorf("a denied %s of %s gives the findings %v", what, denied.Plural(), r.Findings)
+			}
+			for _, s := range samples {
+				equal(t, s.id+" is labelled without the "+what+" of "+denied.Plural(), s.kind != denied, a.Tags()[s.id].Has("Team"))
+			}
+		}
+	}
+}
+
+func TestASplitSweepReadsEachKindInOnePart(t *testing.T) {
+	whole, _ := accountWithEveryKind(t)
+	run(t, whole, everyKindOn, everything)
+	wholeCalls, _ := whole.Calls()
+	split, _ := accountWithEveryKind(t)
+	for _, digit := range "0123456789abcdef" {
+		run(t, split, everyKindOn, event.Targets{Sweeps: []string{string(digit)}})
+	}
+	equal(t, "the tags", whole.Tags(), split.Tags())
+	splitCalls, _ := split.Calls()
+	for _, k := range kind.All {
+		for _, action := range k.ReadActions {
+			if k.Setting == kind.ResourcesSetting {
+				equal(t, action, wholeCalls[action], splitCalls[action])
+			}
+		}
+	}
 }
 
 func TestEveryKindIsExplainedByIDAndByARN(t *testing.T) {
@@ -125,7 +189,7 @@ func TestDoctorProbesEveryKindsReads(t *testing.T) {
 }
 
 func TestAnUnsupportedKindIsNamedAsSuchAndNothingIsCalled(t *testing.T) {
-	a := accountWithEveryKind()
+	a, _ := accountWithEveryKind(t)
 	tg := newTagger(t, a, "")
 	region, _ := a.Open(t.Context(), "", "")
 	write := &cloud.Write{Resource: "subnet-0a1b2c3d", Type: "subnet", Tags: set("Team=web")}

@@ -80,7 +80,10 @@ func (o *Outcome) targetsIn(t event.Targets) []target {
 	for _, ng := range t.Nodegroups {
 		targets = append(append(targets, targetOfNodegroup(ng)), targetsOf(plan.TypeGroup, o.groupsOf[ng]...)...)
 	}
-	if len(t.Sweeps) > 0 {
+	for _, r := range t.Resources {
+		targets = append(targets, target{plan.Type(r.Type), r.ID})
+	}
+	if len(t.Sweeps)+len(t.Clusters) > 0 {
 		targets = append(targets, o.sweep)
 	}
 	return targets
@@ -117,6 +120,9 @@ func (o *Outcome) record(s selection, unresolved []unresolvedTarget, decisions [
 		for _, problem := range d.Problems {
 			own[t] = max(own[t], retryFor(&problem))
 			o.mark(own[t], t)
+			if !s.sweep && d.Instance != "" { // an address has an event of its own too
+				o.mark(retryFor(&problem), target{d.Type, d.Resource})
+			}
 		}
 	}
 	if s.sweep {

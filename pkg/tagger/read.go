@@ -23,33 +23,66 @@ func newReader(t *Tagger, at Place, region *cloud.Region) *reader {
 	return &reader{Tagger: t, region: region, listedBy: map[string][]string{}, inv: plan.Inventory{
 		Account: at.Account, Region: at.Region, Only: t.Only,
 		Groups: map[string]plan.Group{}, Fleets: map[string]plan.Fleet{}, Nodegroups: map[plan.NodegroupID]plan.Nodegroup{},
+		EKSClusters: map[string]plan.Link{},
 	}}
 }
 
-// plan runs the planner, reads what it asks for, and repeats. That way only the
-// volumes of members are read.
-func (r *reader) plan(ctx context.Context, selected selection) plan.Plan {
+// inventory reads the parents of a selection, and returns what there is to plan on.
+func (r *reader) inventory(ctx context.Context, selected selection) plan.Inventory {
 	r.readParents(ctx, selected)
 	inv := r.inv
-	inv.Instances, inv.GroupsToo, inv.FleetsToo, inv.Volumes = selected.instances, selected.groups, selected.fleets, map[string]plan.Volume{}
-	return r.planWith(ctx, inv, true)
+	inv.Instances, inv.GroupsToo, inv.FleetsToo = selected.instances, selected.groups, selected.fleets
+	inv.VolumesToo, inv.Resources = selected.volumes, selected.resources
+	inv.Volumes, inv.Owners = map[string]plan.Volume{}, map[string]plan.Owner{}
+	if m := selected.memory; m != nil && m.volumes != nil {
+		inv.Volumes = m.volumes
+	}
+	if m := selected.memory; m != nil && m.owners != nil {
+		inv.Owners = m.owners
+	}
+	return inv
 }
 
-// planWith plans on an inventory whose parents are read. Without readVolumes, only the
-// decisions on the volumes that it has are of use.
-func (r *reader) planWith(ctx context.Context, inv plan.Inventory, readVolumes bool) plan.Plan {
+// volumePolicy says what to do when a plan asks for volumes that the inventory lacks.
+type volumePolicy int
+
+const (
+	readVolumes    volumePolicy = iota
+	volumesAreGone              // the inventory has all that exist
+	ignoreVolumes               // only the decisions on those that it has are of use
+)
+
+// plan runs the planner, reads what it asks for, and repeats. That way only what
+// concerns members is read.
+func (r *reader) plan(ctx context.Context, inv *plan.Inventory, volumes volumePolicy) plan.Plan {
 	for {
-		switch p := plan.Make(&inv, &r.Config); {
-		case len(p.MetadataToRead) > 0:
-			for _, name := range p.MetadataToRead {
-				g := inv.Groups[name]
-				g.Metadata = r.region.Metadata(ctx, name, g)
-				inv.Groups[name] = g
-			}
-		case len(p.VolumesToRead) > 0 && readVolumes:
-			maps.Copy(inv.Volumes, r.region.Volumes(ctx, p.VolumesToRead))
-		default:
+		p := plan.Make(inv, &r.Config)
+		if volumes == ignoreVolumes {
+			p.VolumesToRead = nil
+		}
+		if len(p.MetadataToRead)+len(p.VolumesToRead)+len(p.OwnersToRead)+len(p.ClustersToRead) == 0 && !p.AccountToRead {
 			return p
+		}
+		if p.AccountToRead {
+			link := r.region.AccountTags(ctx, inv.Account)
+			inv.AccountTags, r.inv.AccountTags = &link, &link
+		}
+		for _, name := range p.ClustersToRead {
+			inv.EKSClusters[name] = r.region.EKSCluster(ctx, name)
+		}
+		for _, name := range p.MetadataToRead {
+			g := inv.Groups[name]
+			g.Metadata = r.region.Metadata(ctx, name, g)
+			inv.Groups[name] = g
+		}
+		r.readOwners(ctx, p.OwnersToRead, inv.Owners)
+		if volumes == readVolumes {
+			maps.Copy(inv.Volumes, r.region.Volumes(ctx, p.VolumesToRead))
+			continue
+		}
+		gone := plan.Volume{Unread: plan.Missing("volume")}
+		for _, id := range p.VolumesToRead {
+			inv.Volumes[id] = gone
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/plan"
 )
@@ -40,16 +41,23 @@ type newDecision struct {
 // instance, and returns a new decision for each of those. known has the instances as
 // they were read before.
 func (r *reader) decideAgain(ctx context.Context, stale []*plan.Decision, known []plan.Instance) []newDecision {
-	ids := idsByType{}
+	ids, volumes := idsByType{}, ignoreVolumes
+	var persistent []string
 	for i, d := range stale {
-		if !ids.add(target{d.Type, d.Resource}, target{plan.TypeInstance, d.Instance}) {
+		if !ids.add(target{d.Type, d.Resource}, nodeOf(d)) {
 			stale = stale[:i]
 			break
 		}
+		if d.Type == plan.TypeVolume && d.Instance == "" {
+			persistent = append(persistent, d.Resource)
+		} else if kind.Named(d.Type) == kind.Snapshot {
+			volumes = readVolumes
+		}
 	}
 	inv, unread := r.reread(ctx, ids, known)
+	inv.VolumesToo = persistent
 	decisions := map[target]plan.Decision{}
-	for _, d := range r.planWith(ctx, inv, false).Decisions {
+	for _, d := range r.plan(ctx, &inv, volumes).Decisions {
 		decisions[target{d.Type, d.Resource}] = d
 	}
 	fresh := make([]newDecision, len(stale))
@@ -59,16 +67,24 @@ func (r *reader) decideAgain(ctx context.Context, stale []*plan.Decision, known 
 		if !decided {
 			d = plan.Decision{Resource: old.Resource, Type: old.Type, Instance: old.Instance, Reason: "no rule looks at it any more"}
 		}
-		fresh[i] = newDecision{d, cmp.Or(unread[t], unread[target{plan.TypeInstance, old.Instance}])}
+		fresh[i] = newDecision{d, cmp.Or(unread[t], unread[nodeOf(old)])}
 	}
 	return fresh
+}
+
+// nodeOf returns the instance through which a volume is decided on. Its id is empty for any other resource.
+func nodeOf(d *plan.Decision) target {
+	if d.Type != plan.TypeVolume {
+		return target{}
+	}
+	return target{plan.TypeInstance, d.Instance}
 }
 
 // reread returns an inventory of the resources, and the problem of each that was not read.
 // A parent that is read replaces the one that later decisions would use.
 func (r *reader) reread(ctx context.Context, ids idsByType, known []plan.Instance) (plan.Inventory, map[target]*plan.Problem) {
 	inv := r.inv
-	inv.GroupsToo, inv.FleetsToo = ids[plan.TypeGroup], ids[plan.TypeFleet]
+	inv.GroupsToo, inv.FleetsToo, inv.Owners = ids[plan.TypeGroup], ids[plan.TypeFleet], map[string]plan.Owner{}
 	var failedInstances map[string]*plan.Problem
 	var groups map[string]plan.Group
 	var fleets map[string]plan.Fleet
@@ -77,9 +93,16 @@ func (r *reader) reread(ctx context.Context, ids idsByType, known []plan.Instanc
 	reads.Go(func() { inv.Volumes = r.region.Volumes(ctx, ids[plan.TypeVolume]) })
 	reads.Go(func() { groups = r.region.Groups(ctx, inv.GroupsToo) })
 	reads.Go(func() { fleets = r.region.Fleets(ctx, inv.FleetsToo) })
+	unread := map[target]*plan.Problem{}
+	for t := range ids {
+		if kind.Named(t).Setting == kind.ResourcesSetting {
+			for id, resource := range r.region.Resources(ctx, t, ids[t]) {
+				inv.Resources, unread[target{t, id}] = append(inv.Resources, resource), resource.Unread
+			}
+		}
+	}
 	reads.Wait()
 
-	unread := map[target]*plan.Problem{}
 	for _, id := range ids[plan.TypeInstance] {
 		unread[target{plan.TypeInstance, id}] = cmp.Or(failedInstances[id], plan.Missing("instance"))
 	}

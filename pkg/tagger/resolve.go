@@ -16,9 +16,19 @@ import (
 type selection struct {
 	instances      []plan.Instance
 	groups, fleets []string
+	volumes        []string // that may be persistent ones
+	resources      []plan.Resource
 	groupsOf       map[event.Nodegroup][]string
 	sweep          bool
-	readAt         time.Time // when the read of the instances began
+	readAt         time.Time    // when its oldest read began
+	memory         *sweepMemory // nil outside a sweep
+}
+
+func (s selection) volumesToRead() volumePolicy {
+	if s.memory != nil && s.memory.allVolumes {
+		return volumesAreGone
+	}
+	return readVolumes
 }
 
 // unresolvedTarget is a target that could not be read, or was not found.
@@ -84,6 +94,7 @@ func (r *reader) resolve(ctx context.Context, t event.Targets) (s selection, unr
 		unresolved = append(unresolved, notFound(plan.TypeInstance, id, "instance"))
 	}
 	s.instances = slices.Collect(maps.Values(found))
+	unresolved = append(unresolved, r.readResources(ctx, t.Resources, &s)...)
 
 	r.readParents(ctx, s)
 	for _, id := range t.Fleets {

@@ -64,7 +64,7 @@ func (t *Tagger) Run(ctx context.Context, batch Batch, emit func(Step)) map[Plac
 func (t *Tagger) RunEvents(ctx context.Context, events []event.Event, emit func(Step)) map[Place]*Outcome {
 	batch, byPlace := Batch{}, map[Place][]event.Targets{}
 	for _, e := range events {
-		if at := (Place{e.Account, e.Region}); e.Skipped == "" {
+		if at := (Place{e.Account, e.Region}); t.SkipReason(e) == "" {
 			batch.Add(at, e.Targets)
 			byPlace[at] = append(byPlace[at], e.Targets)
 		}

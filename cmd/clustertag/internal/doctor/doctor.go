@@ -33,15 +33,23 @@ type Check struct {
 	Fix     string `json:"fix,omitempty"`
 }
 
+const listAccountTags = "organizations:ListTagsForResource"
+
 // Permissions tries each action that the configuration needs, with the
-// credentials that the region was opened with.
-func Permissions(ctx context.Context, region *cloud.Region, cfg *config.Config) (checks []Check) {
+// credentials that the region of the account was opened with.
+func Permissions(ctx context.Context, region *cloud.Region, cfg *config.Config, account string) (checks []Check) {
 	cluster := "example"
 	if len(cfg.Clusters) > 0 {
 		cluster = strings.ReplaceAll(cfg.Clusters[0], "*", "x")
 	}
 	for _, action := range cloud.Actions(cfg) {
-		switch problem := region.Probe(ctx, action, cluster); {
+		var problem *plan.Problem
+		if action == listAccountTags {
+			problem = region.AccountTags(ctx, account).Unread
+		} else {
+			problem = region.Probe(ctx, action, cluster)
+		}
+		switch {
 		case problem == nil:
 			checks = append(checks, Check{Name: action, Status: OK, Message: "allowed"})
 		case problem.Code == plan.Denied:

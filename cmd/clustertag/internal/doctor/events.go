@@ -11,6 +11,8 @@ import (
 	trailtypes "github.com/aws/aws-sdk-go-v2/service/cloudtrail/types"
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge/types"
+
+	"github.com/clustertag/clustertag/internal/kind"
 )
 
 // Trail checks for a trail that logs the region's write calls. Without one,
@@ -66,11 +68,18 @@ func logsWrites(s *cloudtrail.GetEventSelectorsOutput) bool {
 }
 
 // Rules checks that clustertag's rules on the default bus, where AWS puts its
-// events, pass on all three launch calls.
-func Rules(ctx context.Context, cfg aws.Config) Check {
+// events, pass on the three launch calls, and those of the kinds in the setting "resources".
+func Rules(ctx context.Context, cfg aws.Config, resources []string) Check {
 	const name = "rules"
 	client := eventbridge.NewFromConfig(cfg)
 	missing := []string{"RunInstances", "CreateFleet", "CreateAutoScalingGroup"}
+	for _, k := range kind.All {
+		for _, call := range k.Events {
+			if slices.Contains(resources, k.Option) {
+				missing = append(missing, call.Name)
+			}
+		}
+	}
 	for in := (&eventbridge.ListRulesInput{}); ; {
 		page, err := client.ListRules(ctx, in)
 		if err != nil {

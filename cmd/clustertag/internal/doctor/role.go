@@ -83,12 +83,16 @@ func inlineStatements(ctx context.Context, client *iam.Client, role string) (sta
 
 // checkRole checks a role's statements. As in IAM, a Deny beats every Allow.
 func checkRole(name string, statements []statement, cfg *config.Config, at tagger.Place) Check {
+	actions := cloud.Actions(cfg)
+	if name == path.Base(cmp.Or(cfg.RoleName, defaultMemberRole)) { // the hub reads accounts' tags with its own role
+		actions = slices.DeleteFunc(actions, func(action string) bool { return action == listAccountTags })
+	}
 	denial := func(r request) extent { return widest(statements, func(s statement) extent { return s.denies(r) }) }
-	lacks := failing(cfg, at, func(r request) bool {
+	lacks := failing(actions, cfg, at, func(r request) bool {
 		return !slices.ContainsFunc(statements, func(s statement) bool { return s.allows(r) })
 	})
-	denied := failing(cfg, at, func(r request) bool { return denial(r) == all })
-	doubtful := failing(cfg, at, func(r request) bool { return denial(r) == some })
+	denied := failing(actions, cfg, at, func(r request) bool { return denial(r) == all })
+	doubtful := failing(actions, cfg, at, func(r request) bool { return denial(r) == some })
 	switch {
 	case denied != "":
 		return Check{"role", Failed, name + " has a Deny statement for " + denied, "remove or narrow that statement, or take what it denies out of the configuration"}
@@ -103,17 +107,17 @@ func checkRole(name string, statements []statement, cfg *config.Config, at tagge
 
 // failing names the configuration's requests that fail, as broadly as is true: a whole
 // action, else an action on a kind, else a key.
-func failing(cfg *config.Config, at tagger.Place, fails func(request) bool) string {
+func failing(actions []string, cfg *config.Config, at tagger.Place, fails func(request) bool) string {
 	var names, keyNames []string
-	for _, action := range cloud.Actions(cfg) {
+	for _, action := range actions {
 		kinds := slices.DeleteFunc(slices.Clone(kind.All), func(k *kind.Kind) bool { return k.TagAction != action || !cfg.WritesTo(k.Name) })
 		var kindNames []string
 		for _, k := range kinds {
-			arn := strings.Join([]string{"arn", awsid.Partition(at.Region), k.Service, at.Region, at.Account, k.ARN}, ":")
+			arn := k.ARNPattern(awsid.Partition(at.Region), at.Region, at.Account)
 			keys := slices.DeleteFunc(cfg.Keys(), func(key string) bool { return k.LabelsOnly && tags.IsClusterTag(key) })
 			bad := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !fails(request{action, arn, key}) })
 			if len(bad) > 0 && len(bad) == len(keys) {
-				kindNames = append(kindNames, action+" on "+k.Name+"s")
+				kindNames = append(kindNames, action+" on "+k.Plural())
 				continue
 			}
 			for _, key := range bad {

@@ -21,6 +21,7 @@ import (
 // Formats has the printer of each format, by its name.
 var Formats = map[string]func(*config.Config) string{
 	"text": plain, "terraform": terraform, "pulumi": pulumi, "iam": iam, "parameter": parameter, "sam": sam,
+	"load-balancer-controller": balancerController,
 }
 
 func plain(cfg *config.Config) string { return joinEach(cfg.Keys(), safe.Text, "\n") + "\n" }
@@ -74,6 +75,30 @@ func pulumi(cfg *config.Config) string {
 	return fmt.Sprintf("%sconfig:\n  aws:ignoreTags:\n    keys: %s\n    keyPrefixes: %s\n", notes, list(keys, quote), list(prefixes, quote))
 }
 
+// balancerController prints the Helm value that matches the setting externalManagedTags. Without
+// that setting, it proposes the keys of the labels.
+func balancerController(cfg *config.Config) string {
+	keys, notes := cfg.ExternalManagedTags, ""
+	if len(keys) == 0 {
+		labels := *cfg
+		labels.DefaultName, labels.GroupTags = false, nil
+		labels.Rules = slices.Clone(cfg.Rules)
+		for i := range labels.Rules {
+			labels.Rules[i].GroupTags = nil
+		}
+		notes = "# clustertag's configuration has no externalManagedTags yet. Give it this list too.\n"
+		for _, key := range slices.DeleteFunc(labels.Keys(), tags.IsClusterTag) {
+			if strings.Contains(key, "*") {
+				notes += fmt.Sprintf("# Left out: the controller takes only exact keys. Add those that %s stands for.\n", safe.Text(key))
+			} else {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return "# Helm values for the AWS Load Balancer Controller. It refuses a key that is also in its defaultTags, or in an annotation.\n" +
+		notes + "externalManagedTags: " + list(keys, quote) + "\n"
+}
+
 var policyEscapes = strings.NewReplacer("?", "${?}", "$", "${$}")
 
 func iam(cfg *config.Config) string {
@@ -114,11 +139,14 @@ func templateParameters(cfg *config.Config) [][2]string {
 		{"DefaultName", strconv.FormatBool(cfg.DefaultName)},
 	}
 	for _, k := range kind.All {
-		if k.Setting != "" {
-			parameters = append(parameters, [2]string{k.Parameter, strconv.FormatBool(cfg.WritesTo(k.Name))})
+		if k.Parent {
+			parameters = append(parameters, [2]string{k.Parameter(), strconv.FormatBool(cfg.WritesTo(k.Name))})
 		}
 	}
-	return append(parameters, [][2]string{{"Inherit", join(cfg.Inherit)}, {"Overwrite", join(cfg.Overwrite)}, {"Propagate", join(cfg.Propagate)}}...)
+	return append(parameters, [][2]string{
+		{"Inherit", join(cfg.Inherit)}, {"Overwrite", join(cfg.Overwrite)}, {"Propagate", join(cfg.Propagate)},
+		{"Resources", join(cfg.Resources)}, {"InheritFrom", join(cfg.InheritFrom)},
+	}...)
 }
 
 // sam names every parameter, the empty ones too: SAM keeps the previous value

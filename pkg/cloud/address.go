@@ -1,0 +1,35 @@
+package cloud
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/pkg/plan"
+)
+
+type addressAPI interface {
+	DescribeAddresses(context.Context, *ec2.DescribeAddressesInput, ...func(*ec2.Options)) (*ec2.DescribeAddressesOutput, error)
+}
+
+var addressDriver = ec2Resource[types.Address]{
+	kind: kind.Address, idFilter: "allocation-id", instanceFilter: "instance-id", unpaged: true,
+	section: func(e *Export) *[]types.Address { return &e.Addresses },
+	describe: func(ctx context.Context, api ec2API, q ec2Query, visit func([]types.Address)) error {
+		client, ok := api.(addressAPI)
+		if !ok {
+			return errNoClient
+		}
+		out, err := client.DescribeAddresses(ctx, &ec2.DescribeAddressesInput{Filters: q.filters, DryRun: q.dryRun})
+		if err == nil {
+			visit(out.Addresses)
+		}
+		return err
+	},
+	resource: func(a *types.Address) plan.Resource {
+		return plan.Resource{ID: aws.ToString(a.AllocationId), Tags: tagsOf(a.Tags), Managed: a.ServiceManaged != "", Instances: attachedTo(a.InstanceId)}
+	},
+}

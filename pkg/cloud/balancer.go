@@ -1,0 +1,129 @@
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+
+	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+const balancerPageSize = 400
+
+// balancerDriver is for load balancers and target groups. Their lists have no tags and no filter.
+type balancerDriver struct{ kind *kind.Kind }
+
+// ids adds every resource of the kind to the export, without its tags, and returns their ids.
+func (d balancerDriver) ids(ctx context.Context, r *Region, e *Export) (ids []string, problem *plan.Problem) {
+	size, v2, classic := aws.Int32(balancerPageSize), r.more.Balancers, r.more.ClassicBalancers
+	var err error
+	switch {
+	case v2 == nil || classic == nil:
+		err = errNoClient
+	case d.kind == kind.TargetGroup:
+		err = eachPage(ctx, elbv2.NewDescribeTargetGroupsPaginator(v2, &elbv2.DescribeTargetGroupsInput{PageSize: size}), func(page *elbv2.DescribeTargetGroupsOutput) {
+			for _, g := range page.TargetGroups {
+				ids, e.TargetGroups = append(ids, aws.ToString(g.TargetGroupArn)), append(e.TargetGroups, g)
+			}
+		})
+	default:
+		err = eachPage(ctx, elbv2.NewDescribeLoadBalancersPaginator(v2, &elbv2.DescribeLoadBalancersInput{PageSize: size}), func(page *elbv2.DescribeLoadBalancersOutput) {
+			for _, b := range page.LoadBalancers {
+				ids, e.LoadBalancers = append(ids, aws.ToString(b.LoadBalancerArn)), append(e.LoadBalancers, b)
+			}
+		})
+		err = cmp.Or(err, eachPage(ctx, elb.NewDescribeLoadBalancersPaginator(classic, &elb.DescribeLoadBalancersInput{PageSize: size}), func(page *elb.DescribeLoadBalancersOutput) {
+			for _, b := range page.LoadBalancerDescriptions {
+				ids, e.LoadBalancerDescriptions = append(ids, aws.ToString(b.LoadBalancerName)), append(e.LoadBalancerDescriptions, b)
+			}
+		}))
+	}
+	// That leaves out gateway load balancers, which no cluster creates.
+	return slices.DeleteFunc(ids, func(id string) bool { return !d.kind.ValidID(id) }), readProblem(d.kind.ReadActions[0], err)
+}
+
+// pages lists the resources, and then reads their tags a page at a time.
+func (d balancerDriver) pages(ctx context.Context, r *Region, e *Export, visit func([]plan.Resource)) *plan.Problem {
+	ids, problem := d.ids(ctx, r, e)
+	for chunk := range slices.Chunk(ids, balancerPageSize) {
+		var page []plan.Resource
+		unread := d.byID(ctx, r, chunk, func(found []plan.Resource) { page = append(page, found...) })
+		visit(page)
+		for _, unreadTags := range unread {
+			return unreadTags
+		}
+	}
+	return problem
+}
+
+func (d balancerDriver) all(ctx context.Context, r *Region, visit func([]plan.Resource)) *plan.Problem {
+	return d.pages(ctx, r, &Export{}, visit)
+}
+
+func (d balancerDriver) list(ctx context.Context, r *Region, e *Export) *plan.Problem {
+	return d.pages(ctx, r, e, func(page []plan.Resource) {
+		for _, resource := range page {
+			e.TagDescriptions = append(e.TagDescriptions, exportBalancerTags(resource.ID, resource.Tags))
+		}
+	})
+}
+
+func (d balancerDriver) byID(ctx context.Context, r *Region, ids []string, visit func([]plan.Resource)) map[string]*plan.Problem {
+	names, arns := partition(ids, isClassic)
+	unread := map[string]*plan.Problem{}
+	for _, ids := range [][]string{names, arns} {
+		for id, problem := range readInChunks(ids, maxBalancersForTags, func(chunk []string) *plan.Problem {
+			return readProblem(d.kind.ReadActions[1], d.readExisting(ctx, r, chunk, visit))
+		}) {
+			unread[id] = problem
+		}
+	}
+	return unread
+}
+
+// readExisting reads the tags of those ids that exist. One that does not fails a whole call.
+func (d balancerDriver) readExisting(ctx context.Context, r *Region, ids []string, visit func([]plan.Resource)) error {
+	found, err := r.describeBalancerTags(ctx, ids)
+	switch left, right := halves(ids); {
+	case err == nil:
+		for id, s := range found {
+			visit([]plan.Resource{{Type: plan.Type(d.kind.Name), ID: id, Tags: s}})
+		}
+	case classify(err) != plan.NotFound:
+		return err
+	case len(ids) > 1:
+		return cmp.Or(d.readExisting(ctx, r, left, visit), d.readExisting(ctx, r, right, visit))
+	}
+	return nil
+}
+
+func (d balancerDriver) tags(ctx context.Context, r *Region, ids []string) map[string]CurrentTags {
+	return currentTagsOf(ctx, r, d.kind, ids)
+}
+
+func (balancerDriver) tag(ctx context.Context, r *Region, batch []*Write, s tags.Set) error {
+	return r.addBalancerTags(ctx, batch[0].Resource, s)
+}
+
+func (balancerDriver) untag(ctx context.Context, r *Region, batch []*Write, s tags.Set) error {
+	return r.removeBalancerTags(ctx, batch[0].Resource, s.Keys())
+}
+
+func (d balancerDriver) probe(ctx context.Context, r *Region, action string) error {
+	switch one := aws.Int32(1); {
+	case r.more.Balancers == nil:
+		return errNoClient
+	case action == d.kind.ReadActions[1]:
+		return d.readExisting(ctx, r, []string{"clustertag-probe"}, func([]plan.Resource) {})
+	case d.kind == kind.TargetGroup:
+		return errorOf(r.more.Balancers.DescribeTargetGroups(ctx, &elbv2.DescribeTargetGroupsInput{PageSize: one}))
+	default:
+		return errorOf(r.more.Balancers.DescribeLoadBalancers(ctx, &elbv2.DescribeLoadBalancersInput{PageSize: one}))
+	}
+}

@@ -1,0 +1,120 @@
+package cloud
+
+import (
+	"context"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+// Elastic Load Balancing has two APIs with the same IAM actions: one for classic load
+// balancers, which takes names, and one for the rest, which takes ARNs.
+
+const maxBalancersForTags = 20
+
+type classicBalancerAPI interface {
+	elb.DescribeLoadBalancersAPIClient
+	DescribeTags(context.Context, *elb.DescribeTagsInput, ...func(*elb.Options)) (*elb.DescribeTagsOutput, error)
+	AddTags(context.Context, *elb.AddTagsInput, ...func(*elb.Options)) (*elb.AddTagsOutput, error)
+	RemoveTags(context.Context, *elb.RemoveTagsInput, ...func(*elb.Options)) (*elb.RemoveTagsOutput, error)
+}
+
+type balancerAPI interface {
+	elbv2.DescribeLoadBalancersAPIClient
+	elbv2.DescribeTargetGroupsAPIClient
+	DescribeTags(context.Context, *elbv2.DescribeTagsInput, ...func(*elbv2.Options)) (*elbv2.DescribeTagsOutput, error)
+	AddTags(context.Context, *elbv2.AddTagsInput, ...func(*elbv2.Options)) (*elbv2.AddTagsOutput, error)
+	RemoveTags(context.Context, *elbv2.RemoveTagsInput, ...func(*elbv2.Options)) (*elbv2.RemoveTagsOutput, error)
+}
+
+func isClassic(id string) bool { return !strings.HasPrefix(id, "arn:") }
+
+// ExportedBalancerTags is an entry of either API's TagDescriptions.
+type ExportedBalancerTags struct {
+	LoadBalancerName string
+	ResourceArn      string
+	Tags             []elbv2types.Tag
+}
+
+func exportBalancerTags(id string, s tags.Set) ExportedBalancerTags {
+	if isClassic(id) {
+		return ExportedBalancerTags{LoadBalancerName: id, Tags: balancerTags(s)}
+	}
+	return ExportedBalancerTags{ResourceArn: id, Tags: balancerTags(s)}
+}
+
+func balancerTags(s tags.Set) (list []elbv2types.Tag) {
+	for _, key := range s.Keys() {
+		list = append(list, elbv2types.Tag{Key: aws.String(key), Value: aws.String(s[key])})
+	}
+	return list
+}
+
+// describeBalancerTags takes only names, or only ARNs.
+func (r *Region) describeBalancerTags(ctx context.Context, ids []string) (map[string]tags.Set, error) {
+	found := map[string]tags.Set{}
+	switch {
+	case r.more.Balancers == nil || r.more.ClassicBalancers == nil:
+		return nil, errNoClient
+	case isClassic(ids[0]):
+		out, err := r.more.ClassicBalancers.DescribeTags(ctx, &elb.DescribeTagsInput{LoadBalancerNames: ids})
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range out.TagDescriptions {
+			s := tags.Set{}
+			for _, t := range d.Tags {
+				s[aws.ToString(t.Key)] = aws.ToString(t.Value)
+			}
+			found[aws.ToString(d.LoadBalancerName)] = s
+		}
+	default:
+		out, err := r.more.Balancers.DescribeTags(ctx, &elbv2.DescribeTagsInput{ResourceArns: ids})
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range out.TagDescriptions {
+			s := tags.Set{}
+			for _, t := range d.Tags {
+				s[aws.ToString(t.Key)] = aws.ToString(t.Value)
+			}
+			found[aws.ToString(d.ResourceArn)] = s
+		}
+	}
+	return found, nil
+}
+
+func (r *Region) addBalancerTags(ctx context.Context, id string, s tags.Set) error {
+	switch {
+	case r.more.Balancers == nil || r.more.ClassicBalancers == nil:
+		return errNoClient
+	case !isClassic(id):
+		return errorOf(r.more.Balancers.AddTags(ctx, &elbv2.AddTagsInput{ResourceArns: []string{id}, Tags: balancerTags(s)}))
+	}
+	in := &elb.AddTagsInput{LoadBalancerNames: []string{id}}
+	for _, t := range balancerTags(s) {
+		in.Tags = append(in.Tags, elbtypes.Tag{Key: t.Key, Value: t.Value})
+	}
+	return errorOf(r.more.ClassicBalancers.AddTags(ctx, in))
+}
+
+// removeBalancerTags removes the keys whatever their values, as neither API can check those.
+func (r *Region) removeBalancerTags(ctx context.Context, id string, keys []string) error {
+	switch {
+	case r.more.Balancers == nil || r.more.ClassicBalancers == nil:
+		return errNoClient
+	case !isClassic(id):
+		return errorOf(r.more.Balancers.RemoveTags(ctx, &elbv2.RemoveTagsInput{ResourceArns: []string{id}, TagKeys: keys}))
+	}
+	in := &elb.RemoveTagsInput{LoadBalancerNames: []string{id}}
+	for _, key := range keys {
+		in.Tags = append(in.Tags, elbtypes.TagKeyOnly{Key: &key})
+	}
+	return errorOf(r.more.ClassicBalancers.RemoveTags(ctx, in))
+}

@@ -1,0 +1,32 @@
+package cloud
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/pkg/plan"
+)
+
+var interfaceDriver = ec2Resource[types.NetworkInterface]{
+	kind: kind.NetworkInterface, idFilter: "network-interface-id", instanceFilter: "attachment.instance-id",
+	section: func(e *Export) *[]types.NetworkInterface { return &e.NetworkInterfaces },
+	describe: func(ctx context.Context, api ec2API, q ec2Query, visit func([]types.NetworkInterface)) error {
+		client, ok := api.(ec2.DescribeNetworkInterfacesAPIClient)
+		if !ok {
+			return errNoClient
+		}
+		in := &ec2.DescribeNetworkInterfacesInput{Filters: q.filters, MaxResults: q.pageSize, DryRun: q.dryRun, IncludeManagedResources: aws.Bool(true)}
+		return eachPage(ctx, ec2.NewDescribeNetworkInterfacesPaginator(client, in), func(page *ec2.DescribeNetworkInterfacesOutput) { visit(page.NetworkInterfaces) })
+	},
+	resource: func(n *types.NetworkInterface) plan.Resource {
+		r := plan.Resource{ID: aws.ToString(n.NetworkInterfaceId), Tags: tagsOf(n.TagSet), Managed: managed(n.Operator) || aws.ToBool(n.RequesterManaged)}
+		if n.Attachment != nil && n.Attachment.Status != types.AttachmentStatusDetached {
+			r.Instances = attachedTo(n.Attachment.InstanceId)
+		}
+		return r
+	},
+}

@@ -1,0 +1,35 @@
+package cloud
+
+import (
+	"context"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/pkg/plan"
+)
+
+var snapshotDriver = ec2Resource[types.Snapshot]{
+	kind: kind.Snapshot, idFilter: "snapshot-id",
+	section: func(e *Export) *[]types.Snapshot { return &e.Snapshots },
+	describe: func(ctx context.Context, api ec2API, q ec2Query, visit func([]types.Snapshot)) error {
+		client, ok := api.(ec2.DescribeSnapshotsAPIClient)
+		if !ok {
+			return errNoClient
+		}
+		// Without an owner, EC2 lists every public snapshot.
+		in := &ec2.DescribeSnapshotsInput{OwnerIds: []string{"self"}, Filters: q.filters, MaxResults: q.pageSize, DryRun: q.dryRun}
+		return eachPage(ctx, ec2.NewDescribeSnapshotsPaginator(client, in), func(page *ec2.DescribeSnapshotsOutput) { visit(page.Snapshots) })
+	},
+	resource: func(s *types.Snapshot) plan.Resource {
+		r := plan.Resource{ID: aws.ToString(s.SnapshotId), Tags: tagsOf(s.Tags), Volume: aws.ToString(s.VolumeId)}
+		// The volume id of a copy is arbitrary. These are the usual id and the default description of one.
+		if r.Volume == "vol-ffffffff" || strings.HasPrefix(aws.ToString(s.Description), "[Copied ") {
+			r.Volume = ""
+		}
+		return r
+	},
+}

@@ -1,0 +1,77 @@
+package event
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/clustertag/clustertag/internal/kind"
+)
+
+// Resource names something of a kind in the setting "resources".
+type Resource struct {
+	Type string `json:"type"`
+	ID   string `json:"id"`
+}
+
+// resourceCall returns the decoder of a call that the table of kinds lists, or nil.
+func resourceCall(source, name string) func(*record, *Event) error {
+	for _, k := range kind.All {
+		i := slices.IndexFunc(k.Events, func(call kind.Event) bool { return call.Name == name })
+		if i >= 0 && source == k.Service+".amazonaws.com" {
+			return func(r *record, e *Event) error { return r.decodeResources(k, k.Events[i].Paths, e) }
+		}
+	}
+	return nil
+}
+
+func (r *record) decodeResources(k *kind.Kind, paths []string, e *Event) (err error) {
+	var ids []string
+	for _, path := range paths {
+		top, rest, _ := strings.Cut(path, ".")
+		data := map[string]json.RawMessage{"requestParameters": r.Request, "responseElements": r.Response}[top]
+		if ids, err = textsAt(data, top, rest); err != nil || len(ids) > 0 {
+			break
+		}
+	}
+	if len(ids) == 0 {
+		e.Skipped = "the record names no " + k.Name + "; a sweep will find it"
+	}
+	for _, id := range ids {
+		if strings.Contains(id, ":loadbalancer/gwy/") {
+			e.Skipped = "a gateway load balancer"
+			continue
+		}
+		e.Targets.Resources = append(e.Targets.Resources, Resource{k.Name, id})
+	}
+	return err
+}
+
+// textsAt returns the strings at a dotted path under data, which is at the path done. CloudTrail
+// gives a list of one with or without brackets, and may put a notice in place of an object.
+func textsAt(data json.RawMessage, done, path string) (texts []string, err error) {
+	switch {
+	case bytes.HasPrefix(data, []byte("[")):
+		var items []json.RawMessage
+		err = unmarshal(done, data, &items)
+		for _, item := range items {
+			more, err := textsAt(item, done, path)
+			if texts = append(texts, more...); err != nil {
+				return nil, err
+			}
+		}
+	case path == "":
+		var text string
+		if err = unmarshal(done, data, &text); text != "" {
+			texts = []string{text}
+		}
+	case !bytes.HasPrefix(data, []byte(`"`)):
+		var fields map[string]json.RawMessage
+		if err = unmarshal(done, data, &fields); err == nil {
+			name, rest, _ := strings.Cut(path, ".")
+			return textsAt(fields[name], done+"."+name, rest)
+		}
+	}
+	return texts, err
+}

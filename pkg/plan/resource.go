@@ -1,0 +1,166 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/clustertag/clustertag/internal/controller"
+	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+// This file has the one rule for all that a cluster creates besides its nodes. Those resources
+// get labels only, because each teardown deletes some of them by the cluster key.
+
+const serviceNameKey = "kubernetes.io/service-name"
+
+// resourcePlan is the decision on such a resource, with what it passes on to a snapshot.
+type resourcePlan struct {
+	Decision
+	asOwner owner
+}
+
+// resource adds the decision on a resource to the plan.
+func (p *planner) resource(r Resource) {
+	planned := p.decideResource(r)
+	p.addDecision(planned.Decision, planned.asOwner.named)
+}
+
+func (p *planner) decideResource(r Resource) resourcePlan {
+	k := kind.Named(r.Type)
+	d := Decision{Resource: r.ID, Type: r.Type}
+	if r.Unread != nil {
+		d.leaveUnread("", r.Unread)
+		return resourcePlan{d, owner{unread: r.Unread}}
+	}
+	if k.OfInstance && len(r.Instances) > 0 {
+		d.Instance = r.Instances[0]
+	}
+	own, evidence := clustersNamedBy(k, r.Tags)
+	o := p.ownerOf(r)
+	if p.inv.Explain {
+		d.Evidence = append([]string{"the " + k.Name + " " + describeEvidence(evidence)}, o.evidence...)
+	}
+	self := owner{name: k.Name + " " + r.ID, named: distinct(slices.Concat(own, o.named)), ignored: r.Tags.Ignored(), unread: o.unread}
+	usedByOthers := len(own) > 1 || len(own) == 1 && r.Tags.Ownership(own[0]) == tags.Shared
+
+	switch {
+	case k.MayBeShared && usedByOthers:
+		self.named = nil
+		d.leaveAlone("", "its cluster tags say that others use it too")
+	case len(self.named) == 0 && o.unread != nil:
+		d.leaveUnread("its "+o.name+" could not be read: ", o.unread)
+	case len(self.named) == 0:
+		d.leaveAlone("", "nothing names a cluster")
+	case r.Tags.Ignored():
+		d.leaveAlone(Ignored, "it has clustertag:ignore")
+	case o.ignored && k != kind.Volume: // a persistent volume moves between nodes
+		d.leaveAlone(Ignored, "its %s has opted out", o.name)
+	case len(own) > 1:
+		d.leaveAlone(ConflictingClusters, "tagged for %s", listNames(own))
+	case len(own) == 1 && len(self.named) > 1:
+		d.leaveAlone(ConflictingClusters, "tagged for %s, but its %s is in %s", own[0], o.name, listNames(o.named))
+	case len(own) == 1:
+		d.Cluster, d.Reason = own[0], "named by its own "+strings.Join(evidence.Keys(), ", ")
+	case o.cluster != "":
+		d.Cluster, d.Reason = o.cluster, "belongs to "+o.name
+	case o.unread != nil:
+		d.leaveUnread("its "+o.name+" could not be read: ", o.unread)
+	default:
+		d.leaveAlone("", "its %s is no member", o.name)
+	}
+	if self.cluster = d.Cluster; d.Cluster != "" && p.isSelected(d.Cluster) {
+		d.Ownership = r.Tags.Ownership(d.Cluster)
+		p.labelResource(&d, r, o, &self)
+	}
+	if !p.isOn(k) {
+		markNotTagged(&d)
+	}
+	return resourcePlan{d, self}
+}
+
+// isOn reports whether the setting "resources" has the kind.
+func (p *planner) isOn(k *kind.Kind) bool { return slices.Contains(p.cfg.Resources, k.Option) }
+
+// clustersNamedBy returns the clusters that a resource's own tags name, and those tags.
+func clustersNamedBy(k *kind.Kind, s tags.Set) ([]string, tags.Set) {
+	names, evidence := s.Clusters(), s.Evidence()
+	for _, key := range k.ClusterNameKeys {
+		if s[key] != "" {
+			names, evidence[key] = append(names, s[key]), s[key]
+		}
+	}
+	return distinct(names), evidence
+}
+
+// labelResource plans the labels of a member, and fills in what it passes on.
+func (p *planner) labelResource(d *Decision, r Resource, o owner, self *owner) {
+	k := kind.Named(r.Type)
+	l, unread := o.labels, cmp.Or(o.unread, o.labelsUnread)
+	if l == nil || k == kind.Volume { // a persistent volume takes nothing from the node that it is on
+		var problem *Problem
+		l, problem = p.linkedLabeler(subject{cluster: d.Cluster, namespace: namespaceOf(r.Tags), tags: r.Tags})
+		unread = cmp.Or(o.unread, problem)
+	}
+	l = l.forResource()
+	planned := newTagPlan(d, r.Tags)
+	planned.validText = k.TagText
+
+	switch {
+	case r.Managed || k.MayBeShared && r.Tags.Has(kind.AutoModeKey):
+		advice := "AWS operates it"
+		if r.Tags.Has(kind.AutoModeKey) {
+			advice += "; EKS Auto Mode takes tags in its NodeClass, StorageClass and IngressClassParams, and in a Service's annotations"
+		}
+		d.addProblem(AWSManaged, "%s", advice)
+		planned.withholdAll(l.resolve(r.Tags), advice)
+	case l.orHoldBack(unread, d) != nil:
+		for _, t := range l.resolve(r.Tags) {
+			switch stripper := p.controllerThatStrips(r, t.Key); {
+			case r.Tags.Has(t.Key) && r.Tags[t.Key] == t.Value, t.Action == Skip:
+				planned.wantLabels([]Tag{t})
+			case controller.ActsOn(t.Key):
+				planned.skip(t, "a controller acts on this key, so it is written only on nodes and their groups")
+			case stripper != "":
+				planned.withhold(t, ControllerManaged, stripper)
+			default:
+				planned.wantLabels([]Tag{t})
+			}
+		}
+	}
+	after := planned.finish()
+	if !p.isOn(k) {
+		after = r.Tags
+	}
+	p.noteInheritable(after)
+	self.labels, self.labelsUnread = l.below(ancestor{name: self.name, tags: after}), unread
+}
+
+// controllerThatStrips says which tool would remove the key from a resource, and what to do
+// instead. It returns "" if there is none.
+func (p *planner) controllerThatStrips(r Resource, key string) string {
+	switch {
+	case r.Tags.Has(kind.BalancerControllerKey) && slices.Contains(p.cfg.ExternalManagedTags, key):
+	case r.Tags.Has(kind.BalancerControllerKey):
+		return "the AWS Load Balancer Controller removes other tags; list the key under externalManagedTags, both in its Helm values and in this configuration"
+	case r.Type == TypeVolume && slices.ContainsFunc(r.Tags.Keys(), func(key string) bool { return strings.HasPrefix(key, "k8s.io/etcd/") }):
+		return "kops removes other tags from an etcd volume; set the label in kops's cloudLabels"
+	case kind.Named(r.Type).Service == kind.LoadBalancer.Service && !r.Tags.Has(serviceNameKey):
+		return "kops and Cluster API remove other tags here; set the label in kops's cloudLabels or Cluster API's additionalTags"
+	}
+	return ""
+}
+
+// namespaceOf returns the Kubernetes namespace that a resource's tags name, or "".
+func namespaceOf(s tags.Set) string {
+	if namespace := s["kubernetes.io/created-for/pvc/namespace"]; namespace != "" {
+		return namespace
+	}
+	for _, key := range []string{serviceNameKey, "service.k8s.aws/stack", "ingress.k8s.aws/stack"} {
+		if namespace, _, ok := strings.Cut(s[key], "/"); ok { // an ingress group has no slash, and no namespace
+			return namespace
+		}
+	}
+	return ""
+}

@@ -1,0 +1,96 @@
+package tagger
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/plan"
+)
+
+// This file selects and reads the kinds in the setting "resources", and their owners.
+
+// SkipReason returns why an event is skipped: its own reason, or that the configuration
+// has no use for it. It returns "" for an event that calls for work.
+func (t *Tagger) SkipReason(e event.Event) string {
+	switch wanted := t.wanted(e.Targets); {
+	case len(wanted.Resources) < len(e.Targets.Resources):
+		return `the setting "resources" does not have ` + kind.Named(e.Targets.Resources[0].Type).Option
+	case len(wanted.Clusters) < len(e.Targets.Clusters):
+		return `the setting "inheritFrom" does not have cluster, or "clusters" leaves this one out`
+	}
+	return e.Skipped
+}
+
+// wanted returns the targets without those that the configuration has no use for.
+func (t *Tagger) wanted(targets event.Targets) event.Targets {
+	targets.Resources = slices.DeleteFunc(slices.Clone(targets.Resources), func(r event.Resource) bool {
+		k := kind.Named(r.Type)
+		return k != nil && !slices.Contains(t.Config.Resources, k.Option)
+	})
+	targets.Clusters = slices.DeleteFunc(slices.Clone(targets.Clusters), func(name string) bool {
+		return !slices.Contains(t.Config.InheritFrom, config.FromCluster) || !t.Config.Covers(name)
+	})
+	return targets
+}
+
+// readResources adds the named resources to a selection.
+func (r *reader) readResources(ctx context.Context, named []event.Resource, s *selection) (unresolved []unresolvedTarget) {
+	ids := idsByType{}
+	for _, resource := range named {
+		ids[plan.Type(resource.Type)] = append(ids[plan.Type(resource.Type)], resource.ID)
+	}
+	for _, t := range slices.Sorted(maps.Keys(ids)) {
+		if t == plan.TypeVolume {
+			s.volumes = ids[t] // the plan asks for these
+			continue
+		}
+		found := r.region.Resources(ctx, t, ids[t])
+		for _, id := range ids[t] {
+			if problem := found[id].Unread; problem != nil {
+				unresolved = append(unresolved, unresolvedTarget{target{t, id}, problem})
+			} else {
+				s.resources = append(s.resources, found[id])
+			}
+		}
+	}
+	return unresolved
+}
+
+// readAttached reads the interfaces and addresses of the instances that a plan found to be members.
+func (r *reader) readAttached(ctx context.Context, p plan.Plan) (found []plan.Resource, unresolved []unresolvedTarget) {
+	var members []string
+	for _, d := range p.Decisions {
+		if d.Type == plan.TypeInstance && d.Cluster != "" {
+			members = append(members, d.Resource)
+		}
+	}
+	for _, k := range kind.All {
+		if !k.OfInstance || !r.Config.WritesTo(k.Name) {
+			continue
+		}
+		resources, unread := r.region.ResourcesOf(ctx, plan.Type(k.Name), members)
+		found = append(found, resources...)
+		for _, id := range slices.Sorted(maps.Keys(unread)) {
+			unresolved = append(unresolved, unresolvedTarget{target{plan.TypeInstance, id}, unread[id]})
+		}
+	}
+	return found, unresolved
+}
+
+// readOwners reads instances into owners, and their parents.
+func (r *reader) readOwners(ctx context.Context, ids []string, owners map[string]plan.Owner) {
+	instances, unread := r.region.Instances(ctx, cloud.ByID, ids)
+	r.readParents(ctx, selection{instances: instances})
+	for _, id := range ids {
+		owners[id] = plan.Owner{Unread: cmp.Or(unread[id], plan.Missing("instance"))}
+	}
+	for _, i := range instances {
+		owners[i.ID] = plan.Owner{Instance: i}
+	}
+}

@@ -1,0 +1,110 @@
+package tagger
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/pkg/plan"
+)
+
+// sweepMemory has the volumes and instances that a sweep has read, so that it need not read them
+// again as the owners of other resources. It stays empty unless such a kind is on.
+type sweepMemory struct {
+	since      time.Time
+	volumes    map[string]plan.Volume // nil if they were not listed
+	allVolumes bool                   // the list is whole, and the nodes are done: any other volume is gone
+	owners     map[string]plan.Owner
+}
+
+// sweep works a page at a time. suffix is empty, or names one of the 16 parts of a split sweep.
+func (j *job) sweep(ctx context.Context, suffix string) {
+	parents, problems := j.reader.allParents(ctx)
+	// When a sweep is split, only the part "0" covers the parents that have no instances.
+	if suffix != "" && suffix != "0" {
+		parents.groups, parents.fleets = nil, nil
+	}
+	j.step(ctx, parents, j.regionProblems(problems...))
+
+	kinds := slices.DeleteFunc(slices.Clone(kind.All), func(k *kind.Kind) bool {
+		return !slices.Contains(j.Config.Resources, k.Option) || suffix != "" && suffix != partOf(k)
+	})
+	memory := &sweepMemory{since: time.Now()}
+	if slices.ContainsFunc(kinds, hasOwner) {
+		memory.owners = map[string]plan.Owner{}
+	}
+	var volumesProblem *plan.Problem
+	if slices.Contains(kinds, kind.Volume) || slices.Contains(kinds, kind.Snapshot) {
+		memory.volumes, volumesProblem = j.reader.region.AllVolumes(ctx)
+	}
+	volumes := slices.Sorted(maps.Keys(memory.volumes))
+	j.reportUnread(ctx, j.sweepInstances(ctx, suffix, memory), volumesProblem)
+
+	memory.allVolumes = memory.volumes != nil && volumesProblem == nil
+	for _, k := range kinds {
+		if k != kind.Volume {
+			j.reportUnread(ctx, j.sweepResources(ctx, k, memory))
+			continue
+		}
+		for page := range slices.Chunk(volumes, 5000) {
+			j.step(ctx, selection{volumes: page, sweep: true, readAt: memory.since, memory: memory}, nil)
+		}
+	}
+	if j.Survey {
+		volumes, problem := j.reader.region.UnattachedVolumes(ctx)
+		s := j.newStep(j.regionProblems(problem))
+		s.Unattached = volumes
+		j.emit(s)
+	}
+	j.outcome.TimedOut = errors.Is(ctx.Err(), context.DeadlineExceeded)
+}
+
+// partOf returns the one part of a split sweep that covers a kind in the setting "resources".
+func partOf(k *kind.Kind) string {
+	if k == kind.Volume {
+		k = kind.Snapshot // both need the list of volumes
+	}
+	return strconv.FormatInt(int64(slices.Index(kind.Options(), k.Option)), 16)
+}
+
+func hasOwner(k *kind.Kind) bool { return k.OfInstance || k == kind.Volume || k == kind.Snapshot }
+
+func (j *job) sweepInstances(ctx context.Context, suffix string, memory *sweepMemory) *plan.Problem {
+	readAt := time.Now()
+	return j.reader.region.AllInstances(ctx, suffix, func(page []plan.Instance) {
+		if memory.volumes != nil {
+			readAt = memory.since
+		}
+		j.step(ctx, selection{instances: page, sweep: true, readAt: readAt, memory: memory}, nil)
+		if memory.owners == nil {
+			j.reader.forgetFleets()
+		} else {
+			for _, i := range page {
+				memory.owners[i.ID] = plan.Owner{Instance: i}
+			}
+		}
+		readAt = time.Now()
+	})
+}
+
+func (j *job) sweepResources(ctx context.Context, k *kind.Kind, memory *sweepMemory) *plan.Problem {
+	readAt := time.Now()
+	return j.reader.region.AllResources(ctx, plan.Type(k.Name), func(page []plan.Resource) {
+		if hasOwner(k) {
+			readAt = memory.since // so that a write reads the owner again too
+		}
+		j.step(ctx, selection{resources: page, sweep: true, readAt: readAt, memory: memory}, nil)
+		readAt = time.Now()
+	})
+}
+
+// reportUnread reports the lists that a sweep could not read whole.
+func (j *job) reportUnread(ctx context.Context, problems ...*plan.Problem) {
+	if unresolved := j.regionProblems(problems...); len(unresolved) > 0 {
+		j.step(ctx, selection{sweep: true}, unresolved)
+	}
+}
