@@ -29,7 +29,8 @@ build:
 
 demo: build
 	$(OFFLINE) build/clustertag replay events/*.json --state events/account --yes --state-out build/demo.json
-	$(OFFLINE) build/clustertag replay events/*.json --state build/demo.json --yes --detailed-exitcode
+	$(OFFLINE) build/clustertag sweep --config examples/everything.yaml --cluster analytics --state build/demo.json --yes --state-out build/labelled.json
+	$(OFFLINE) build/clustertag sweep --config examples/everything.yaml --cluster analytics --state build/labelled.json --yes --detailed-exitcode
 
 test:
 	$(OFFLINE) go test $(RACE) ./...
