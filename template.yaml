@@ -174,10 +174,11 @@ Conditions:
   LabelsBalancers: !Not [!Equals [!Join ["", !Split [load-balancers, !Ref Resources]], !Ref Resources]]
   LabelsInterfaces: !Not [!Equals [!Join ["", !Split [network-interfaces, !Ref Resources]], !Ref Resources]]
   LabelsAddresses: !Not [!Equals [!Join ["", !Split [addresses, !Ref Resources]], !Ref Resources]]
+  LabelsSecurityGroups: !Not [!Equals [!Join ["", !Split [security-groups, !Ref Resources]], !Ref Resources]]
   InheritsFromCluster: !Not [!Equals [!Join ["", !Split [cluster, !Ref InheritFrom]], !Ref InheritFrom]]
   InheritsFromAccount: !Not [!Equals [!Join ["", !Split [account, !Ref InheritFrom]], !Ref InheritFrom]]
-  LabelsEC2Resources: !Or [!Condition LabelsSnapshots, !Condition LabelsInterfaces, !Condition LabelsAddresses]
-  FollowsEC2Resources: !Or [!Condition LabelsVolumes, !Condition LabelsSnapshots, !Condition LabelsAddresses]
+  LabelsEC2Resources: !Or [!Condition LabelsSnapshots, !Condition LabelsInterfaces, !Condition LabelsAddresses, !Condition LabelsSecurityGroups]
+  FollowsEC2Resources: !Or [!Condition LabelsVolumes, !Condition LabelsSnapshots, !Condition LabelsAddresses, !Condition LabelsSecurityGroups]
   FollowsEKSTags: !Or [!Condition Inherits, !Condition InheritsFromCluster]
 
 Globals:
@@ -342,6 +343,7 @@ Resources:
                     - !If [LabelsSnapshots, "ec2:DescribeSnapshots", !Ref AWS::NoValue]
                     - !If [LabelsInterfaces, "ec2:DescribeNetworkInterfaces", !Ref AWS::NoValue]
                     - !If [LabelsAddresses, "ec2:DescribeAddresses", !Ref AWS::NoValue]
+                    - !If [LabelsSecurityGroups, "ec2:DescribeSecurityGroups", !Ref AWS::NoValue]
                   Resource: "*"
                 - !Ref AWS::NoValue
               - !If
@@ -353,6 +355,7 @@ Resources:
                     - !If [LabelsSnapshots, !Sub "arn:${AWS::Partition}:ec2:*:*:snapshot/*", !Ref AWS::NoValue] # its ARN has no account
                     - !If [LabelsInterfaces, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:network-interface/*", !Ref AWS::NoValue]
                     - !If [LabelsAddresses, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:elastic-ip/*", !Ref AWS::NoValue]
+                    - !If [LabelsSecurityGroups, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*", !Ref AWS::NoValue]
                   Condition:
                     ForAllValues:StringLike:
                       aws:TagKeys: !Ref ExtraTagKeys
@@ -626,6 +629,7 @@ Resources:
             - !If [LabelsSnapshots, CreateSnapshots, !Ref AWS::NoValue]
             - !If [LabelsSnapshots, CopySnapshot, !Ref AWS::NoValue]
             - !If [LabelsAddresses, AssociateAddress, !Ref AWS::NoValue]
+            - !If [LabelsSecurityGroups, CreateSecurityGroup, !Ref AWS::NoValue]
           errorCode: [{exists: false}]
       Targets:
         - Id: queue

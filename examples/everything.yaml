@@ -2,7 +2,7 @@
 # Label all that a cluster creates, from the tags of its EKS cluster and its account.
 version: 1
 volumes: launched
-resources: [persistent-volumes, snapshots, load-balancers, network-interfaces, addresses]
+resources: [persistent-volumes, snapshots, load-balancers, network-interfaces, addresses, security-groups]
 inheritFrom: [cluster, account] # account needs the management account or a delegated administrator
 inherit: [CostCenter, Team]
 cloudLabels:

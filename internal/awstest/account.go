@@ -84,6 +84,9 @@ func (a *Account) Tags() map[string]tags.Set {
 	for _, address := range s.Addresses {
 		all[*address.AllocationId] = setOf(address.Tags)
 	}
+	for _, g := range s.SecurityGroups {
+		all[*g.GroupId] = setOf(g.Tags)
+	}
 	for _, d := range s.TagDescriptions {
 		all[d.LoadBalancerName+d.ResourceArn] = setOf(d.Tags)
 	}

@@ -73,6 +73,8 @@ func (o Origin) Created(k *kind.Kind, id string) string {
 		return o.Call("ec2", "CreateSnapshot", `{"volumeId":"vol-0000000f"}`, `{"snapshotId":`+quoted+`}`)
 	case k == kind.Address:
 		return o.Call("ec2", "AssociateAddress", `{"allocationId":`+quoted+`}`, `{"associationId":"eipassoc-0000000f"}`)
+	case k == kind.SecurityGroup:
+		return o.Call("ec2", "CreateSecurityGroup", `{"groupName":"web"}`, `{"groupId":`+quoted+`}`)
 	case k == kind.TargetGroup:
 		return o.Call(k.Service, "CreateTargetGroup", `{"name":"web"}`, `{"targetGroups":[{"targetGroupArn":`+quoted+`}]}`)
 	case k == kind.LoadBalancer && strings.HasPrefix(id, "arn:"):

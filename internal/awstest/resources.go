@@ -52,6 +52,13 @@ func (b *Builder) Address(n int, s tags.Set) string {
 	return id
 }
 
+// SecurityGroup adds a security group.
+func (b *Builder) SecurityGroup(n int, s tags.Set) string {
+	id := fmt.Sprintf("sg-%017x", n)
+	b.SecurityGroups = append(b.SecurityGroups, types.SecurityGroup{GroupId: &id, Tags: EC2Tags(s)})
+	return id
+}
+
 // Balancer adds a network load balancer.
 func (b *Builder) Balancer(n int, s tags.Set) string {
 	id := ARN(kind.LoadBalancer, fmt.Sprintf("net/web/%016x", n))
@@ -95,5 +102,6 @@ func (b *Builder) OneOfEachResource(n int, cluster string) []kind.Ref {
 		{Kind: kind.LoadBalancer, ID: b.Balancer(n, service)},
 		{Kind: kind.LoadBalancer, ID: b.ClassicBalancer(n, service)},
 		{Kind: kind.TargetGroup, ID: b.TargetGroup(n, service)},
+		{Kind: kind.SecurityGroup, ID: b.SecurityGroup(n, tags.Set{tags.ClusterKey(cluster): tags.Owned})},
 	}
 }

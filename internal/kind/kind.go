@@ -91,7 +91,7 @@ var (
 )
 
 // All lists every kind.
-var All = []*Kind{Instance, Volume, Group, Fleet, Snapshot, LoadBalancer, TargetGroup, NetworkInterface, Address}
+var All = []*Kind{Instance, Volume, Group, Fleet, Snapshot, LoadBalancer, TargetGroup, NetworkInterface, Address, SecurityGroup}
 
 // Named returns the kind of that name, or nil.
 func Named[Name ~string](name Name) *Kind {

@@ -44,6 +44,11 @@ var (
 		OfInstance: true, MayBeShared: true,
 		Events: []Event{{"AssociateAddress", []string{"requestParameters.allocationId"}}},
 	})
+	SecurityGroup = ec2Resource("ec2:DescribeSecurityGroups", Kind{
+		Name: "security-group", Option: "security-groups", IDName: "a security group id", ValidID: ec2ID("sg"), ARN: "security-group/*",
+		ClusterNameKeys: []string{BalancerControllerKey, AutoModeKey}, MayBeShared: true,
+		Events: []Event{{"CreateSecurityGroup", []string{"responseElements.groupId"}}},
+	})
 )
 
 // The tags whose value is a cluster's name, on the kinds that list them.

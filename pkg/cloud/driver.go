@@ -36,6 +36,7 @@ var drivers = map[*kind.Kind]driver{
 	kind.TargetGroup:      balancerDriver{kind.TargetGroup},
 	kind.NetworkInterface: interfaceDriver,
 	kind.Address:          addressDriver,
+	kind.SecurityGroup:    securityGroupDriver,
 }
 
 // CurrentTags is what a resource is tagged with now.

@@ -31,6 +31,7 @@ type Export struct {
 	TagDescriptions          []ExportedBalancerTags
 	NetworkInterfaces        []types.NetworkInterface
 	Addresses                []types.Address
+	SecurityGroups           []types.SecurityGroup
 
 	Clusters    []ExportedCluster
 	AccountTags []types.Tag

@@ -55,3 +55,11 @@ func (c EC2) DescribeAddresses(_ context.Context, in *ec2.DescribeAddressesInput
 		return &ec2.DescribeAddressesOutput{Addresses: found}, err
 	})
 }
+
+// DescribeSecurityGroups answers as EC2 does.
+func (c EC2) DescribeSecurityGroups(_ context.Context, in *ec2.DescribeSecurityGroupsInput, _ ...ec2Option) (*ec2.DescribeSecurityGroupsOutput, error) {
+	return serve(c.Account, "ec2:DescribeSecurityGroups", in.DryRun, func() (*ec2.DescribeSecurityGroupsOutput, error) {
+		found, next, err := describe(&c.securityGroups.index, query{in.GroupIds, in.Filters, in.NextToken, in.MaxResults}, c.securityGroups.schema("group-id"))
+		return &ec2.DescribeSecurityGroupsOutput{SecurityGroups: found, NextToken: next}, err
+	})
+}

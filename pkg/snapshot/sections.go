@@ -17,22 +17,23 @@ import (
 
 // sections has the lists of a state file whose entries have an id.
 type sections struct {
-	volumes      table[types.Volume]
-	fleets       table[types.FleetData]
-	snapshots    table[types.Snapshot]
-	interfaces   table[types.NetworkInterface]
-	addresses    table[types.Address]
-	groups       table[astypes.AutoScalingGroup]
-	balancers    table[elbv2types.LoadBalancer]
-	classic      table[elbtypes.LoadBalancerDescription]
-	targetGroups table[elbv2types.TargetGroup]
-	balancerTags table[cloud.ExportedBalancerTags]
-	clusters     table[cloud.ExportedCluster]
+	volumes        table[types.Volume]
+	fleets         table[types.FleetData]
+	snapshots      table[types.Snapshot]
+	interfaces     table[types.NetworkInterface]
+	addresses      table[types.Address]
+	securityGroups table[types.SecurityGroup]
+	groups         table[astypes.AutoScalingGroup]
+	balancers      table[elbv2types.LoadBalancer]
+	classic        table[elbtypes.LoadBalancerDescription]
+	targetGroups   table[elbv2types.TargetGroup]
+	balancerTags   table[cloud.ExportedBalancerTags]
+	clusters       table[cloud.ExportedCluster]
 }
 
 func (s *sections) all() []section {
 	return []section{
-		&s.volumes, &s.fleets, &s.snapshots, &s.interfaces, &s.addresses,
+		&s.volumes, &s.fleets, &s.snapshots, &s.interfaces, &s.addresses, &s.securityGroups,
 		&s.groups, &s.balancers, &s.classic, &s.targetGroups, &s.balancerTags, &s.clusters,
 	}
 }
@@ -51,6 +52,8 @@ func newSections() sections {
 			inEC2("eni-", "InvalidNetworkInterfaceID.NotFound", func(n *types.NetworkInterface) *[]types.Tag { return &n.TagSet }),
 		addresses: newTable("AllocationId", func(a *types.Address) *string { return a.AllocationId }, func(e *export) *[]types.Address { return &e.Addresses }).
 			inEC2("eipalloc-", "InvalidAllocationID.NotFound", func(a *types.Address) *[]types.Tag { return &a.Tags }),
+		securityGroups: newTable("GroupId", func(g *types.SecurityGroup) *string { return g.GroupId }, func(e *export) *[]types.SecurityGroup { return &e.SecurityGroups }).
+			inEC2("sg-", "InvalidGroup.NotFound", func(g *types.SecurityGroup) *[]types.Tag { return &g.Tags }),
 
 		groups: newTable("AutoScalingGroupName", func(g *astypes.AutoScalingGroup) *string { return g.AutoScalingGroupName },
 			func(e *export) *[]astypes.AutoScalingGroup { return &e.AutoScalingGroups }),

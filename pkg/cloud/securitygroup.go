@@ -1,0 +1,28 @@
+package cloud
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/pkg/plan"
+)
+
+var securityGroupDriver = ec2Resource[types.SecurityGroup]{
+	kind: kind.SecurityGroup, idFilter: "group-id",
+	section: func(e *Export) *[]types.SecurityGroup { return &e.SecurityGroups },
+	describe: func(ctx context.Context, api ec2API, q ec2Query, visit func([]types.SecurityGroup)) error {
+		client, ok := api.(ec2.DescribeSecurityGroupsAPIClient)
+		if !ok {
+			return errNoClient
+		}
+		in := &ec2.DescribeSecurityGroupsInput{Filters: q.filters, MaxResults: q.pageSize, DryRun: q.dryRun}
+		return eachPage(ctx, ec2.NewDescribeSecurityGroupsPaginator(client, in), func(page *ec2.DescribeSecurityGroupsOutput) { visit(page.SecurityGroups) })
+	},
+	resource: func(g *types.SecurityGroup) plan.Resource {
+		return plan.Resource{ID: aws.ToString(g.GroupId), Tags: tagsOf(g.Tags)}
+	},
+}
