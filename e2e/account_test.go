@@ -133,6 +133,7 @@ func (a *account) tags() tagsByID {
 			add(g.AutoScalingGroupName, t.Key, t.Value)
 		}
 	}
+	a.balancerTags(add)
 	return all
 }
 

@@ -29,7 +29,7 @@ func TestThePackagesHoldAnArm64Bootstrap(t *testing.T) {
 
 func TestMakeDemoTagsOnceAndThenNothing(t *testing.T) {
 	scenario(t, func() {
-		contains(t, string(must(exec.Command("make", "-C", "..", "demo").Output())), "13 examined, 9 written", "13 examined, 0 written")
+		contains(t, string(must(exec.Command("make", "-C", "..", "demo").Output())), "13 examined, 9 written", "11 examined, 10 written", "11 examined, 0 written")
 	})
 }
 

@@ -103,7 +103,7 @@ func (s *Server) answer(ctx context.Context, w *bufio.Writer, id, action string,
 			AutoScalingGroupNames: q.list("AutoScalingGroupNames.member"), MaxRecords: q.number("MaxRecords"), NextToken: q.text("NextToken"),
 		}, writeGroups)
 	}
-	return Error("InvalidAction", "this server does not serve "+action)
+	return answerForResources(ctx, w, a, action, q)
 }
 
 func respond[Out any](ctx context.Context, w *bufio.Writer, a *Account, in any, write func(*bufio.Writer, *Out)) error {

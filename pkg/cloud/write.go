@@ -125,7 +125,7 @@ func (w *Writer) nextBatch(ctx context.Context) *batch {
 		q := w.queues[0]
 		w.queues = append(w.queues[1:], q)
 		for b := q.next(); b != nil; b = q.next() {
-			err := cmp.Or(ctx.Err(), q.outage())
+			err := cmp.Or(ended(ctx), q.outage())
 			if err == nil {
 				err = w.region.waitForWrite(ctx)
 			}
@@ -137,6 +137,15 @@ func (w *Writer) nextBatch(ctx context.Context) *batch {
 		}
 	}
 	return nil
+}
+
+// ended is ctx.Err, but does not wait for the context's timer. A call has a timer of its own for
+// the same deadline, and may report it first.
+func ended(ctx context.Context) error {
+	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
+		return cmp.Or(ctx.Err(), context.DeadlineExceeded)
+	}
+	return ctx.Err()
 }
 
 // refresh has a batch decided again if its read is too old. What remains in the

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
@@ -20,7 +21,7 @@ import (
 const runs = 3
 
 // measure runs a side on an account. Afterwards each instance and volume may have gained its
-// group's cluster key and b.labels, and nothing else.
+// group's cluster key and b.labels, each interface b.labels, and nothing else.
 func (b *bench) measure(a *awstest.Account, side func() result) result {
 	b.server.Accounts = map[string]*awstest.Account{awstest.AccountID: a}
 	before := a.Tags()
@@ -31,7 +32,9 @@ func (b *bench) measure(a *awstest.Account, side func() result) result {
 		n := awstest.NodeNumber(id)
 		want := maps.Clone(before[id])
 		if n >= 0 {
-			maps.Copy(want, before[before[awstest.InstanceID(n)][tags.GroupKey]])
+			if !kind.NetworkInterface.ValidID(id) {
+				maps.Copy(want, before[before[awstest.InstanceID(n)][tags.GroupKey]])
+			}
 			if b.labels != nil {
 				maps.Copy(want, b.labels(n))
 			}

@@ -55,6 +55,7 @@ func main() {
 		{"one batch", b.oneBatch}, {"separate events", b.separateEvents}, {"one dead id", b.deadID}, {"all denied", b.allDenied},
 		{"labels denied", b.labelsDenied}, {"partly denied", b.partlyDenied},
 		{"cold start", b.coldStart}, {"sweep", b.sweep}, {"log", b.trailLog},
+		{"launch with interfaces", b.launchWithInterfaces}, {"every kind", b.sweepEveryKind},
 	} {
 		if regexp.MustCompile(*only).MatchString(c.name) {
 			fmt.Printf("\n%s\n", c.name)

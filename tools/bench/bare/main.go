@@ -17,6 +17,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/organizations"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 )
@@ -98,11 +101,17 @@ func (h *handler) tag(ctx context.Context, id string) error {
 
 // otherCalls is never run. It is here to be linked.
 func (h *handler) otherCalls(ctx context.Context) error {
-	queue := sqs.NewFromConfig(h.sdk)
+	queue, balancers, classic := sqs.NewFromConfig(h.sdk), elbv2.NewFromConfig(h.sdk), elb.NewFromConfig(h.sdk)
 	return cmp.Or(
 		failure(h.ec2.DescribeFleets(ctx, nil)), failure(h.ec2.DescribeTags(ctx, nil)),
 		failure(h.ec2.DescribeLaunchTemplateVersions(ctx, nil)), failure(h.ec2.GetInstanceMetadataDefaults(ctx, nil)),
 		failure(h.groups.CreateOrUpdateTags(ctx, nil)), failure(eks.NewFromConfig(h.sdk).DescribeNodegroup(ctx, nil)),
+		failure(h.ec2.DescribeSnapshots(ctx, nil)), failure(h.ec2.DescribeNetworkInterfaces(ctx, nil)),
+		failure(h.ec2.DescribeAddresses(ctx, nil)), failure(h.ec2.DescribeSecurityGroups(ctx, nil)),
+		failure(balancers.DescribeLoadBalancers(ctx, nil)), failure(balancers.DescribeTargetGroups(ctx, nil)),
+		failure(balancers.DescribeTags(ctx, nil)), failure(balancers.AddTags(ctx, nil)),
+		failure(classic.DescribeLoadBalancers(ctx, nil)), failure(classic.DescribeTags(ctx, nil)), failure(classic.AddTags(ctx, nil)),
+		failure(eks.NewFromConfig(h.sdk).DescribeCluster(ctx, nil)), failure(organizations.NewFromConfig(h.sdk).ListTagsForResource(ctx, nil)),
 		failure(sts.NewFromConfig(h.sdk).AssumeRole(ctx, nil)),
 		failure(queue.ChangeMessageVisibilityBatch(ctx, nil)), failure(queue.SendMessageBatch(ctx, nil)), failure(queue.GetQueueUrl(ctx, nil)),
 	)
