@@ -38,6 +38,7 @@ linters:
             - {pkg: github.com/aws/aws-sdk-go-v2/service/ec2, desc: only pkg/cloud calls it}
             - {pkg: github.com/aws/aws-sdk-go-v2/service/autoscaling, desc: only pkg/cloud calls it}
             - {pkg: github.com/aws/aws-sdk-go-v2/service/eks, desc: only pkg/cloud calls it}
+            - {pkg: github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing, desc: only pkg/cloud calls it}
             - {pkg: github.com/aws/aws-sdk-go-v2/service/sts, desc: only pkg/cloud calls it}
   exclusions:
     presets: [std-error-handling]
