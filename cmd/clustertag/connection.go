@@ -60,6 +60,13 @@ func (a *app) connect(ctx context.Context, inputs ...string) (*connection, error
 	return conn, a.openJournal(conn, inputs)
 }
 
+// homeSDK returns the SDK's configuration for the credentials' own account and the default region.
+func (conn *connection) homeSDK() aws.Config {
+	sdk := conn.sdk.Copy()
+	sdk.Region = conn.region
+	return sdk
+}
+
 // place fills in what is missing of an account and region with the defaults.
 func (conn *connection) place(ctx context.Context, account, region string) (tagger.Place, error) {
 	at := tagger.Place{Account: account, Region: cmp.Or(region, conn.region)}

@@ -3,12 +3,16 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/aws/aws-sdk-go-v2/service/costexplorer"
 	"github.com/spf13/cobra"
 
 	"github.com/clustertag/clustertag/cmd/clustertag/internal/doctor"
+	"github.com/clustertag/clustertag/cmd/clustertag/internal/keys"
+	"github.com/clustertag/clustertag/cmd/clustertag/internal/words"
 	"github.com/clustertag/clustertag/pkg/report"
 )
 
@@ -62,7 +66,11 @@ func runChecks(ctx context.Context, conn *connection, account, role string) []do
 	}
 	checks := []doctor.Check{{Name: "credentials", Status: doctor.OK, Message: "the account " + at.Account + " in " + at.Region}}
 	checks = append(append(checks, permissions...), doctor.Roles(ctx, sdk, cfg, at, role)...)
-	return append(checks, doctor.Trail(ctx, sdk), doctor.Rules(ctx, sdk, cfg.Resources))
+	checks = append(checks, doctor.Trail(ctx, sdk), doctor.Rules(ctx, sdk, cfg.Resources))
+	if labels := slices.DeleteFunc(keys.Labels(cfg), func(key string) bool { return key == "Name" }); len(labels) > 0 {
+		checks = append(checks, doctor.CostTags(ctx, costexplorer.NewFromConfig(conn.homeSDK()), labels))
+	}
+	return checks
 }
 
 func (a *app) printChecks(checks []doctor.Check) error {
@@ -84,6 +92,10 @@ func (a *app) printChecks(checks []doctor.Check) error {
 			printRow(w, "", "", "fix: "+c.Fix)
 		}
 	}
-	fmt.Fprintf(w, "\n%d ok, %d failed, %d unknown.\n", counts[doctor.OK], counts[doctor.Failed], counts[doctor.Unknown])
+	summary := fmt.Sprintf("%d ok, %d failed, %d unknown", counts[doctor.OK], counts[doctor.Failed], counts[doctor.Unknown])
+	if counts[doctor.Warning] > 0 {
+		summary += ", " + words.Count(counts[doctor.Warning], "warning")
+	}
+	fmt.Fprintf(w, "\n%s.\n", summary)
 	return w.Flush()
 }

@@ -101,6 +101,9 @@ func (a *app) printExplanation(e explanation) error {
 		if t.Action == plan.Replace {
 			t.Why += fmt.Sprintf(", over %q", t.Previous)
 		}
+		if t.Configured != nil {
+			t.Why += fmt.Sprintf(", over the configured %q; to replace it, list the key under overwrite", *t.Configured)
+		}
 		if t.Propagate {
 			t.Why += "; propagates"
 		}

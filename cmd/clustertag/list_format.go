@@ -5,18 +5,30 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
+	"strings"
 	"text/tabwriter"
 
+	"github.com/clustertag/clustertag/cmd/clustertag/internal/coverage"
+	"github.com/clustertag/clustertag/cmd/clustertag/internal/words"
 	"github.com/clustertag/clustertag/internal/safe"
+	"github.com/clustertag/clustertag/pkg/plan"
 )
 
 func (l *listing) writeCSV(w io.Writer) error {
-	rows := [][]string{{"account", "region", "resource", "type", "cluster", "ownership", "missing", "unattached", "sizeGiB"}}
+	rows := [][]string{{
+		"account", "region", "resource", "type", "cluster", "ownership", "missing", "unattached", "sizeGiB",
+		"state", "uncovered", "hint", "differs", "namespace", "instanceType",
+	}}
 	for _, r := range l.Resources {
-		row := []string{r.Account, r.Region, r.Resource, string(r.Type), r.Cluster, r.Ownership, r.Missing.String(), strconv.FormatBool(r.Unattached), ""}
-		if r.Unattached {
-			row[len(row)-1] = strconv.Itoa(int(r.SizeGiB))
+		var size string
+		if r.SizeGiB > 0 || r.Unattached && r.Type == plan.TypeVolume {
+			size = strconv.Itoa(int(r.SizeGiB))
+		}
+		row := []string{
+			r.Account, r.Region, r.Resource, string(r.Type), r.Cluster, r.Ownership, r.Missing.String(), strconv.FormatBool(r.Unattached), size,
+			string(r.State), r.Uncovered.String(), r.Hint, r.Differs.String(), r.Namespace, r.InstanceType,
 		}
 		for i, cell := range row {
 			row[i] = safe.Cell(cell)
@@ -33,15 +45,10 @@ func (l *listing) writeText(w io.Writer) error {
 		for n < len(rest) && rest[n].Cluster == first.Cluster && rest[n].Account == first.Account && rest[n].Region == first.Region {
 			n++
 		}
-		printRow(table, fmt.Sprintf("Cluster %s (%s, %s): %s", first.Cluster, first.Account, first.Region, clusterSummary(rest[:n])))
+		gaps := slices.DeleteFunc(slices.Clone(l.Unread), func(g coverage.Gap) bool { return g.Account != first.Account || g.Region != first.Region })
+		printRow(table, fmt.Sprintf("Cluster %s (%s, %s): %s", first.Cluster, first.Account, first.Region, summarize(rest[:n], gaps)))
 		for _, r := range rest[:n] {
-			state := "complete"
-			if r.Unattached {
-				state = fmt.Sprintf("unattached, %d GiB", r.SizeGiB)
-			} else if len(r.Missing) > 0 {
-				state = "lacks " + r.Missing.String()
-			}
-			printRow(table, "  "+string(r.Type), r.Resource, cmp.Or(r.Ownership, "-"), state)
+			printRow(table, "  "+string(r.Type), coverage.ShortID(r.Resource), cmp.Or(r.Ownership, "-"), describeState(r))
 		}
 		printRow(table)
 		rest = rest[n:]
@@ -49,32 +56,84 @@ func (l *listing) writeText(w io.Writer) error {
 	return table.Flush()
 }
 
-func clusterSummary(cluster []listedResource) string {
-	var members, complete, unattached, size int
-	for _, r := range cluster {
-		if r.Unattached {
+func describeState(r coverage.Row) string {
+	var parts []string
+	switch r.State {
+	case coverage.Lacks:
+		parts = append(parts, "lacks "+r.Missing.String())
+	case coverage.Unknown:
+		parts = append(parts, "unknown: see the findings")
+	case coverage.Complete:
+		parts = append(parts, "complete")
+	}
+	if len(r.Uncovered) > 0 {
+		parts = append(parts, fmt.Sprintf("uncovered (%s): %s", r.Hint, r.Uncovered))
+	}
+	if len(r.Differs) > 0 {
+		parts = append(parts, "differs from the configured "+r.Differs.String())
+	}
+	if r.Unattached && r.Type == plan.TypeVolume {
+		parts = append(parts, fmt.Sprintf("unattached, %d GiB", r.SizeGiB))
+	} else if r.Unattached {
+		parts = append(parts, "unattached")
+	}
+	return strings.Join(parts, "; ")
+}
+
+// summarize gives a percentage only if everything could be read.
+func summarize(rows []coverage.Row, gaps []coverage.Gap) string {
+	states := map[coverage.State]int{}
+	var differing, unattached, size int
+	for _, r := range rows {
+		states[r.State]++
+		differing += min(len(r.Differs), 1)
+		if r.Unattached && r.Type == plan.TypeVolume {
 			unattached, size = unattached+1, size+int(r.SizeGiB)
-			continue
-		}
-		if members++; len(r.Missing) == 0 {
-			complete++
 		}
 	}
-	s := "nothing running"
-	if members > 0 {
-		s = fmt.Sprintf("%d of %d fully tagged (%d%%)", complete, members, 100*complete/members)
+	s := fmt.Sprintf("%d of %d fully tagged", states[coverage.Complete], len(rows))
+	if len(gaps) == 0 && states[coverage.Unknown] == 0 && len(rows) > 0 {
+		s += fmt.Sprintf(" (%d%%)", 100*states[coverage.Complete]/len(rows))
+	}
+	if states[coverage.Unknown] > 0 {
+		s += fmt.Sprintf(", %d unknown", states[coverage.Unknown])
+	}
+	if differing > 0 {
+		s += fmt.Sprintf(", %d with another value than the configured one", differing)
 	}
 	if unattached > 0 {
-		s += fmt.Sprintf(", %s (%d GiB)", count(unattached, "unattached volume"), size)
+		s += fmt.Sprintf(", %s (%d GiB)", words.Count(unattached, "unattached volume"), size)
+	}
+	var unread []string
+	for _, g := range gaps {
+		what := g.What()
+		if g.Type == "" {
+			what = "some accounts or regions"
+		}
+		if !slices.Contains(unread, what) {
+			unread = append(unread, what)
+		}
+	}
+	if len(unread) > 0 {
+		s += "; could not read " + strings.Join(unread, ", ")
 	}
 	return s
 }
 
-func (l *listing) writeNextStep(w io.Writer, changes int) error {
-	next := "A sweep would change nothing."
-	if changes > 0 {
-		next = fmt.Sprintf(`"clustertag sweep --yes" would tag %d of them.`, changes)
+func (l *listing) writeTotal(w io.Writer, survey *coverage.Survey) error {
+	lines := []string{"Total: " + summarize(l.Resources, l.Unread) + "."}
+	if n := survey.OtherDisks(); n > 0 {
+		lines = append(lines, coverage.OtherDisksNote(n))
 	}
-	_, err := fmt.Fprintf(w, "%s listed. %s\n", count(len(l.Resources), "resource"), next)
+	if slices.ContainsFunc(l.Resources, func(r coverage.Row) bool { return len(r.Differs) > 0 }) {
+		lines = append(lines, "A value that differs is replaced only if you list its key under overwrite.")
+	}
+	next := "A sweep would change nothing."
+	if changes := len(survey.Sweep.Changes); changes > 0 {
+		next = fmt.Sprintf(`"clustertag sweep --yes" would tag %d of them.`, changes)
+	} else if survey.Sweep.HasUndone() {
+		next = "A sweep would write nothing; see the findings."
+	}
+	_, err := fmt.Fprintf(w, "%s\n%s listed. %s\n", strings.Join(lines, "\n"), words.Count(len(l.Resources), "resource"), next)
 	return err
 }

@@ -37,6 +37,7 @@ type app struct {
 	options
 
 	inMemoryNote string // printed after writing to a --state account that is not saved
+	passedOver   string // what a sweep says of the disks that it did not look at
 	undoing      bool
 	journal      *journalfile.File // nil if the run has none
 
@@ -87,7 +88,7 @@ For the flags of a command, run "clustertag COMMAND --help".`,
 	})
 	root.DisableSuggestions = true // they span lines, and an error is printed as one
 	a.addSharedFlags(root)
-	root.AddCommand(a.replayCommand(), a.decodeCommand(), a.sweepCommand(), a.listCommand(), a.explainCommand(),
+	root.AddCommand(a.replayCommand(), a.decodeCommand(), a.sweepCommand(), a.listCommand(), a.coverageCommand(), a.explainCommand(),
 		a.undoCommand(), a.snapshotCommand(), a.keysCommand(), a.doctorCommand(), a.demoCommand())
 	return root
 }

@@ -53,6 +53,8 @@ func (a *app) printReport(conn *connection, r report.Report) error {
 	if a.output == "json" {
 		if conn.tagger.Config.DryRun && a.yes || r.HasFailure() || r.Applied && a.workLeft {
 			a.notice(next)
+		} else if a.passedOver != "" {
+			a.notice(a.passedOver)
 		}
 		return a.printJSON(r)
 	}
@@ -74,7 +76,7 @@ func (a *app) nextStep(conn *connection, r *report.Report) string {
 	if s.Failed > 0 {
 		counts += fmt.Sprintf(", %d failed", s.Failed)
 	}
-	next := "Nothing to do."
+	var next string
 	switch {
 	case r.HasFailure():
 		next = "Not everything could be read or written: see the findings, then run this again."
@@ -88,10 +90,13 @@ func (a *app) nextStep(conn *connection, r *report.Report) string {
 		next = `See the findings; "clustertag explain ID" says more about one resource.`
 	case s.Written > 0 && conn.embedded != nil && a.stateOut == "":
 		next = cmp.Or(a.inMemoryNote, "That was in memory only. Add --state-out FILE to keep it, or drop --state to work on AWS.")
+	case a.passedOver != "":
 	case s.Written > 0:
 		next = "Nothing is left to do."
+	default:
+		next = "Nothing to do."
 	}
-	return counts + ". " + next
+	return counts + ". " + strings.TrimSpace(next+" "+a.passedOver)
 }
 
 // jsonOptions gives the output of encoding/json, from a library that does not hold it all in memory.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/clustertag/clustertag/cmd/clustertag/internal/words"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
@@ -46,7 +47,7 @@ func (a *app) replay(ctx context.Context, paths []string) error {
 		}
 	})
 	for _, reason := range slices.Sorted(maps.Keys(skipped)) {
-		a.notice(fmt.Sprintf("skipped %s: %s", count(skipped[reason], "event"), reason))
+		a.notice(fmt.Sprintf("skipped %s: %s", words.Count(skipped[reason], "event"), reason))
 	}
 	batch := tagger.Batch{}
 	for named, targets := range read {
@@ -57,11 +58,4 @@ func (a *app) replay(ctx context.Context, paths []string) error {
 		}
 	}
 	return a.printReport(conn, runBatch(ctx, conn, batch, func(tagger.Step) {}))
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -1,9 +1,13 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
+	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/snapshot"
+	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
 func (a *app) snapshotCommand() *cobra.Command {
@@ -12,7 +16,8 @@ func (a *app) snapshotCommand() *cobra.Command {
 		Use:   "snapshot",
 		Short: "Save one region of an account, for use with --state",
 		Long: `Print one region of an account as a state file, to try things offline with
---state. It holds ids, addresses and tags, but no user data.`,
+--state. It holds ids, addresses, tags and the list prices that coverage needs,
+but no user data.`,
 		Example: `  clustertag snapshot --region us-east-1 > account.json
   clustertag sweep --state account.json --config tags.yaml`,
 		Args:        cobra.NoArgs,
@@ -35,7 +40,11 @@ func (a *app) snapshotCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			for _, gap := range append(gaps, region.ExportAccountTags(ctx, at.Account, &export)...) {
+			gaps = append(gaps, region.ExportAccountTags(ctx, at.Account, &export)...)
+			for _, failure := range addPrices(ctx, conn, at, &export) {
+				a.notice("the snapshot lacks prices that coverage would show: " + failure.Error())
+			}
+			for _, gap := range gaps {
 				a.notice("the snapshot lacks something that some settings would read: " + gap)
 			}
 			a.saveState(conn)
@@ -45,4 +54,17 @@ func (a *app) snapshotCommand() *cobra.Command {
 	addAccountFlag(cmd, &account)
 	addChoice(cmd, new(string), "output", "o", "output format", []string{"json"})
 	return cmd
+}
+
+// addPrices adds the prices of an export's resources to it, and returns why some could not be asked for.
+func addPrices(ctx context.Context, conn *connection, at tagger.Place, export *cloud.Export) []error {
+	saved, err := snapshot.New(snapshot.State{Export: *export})
+	if err != nil {
+		return []error{err}
+	}
+	region, _ := saved.Open(ctx, at.Account, at.Region) // an embedded account always opens
+	book := conn.priceBook()
+	book.LookUpAll(ctx, at, region)
+	book.Save(export)
+	return book.Failures()
 }

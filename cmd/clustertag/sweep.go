@@ -2,10 +2,14 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/clustertag/clustertag/cmd/clustertag/internal/words"
+	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
@@ -27,17 +31,37 @@ that have begun, and still prints what was written.`,
 			if err != nil {
 				return err
 			}
-			unmatched := slices.Clone(conn.tagger.Config.Inherit)
+			unmatched, passedOver := slices.Clone(conn.tagger.Config.Inherit), map[string]int{}
 			r := a.runSweep(cmd.Context(), conn, batch, func(step tagger.Step) {
 				unmatched = slices.DeleteFunc(unmatched, func(pattern string) bool { return slices.Contains(step.Plan.InheritMatched, pattern) })
+				for setting, disks := range step.Plan.PassedOver {
+					passedOver[setting] += disks
+				}
 			})
 			for _, pattern := range unmatched {
 				a.notice(fmt.Sprintf("the pattern %q of inherit matched no key on any member, or on what was read above one; keys are case-sensitive", pattern))
 			}
+			a.passedOver = describePassedOver(passedOver)
 			return a.printReport(conn, r)
 		},
 	}
 	s.addFlags(cmd)
 	a.addWriteFlags(cmd)
 	return cmd
+}
+
+// describePassedOver returns a sentence for each setting that would cover further disks of members.
+func describePassedOver(disks map[string]int) string {
+	var sentences []string
+	for _, setting := range slices.Backward(slices.Sorted(maps.Keys(disks))) {
+		way := fmt.Sprintf("the setting %q covers those", setting)
+		switch {
+		case setting == "":
+			way = "no setting covers a kept disk that is not Kubernetes storage"
+		case strings.HasPrefix(setting, kind.ResourcesSetting):
+			way = fmt.Sprintf("the setting %q covers those of Kubernetes", setting)
+		}
+		sentences = append(sentences, fmt.Sprintf("Passed over %s on members; %s.", words.Count(disks[setting], "disk"), way))
+	}
+	return strings.Join(sentences, " ")
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -42,6 +43,9 @@ func (a *app) prepareSweep(ctx context.Context, s sweepFlags) (*connection, tagg
 	if err != nil {
 		return nil, nil, err
 	}
+	if s.organization && conn.tagger.Config.RoleName == "" {
+		return nil, nil, errors.New("--organization needs --role-name, or the setting roleName: without a role, only your own account can be read")
+	}
 	conn.tagger.Only = s.cluster
 	if len(s.regions) > 0 {
 		conn.region = cmp.Or(conn.region, s.regions[0])
@@ -53,9 +57,7 @@ func (a *app) prepareSweep(ctx context.Context, s sweepFlags) (*connection, tagg
 		accounts = []string{home.Account}
 	}
 	if err == nil && s.organization && conn.aws != nil {
-		sdk := conn.sdk.Copy()
-		sdk.Region = conn.region
-		accounts, err = org.Accounts(ctx, sdk)
+		accounts, err = org.Accounts(ctx, conn.homeSDK())
 	}
 	if err != nil {
 		return nil, nil, err
@@ -109,9 +111,6 @@ func (a *app) runSweep(ctx context.Context, conn *connection, batch tagger.Batch
 	return runBatch(ctx, conn, batch, func(s tagger.Step) {
 		visit(s)
 		seen = append(seen, s.Plan.Clusters...)
-		for _, v := range s.Unattached {
-			seen = append(seen, v.Tags.Clusters()...)
-		}
 		examined += s.Report.Summary.Examined
 		bar.Describe(fmt.Sprintf("%d examined; regions done:", examined))
 		if s.Last {

@@ -4,6 +4,7 @@ package org
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -13,7 +14,13 @@ import (
 
 // Accounts returns the ids of the active accounts, sorted.
 func Accounts(ctx context.Context, cfg aws.Config) ([]string, error) {
-	var ids []string
+	names, err := Names(ctx, cfg)
+	return slices.Sorted(maps.Keys(names)), err
+}
+
+// Names returns the name of each active account, by its id.
+func Names(ctx context.Context, cfg aws.Config) (map[string]string, error) {
+	names := map[string]string{}
 	for p := organizations.NewListAccountsPaginator(organizations.NewFromConfig(cfg), nil); p.HasMorePages(); {
 		page, err := p.NextPage(ctx)
 		if err != nil {
@@ -22,10 +29,9 @@ func Accounts(ctx context.Context, cfg aws.Config) ([]string, error) {
 		for _, a := range page.Accounts {
 			// State has replaced Status, but not every endpoint sends it.
 			if a.State == types.AccountStateActive || a.State == "" && a.Status == types.AccountStatusActive {
-				ids = append(ids, aws.ToString(a.Id))
+				names[aws.ToString(a.Id)] = aws.ToString(a.Name)
 			}
 		}
 	}
-	slices.Sort(ids)
-	return ids, nil
+	return names, nil
 }

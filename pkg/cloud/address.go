@@ -30,6 +30,13 @@ var addressDriver = ec2Resource[types.Address]{
 		return err
 	},
 	resource: func(a *types.Address) plan.Resource {
-		return plan.Resource{ID: aws.ToString(a.AllocationId), Tags: tagsOf(a.Tags), Managed: a.ServiceManaged != "", Instances: attachedTo(a.InstanceId)}
+		r := plan.Resource{ID: aws.ToString(a.AllocationId), Tags: tagsOf(a.Tags), Managed: a.ServiceManaged != "", Instances: attachedTo(a.InstanceId)}
+		switch pool := aws.ToString(a.PublicIpv4Pool); {
+		case pool != "" && pool != "amazon" || a.CustomerOwnedIp != nil:
+			r.Billing.Class = plan.OwnAddress
+		case aws.ToString(a.AssociationId)+aws.ToString(a.NetworkInterfaceId)+aws.ToString(a.InstanceId) == "":
+			r.Billing.Class = plan.IdleAddress
+		}
+		return r
 	},
 }

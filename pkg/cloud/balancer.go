@@ -51,9 +51,19 @@ func (d balancerDriver) ids(ctx context.Context, r *Region, e *Export) (ids []st
 // pages lists the resources, and then reads their tags a page at a time.
 func (d balancerDriver) pages(ctx context.Context, r *Region, e *Export, visit func([]plan.Resource)) *plan.Problem {
 	ids, problem := d.ids(ctx, r, e)
+	created := map[string]int64{}
+	for _, b := range e.LoadBalancers {
+		created[aws.ToString(b.LoadBalancerArn)] = seconds(b.CreatedTime)
+	}
+	for _, b := range e.LoadBalancerDescriptions {
+		created[aws.ToString(b.LoadBalancerName)] = seconds(b.CreatedTime)
+	}
 	for chunk := range slices.Chunk(ids, balancerPageSize) {
 		var page []plan.Resource
 		unread := d.byID(ctx, r, chunk, func(found []plan.Resource) { page = append(page, found...) })
+		for i := range page {
+			page[i].Billing.Created = created[page[i].ID]
+		}
 		visit(page)
 		for _, unreadTags := range unread {
 			return unreadTags

@@ -36,6 +36,10 @@ type Export struct {
 	Clusters    []ExportedCluster
 	AccountTags []types.Tag
 
+	// Export leaves these two to its caller.
+	PriceList        []string
+	SpotPriceHistory []SpotPrice
+
 	// UnreadActions has the reads that failed. The embedded account refuses them, so that what was
 	// not read does not pass for absent.
 	UnreadActions []string

@@ -3,6 +3,7 @@ package cloud
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -112,6 +113,13 @@ func instanceOf(in *types.Instance) plan.Instance {
 		ClientToken:  aws.ToString(in.ClientToken),
 		Launched:     aws.ToTime(in.LaunchTime).Unix(),
 	}
+	i.Billing = plan.Billing{Class: string(in.InstanceType), Platform: aws.ToString(in.PlatformDetails), Lifecycle: string(in.InstanceLifecycle), Created: seconds(in.LaunchTime)}
+	if i.Billing.Platform == "" && in.Platform != "" { // it has no other value
+		i.Billing.Platform = "Windows"
+	}
+	if in.Placement != nil {
+		i.Billing.Zone, i.Billing.Tenancy = aws.ToString(in.Placement.AvailabilityZone), string(in.Placement.Tenancy)
+	}
 	if in.State != nil {
 		i.State = string(in.State.Name)
 	}
@@ -123,6 +131,14 @@ func instanceOf(in *types.Instance) plan.Instance {
 		}
 	}
 	return i
+}
+
+// seconds returns a time as seconds since 1970, or 0 for none.
+func seconds(t *time.Time) int64 {
+	if t == nil {
+		return 0
+	}
+	return t.Unix()
 }
 
 func managed(operator *types.OperatorResponse) bool {

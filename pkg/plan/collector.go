@@ -34,6 +34,7 @@ func wantInstanceClusterKey(s *tagPlan, labelKeys []string) {
 	tag := Tag{Key: tags.ClusterKey(s.Cluster), Value: s.Ownership, Why: s.Reason}
 	if !s.own.Has(tag.Key) {
 		if tool := instanceCollector(s.own, labelKeys); tool != "" {
+			tag.Hint = tool
 			s.withhold(tag, ProvisionerManaged, tool+" may terminate a node that gains the cluster key")
 			return
 		}
@@ -49,6 +50,7 @@ func wantGroupClusterKey(s *tagPlan, given []Tag) {
 		return t.Action != Skip && (t.Key == autoscalerEnabled || t.Key == autoscalerPrefix+s.Cluster)
 	})
 	if s.own.Has(autoscalerEnabled) && !s.own.Has(tag.Key) && !askedFor {
+		tag.Hint = "Cluster Autoscaler"
 		s.withhold(tag, ProvisionerManaged, "Cluster Autoscaler may shrink a group that gains the cluster key beside "+autoscalerEnabled)
 		return
 	}

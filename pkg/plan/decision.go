@@ -38,13 +38,14 @@ const (
 	NotFound            Code = "not-found"            // The resource is gone, or not visible yet.
 	NotReady            Code = "not-ready"            // A pending instance has no root volume yet.
 	ForeignAccount      Code = "foreign-account"      // The event is another account's, and roleName is not set.
+	Unpriced            Code = "unpriced"             // In the output of coverage: a price is missing, ambiguous or unreadable.
 	Edited              Code = "edited"               // A tag has changed since it was written, so undo leaves it.
 )
 
 // Undone reports whether a finding with this code means that work is left to do.
 // It is unrelated to the command "undo".
 func (c Code) Undone() bool {
-	return c != AWSManaged && c != ControllerManaged && c != Ignored && c != KeptButOwned
+	return c != AWSManaged && c != ControllerManaged && c != Unpriced && c != Ignored && c != KeptButOwned
 }
 
 // Problem is why something was not read or not written. Its message leaves the
@@ -92,6 +93,11 @@ type Tag struct {
 	Why       string `json:"why"` // where the value comes from, or why it is not written
 	Previous  string `json:"previous,omitempty"`
 	Propagate bool   `json:"propagate,omitempty"`
+
+	// Configured is the configuration's value, if the resource keeps another.
+	Configured *string `json:"configured,omitempty"`
+	// Hint names, for a tag that is withheld, the tool or setting that stands in the way, or else the finding.
+	Hint string `json:"hint,omitempty"`
 }
 
 // Written reports whether the plan writes the tag.
@@ -101,7 +107,8 @@ func (t Tag) Written() bool { return t.Action == Add || t.Action == Replace }
 type Decision struct {
 	Resource  string
 	Type      Type
-	Cluster   string // empty if the resource is left alone
+	Cluster   string   // empty if the resource is left alone
+	Named     []string // then, the clusters that it, its parents or its owner name
 	Ownership string
 	Instance  string // the instance of a node's volume, of an interface or of an address
 	Reason    string // the rule that decided

@@ -100,10 +100,10 @@ func (p *planner) tagGroup(d *Decision, g Group, s subject) tags.Set {
 		}
 	}
 	for key, o := range groupTags {
-		if own, has := g.Tags[key]; has && !overwrites(p.cfg, key) {
-			o = candidate{own, ownValue}
-		}
 		labels[key] = Tag{Key: key, Value: o.value, Why: o.from}
+		if own, has := g.Tags[key]; has && own != o.value && !overwrites(p.cfg, key) {
+			labels[key] = Tag{Key: key, Value: own, Why: ownValue, Configured: &o.value}
+		}
 	}
 
 	sorted := slices.SortedFunc(maps.Values(labels), func(a, b Tag) int { return cmp.Compare(a.Key, b.Key) })

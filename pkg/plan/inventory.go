@@ -48,6 +48,7 @@ type Instance struct {
 	Mappings     []Mapping
 	ClientToken  string
 	Launched     int64 // seconds since 1970
+	Billing      Billing
 
 	ListedBy   []string // groups that were read and list the instance
 	LaunchedBy string   // the fleet of a CreateFleet event that names it
@@ -83,6 +84,7 @@ type Volume struct {
 	Managed    bool
 	AttachedTo []string
 	SizeGiB    int32
+	Billing    Billing
 	Unread     *Problem
 }
 
@@ -101,8 +103,26 @@ type Resource struct {
 	Managed   bool     // operated by AWS
 	Instances []string // those that it is attached to
 	Volume    string   // the one that it is a snapshot of
+	SizeGiB   int32
+	Billing   Billing
 	Unread    *Problem
 }
+
+// Billing is what a resource's price and age depend on. No rule reads it.
+type Billing struct {
+	Class   string // the instance type or volume type; for an address, empty or one of the constants
+	Zone    string
+	Created int64 // seconds since 1970, or 0 if that is not known
+
+	Platform, Tenancy, Lifecycle string // of an instance, as EC2 names them
+	IOPS, Throughput             int32  // of a volume; the latter in MiB/s
+}
+
+// The classes of an address that is not simply in use.
+const (
+	IdleAddress = "idle"
+	OwnAddress  = "own" // from a range that the user brought, which is free
+)
 
 // Owner is an instance that is read because a resource is attached to it. It is not decided on.
 type Owner struct {

@@ -151,7 +151,11 @@ func (l *labeler) resolve(own tags.Set) (out []Tag) {
 	for _, key := range l.keys() {
 		switch values := l.candidates(key, own); {
 		case len(values) > 0:
-			out = append(out, Tag{Key: key, Value: values[0].value, Why: values[0].from})
+			t := Tag{Key: key, Value: values[0].value, Why: values[0].from}
+			if c, ok := l.configured[key]; ok && own.Has(key) && c.value != t.Value && (key != "Name" || !l.keepsName) {
+				t.Configured = &c.value
+			}
+			out = append(out, t)
 		case key == "Name" && l.defaultName != "":
 			out = append(out, Tag{Key: key, Value: l.defaultName, Action: Skip, Why: l.noDefaultName})
 		case controller.ActsOn(key):

@@ -28,6 +28,9 @@ type Plan struct {
 	Uncovered map[string]string
 	// Clusters has every cluster that was seen, even one that the plan leaves out.
 	Clusters []string
+	// PassedOver counts the members' disks that no rule looked at, by the setting that would cover them.
+	// The key is empty for those that no setting covers.
+	PassedOver map[string]int
 	// InheritMatched has the patterns of "inherit" that match a key somewhere in a member's chain.
 	InheritMatched []string
 }
@@ -36,7 +39,7 @@ type Plan struct {
 // have once the plan is applied, so a second run has nothing to write.
 func Make(inv *Inventory, cfg *config.Config) Plan {
 	p := planner{inv: inv, cfg: cfg, groups: map[string]*groupPlan{}, instances: map[string]*instancePlan{}, attachments: map[string]int{}}
-	p.out.Uncovered = map[string]string{}
+	p.out.Uncovered, p.out.PassedOver = map[string]string{}, map[string]int{}
 	instances := slices.Clone(inv.Instances)
 	slices.SortFunc(instances, func(a, b Instance) int { return cmp.Compare(a.ID, b.ID) })
 	instances = slices.CompactFunc(instances, func(a, b Instance) bool { return a.ID == b.ID })
@@ -88,6 +91,8 @@ type planner struct {
 func (p *planner) addDecision(d Decision, clusters []string) {
 	if d.Cluster != "" {
 		clusters = []string{d.Cluster}
+	} else {
+		d.Named = clusters
 	}
 	p.out.Clusters = append(p.out.Clusters, clusters...)
 	if len(clusters) > 0 && !slices.ContainsFunc(clusters, p.isAskedFor) {

@@ -13,8 +13,6 @@ import (
 // This file has the one rule for all that a cluster creates besides its nodes. Those resources
 // get labels only, because each teardown deletes some of them by the cluster key.
 
-const serviceNameKey = "kubernetes.io/service-name"
-
 // resourcePlan is the decision on such a resource, with what it passes on to a snapshot.
 type resourcePlan struct {
 	Decision
@@ -100,7 +98,7 @@ func (p *planner) labelResource(d *Decision, r Resource, o owner, self *owner) {
 	l, unread := o.labels, cmp.Or(o.unread, o.labelsUnread)
 	if l == nil || k == kind.Volume { // a persistent volume takes nothing from the node that it is on
 		var problem *Problem
-		l, problem = p.linkedLabeler(subject{cluster: d.Cluster, namespace: namespaceOf(r.Tags), tags: r.Tags})
+		l, problem = p.linkedLabeler(subject{cluster: d.Cluster, namespace: r.Tags.Namespace(), tags: r.Tags})
 		unread = cmp.Or(o.unread, problem)
 	}
 	l = l.forResource()
@@ -109,20 +107,22 @@ func (p *planner) labelResource(d *Decision, r Resource, o owner, self *owner) {
 
 	switch {
 	case r.Managed || k.MayBeShared && r.Tags.Has(kind.AutoModeKey):
-		advice := "AWS operates it"
+		tool, advice := "AWS", "AWS operates it"
 		if r.Tags.Has(kind.AutoModeKey) {
+			tool = "EKS Auto Mode"
 			advice += "; EKS Auto Mode takes tags in its NodeClass, StorageClass and IngressClassParams, and in a Service's annotations"
 		}
 		d.addProblem(AWSManaged, "%s", advice)
-		planned.withholdAll(l.resolve(r.Tags), advice)
+		planned.withholdAll(l.resolve(r.Tags), tool, advice)
 	case l.orHoldBack(unread, d) != nil:
 		for _, t := range l.resolve(r.Tags) {
-			switch stripper := p.controllerThatStrips(r, t.Key); {
+			switch hint, stripper := p.controllerThatStrips(r, t.Key); {
 			case r.Tags.Has(t.Key) && r.Tags[t.Key] == t.Value, t.Action == Skip:
 				planned.wantLabels([]Tag{t})
 			case controller.ActsOn(t.Key):
 				planned.skip(t, "a controller acts on this key, so it is written only on nodes and their groups")
 			case stripper != "":
+				t.Hint = hint
 				planned.withhold(t, ControllerManaged, stripper)
 			default:
 				planned.wantLabels([]Tag{t})
@@ -138,29 +138,16 @@ func (p *planner) labelResource(d *Decision, r Resource, o owner, self *owner) {
 }
 
 // controllerThatStrips says which tool would remove the key from a resource, and what to do
-// instead. It returns "" if there is none.
-func (p *planner) controllerThatStrips(r Resource, key string) string {
+// instead. hint names that tool or setting. Both are empty if there is none.
+func (p *planner) controllerThatStrips(r Resource, key string) (hint, advice string) {
 	switch {
 	case r.Tags.Has(kind.BalancerControllerKey) && slices.Contains(p.cfg.ExternalManagedTags, key):
 	case r.Tags.Has(kind.BalancerControllerKey):
-		return "the AWS Load Balancer Controller removes other tags; list the key under externalManagedTags, both in its Helm values and in this configuration"
+		return "externalManagedTags", "the AWS Load Balancer Controller removes other tags; list the key under externalManagedTags, both in its Helm values and in this configuration"
 	case r.Type == TypeVolume && slices.ContainsFunc(r.Tags.Keys(), func(key string) bool { return strings.HasPrefix(key, "k8s.io/etcd/") }):
-		return "kops removes other tags from an etcd volume; set the label in kops's cloudLabels"
-	case kind.Named(r.Type).Service == kind.LoadBalancer.Service && !r.Tags.Has(serviceNameKey):
-		return "kops and Cluster API remove other tags here; set the label in kops's cloudLabels or Cluster API's additionalTags"
+		return "kops", "kops removes other tags from an etcd volume; set the label in kops's cloudLabels"
+	case kind.Named(r.Type).Service == kind.LoadBalancer.Service && !r.Tags.Has("kubernetes.io/service-name"):
+		return "kops or Cluster API", "kops and Cluster API remove other tags here; set the label in kops's cloudLabels or Cluster API's additionalTags"
 	}
-	return ""
-}
-
-// namespaceOf returns the Kubernetes namespace that a resource's tags name, or "".
-func namespaceOf(s tags.Set) string {
-	if namespace := s["kubernetes.io/created-for/pvc/namespace"]; namespace != "" {
-		return namespace
-	}
-	for _, key := range []string{serviceNameKey, "service.k8s.aws/stack", "ingress.k8s.aws/stack"} {
-		if namespace, _, ok := strings.Cut(s[key], "/"); ok { // an ingress group has no slash, and no namespace
-			return namespace
-		}
-	}
-	return ""
+	return "", ""
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"strings"
@@ -84,16 +85,16 @@ func (s *tagPlan) withhold(t Tag, code Code, why string) {
 }
 
 // withholdAll leaves out the labels that the resource lacks, without a finding for each.
-func (s *tagPlan) withholdAll(labels []Tag, why string) {
+func (s *tagPlan) withholdAll(labels []Tag, hint, why string) {
 	for _, t := range labels {
 		if !s.own.Has(t.Key) && t.Action != Skip {
-			s.Tags = append(s.Tags, Tag{Key: t.Key, Value: t.Value, Action: Withhold, Why: why})
+			s.Tags = append(s.Tags, Tag{Key: t.Key, Value: t.Value, Action: Withhold, Why: why, Hint: hint})
 		}
 	}
 }
 
 func (s *tagPlan) withholdFor(t Tag, reason Problem) {
-	s.Tags = append(s.Tags, Tag{Key: t.Key, Value: t.Value, Action: Withhold, Why: reason.Message})
+	s.Tags = append(s.Tags, Tag{Key: t.Key, Value: t.Value, Action: Withhold, Why: reason.Message, Hint: cmp.Or(t.Hint, string(reason.Code))})
 	if s.withheld[reason] = append(s.withheld[reason], t.Key); len(s.withheld[reason]) == 1 {
 		s.reasons = append(s.reasons, reason)
 	}

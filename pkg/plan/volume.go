@@ -48,12 +48,28 @@ func (p *planner) coveredVolumes(i *Instance, d *Decision) (covered []coveredVol
 			covered = append(covered, coveredVolume{m, m.Volume == root})
 		case m.DeleteOnTermination:
 			p.noteUncovered(m.Volume, "it is not the root volume of ", i.ID, `, and the setting "volumes" is root`)
+			p.notePassedOver(m)
 		default:
 			p.noteUncovered(m.Volume, "it is not the root volume of ", i.ID, ", and is kept after termination")
+			p.notePassedOver(m)
 		}
 	}
 	slices.SortFunc(covered, func(a, b coveredVolume) int { return cmp.Compare(a.Volume, b.Volume) })
 	return covered
+}
+
+// notePassedOver counts a member's disk that its instance's rule leaves out, unless another rule has it.
+func (p *planner) notePassedOver(m Mapping) {
+	switch v, read := p.inv.Volumes[m.Volume]; {
+	case v.Tags.Ignored() || v.Managed || v.Tags.Storage() && p.isOn(kind.Volume):
+	case m.DeleteOnTermination && !v.Tags.Storage():
+		p.out.PassedOver["volumes: launched"]++
+	case (!read || v.Unread != nil) && p.isOn(kind.Volume): // the failed read is a finding
+	case v.Tags.Storage() || !read || v.Unread != nil: // most kept disks on a node are claims
+		p.out.PassedOver["resources: "+kind.Volume.Option]++
+	default:
+		p.out.PassedOver[""]++
+	}
 }
 
 // noteUncovered notes, for an explanation, why no rule looks at a volume.
@@ -91,12 +107,13 @@ func (p *planner) volume(n *instancePlan, c coveredVolume) {
 		d.leaveAlone(Ignored, "it has clustertag:ignore")
 	case v.Tags.Storage():
 		d.leaveAlone("", "it belongs to Kubernetes storage or etcd")
+		p.notePassedOver(c.Mapping)
 	case !namesNoOtherCluster(v.Tags, n.Cluster):
 		d.leaveAlone(ConflictingClusters, "tagged for %s, but its instance is in %s", listNames(v.Tags.Clusters()), n.Cluster)
 	default:
 		p.tagVolume(&d, n, c, v.Tags)
 	}
-	p.addDecision(d, nil)
+	p.addDecision(d, []string{n.Cluster})
 }
 
 // tagVolume returns the tags that the volume will have.

@@ -59,6 +59,8 @@ func (a *Account) addUnindexed(s State) {
 	have.LaunchTemplateVersions = append(have.LaunchTemplateVersions, s.LaunchTemplateVersions...)
 	have.Nodegroups = append(have.Nodegroups, s.Nodegroups...)
 	have.AccountTags = append(have.AccountTags, s.AccountTags...)
+	have.PriceList = append(have.PriceList, s.PriceList...)
+	have.SpotPriceHistory = append(have.SpotPriceHistory, s.SpotPriceHistory...)
 	have.UnreadActions = append(have.UnreadActions, s.UnreadActions...)
 }
 
@@ -129,7 +131,8 @@ func (a *Account) Deny(pattern string) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	actions := []string{"ec2:DescribeLaunchTemplateVersions", "ec2:DescribeRegions", "ec2:GetInstanceMetadataDefaults",
-		"eks:DescribeNodegroup", "eks:DescribeCluster", "eks:ListClusters", "organizations:ListTagsForResource"}
+		"eks:DescribeNodegroup", "eks:DescribeCluster", "eks:ListClusters", "organizations:ListTagsForResource",
+		"pricing:GetProducts", "ec2:DescribeSpotPriceHistory"}
 	for _, k := range kind.All {
 		actions = append(append(actions, k.TagAction, k.UntagAction), k.ReadActions...)
 	}
@@ -155,7 +158,7 @@ func (a *Account) Open(context.Context, string, string) (*cloud.Region, error) {
 
 var deniedCodes = map[string]string{
 	"ec2": "UnauthorizedOperation", "autoscaling": "AccessDenied", "eks": "AccessDeniedException",
-	"elasticloadbalancing": "AccessDenied", "organizations": "AccessDeniedException",
+	"elasticloadbalancing": "AccessDenied", "organizations": "AccessDeniedException", "pricing": "AccessDeniedException",
 }
 
 // serve answers one call with the lock held, unless it is denied or a dry run.

@@ -82,7 +82,7 @@ func (j *job) step(ctx context.Context, selected selection, unresolved []unresol
 		}
 	}
 	s := j.newStep(unresolved)
-	s.Plan, s.Instances = planned, selected.instances
+	s.Plan, s.Instances, s.Inventory, s.Unread = planned, selected.instances, &inv, selected.unread
 	s.Plan.Decisions = slices.DeleteFunc(s.Plan.Decisions, func(d plan.Decision) bool {
 		t := target{d.Type, d.Resource}
 		again := j.decided[t]

@@ -88,17 +88,17 @@ func (r *reader) plan(ctx context.Context, inv *plan.Inventory, volumes volumePo
 }
 
 // allParents reads the region's groups and, if they are decided on, its fleets.
-// It returns the problem of each read, which is nil on success.
-func (r *reader) allParents(ctx context.Context) (selection, []*plan.Problem) {
+func (r *reader) allParents(ctx context.Context) selection {
 	groups, problem := r.region.AllGroups(ctx)
 	r.addGroups(groups)
-	selected, problems := selection{groups: slices.Collect(maps.Keys(groups)), sweep: true}, []*plan.Problem{problem}
+	selected := selection{groups: slices.Collect(maps.Keys(groups)), sweep: true, unread: map[plan.Type]*plan.Problem{plan.TypeGroup: problem}}
 	if r.decidesOnFleets() {
 		fleets, problem := r.region.AllFleets(ctx)
 		maps.Copy(r.inv.Fleets, fleets)
-		selected.fleets, problems = slices.Collect(maps.Keys(fleets)), append(problems, problem)
+		selected.fleets, selected.unread[plan.TypeFleet] = slices.Collect(maps.Keys(fleets)), problem
 	}
-	return selected, problems
+	maps.DeleteFunc(selected.unread, func(_ plan.Type, problem *plan.Problem) bool { return problem == nil })
+	return selected
 }
 
 func (r *reader) decidesOnFleets() bool { return r.Config.TagFleets || r.Survey }

@@ -20,8 +20,9 @@ type selection struct {
 	resources      []plan.Resource
 	groupsOf       map[event.Nodegroup][]string
 	sweep          bool
-	readAt         time.Time    // when its oldest read began
-	memory         *sweepMemory // nil outside a sweep
+	readAt         time.Time                   // when its oldest read began
+	unread         map[plan.Type]*plan.Problem // of a sweep's lists
+	memory         *sweepMemory                // nil outside a sweep
 }
 
 func (s selection) volumesToRead() volumePolicy {

@@ -23,12 +23,12 @@ type sweepMemory struct {
 
 // sweep works a page at a time. suffix is empty, or names one of the 16 parts of a split sweep.
 func (j *job) sweep(ctx context.Context, suffix string) {
-	parents, problems := j.reader.allParents(ctx)
+	parents := j.reader.allParents(ctx)
 	// When a sweep is split, only the part "0" covers the parents that have no instances.
 	if suffix != "" && suffix != "0" {
 		parents.groups, parents.fleets = nil, nil
 	}
-	j.step(ctx, parents, j.regionProblems(problems...))
+	j.step(ctx, parents, j.regionProblems(parents.unread[plan.TypeGroup], parents.unread[plan.TypeFleet]))
 
 	kinds := slices.DeleteFunc(slices.Clone(kind.All), func(k *kind.Kind) bool {
 		return !slices.Contains(j.Config.Resources, k.Option) || suffix != "" && suffix != partOf(k)
@@ -42,12 +42,13 @@ func (j *job) sweep(ctx context.Context, suffix string) {
 		memory.volumes, volumesProblem = j.reader.region.AllVolumes(ctx)
 	}
 	volumes := slices.Sorted(maps.Keys(memory.volumes))
-	j.reportUnread(ctx, j.sweepInstances(ctx, suffix, memory), volumesProblem)
+	j.reportUnread(ctx, kind.Volume, volumesProblem)
+	j.reportUnread(ctx, kind.Instance, j.sweepInstances(ctx, suffix, memory))
 
 	memory.allVolumes = memory.volumes != nil && volumesProblem == nil
 	for _, k := range kinds {
 		if k != kind.Volume {
-			j.reportUnread(ctx, j.sweepResources(ctx, k, memory))
+			j.reportUnread(ctx, k, j.sweepResources(ctx, k, memory))
 			continue
 		}
 		for page := range slices.Chunk(volumes, 5000) {
@@ -102,9 +103,9 @@ func (j *job) sweepResources(ctx context.Context, k *kind.Kind, memory *sweepMem
 	})
 }
 
-// reportUnread reports the lists that a sweep could not read whole.
-func (j *job) reportUnread(ctx context.Context, problems ...*plan.Problem) {
-	if unresolved := j.regionProblems(problems...); len(unresolved) > 0 {
-		j.step(ctx, selection{sweep: true}, unresolved)
+// reportUnread reports the problem, if there is one, of listing a kind.
+func (j *job) reportUnread(ctx context.Context, k *kind.Kind, problem *plan.Problem) {
+	if problem != nil {
+		j.step(ctx, selection{sweep: true, unread: map[plan.Type]*plan.Problem{plan.Type(k.Name): problem}}, j.regionProblems(problem))
 	}
 }

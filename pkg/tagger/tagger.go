@@ -46,8 +46,10 @@ type Step struct {
 	Report     report.Report
 	Plan       plan.Plan
 	Instances  []plan.Instance
-	Unattached map[string]plan.Volume // set only with Tagger.Survey
-	Last       bool                   // the job is over; this step is empty
+	Inventory  *plan.Inventory             // what Plan was made on, or nil; it is valid only until emit returns
+	Unread     map[plan.Type]*plan.Problem // the kinds that a sweep could not list whole
+	Unattached map[string]plan.Volume      // set only with Tagger.Survey
+	Last       bool                        // the job is over; this step is empty
 }
 
 // workers is how many regions are worked on at once. Each has rate limits of its own.

@@ -106,3 +106,16 @@ func (s Set) Role() string {
 	}
 	return ""
 }
+
+// Namespace returns the Kubernetes namespace that the tags name, or "".
+func (s Set) Namespace() string {
+	if namespace := s["kubernetes.io/created-for/pvc/namespace"]; namespace != "" {
+		return namespace
+	}
+	for _, key := range []string{"kubernetes.io/service-name", "service.k8s.aws/stack", "ingress.k8s.aws/stack"} {
+		if namespace, _, ok := strings.Cut(s[key], "/"); ok { // an ingress group has no slash, and no namespace
+			return namespace
+		}
+	}
+	return ""
+}

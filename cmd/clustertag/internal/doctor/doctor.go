@@ -23,6 +23,7 @@ const (
 	OK      Status = "ok"
 	Failed  Status = "failed"
 	Unknown Status = "unknown"
+	Warning Status = "warning" // worth mending, though tagging works
 )
 
 // Check is one thing that was checked. One that failed says how to fix it.

@@ -24,6 +24,16 @@ var Formats = map[string]func(*config.Config) string{
 	"load-balancer-controller": balancerController,
 }
 
+// Labels returns the patterns of the labels' keys: all keys but the cluster tags, the default name and groupTags.
+func Labels(cfg *config.Config) []string {
+	labels := *cfg
+	labels.DefaultName, labels.GroupTags, labels.Rules = false, nil, slices.Clone(cfg.Rules)
+	for i := range labels.Rules {
+		labels.Rules[i].GroupTags = nil
+	}
+	return slices.DeleteFunc(labels.Keys(), tags.IsClusterTag)
+}
+
 func plain(cfg *config.Config) string { return joinEach(cfg.Keys(), safe.Text, "\n") + "\n" }
 
 // keysAndPrefixes splits the keys for providers, which take whole keys and prefixes
@@ -80,14 +90,8 @@ func pulumi(cfg *config.Config) string {
 func balancerController(cfg *config.Config) string {
 	keys, notes := cfg.ExternalManagedTags, ""
 	if len(keys) == 0 {
-		labels := *cfg
-		labels.DefaultName, labels.GroupTags = false, nil
-		labels.Rules = slices.Clone(cfg.Rules)
-		for i := range labels.Rules {
-			labels.Rules[i].GroupTags = nil
-		}
 		notes = "# clustertag's configuration has no externalManagedTags yet. Give it this list too.\n"
-		for _, key := range slices.DeleteFunc(labels.Keys(), tags.IsClusterTag) {
+		for _, key := range Labels(cfg) {
 			if strings.Contains(key, "*") {
 				notes += fmt.Sprintf("# Left out: the controller takes only exact keys. Add those that %s stands for.\n", safe.Text(key))
 			} else {
