@@ -31,7 +31,7 @@ demo: build
 	$(OFFLINE) build/clustertag replay events/*.json --state events/account --yes --state-out build/demo.json
 	$(OFFLINE) build/clustertag sweep --config examples/everything.yaml --cluster analytics --state build/demo.json --yes --state-out build/labelled.json
 	$(OFFLINE) build/clustertag sweep --config examples/everything.yaml --cluster analytics --state build/labelled.json --yes --detailed-exitcode
-	$(OFFLINE) build/clustertag coverage --config examples/cost-allocation.yaml --state build/labelled.json --output html >build/coverage.html
+	$(OFFLINE) build/clustertag coverage --config examples/everything.yaml --state build/labelled.json --output html >build/coverage.html
 
 test:
 	$(OFFLINE) go test $(RACE) ./...

@@ -27,6 +27,15 @@ func TestThePackagesHoldAnArm64Bootstrap(t *testing.T) {
 	})
 }
 
+func TestTheFunctionsLinkNoClientThatOnlyTheCommandNeeds(t *testing.T) {
+	scenario(t, func() {
+		packages := string(must(exec.Command("go", "list", "-deps", "../functions/...").Output()))
+		for service, want := range map[string]bool{"ec2": true, "pricing": false, "costexplorer": false, "cloudformation": false} {
+			equal(t, "links "+service, want, strings.Contains(packages, "/service/"+service+"\n"))
+		}
+	})
+}
+
 func TestMakeDemoTagsOnceAndThenNothing(t *testing.T) {
 	scenario(t, func() {
 		contains(t, string(must(exec.Command("make", "-C", "..", "demo").Output())), "13 examined, 9 written", "11 examined, 10 written", "11 examined, 0 written")

@@ -81,6 +81,22 @@ func TestSweepGoesOnPastAnAccountThatFails(t *testing.T) {
 	})
 }
 
+func TestCoverageOfAnOrganizationWithoutPrices(t *testing.T) {
+	scenario(t, func() {
+		accounts := organization()
+		accounts[0].runInstance(owned + " Team=web")
+		accounts[1].runInstance(owned)
+		args := []string{"coverage", "--organization", "--role-name", "admin", "--cloud-labels", "Team=web"}
+		accounts[1].gains(t, nil, func() {
+			stdout, _ := clustertag(t, 0, append(args, "--output", "json")...)
+			contains(t, regexp.MustCompile(`\s+`).ReplaceAllString(stdout, " "), `"accountsCovered": 2`, `"accountName": "member"`,
+				`"total": { "resources": 4, "complete": 1, "unpriced": 4, "monthly": null, "unallocated": null`, "pricing:GetProducts failed")
+		})
+		stdout, _ := clustertag(t, 0, append(args, "--output", "html", "--endpoint-url", refusing(t, "Action=AssumeRole", accounts[1].Account))...)
+		contains(t, stdout, "1 of 2 accounts", "anything in "+accounts[1].Account, "No prices could be had")
+	})
+}
+
 func TestAllRegionsFindsANodeElsewhere(t *testing.T) {
 	scenario(t, func() {
 		a := enter(motoAccount, "ap-south-1")

@@ -44,7 +44,7 @@ func (r *Report) WriteHTML(out io.Writer) error {
 		return bar{width(t.Unallocated.Sum), width(t.Unknown.Sum), width(t.Allocated().Sum)}
 	}
 	page, err := template.New("page").Funcs(template.FuncMap{
-		"text": safe.Text, "count": words.Count, "money": r.Money, "shortID": ShortID,
+		"text": safe.Text, "count": words.Count, "money": r.Money, "headline": r.headline, "sprintf": words.Sprintf, "shortID": ShortID,
 		"totalBar":   func() bar { return barOf(r.Total, r.Total.Monthly.Sum) },
 		"clusterBar": func(c Cluster) bar { return barOf(c.Totals, largest) },
 	}).Parse(pageTemplate)

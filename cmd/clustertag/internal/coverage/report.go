@@ -236,7 +236,7 @@ func pricesOf(book *price.Book) (p Prices) {
 	}
 	p.Note = "List prices " + date + ", for 730 hours, without discounts, traffic or capacity units."
 	if sample {
-		p.Note = "Sample prices, made up for the sample account. " + p.Note
+		p.Note = sampleNote + p.Note
 	}
 	return p
 }

@@ -64,7 +64,7 @@ func actionFor(hint string) string {
 	case hint == "sweep":
 		return `run "clustertag sweep --yes" with this configuration`
 	case hint == "cloudLabels":
-		return "give a label to what has none, with cloudLabels, rules or inheritFrom"
+		return "give a cost tag to what has none, with cloudLabels, rules or inheritFrom"
 	case slices.Contains(kind.Options(), hint):
 		return "add " + hint + " to the setting resources"
 	case hint == "volumes: launched":
@@ -72,7 +72,7 @@ func actionFor(hint string) string {
 	case hint == kind.Group.Setting:
 		return "set tagGroups: true"
 	case hint == "externalManagedTags":
-		return "list the labels under externalManagedTags, also in the AWS Load Balancer Controller"
+		return "list the cost tags under externalManagedTags, also in the AWS Load Balancer Controller"
 	case slices.Contains([]plan.Code{plan.TagLimit, plan.InvalidTag, plan.MetadataTags, plan.Ignored, plan.ConflictingClusters}, plan.Code(hint)):
 		return "see the findings " + hint
 	}

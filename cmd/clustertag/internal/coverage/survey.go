@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/clustertag/clustertag/cmd/clustertag/internal/keys"
 	"github.com/clustertag/clustertag/internal/kind"
@@ -146,12 +147,16 @@ func (g Gap) What() string {
 // Gaps returns all that could not be read, sorted.
 func (s *Survey) Gaps() []Gap {
 	gaps := []Gap{}
+	add := func(at tagger.Place, t plan.Type, message string) {
+		reason, _, _ := strings.Cut(message, "; ") // the finding has the advice that follows
+		gaps = append(gaps, Gap{at.Account, at.Region, t, reason})
+	}
 	for at, r := range s.regions {
 		if r.notCovered != "" {
-			gaps = append(gaps, Gap{at.Account, at.Region, "", r.notCovered})
+			add(at, "", r.notCovered)
 		}
 		for t, problem := range r.unread {
-			gaps = append(gaps, Gap{at.Account, at.Region, t, problem.Message})
+			add(at, t, problem.Message)
 		}
 	}
 	slices.SortFunc(gaps, func(x, y Gap) int {

@@ -25,7 +25,7 @@ func (r *Report) WriteText(out io.Writer) error {
 		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
 	totals := func(t Totals, first ...string) {
-		line(append(first, fmt.Sprintf("%d of %d", t.Complete, t.Resources), t.Share(), r.Money(t.Monthly), r.Money(t.Unallocated), r.Money(t.Unknown), r.Money(t.Leftover))...)
+		line(append(first, t.Tagged(), t.Share(), r.Money(t.Monthly), r.Money(t.Unallocated), r.Money(t.Unknown), r.Money(t.Leftover))...)
 	}
 	line("Covered: " + r.Scope.Covered() + ", with " + words.Count(len(r.Clusters), "cluster") + ".")
 	for _, gap := range GapLines(r.Scope.Unread) {

@@ -6,9 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
 	"github.com/clustertag/clustertag/cmd/clustertag/internal/words"
 	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/plan"
@@ -16,10 +13,18 @@ import (
 
 // This file has the wording that the text and the page share.
 
-var english = message.NewPrinter(language.English)
-
 // Money returns an amount in the report's currency. A plus marks one that leaves out unknown prices.
-func (r *Report) Money(a Amount) string {
+func (r *Report) Money(a Amount) string { return r.money(a, "%s%.2f%s") }
+
+// headline is like Money, but drops the cents of a large amount.
+func (r *Report) headline(a Amount) string {
+	if a.Sum >= 1000 {
+		return r.money(a, "%s%.0f%s")
+	}
+	return r.Money(a)
+}
+
+func (r *Report) money(a Amount, format string) string {
 	symbol, more := "$", ""
 	if r.Currency == "CNY" {
 		symbol = "¥"
@@ -29,7 +34,7 @@ func (r *Report) Money(a Amount) string {
 	} else if a.Unpriced > 0 || a.AtLeast {
 		more = "+"
 	}
-	return english.Sprintf("%s%.2f%s", symbol, a.Sum, more)
+	return words.Sprintf(format, symbol, a.Sum, more)
 }
 
 // Share returns the allocated share, rounded down so that only all of it is 100%. A star marks a
@@ -50,6 +55,14 @@ func (t Totals) Share() string {
 	return "100%*"
 }
 
+// Tagged says how many resources are complete.
+func (t Totals) Tagged() string { return words.Sprintf("%d of %d", t.Complete, t.Resources) }
+
+const sampleNote = "Sample prices, made up for the sample account. "
+
+// Terms returns the note on the prices, without its word on samples.
+func (p Prices) Terms() string { return strings.TrimPrefix(p.Note, sampleNote) }
+
 // Covered says how many accounts and regions were covered.
 func (s Scope) Covered() string {
 	if s.RegionsCovered == s.Regions {
@@ -61,9 +74,9 @@ func (s Scope) Covered() string {
 // Definition says what an unallocated resource lacks.
 func (r *Report) Definition() string {
 	if len(r.Labels) == 0 {
-		return "A resource is unallocated if it lacks its cluster's tag, because the configuration has no labels."
+		return "A resource is unallocated if it lacks its cluster's tag, because the configuration has no cost tags."
 	}
-	return "A resource is unallocated if it lacks a label that it should have, or has none. The labels are " + strings.Join(r.Labels, ", ") + "."
+	return "A resource is unallocated if it lacks a cost tag that it should have, or has none. The cost tags are " + strings.Join(r.Labels, ", ") + "."
 }
 
 // Caveats returns a sentence for each thing that the figures leave out.
@@ -131,7 +144,7 @@ func accountLabel(id, name string) string {
 func (l Leftover) What() string {
 	what := strings.ReplaceAll(string(l.Type), "-", " ")
 	if l.SizeGiB > 0 {
-		what += english.Sprintf(", %d GiB", l.SizeGiB)
+		what += words.Sprintf(", %d GiB", l.SizeGiB)
 	}
 	return what
 }

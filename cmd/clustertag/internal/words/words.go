@@ -1,12 +1,20 @@
 // Package words puts numbers into English.
 package words
 
-import "strconv"
+import (
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
+
+var english = message.NewPrinter(language.English)
+
+// Sprintf is like fmt's, but writes 1000 as 1,000.
+func Sprintf(format string, args ...any) string { return english.Sprintf(format, args...) }
 
 // Count returns a number with its noun.
 func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return strconv.Itoa(n) + " " + noun
+	return Sprintf("%d %s", n, noun)
 }
