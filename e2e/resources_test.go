@@ -115,7 +115,7 @@ func TestEveryKindIsLabelledBySweepAndByEventAndIsUndone(t *testing.T) {
 		state, _ := clustertag(t, 0, "snapshot", "--account", a.Account, "--role-name", "admin")
 		online, _ := clustertag(t, 0, sweep...)
 		offline, _ := clustertag(t, 0, append(sweep, "--state", awstest.File(t, "state.json", state))...)
-		changes := func(report string) string { return report[:strings.Index(report, `"summary"`)] } // moto also lists public snapshots
+		changes := func(report string) string { return strings.Split(report, `"summary"`)[0] } // moto also lists public snapshots
 		equal(t, "the snapshot's plan", changes(online), changes(offline))
 
 		journal := filepath.Join(t.TempDir(), "journal")

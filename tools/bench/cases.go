@@ -67,7 +67,7 @@ func launch(first, nodes int) string {
 }
 
 func (b *bench) function(account func() *awstest.Account, binary string, payloads ...string) result {
-	return median(runs, func() result {
+	return median(func() result {
 		return b.measure(account(), func() result { return b.invoke(binary, b.env, payloads...) })
 	})
 }
@@ -77,7 +77,7 @@ func (b *bench) measureAlternatives(account func() *awstest.Account) (peer []res
 	show("one instance at a time", b.function(account, "bare", launch(0, 1000)))
 	for _, p := range custodianPolicies(account()) {
 		if b.custodian != "" {
-			peer = append(peer, show("Cloud Custodian, "+p[0], median(runs, func() result { return b.measure(account(), func() result { return b.runCustodian(p[1]) }) })))
+			peer = append(peer, show("Cloud Custodian, "+p[0], median(func() result { return b.measure(account(), func() result { return b.runCustodian(p[1]) }) })))
 		}
 	}
 	return peer
@@ -186,7 +186,7 @@ func (b *bench) trailLog() {
 			name, awstest.Region, awstest.AccountID, response, strings.Repeat(`{"name":"tag:Name","valueSet":{"items":[{"value":"node"}]}},`, 14))
 	}
 	replay := func(megabytes int) result {
-		return median(runs, func() result {
+		return median(func() result {
 			return b.measure(groupOf1000(), func() result {
 				cmd := exec.Command(b.path("clustertag"), "replay", "-", "--yes")
 				cmd.Env = awstest.Environment(b.endpoint)

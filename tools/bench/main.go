@@ -111,7 +111,7 @@ type result struct {
 
 // median runs a side several times, and returns the run of the median time with
 // the highest peak, and the most untagged resources, of all.
-func median(runs int, run func() result) result {
+func median(run func() result) result {
 	results := make([]result, runs)
 	for i := range results {
 		results[i] = run()

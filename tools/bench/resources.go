@@ -24,7 +24,7 @@ const custodianLabel = `
 
 func (b *bench) showCustodian(account func() *awstest.Account, policies string) {
 	if b.custodian != "" {
-		show("Cloud Custodian, tag", median(runs, func() result { return b.measure(account(), func() result { return b.runCustodian(policies) }) }))
+		show("Cloud Custodian, tag", median(func() result { return b.measure(account(), func() result { return b.runCustodian(policies) }) }))
 	}
 }
 
