@@ -77,7 +77,7 @@ func TestSweepGoesOnPastAnAccountThatFails(t *testing.T) {
 			contains(t, stdout, "denied: 333333333333")
 		})
 		stdout, _ := clustertag(t, 0, "list", "--organization", "--role-name", "admin")
-		contains(t, stdout, "Cluster prod ("+member.Account+", us-east-1): 2 of 2")
+		contains(t, stdout, "Cluster prod ("+member.Account+", us-east-1): 3 of 3")
 	})
 }
 
@@ -90,7 +90,7 @@ func TestCoverageOfAnOrganizationWithoutPrices(t *testing.T) {
 		accounts[1].gains(t, nil, func() {
 			stdout, _ := clustertag(t, 0, append(args, "--output", "json")...)
 			contains(t, regexp.MustCompile(`\s+`).ReplaceAllString(stdout, " "), `"accountsCovered": 2`, `"accountName": "member"`,
-				`"total": { "resources": 4, "complete": 1, "unpriced": 4, "monthly": null, "unallocated": null`, "pricing:GetProducts failed")
+				`"total": { "resources": 6, "complete": 1, "unpriced": 4, "monthly": null, "unallocated": null`, "pricing:GetProducts failed")
 		})
 		stdout, _ := clustertag(t, 0, append(args, "--output", "html", "--endpoint-url", refusing(t, "Action=AssumeRole", accounts[1].Account))...)
 		contains(t, stdout, "1 of 2 accounts", "anything in "+accounts[1].Account, "No prices could be had")
@@ -132,6 +132,7 @@ func TestDoctorFindsWhatIsMissing(t *testing.T) {
 		contains(t, doctor(1, "--cloud-labels", "Team=x,Other=y"), "failed trail", "ok rules", "tagger does not admit the key Other\n")
 
 		must(trails.StartLogging(ctx, &cloudtrail.StartLoggingInput{Name: aws.String("trail")}))
-		contains(t, doctor(0, "--cloud-labels", "Team=x"), "ok role", "ok trail", "0 failed, 0 unknown")
+		// moto has no ListCostAllocationTags.
+		contains(t, doctor(0, "--cloud-labels", "Team=x"), "ok role", "ok trail", "unknown cost allocation tags", "0 failed, 1 unknown")
 	})
 }
