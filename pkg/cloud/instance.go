@@ -108,7 +108,7 @@ func instanceOf(in *types.Instance) plan.Instance {
 		Tags:         tagsOf(in.Tags),
 		Managed:      managed(in.Operator),
 		MetadataTags: in.MetadataOptions != nil && in.MetadataOptions.InstanceMetadataTags == types.InstanceMetadataTagsStateEnabled,
-		RootDevice:   aws.ToString(in.RootDeviceName),
+		RootDevice:   intern(aws.ToString(in.RootDeviceName)),
 		EphemeralOS:  in.RootDeviceType == types.DeviceTypeInstanceStore,
 		ClientToken:  aws.ToString(in.ClientToken),
 		Launched:     aws.ToTime(in.LaunchTime).Unix(),
@@ -121,12 +121,12 @@ func instanceOf(in *types.Instance) plan.Instance {
 		i.Billing.Zone, i.Billing.Tenancy = aws.ToString(in.Placement.AvailabilityZone), string(in.Placement.Tenancy)
 	}
 	if in.State != nil {
-		i.State = string(in.State.Name)
+		i.State = intern(in.State.Name)
 	}
 	for _, m := range in.BlockDeviceMappings {
 		if m.Ebs != nil && aws.ToString(m.Ebs.VolumeId) != "" {
 			i.Mappings = append(i.Mappings, plan.Mapping{
-				Device: aws.ToString(m.DeviceName), Volume: *m.Ebs.VolumeId, DeleteOnTermination: aws.ToBool(m.Ebs.DeleteOnTermination),
+				Device: intern(aws.ToString(m.DeviceName)), Volume: *m.Ebs.VolumeId, DeleteOnTermination: aws.ToBool(m.Ebs.DeleteOnTermination),
 			})
 		}
 	}

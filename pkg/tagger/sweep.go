@@ -85,6 +85,7 @@ func (j *job) sweepInstances(ctx context.Context, suffix string, memory *sweepMe
 			j.reader.forgetFleets()
 		} else {
 			for _, i := range page {
+				i.Billing, i.ClientToken = plan.Billing{}, "" // of no use in an owner
 				memory.owners[i.ID] = plan.Owner{Instance: i}
 			}
 		}
