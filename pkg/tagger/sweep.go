@@ -3,6 +3,7 @@ package tagger
 import (
 	"context"
 	"errors"
+	"hash/maphash"
 	"maps"
 	"slices"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/tags"
 )
 
 // sweepMemory has the volumes and instances that a sweep has read, so that it need not read them
@@ -19,6 +21,20 @@ type sweepMemory struct {
 	volumes    map[string]plan.Volume // nil if they were not listed
 	allVolumes bool                   // the list is whole, and the nodes are done: any other volume is gone
 	owners     map[string]plan.Owner
+	tagSets    map[uint64]tags.Set // by hash
+}
+
+var tagSetSeed = maphash.MakeSeed()
+
+// oneCopy returns an equal set that is kept already, or else s. The nodes of a group mostly have
+// the same tags, as do their volumes, and nothing changes a set that was read.
+func (m *sweepMemory) oneCopy(s tags.Set) tags.Set {
+	hash := maphash.String(tagSetSeed, s.String())
+	if kept, ok := m.tagSets[hash]; ok && maps.Equal(kept, s) {
+		return kept
+	}
+	m.tagSets[hash] = s
+	return s
 }
 
 // sweep works a page at a time. suffix is empty, or names one of the 16 parts of a split sweep.
@@ -33,13 +49,17 @@ func (j *job) sweep(ctx context.Context, suffix string) {
 	kinds := slices.DeleteFunc(slices.Clone(kind.All), func(k *kind.Kind) bool {
 		return !slices.Contains(j.Config.Resources, k.Option) || suffix != "" && suffix != partOf(k)
 	})
-	memory := &sweepMemory{since: time.Now()}
+	memory := &sweepMemory{since: time.Now(), tagSets: map[uint64]tags.Set{}}
 	if slices.ContainsFunc(kinds, hasOwner) {
 		memory.owners = map[string]plan.Owner{}
 	}
 	var volumesProblem *plan.Problem
 	if slices.Contains(kinds, kind.Volume) || slices.Contains(kinds, kind.Snapshot) {
 		memory.volumes, volumesProblem = j.reader.region.AllVolumes(ctx)
+	}
+	for id, v := range memory.volumes {
+		v.Tags = memory.oneCopy(v.Tags)
+		memory.volumes[id] = v
 	}
 	volumes := slices.Sorted(maps.Keys(memory.volumes))
 	j.reportUnread(ctx, kind.Volume, volumesProblem)
@@ -86,6 +106,7 @@ func (j *job) sweepInstances(ctx context.Context, suffix string, memory *sweepMe
 		} else {
 			for _, i := range page {
 				i.Billing, i.ClientToken = plan.Billing{}, "" // of no use in an owner
+				i.Tags = memory.oneCopy(i.Tags)
 				memory.owners[i.ID] = plan.Owner{Instance: i}
 			}
 		}
