@@ -33,6 +33,9 @@ func TestEveryReleasedParameterAndOutputIsKept(t *testing.T) {
 			if len(want.AllowedValues) > 0 {
 				got.AllowedValues = slices.DeleteFunc(got.AllowedValues, func(value string) bool { return !slices.Contains(want.AllowedValues, value) })
 			}
+			if want.Default == nil && got.Default != nil && *got.Default == "" { // a required one may become optional
+				want.Default, want.AllowedPattern = got.Default, "("+want.AllowedPattern+")?"
+			}
 			equal(t, path+": the parameter "+name, want, got)
 		}
 		for name, p := range now.Parameters {

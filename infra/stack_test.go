@@ -5,6 +5,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -101,7 +102,8 @@ func (s *stack) resolve(n *yaml.Node) *yaml.Node {
 	case "!Split":
 		return split(s.resolve(n.Content[1]).Value, n.Content[0].Value)
 	case "!Select":
-		return s.resolve(n.Content[1]).Content[0]
+		index, _ := strconv.Atoi(n.Content[0].Value)
+		return s.resolve(n.Content[1]).Content[index]
 	case "!Join":
 		var items []string
 		for _, item := range s.resolve(n.Content[1]).Content {

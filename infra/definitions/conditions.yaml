@@ -1,0 +1,27 @@
+# The switches that the other files here refer to. Each tests one template parameter, or combines switches that do.
+# One with "hubOnly" is not in member.yaml.
+- {name: WritesLegacyKey, parameter: LegacyTag, isNot: never}
+- {name: WritesName, parameter: DefaultName, is: "true"}
+- {name: HasExtraTagKeys, parameter: ExtraTagKeys, isNot: ""}
+- {name: TagsGroups, parameter: TagGroups, is: "true"}
+- {name: TagsFleets, parameter: TagFleets, is: "true"}
+- {name: Propagates, parameter: Propagate, isNot: ""}
+- {name: Inherits, parameter: Inherit, isNot: ""}
+- {name: Overwrites, parameter: Overwrite, isNot: ""}
+- {name: FollowsState, parameter: StateChangeTrigger, is: "true"}
+- {name: LabelsVolumes, parameter: Resources, has: persistent-volumes}
+- {name: LabelsSnapshots, parameter: Resources, has: snapshots}
+- {name: LabelsBalancers, parameter: Resources, has: load-balancers}
+- {name: LabelsInterfaces, parameter: Resources, has: network-interfaces}
+- {name: LabelsAddresses, parameter: Resources, has: addresses}
+- {name: LabelsSecurityGroups, parameter: Resources, has: security-groups}
+- {name: InheritsFromCluster, parameter: InheritFrom, has: cluster}
+- {name: InheritsFromAccount, parameter: InheritFrom, has: account, hubOnly: true}
+- {name: IsHub, parameter: OrganizationId, isNot: "", hubOnly: true}
+- {name: Sweeps, parameter: SweepSchedule, isNot: "", hubOnly: true}
+- {name: HasNoSweepAccounts, parameter: SweepAccounts, is: "", hubOnly: true}
+- {name: ListsAccounts, allOf: [IsHub, HasNoSweepAccounts], hubOnly: true}
+- {name: FollowsTags, anyOf: [Inherits, Overwrites]}
+- {name: FollowsEKSTags, anyOf: [Inherits, InheritsFromCluster]}
+- {name: FollowsEC2Resources, anyOf: [LabelsVolumes, LabelsSnapshots, LabelsAddresses, LabelsSecurityGroups]}
+- {name: LabelsEC2Resources, anyOf: [LabelsSnapshots, LabelsInterfaces, LabelsAddresses, LabelsSecurityGroups]}
