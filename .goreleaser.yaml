@@ -1,6 +1,9 @@
 version: 2
 project_name: clustertag
 
+before:
+  hooks: [make bundle]
+
 builds:
   - id: command
     main: ./cmd/clustertag
@@ -31,6 +34,12 @@ archives:
     format_overrides:
       - {goos: windows, formats: [zip]}
     files: [LICENSE, README.md, docs/*, examples/*, schema/*]
+  - id: bundle
+    meta: true
+    formats: [zip]
+    name_template: "clustertag-bundle_{{.Version}}"
+    files: [{src: build/bundle, dst: .}]
+  # These three are for those who put a deployment together themselves.
   - id: tagger
     ids: [tagger]
     formats: [zip]

@@ -21,7 +21,7 @@ WITH_CONFIG = $(if $(CONFIG),--config "$(CONFIG)")
 OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=true \
 	AWS_ACCESS_KEY_ID=testing AWS_SECRET_ACCESS_KEY=testing AWS_ENDPOINT_URL=http://127.0.0.1:9
 
-.PHONY: build demo test lint e2e bench fuzz vulncheck docs package deploy deploy-members release clean \
+.PHONY: build demo test lint e2e bench fuzz vulncheck generate docs package bundle deploy deploy-members release clean \
 	build-TaggerFunction build-SweeperFunction
 
 build:
@@ -63,6 +63,9 @@ fuzz:
 vulncheck:
 	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 ./...
 
+generate:
+	go run ./tools/templates
+
 docs:
 	$(OFFLINE) go test ./cmd/clustertag -run TestReference -update
 
@@ -87,16 +90,24 @@ package:
 	$(foreach f,$(FUNCTIONS),$(call function,$(f),build/$(f)))
 	$(foreach f,$(FUNCTIONS),go run ./tools/zipdir build/$(f) build/$(f).zip &&) true
 
+# The bundle deploys as it is, and so holds no configuration.
+bundle:
+	rm -rf build/bundle build/functions
+	$(MAKE) build-TaggerFunction ARTIFACTS_DIR=build/functions/tagger CONFIG=
+	$(MAKE) build-SweeperFunction ARTIFACTS_DIR=build/functions/sweeper CONFIG=
+	sh scripts/bundle.sh build/functions $(ARCH) build/bundle
+
+# tools/deployargs checks PARAMS against the template and the stack, and quotes the values for SAM.
 deploy: build
-	build/clustertag keys $(WITH_CONFIG) --format sam >build/parameters
+	go run ./tools/deployargs --stack $(STACK) $(WITH_CONFIG) -- $(PARAMS) >build/parameters
 	CONFIG="$(abspath $(CONFIG))" sam build --build-in-source
-	sam deploy --stack-name $(STACK) --resolve-s3 --capabilities CAPABILITY_IAM --no-fail-on-empty-changeset \
-		--parameter-overrides "$$(cat build/parameters)" $(PARAMS)
+	eval "set -- $$(cat build/parameters)" && \
+		sam deploy --stack-name $(STACK) --resolve-s3 --capabilities CAPABILITY_IAM --no-fail-on-empty-changeset "$$@"
 
 deploy-members: build
-	build/clustertag keys $(WITH_CONFIG) --format sam >build/parameters
-	sam deploy --template-file infra/stackset.yaml --stack-name $(STACK)-members --no-fail-on-empty-changeset \
-		--parameter-overrides "$$(cat build/parameters)" $(PARAMS)
+	go run ./tools/deployargs --members --stack $(STACK)-members $(WITH_CONFIG) -- $(PARAMS) >build/parameters
+	eval "set -- $$(cat build/parameters)" && \
+		sam deploy --template-file infra/stackset.yaml --stack-name $(STACK)-members --no-fail-on-empty-changeset "$$@"
 
 # Builds every archive into dist/, and publishes nothing.
 release:

@@ -89,7 +89,7 @@ For the flags of a command, run "clustertag COMMAND --help".`,
 	root.DisableSuggestions = true // they span lines, and an error is printed as one
 	a.addSharedFlags(root)
 	root.AddCommand(a.replayCommand(), a.decodeCommand(), a.sweepCommand(), a.listCommand(), a.coverageCommand(), a.explainCommand(),
-		a.undoCommand(), a.snapshotCommand(), a.keysCommand(), a.doctorCommand(), a.demoCommand())
+		a.undoCommand(), a.snapshotCommand(), a.keysCommand(), a.initCommand(), a.doctorCommand(), a.demoCommand())
 	return root
 }
 
@@ -105,6 +105,8 @@ func (a *app) fail(err error) {
 	a.failed = true
 	a.notice("error: " + err.Error())
 }
+
+func (a *app) warn(message string) { a.notice("warning: " + message) }
 
 func (a *app) notice(message string) {
 	a.stderrMu.Lock()

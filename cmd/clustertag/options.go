@@ -62,13 +62,18 @@ func (f funcFlag) String() string         { return "" }
 func (f funcFlag) Type() string           { return f.form }
 func (f funcFlag) Set(value string) error { return f.set(value) }
 
-func (a *app) loadConfig() (config.Config, error) {
+// configPath returns the configuration file that the flag or the variable names, if any.
+func (a *app) configPath() string {
 	const usualName = "clustertag.yaml"
 	file := cmp.Or(a.configFile, os.Getenv("CLUSTERTAG_CONFIG"))
 	if _, err := os.Stat(usualName); err == nil && !sameFile(file, usualName) {
 		a.notice(usualName + " in this folder is not in use; to use it, add --config " + usualName)
 	}
-	return config.Load(config.Sources{File: file, Getenv: os.Getenv, Flags: a.settings, Warn: func(warning string) { a.notice("warning: " + warning) }})
+	return file
+}
+
+func (a *app) loadConfig() (config.Config, error) {
+	return config.Load(config.Sources{File: a.configPath(), Getenv: os.Getenv, Flags: a.settings, Warn: a.warn})
 }
 
 // addWriteFlags is for the commands that end in a report.

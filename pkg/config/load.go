@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/clustertag/clustertag/internal/files"
 )
 
 // Sources are the places that settings come from. A flag overrides a variable,
@@ -19,8 +21,12 @@ type Sources struct {
 }
 
 // Load reads and validates the configuration. An error names the file, line
-// and column, or the flag or variable.
+// and column, or the flag or variable. In place of a file, the variable
+// CLUSTERTAG_CONFIG_DATA may hold one, gzipped and in base64.
 func Load(src Sources) (Config, error) {
+	if src.Getenv != nil && strings.TrimSpace(src.Getenv(dataVariable)) != "" {
+		return loadData(src)
+	}
 	if src.File == "" {
 		return load(src, nil)
 	}
@@ -29,6 +35,20 @@ func Load(src Sources) (Config, error) {
 		return Config{}, fmt.Errorf("cannot read the configuration: %w", err)
 	}
 	defer file.Close()
+	return load(src, file)
+}
+
+const dataVariable = "CLUSTERTAG_CONFIG_DATA"
+
+func loadData(src Sources) (Config, error) {
+	if src.File != "" {
+		return Config{}, fmt.Errorf("there are two configurations, %s and %s; give only one", src.File, dataVariable)
+	}
+	file, err := files.Unpack(src.Getenv(dataVariable))
+	if err != nil {
+		return Config{}, fmt.Errorf("%s: %w", dataVariable, err)
+	}
+	src.File = dataVariable
 	return load(src, file)
 }
 

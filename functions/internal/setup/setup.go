@@ -16,7 +16,7 @@ import (
 
 // Load returns clustertag's and the SDK's configuration, or logs an error and ends
 // the process. The configuration file is CLUSTERTAG_CONFIG, or else the one that
-// the build put beside the executable.
+// the build put beside the executable. Either is an error together with CLUSTERTAG_CONFIG_DATA.
 func Load() (config.Config, aws.Config) {
 	file := os.Getenv("CLUSTERTAG_CONFIG")
 	if file == "" {

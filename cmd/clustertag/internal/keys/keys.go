@@ -3,16 +3,13 @@
 package keys
 
 import (
-	"encoding/csv"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/internal/deploy"
 	"github.com/clustertag/clustertag/internal/safe"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/tags"
@@ -103,62 +100,19 @@ func balancerController(cfg *config.Config) string {
 		notes + "externalManagedTags: " + list(keys, quote) + "\n"
 }
 
-var policyEscapes = strings.NewReplacer("?", "${?}", "$", "${$}")
-
 func iam(cfg *config.Config) string {
-	keys := list(cfg.Keys(), func(key string) string { return quote(policyEscapes.Replace(key)) })
+	keys := list(cfg.Keys(), func(key string) string { return quote(deploy.PolicyPattern(key)) })
 	return fmt.Sprintf("{\n  \"ForAllValues:StringLike\": {\n    \"aws:TagKeys\": %s\n  },\n  \"Null\": {\n    \"aws:TagKeys\": \"false\"\n  }\n}\n", keys)
 }
 
-// extraTagKeys returns the value of that template parameter: the keys that the
-// templates do not already allow.
-func extraTagKeys(cfg *config.Config) string {
-	return joinEach(slices.DeleteFunc(cfg.Keys(), tags.IsClusterTag), func(key string) string {
-		// CloudFormation splits at commas and trims spaces, and SAM gives meaning to
-		// quotes and backslashes. In a policy, "?" stands for any one character.
-		runes := []rune(policyEscapes.Replace(key))
-		for i, r := range runes {
-			if strings.ContainsRune(`,"'\`, r) || !unicode.IsGraphic(r) || unicode.IsSpace(r) && (i == 0 || i == len(runes)-1) {
-				runes[i] = '?'
-			}
-		}
-		return string(runes)
-	}, ",")
-}
+func parameter(cfg *config.Config) string { return "ExtraTagKeys=" + deploy.ExtraTagKeys(cfg) + "\n" }
 
-func parameter(cfg *config.Config) string { return "ExtraTagKeys=" + extraTagKeys(cfg) + "\n" }
-
-// templateParameters returns, in order, each template parameter that decides what the
-// roles may do, with its value under the configuration.
-func templateParameters(cfg *config.Config) [][2]string {
-	join := func(items []string) string {
-		var b strings.Builder
-		w := csv.NewWriter(&b)
-		_ = w.WriteAll([][]string{items}) // a Builder takes every write
-		return strings.TrimSuffix(b.String(), "\n")
-	}
-	parameters := [][2]string{
-		{"ExtraTagKeys", extraTagKeys(cfg)},
-		{"LegacyTag", []string{"inherit", "always", "never"}[cfg.LegacyTag]},
-		{"DefaultName", strconv.FormatBool(cfg.DefaultName)},
-	}
-	for _, k := range kind.All {
-		if k.Parent {
-			parameters = append(parameters, [2]string{k.Parameter(), strconv.FormatBool(cfg.WritesTo(k.Name))})
-		}
-	}
-	return append(parameters, [][2]string{
-		{"Inherit", join(cfg.Inherit)}, {"Overwrite", join(cfg.Overwrite)}, {"Propagate", join(cfg.Propagate)},
-		{"Resources", join(cfg.Resources)}, {"InheritFrom", join(cfg.InheritFrom)},
-	}...)
-}
-
-// sam names every parameter, the empty ones too: SAM keeps the previous value
+// sam names every derived parameter, the empty ones too: SAM keeps the previous value
 // of one that is left out.
 func sam(cfg *config.Config) string {
 	var pairs []string
-	for _, p := range templateParameters(cfg) {
-		pairs = append(pairs, p[0]+`="`+strings.ReplaceAll(safe.Text(p[1]), `"`, `\"`)+`"`)
+	for _, p := range deploy.Derive(cfg) {
+		pairs = append(pairs, p.Name+`="`+strings.ReplaceAll(safe.Text(p.Value), `"`, `\"`)+`"`)
 	}
 	return strings.Join(pairs, " ") + "\n"
 }

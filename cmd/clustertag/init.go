@@ -1,0 +1,126 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/clustertag/clustertag/cmd/clustertag/internal/samconfig"
+	"github.com/clustertag/clustertag/internal/awsid"
+	"github.com/clustertag/clustertag/internal/deploy"
+	"github.com/clustertag/clustertag/pkg/config"
+)
+
+type initFlags struct {
+	parameters           []string
+	stackName, fromStack string
+}
+
+func (a *app) initCommand() *cobra.Command {
+	var flags initFlags
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: `Write samconfig.toml, so that "sam deploy" deploys a configuration`,
+		Long: `Write samconfig.toml in the working folder, which should be the release's bundle.
+It states every parameter, and starts in dry run. A later run keeps the earlier
+choices and configuration, and shows what changes. Nothing is deployed, and only
+--from-stack calls AWS. --region and --profile are saved for SAM.`,
+		Example: `  clustertag init --config tags.yaml
+  clustertag init --parameter DryRun=false --parameter "SweepSchedule=rate(1 day)"
+  clustertag init --config tags.yaml --from-stack clustertag`,
+		Args:        cobra.NoArgs,
+		Annotations: usesFlags("config profile region endpoint-url"),
+		RunE:        func(cmd *cobra.Command, _ []string) error { return a.runInit(cmd.Context(), flags) },
+	}
+	cmd.Flags().StringArrayVar(&flags.parameters, "parameter", nil, "set a template parameter, as `Name=value`; repeatable")
+	cmd.Flags().StringVar(&flags.stackName, "stack-name", "", "the stack's `NAME` (default clustertag)")
+	cmd.Flags().StringVar(&flags.fromStack, "from-stack", "", "start from the parameters of the deployed stack of this `NAME`: the hub's, or the members'")
+	cmd.MarkFlagsMutuallyExclusive("stack-name", "from-stack")
+	return cmd
+}
+
+func (a *app) runInit(ctx context.Context, flags initFlags) error {
+	choice, err := a.readChoice(flags)
+	if err != nil {
+		return err
+	}
+	file, err := samconfig.Open()
+	if err != nil {
+		return err
+	}
+	saved, err := readDeployments(file)
+	if err != nil {
+		return err
+	}
+	before, after := saved, saved
+	if flags.fromStack == "" {
+		after.moveHub(cmp.Or(flags.stackName, saved.hub.Stack, "clustertag"), a.region, a.profile)
+	} else if before, after, err = a.startFromStack(ctx, flags.fromStack, saved); err != nil {
+		return err
+	}
+	choice.Earlier = after.values()
+	values, err := choice.Values()
+	if err != nil {
+		return err
+	}
+	if _, ran := saved.hub.Parameters["ConfigData"]; flags.fromStack == "" && (!ran || after.hub.Stack != saved.hub.Stack) {
+		a.warn(fmt.Sprintf("if the stack %s exists already, deploying this resets its other parameters, such as OrganizationId and Clusters; to keep them, run init again with --from-stack %[1]s", after.hub.Stack))
+	}
+	if err := after.state(file, values); err != nil {
+		return err
+	}
+	if err := file.Save(); err != nil {
+		return err
+	}
+	return a.printInit(before, after)
+}
+
+var stackName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]{0,55}$`) // a function's name has 64 characters, with "-sweeper"
+
+// readChoice reads the flags, the configuration and the bundle.
+func (a *app) readChoice(flags initFlags) (deploy.Choice, error) {
+	c := deploy.Choice{Given: deploy.Values{}, Warn: a.warn}
+	switch {
+	case flags.stackName != "" && !stackName.MatchString(flags.stackName):
+		return c, fmt.Errorf("--stack-name: want up to 56 letters, digits and dashes, with a letter first, got %.60q", flags.stackName)
+	case a.region != "" && !awsid.Region(a.region):
+		return c, fmt.Errorf("--region: %q is not a region", a.region)
+	}
+	for _, s := range config.Settings() {
+		instead := "put it in the configuration file, or give --parameter " + deploy.ParameterOf(s) + "=VALUE"
+		if len(a.settings[s.Flag()]) > 0 {
+			return c, errors.New("init does not take --" + s.Flag() + "; " + instead)
+		} else if os.Getenv(s.Variable()) != "" {
+			a.warn(s.Variable() + " is not deployed; " + instead)
+		}
+	}
+	if os.Getenv("CLUSTERTAG_CONFIG_DATA") != "" {
+		a.warn("CLUSTERTAG_CONFIG_DATA is not deployed; give the file with --config")
+	}
+	for _, pair := range flags.parameters {
+		name, value, ok := strings.Cut(pair, "=")
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if earlier, repeated := c.Given[name]; !ok {
+			return c, fmt.Errorf("--parameter: want Name=value, got %.60q", pair)
+		} else if repeated && earlier != value {
+			return c, fmt.Errorf("--parameter: %.60s has two values; a list has commas between its items", name)
+		}
+		c.Given[name] = value
+	}
+	bundled, err := deploy.CheckFolder(a.warn)
+	c.File, c.Bundled = bundled, bundled != nil
+	if path := a.configPath(); err == nil && path != "" {
+		var file deploy.File
+		if file, err = deploy.OpenFile(path); err == nil && c.Bundled && file.Data != bundled.Data {
+			err = fmt.Errorf("%s differs from %s; add it to both zips again, or unpack the bundle anew", path, bundled.Name)
+		}
+		c.File = &file
+	}
+	return c, err
+}

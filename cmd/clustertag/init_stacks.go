@@ -1,0 +1,119 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	sdkconfig "github.com/aws/aws-sdk-go-v2/config"
+
+	"github.com/clustertag/clustertag/cmd/clustertag/internal/samconfig"
+	"github.com/clustertag/clustertag/internal/deploy"
+	"github.com/clustertag/clustertag/pkg/cloud"
+)
+
+// deployments are the two stacks that samconfig.toml describes.
+type deployments struct{ hub, members samconfig.Deployment }
+
+func readDeployments(file *samconfig.File) (d deployments, err error) {
+	if d.hub, err = file.Get(samconfig.Hub); err == nil {
+		d.members, err = file.Get(samconfig.Members)
+	}
+	if err != nil {
+		return d, err
+	}
+	if err := deploy.Both().CheckNames(d.values()); err != nil {
+		return d, fmt.Errorf("%s: %w", samconfig.Name, err)
+	}
+	return d, nil
+}
+
+// startFromStack replaces one of the saved deployments with what is deployed. It returns what to
+// compare the result with, and what to start from.
+func (a *app) startFromStack(ctx context.Context, name string, saved deployments) (before, start deployments, err error) {
+	place := saved.hub
+	if name == saved.members.Stack {
+		place = saved.members
+	}
+	found, outputs, err := a.readStack(ctx, name, cmp.Or(a.region, place.Region), cmp.Or(a.profile, place.Profile))
+	if err != nil {
+		return saved, saved, err
+	}
+	before, start = saved, saved
+	if _, isMembers := found.Parameters["OrganizationalUnitIds"]; isMembers {
+		if saved.hub.Parameters["OrganizationId"] == "" {
+			err = errors.New(name + " is the members' stack; first run init with the hub's stack as --from-stack")
+		}
+		before.members, start.members = found, found
+		return before, start, err
+	}
+	start.moveHub(found.Stack, found.Region, found.Profile)
+	before.hub, start.hub = found, found
+	if outputs["HubBusArn"] != "" { // with these, the members' stack may be in another account
+		start.setHubARNs(outputs["HubBusArn"], outputs["HubRoleArn"])
+	}
+	return before, start, nil
+}
+
+func (a *app) readStack(ctx context.Context, name, region, profile string) (d samconfig.Deployment, outputs deploy.Values, err error) {
+	sdk, err := cloud.LoadConfig(ctx, sdkconfig.WithSharedConfigProfile(profile), sdkconfig.WithRegion(region), sdkconfig.WithBaseEndpoint(a.endpointURL))
+	if err != nil {
+		return d, nil, fmt.Errorf("cannot load the AWS configuration: %w", err)
+	} else if sdk.Region == "" {
+		return d, nil, errors.New("no region: give --region, or set AWS_REGION")
+	}
+	stack, err := deploy.ReadStack(ctx, sdk, name)
+	if err != nil {
+		return d, nil, err
+	}
+	if err := deploy.Both().CheckNames(stack.Parameters); err != nil || len(stack.Parameters) == 0 {
+		return d, nil, fmt.Errorf("the stack %s is not the hub's or the members' stack of this or an earlier release: %w", name, cmp.Or(err, errors.New("it has no parameters")))
+	}
+	return samconfig.Deployment{Stack: stack.Name, Region: sdk.Region, Profile: profile, Parameters: stack.Parameters}, stack.Outputs, nil
+}
+
+func (d *deployments) setHubARNs(bus, role string) {
+	d.members.Parameters = maps.Clone(d.members.Parameters)
+	d.members.Parameters["HubBusArn"], d.members.Parameters["HubRoleArn"] = bus, role
+}
+
+// moveHub names the hub's stack and, unless they are empty, its region and profile. The members'
+// stack follows where it was the hub's equal.
+func (d *deployments) moveHub(stack, region, profile string) {
+	old, isNew := d.hub, d.members.Stack == ""
+	d.hub.Stack, d.hub.Region, d.hub.Profile = stack, cmp.Or(region, old.Region), cmp.Or(profile, old.Profile)
+	if !isNew && (stack != old.Stack || old.Region != "" && d.hub.Region != old.Region) {
+		d.setHubARNs("", "") // they were the old hub's
+	}
+	if isNew || d.members.Stack == old.Stack+"-members" {
+		d.members.Stack = stack + "-members"
+	}
+	if isNew || d.members.Region == old.Region {
+		d.members.Region = d.hub.Region
+	}
+	if isNew || d.members.Profile == old.Profile {
+		d.members.Profile = d.hub.Profile
+	}
+}
+
+// values returns the parameters of both stacks. Of one that both have, the hub's value counts.
+func (d deployments) values() deploy.Values {
+	values := deploy.Values{}
+	maps.Copy(values, d.members.Parameters)
+	maps.Copy(values, d.hub.Parameters)
+	return values
+}
+
+// state gives the deployments their parameters, and puts them in the file.
+func (d *deployments) state(file *samconfig.File, values deploy.Values) error {
+	d.hub.Parameters = deploy.Hub().State(values)
+	err := file.Set(samconfig.Hub, d.hub)
+	if err == nil && (values["OrganizationId"] != "" || len(d.members.Parameters) > 0) {
+		values["HubStackName"] = d.hub.Stack
+		d.members.Parameters = deploy.Members().State(values)
+		err = file.Set(samconfig.Members, d.members)
+	}
+	return err
+}

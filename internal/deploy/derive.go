@@ -1,0 +1,93 @@
+package deploy
+
+import (
+	"encoding/csv"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+// Parameter is one parameter with its value.
+type Parameter struct{ Name, Value string }
+
+// Derive returns each parameter that decides what the roles may do, with its value under the
+// configuration. infra/terraform/parameters does the same for Terraform, and a test compares the two.
+func Derive(cfg *config.Config) []Parameter {
+	join := func(items []string) string {
+		var b strings.Builder
+		w := csv.NewWriter(&b)
+		_ = w.WriteAll([][]string{items}) // a Builder takes every write
+		return strings.TrimSuffix(b.String(), "\n")
+	}
+	parameters := []Parameter{
+		{"ExtraTagKeys", ExtraTagKeys(cfg)},
+		{"LegacyTag", []string{"inherit", "always", "never"}[cfg.LegacyTag]},
+		{"DefaultName", strconv.FormatBool(cfg.DefaultName)},
+	}
+	for _, k := range kind.All {
+		if k.Parent {
+			parameters = append(parameters, Parameter{k.Parameter(), strconv.FormatBool(cfg.WritesTo(k.Name))})
+		}
+	}
+	return append(parameters, []Parameter{
+		{"Inherit", join(cfg.Inherit)}, {"Overwrite", join(cfg.Overwrite)}, {"Propagate", join(cfg.Propagate)},
+		{"Resources", join(cfg.Resources)}, {"InheritFrom", join(cfg.InheritFrom)},
+	}...)
+}
+
+func derivedValues(cfg *config.Config) Values {
+	values := Values{}
+	for _, p := range Derive(cfg) {
+		values[p.Name] = p.Value
+	}
+	return values
+}
+
+// MeansTheSame reports whether two values of a parameter are equal, or the first is empty and
+// the second spells out the default.
+func MeansTheSame(name, old, now string) bool {
+	defaults := derivedValues(&config.Config{})
+	defaults["BundledConfig"] = "false"
+	return old == now || old == "" && now == defaults[name]
+}
+
+// PolicyPattern escapes a pattern of keys for an IAM policy, where "?" and "$" have a meaning.
+func PolicyPattern(key string) string {
+	return strings.NewReplacer("?", "${?}", "$", "${$}").Replace(key)
+}
+
+// ExtraTagKeys returns the value of that parameter: the keys that the templates do not already allow.
+func ExtraTagKeys(cfg *config.Config) string {
+	keys := slices.DeleteFunc(cfg.Keys(), tags.IsClusterTag)
+	for n, key := range keys {
+		// CloudFormation splits at commas and trims spaces, and SAM gives meaning to
+		// quotes and backslashes. In a policy, "?" stands for any one character.
+		runes := []rune(PolicyPattern(key))
+		for i, r := range runes {
+			if strings.ContainsRune(`,"'\`, r) || !unicode.IsGraphic(r) || unicode.IsSpace(r) && (i == 0 || i == len(runes)-1) {
+				runes[i] = '?'
+			}
+		}
+		keys[n] = string(runes)
+	}
+	return strings.Join(keys, ",")
+}
+
+// items splits a list as CloudFormation does.
+func items(list string) (all []string) {
+	for item := range strings.SplitSeq(list, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			all = append(all, item)
+		}
+	}
+	return all
+}
+
+func without(all, some []string) []string {
+	return slices.DeleteFunc(all, func(item string) bool { return slices.Contains(some, item) })
+}
