@@ -1,0 +1,83 @@
+locals {
+  bundle    = coalesce(var.bundle, "${path.module}/../../..")
+  functions = { for name, memory in { tagger = 256, sweeper = 128 } : name => memory if name == "tagger" || local.holds.Sweeps }
+
+  shared_variables = {
+    CLUSTERTAG_CONFIG_DATA = var.bundled_config ? "" : base64gzip(var.config)
+    CLUSTERTAG_CONFIG      = var.bundled_config ? "/var/task/clustertag.yaml" : ""
+    CLUSTERTAG_DRY_RUN     = var.dry_run ? "true" : ""
+    CLUSTERTAG_ROLE_NAME   = local.holds.IsHub ? var.role_name : ""
+  }
+  sweep_variables = {
+    CLUSTERTAG_ORGANIZATION_ID = var.organization_id
+    CLUSTERTAG_SWEEP_ACCOUNTS  = join(",", var.sweep_accounts)
+    CLUSTERTAG_SWEEP_REGIONS   = join(",", var.sweep_regions)
+  }
+  variables = { for name, all in { tagger = local.shared_variables, sweeper = merge(local.shared_variables, local.sweep_variables) } :
+    name => { for key, value in all : key => value if value != "" }
+  }
+  queue_variables = {
+    tagger  = { CLUSTERTAG_PARTS_QUEUE_URL = aws_sqs_queue.work["PartsQueue"].url }
+    sweeper = { CLUSTERTAG_QUEUE_URL = aws_sqs_queue.work["Queue"].url }
+  }
+}
+
+resource "aws_cloudwatch_log_group" "function" {
+  for_each = local.functions
+
+  name              = "/aws/lambda/${var.name}-${each.key}"
+  retention_in_days = var.log_retention_days
+}
+
+resource "aws_lambda_function" "this" {
+  for_each = local.functions
+
+  function_name    = "${var.name}-${each.key}"
+  filename         = "${local.bundle}/${each.key}.zip"
+  source_code_hash = filebase64sha256("${local.bundle}/${each.key}.zip")
+  architectures    = regex("Architectures: \\[(\\w+)\\]", file("${local.bundle}/template.yaml"))
+  runtime          = "provided.al2023"
+  handler          = "bootstrap"
+  timeout          = 120
+  memory_size      = each.value
+  role             = aws_iam_role.function[each.key].arn
+
+  environment {
+    variables = merge(local.variables[each.key], local.queue_variables[each.key])
+  }
+
+  logging_config {
+    log_group             = aws_cloudwatch_log_group.function[each.key].name
+    log_format            = "JSON"
+    application_log_level = "INFO" # a higher level drops the metrics, and the lines that undo reads
+    system_log_level      = "WARN"
+  }
+
+  lifecycle {
+    precondition {
+      # Lambda allows 4,096 bytes, of which a queue's URL and its name take up to 180.
+      condition     = length(jsonencode(local.variables[each.key])) <= 4096 - 180
+      error_message = "config takes ${length(local.shared_variables.CLUSTERTAG_CONFIG_DATA)} bytes when packed, which with the other variables is too much for a function. Remove its comments, or bundle it: copy it to clustertag.yaml, add that to tagger.zip and sweeper.zip, and set bundled_config = true."
+    }
+  }
+
+  # A new configuration starts only once the role allows its keys.
+  depends_on = [aws_iam_role_policy.function]
+}
+
+resource "aws_lambda_event_source_mapping" "tagger" {
+  for_each = {
+    Queue      = { batch = 100, window = 10, concurrency = var.max_concurrency }
+    PartsQueue = { batch = 1, window = 0, concurrency = 2 }
+  }
+
+  function_name                      = aws_lambda_function.this["tagger"].arn
+  event_source_arn                   = aws_sqs_queue.work[each.key].arn
+  batch_size                         = each.value.batch
+  maximum_batching_window_in_seconds = each.value.window
+  function_response_types            = ["ReportBatchItemFailures"]
+
+  scaling_config {
+    maximum_concurrency = each.value.concurrency
+  }
+}

@@ -1,0 +1,63 @@
+# Rolls infra/member.yaml out to an organization's accounts, new ones included. A service-managed
+# StackSet skips the management account.
+
+module "parameters" {
+  source = "../parameters"
+  config = var.config
+}
+
+resource "aws_cloudformation_stack_set" "members" {
+  name             = var.name
+  template_body    = file("${path.module}/../../member.yaml")
+  permission_model = "SERVICE_MANAGED"
+  call_as          = var.call_as
+  capabilities     = ["CAPABILITY_NAMED_IAM"]
+
+  parameters = merge(module.parameters.values, {
+    HomeRegion              = var.regions[0]
+    HubBusArn               = var.hub.bus_arn
+    HubRoleArn              = var.hub.role_arn
+    RoleName                = var.hub.role_name
+    StateChangeTrigger      = tostring(var.hub.state_change_trigger)
+    AlarmTopicArn           = var.hub.alarm_topic_arn
+    PermissionsBoundaryName = var.permissions_boundary_name
+  })
+
+  auto_deployment {
+    enabled                          = true
+    retain_stacks_on_account_removal = false
+  }
+
+  managed_execution {
+    active = true
+  }
+
+  operation_preferences {
+    region_concurrency_type      = "PARALLEL"
+    max_concurrent_percentage    = 25
+    failure_tolerance_percentage = var.failure_tolerance_percentage
+  }
+
+  lifecycle {
+    ignore_changes = [administration_role_arn] # AWS fills it in
+  }
+}
+
+# One for each unit and region, so that adding either replaces no account's stack.
+resource "aws_cloudformation_stack_set_instance" "members" {
+  for_each = { for pair in setproduct(var.organizational_unit_ids, toset(var.regions)) : join(" ", pair) => pair }
+
+  stack_set_name            = aws_cloudformation_stack_set.members.name
+  stack_set_instance_region = each.value[1]
+  call_as                   = var.call_as
+
+  deployment_targets {
+    organizational_unit_ids = [each.value[0]]
+  }
+
+  operation_preferences {
+    concurrency_mode             = "SOFT_FAILURE_TOLERANCE" # or a tolerance of 0 would mean one account at a time
+    max_concurrent_percentage    = 25
+    failure_tolerance_percentage = var.failure_tolerance_percentage
+  }
+}

@@ -1,0 +1,85 @@
+# Derives from a configuration file what "clustertag keys --format sam" does. It is for the two
+# modules beside it, and makes no resource.
+
+terraform {
+  required_version = ">= 1.5"
+}
+
+variable "config" {
+  description = "The text of the configuration file."
+  type        = string
+  nullable    = false
+}
+
+locals {
+  text = trimprefix(var.config, "\ufeff")
+  # yamldecode refuses a file that has only comments.
+  is_empty = length(regexall("(?m)^[ \\t]*[^#\\s]", replace(local.text, "/(?m)^---/", ""))) == 0
+  file     = yamldecode(local.is_empty ? "{}" : local.text)
+
+  # A list may be given as one item, and any setting may be blank.
+  lists = { for name in ["clusters", "inherit", "overwrite", "propagate", "resources", "inheritFrom"] :
+    name => compact([for item in flatten([try(local.file[name], [])]) : tostring(item)])
+  }
+  switches   = { for name in ["defaultName", "tagGroups", "tagFleets"] : name => try(lower(tostring(local.file[name])), "false") }
+  legacy_tag = try(lower(local.file.legacyTag), "inherit")
+
+  # The file's own labels count as a rule for every role.
+  rules = [for rule in flatten([local.file, try([for rule in local.file.rules : rule], [])]) : {
+    keys  = concat(try(keys(rule.cloudLabels), []), try(keys(rule.groupTags), []))
+    roles = [for pattern in flatten([try(rule.when.role, "*")]) : pattern == "master" ? "control-plane" : pattern]
+  }]
+  label_keys = flatten([for rule in local.rules : [
+    for role in ["control-plane", "bastion", "node"] : [
+      for pair in setproduct(rule.keys, coalescelist(local.lists.clusters, ["*"])) :
+      replace(replace(replace(pair[0], "/\\{(account|region|nodegroup|namespace)\\}/", "*"), "{role}", role), "{cluster}", pair[1])
+    ] if anytrue([for pattern in rule.roles : can(regex("^${replace(pattern, "*", ".*")}$", role))])
+  ]])
+  keys = sort(distinct([for key in concat(local.lists.inherit, local.label_keys, local.switches.defaultName == "true" ? ["Name"] : []) :
+    key if key != "KubernetesCluster" && !startswith(key, "kubernetes.io/cluster/")
+  ]))
+
+  # In a policy "?" and "$" have a meaning, so they are escaped. What CloudFormation or SAM would
+  # alter becomes "?", which stands for any one character.
+  policy_keys = [for key in local.keys :
+    replace(replace(key, "/[?$]/", "$$$${$0}"), "/[,\"'\\\\]|[^\\p{L}\\p{M}\\p{N}\\p{P}\\p{S}\\p{Zs}]|^\\p{Zs}|\\p{Zs}$/", "?")
+  ]
+  csv = { for name, items in local.lists :
+    name => join(",", [for item in items : can(regex("[,\"\\r\\n]|^[\\s\\p{Zs}]", item)) ? "\"${replace(item, "\"", "\"\"")}\"" : item])
+  }
+
+  # yamldecode turns 0012 into 12, and "on" into true. clustertag keeps the spelling.
+  respelled = [for key in distinct(flatten([[for rule in local.rules : rule.keys], values(local.lists)])) :
+    key if can(regex("^(true|false|[-+]?[0-9.]+|[-+]?Inf|[0-9]{4}-[0-9-]+T[0-9:]+Z)$", key)) && !strcontains(local.text, "\"${key}\"") && !strcontains(local.text, "'${key}'")
+  ]
+  unknown_fields = setsubtract(keys(local.file), keys(jsondecode(file("${path.module}/../../../schema/config.json")).properties))
+}
+
+output "values" {
+  description = "The template parameters that decide what the roles may do."
+  value = {
+    ExtraTagKeys = join(",", local.policy_keys)
+    LegacyTag    = local.legacy_tag
+    DefaultName  = local.switches.defaultName
+    TagGroups    = local.switches.tagGroups
+    TagFleets    = local.switches.tagFleets
+    Inherit      = local.csv.inherit
+    Overwrite    = local.csv.overwrite
+    Propagate    = local.csv.propagate
+    Resources    = local.csv.resources
+    InheritFrom  = local.csv.inheritFrom
+  }
+
+  precondition {
+    condition     = length(local.unknown_fields) == 0
+    error_message = "config has unknown fields: ${join(", ", local.unknown_fields)}. \"clustertag keys --config FILE\" names the line and the right spelling."
+  }
+  precondition {
+    condition     = length(local.respelled) == 0
+    error_message = "config has a key or pattern that Terraform reads as a number, a date or a switch (${join(", ", local.respelled)}). Put quotes around it."
+  }
+  precondition {
+    condition     = alltrue([for value in values(local.switches) : contains(["true", "false"], value)]) && contains(["inherit", "always", "never"], local.legacy_tag)
+    error_message = "config has a wrong value for defaultName, tagGroups, tagFleets or legacyTag. \"clustertag keys --config FILE\" names the line."
+  }
+}
