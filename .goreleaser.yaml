@@ -2,7 +2,7 @@ version: 2
 project_name: clustertag
 
 before:
-  hooks: [make bundle]
+  hooks: [rm -rf build/release-bundle, make bundle BUNDLE=build/release-bundle]
 
 builds:
   - id: command
@@ -38,7 +38,7 @@ archives:
     meta: true
     formats: [zip]
     name_template: "clustertag-bundle_{{.Version}}"
-    files: [{src: build/bundle, dst: .}]
+    files: [{src: build/release-bundle, dst: .}]
   # These three are for those who put a deployment together themselves.
   - id: tagger
     ids: [tagger]

@@ -4,6 +4,7 @@ STACK   = clustertag
 ARCH    = arm64
 # PARAMS are further template parameters, such as DryRun=true.
 PARAMS  =
+BUNDLE  = build/bundle
 # RACE=-race runs the tests with the race detector, which needs a C compiler.
 RACE    =
 
@@ -44,9 +45,11 @@ lint: .tools/installed
 	sh scripts/check-api.sh $(TOOLS)/apidiff $(RELEASED)
 	$(OFFLINE) $(CFN_LINT) $(TEMPLATES)
 	$(OFFLINE) $(TOOLS)/python scripts/translate.py template.yaml
+	TF_CLI_CONFIG_FILE=.tools/tofurc $(TOOLS)/tofu fmt -check -diff -recursive infra/terraform e2e/testdata
 
 e2e: .tools/installed
 	$(OFFLINE) CLUSTERTAG_TOOLS=$(TOOLS) go test -tags e2e -count=1 -timeout 40m -v ./e2e
+	$(OFFLINE) CLUSTERTAG_TOOLS=$(TOOLS) go test -tags e2e -count=1 -v -run Terraform ./infra
 
 .tools/installed: scripts/install-tools.sh
 	sh scripts/install-tools.sh .tools
@@ -92,10 +95,10 @@ package:
 
 # The bundle deploys as it is, and so holds no configuration.
 bundle:
-	rm -rf build/bundle build/functions
+	rm -rf build/functions
 	$(MAKE) build-TaggerFunction ARTIFACTS_DIR=build/functions/tagger CONFIG=
 	$(MAKE) build-SweeperFunction ARTIFACTS_DIR=build/functions/sweeper CONFIG=
-	sh scripts/bundle.sh build/functions $(ARCH) build/bundle
+	sh scripts/bundle.sh build/functions $(ARCH) "$(BUNDLE)"
 
 # tools/deployargs checks PARAMS against the template and the stack, and quotes the values for SAM.
 deploy: build

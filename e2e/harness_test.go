@@ -53,6 +53,7 @@ func setUp(m *testing.M) (code int, err error) {
 	for _, cmd := range []*exec.Cmd{
 		exec.Command("go", "build", "-o", built, "../cmd/clustertag"),
 		build("Tagger", filepath.Join(built, "tagger"), ""), build("Sweeper", filepath.Join(built, "sweeper"), ""),
+		exec.Command("make", "-C", "..", "bundle", "ARCH="+runtime.GOARCH, "BUNDLE="+filepath.Join(built, "bundle")),
 	} {
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return 0, fmt.Errorf("%s: %w\n%s", cmd, err, out)
@@ -182,9 +183,14 @@ func (f function) log() string { return string(must(os.ReadFile(f.logFile))) }
 // clustertag runs the command against moto, and checks its exit code.
 func clustertag(t *testing.T, code int, args ...string) (stdout, stderr string) {
 	t.Helper()
+	return clustertagIn(t, "", code, args...)
+}
+
+func clustertagIn(t *testing.T, folder string, code int, args ...string) (stdout, stderr string) {
+	t.Helper()
 	var out, errs strings.Builder
 	cmd := exec.Command(filepath.Join(built, "clustertag"), args...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = awstest.Environment(moto), &out, &errs
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = folder, awstest.Environment(moto), &out, &errs
 	if err := cmd.Run(); cmd.ProcessState.ExitCode() != code {
 		t.Fatalf("clustertag %v: %v, want the exit code %d\n%s%s", args, err, code, &out, &errs)
 	}

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,6 +18,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/clustertag/clustertag/internal/awstest"
+	deployment "github.com/clustertag/clustertag/internal/deploy"
 	"github.com/clustertag/clustertag/internal/glob"
 	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/cloud"
@@ -86,28 +85,13 @@ func equal[T any](t *testing.T, what string, want, got T) {
 	}
 }
 
-// parameterSource builds the command. It returns a function that gives the
-// parameters which "make deploy" derives from a configuration file.
-func parameterSource(t *testing.T) func(configFile string) parameters {
-	// Reading the folder makes "go test" drop its cached result when the folder changes.
-	_, err := os.ReadDir("../cmd/clustertag/internal/keys")
-	dir := t.TempDir()
-	if out, buildErr := exec.Command("go", "build", "-o", dir, "../cmd/clustertag").CombinedOutput(); err != nil || buildErr != nil {
-		t.Fatalf("cannot build the command: %v, %v\n%s", err, buildErr, out)
+// derive returns the parameters that follow from a configuration.
+func derive(cfg config.Config) parameters {
+	derived := parameters{}
+	for _, p := range deployment.Derive(&cfg) {
+		derived[p.Name] = p.Value
 	}
-	return func(configFile string) parameters {
-		cmd := exec.Command(filepath.Join(dir, "clustertag"), "keys", "--format", "sam", "--config", awstest.File(t, "tags.yaml", configFile))
-		cmd.Env = awstest.Environment("http://127.0.0.1:9")
-		out, err := cmd.Output()
-		if err != nil {
-			t.Fatalf("%s: %v", cmd, err)
-		}
-		p := parameters{}
-		for _, m := range regexp.MustCompile(`(\w+)="((?:\\"|[^"])*)"`).FindAllStringSubmatch(string(out), -1) {
-			p[m[1]] = strings.ReplaceAll(m[2], `\"`, `"`)
-		}
-		return p
-	}
+	return derived
 }
 
 // exercise runs the pipeline over an account that needs every feature, and returns its calls.
@@ -159,7 +143,6 @@ func TestTheRolesGrantWhatTheCodeCallsAndNothingElse(t *testing.T) {
 	for _, option := range kind.Options() {
 		lists = append(lists, "resources: "+option)
 	}
-	parametersOf := parameterSource(t)
 	for on := range 1 << len(features) {
 		file := `cloudLabels: {"c/{cluster}": x, "a,b ${x?} ": y}` + "\n" + lists[on%len(lists)]
 		for i, feature := range features {
@@ -167,7 +150,8 @@ func TestTheRolesGrantWhatTheCodeCallsAndNothingElse(t *testing.T) {
 				file += "\n" + feature
 			}
 		}
-		cfg, derived := awstest.Config(t, file), parametersOf(file)
+		cfg := awstest.Config(t, file)
+		derived := derive(cfg)
 		hub, member := roles(deploy(t, hubTemplate, derived))["TaggerRole"], roles(deploy(t, memberTemplate, derived))["MemberRole"]
 		var called []string
 		written := map[*kind.Kind]bool{}

@@ -3,6 +3,7 @@ package infra
 import (
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"go.yaml.in/yaml/v4"
@@ -17,16 +18,21 @@ type parameterDefinition struct {
 	MaxValue       string   `yaml:"MaxValue"`
 }
 
-func TestEveryReleasedParameterAndOutputIsKept(t *testing.T) {
-	var templates map[string]struct {
-		Parameters map[string]parameterDefinition `yaml:"Parameters"`
-		Outputs    []string                       `yaml:"Outputs"`
-	}
+type releasedTemplate struct {
+	Parameters map[string]parameterDefinition `yaml:"Parameters"`
+	Outputs    []string                       `yaml:"Outputs"`
+}
+
+func readReleased(t *testing.T) (templates map[string]releasedTemplate) {
 	data, err := os.ReadFile("testdata/released.yaml")
 	if err != nil || yaml.Unmarshal(data, &templates) != nil || len(templates) != 4 {
 		t.Fatalf("cannot read the four released templates: %v", err)
 	}
-	for path, released := range templates {
+	return templates
+}
+
+func TestEveryReleasedParameterAndOutputIsKept(t *testing.T) {
+	for path, released := range readReleased(t) {
 		now := deploy(t, path)
 		for name, want := range released.Parameters {
 			got := now.Parameters[name]
@@ -47,6 +53,46 @@ func TestEveryReleasedParameterAndOutputIsKept(t *testing.T) {
 			if _, ok := now.Outputs[name]; !ok {
 				t.Errorf("%s: the output %s is gone", path, name)
 			}
+		}
+	}
+}
+
+// CloudFormation replaces a resource if its id in the template changes, or one of these properties.
+var replacing = strings.Fields("QueueName FifoQueue RoleName Path LogGroupName FunctionName PackageType Name StackSetName PermissionModel")
+
+func TestAnUpgradeReplacesNoQueueRoleOrLogGroup(t *testing.T) {
+	for _, c := range []struct {
+		path     string
+		given    parameters
+		released map[string]string
+	}{
+		{hubTemplate, parameters{"OrganizationId": "o-1234567890", "SweepSchedule": "rate(1 day)"}, map[string]string{
+			"Queue": "AWS::SQS::Queue", "PartsQueue": "AWS::SQS::Queue", "DeadLetters": "AWS::SQS::Queue", "RuleDeadLetters": "AWS::SQS::Queue",
+			"TaggerRole": "AWS::IAM::Role Path=/clustertag/tagger/", "SweeperRole": "AWS::IAM::Role Path=/clustertag/sweeper/",
+			"TaggerLogs":      "AWS::Logs::LogGroup LogGroupName=/aws/lambda/AWS::StackName-tagger",
+			"SweeperLogs":     "AWS::Logs::LogGroup LogGroupName=/aws/lambda/AWS::StackName-sweeper",
+			"TaggerFunction":  "AWS::Serverless::Function FunctionName=AWS::StackName-tagger",
+			"SweeperFunction": "AWS::Serverless::Function FunctionName=AWS::StackName-sweeper",
+			"Bus":             "AWS::Events::EventBus Name=AWS::StackName",
+		}},
+		{memberTemplate, nil, map[string]string{
+			"MemberRole": "AWS::IAM::Role RoleName=clustertag-member", "ForwarderRole": "AWS::IAM::Role Path=/clustertag/forwarder/", "RuleDeadLetters": "AWS::SQS::Queue",
+		}},
+		{"stackset.yaml", parameters{"Regions": "us-east-1"}, map[string]string{
+			"Members": "AWS::CloudFormation::StackSet StackSetName=AWS::StackName PermissionModel=SERVICE_MANAGED",
+		}},
+	} {
+		s := deploy(t, c.path, c.given)
+		for id, want := range c.released {
+			got := s.Resources[id].Type
+			properties, exists := resources[map[string]yaml.Node](s, got)[id]
+			for _, name := range replacing {
+				if value, ok := properties[name]; ok {
+					got += " " + name + "=" + value.Value
+				}
+			}
+			equal(t, c.path+" has "+id, true, exists)
+			equal(t, c.path+": "+id, want, got)
 		}
 	}
 }

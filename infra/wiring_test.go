@@ -141,17 +141,19 @@ func TestEveryRuleMaySendToItsQueues(t *testing.T) {
 
 func TestEverySettingIsAParameter(t *testing.T) {
 	variables := func(p parameters) map[string]string {
-		var globals map[string]struct {
-			Environment map[string]map[string]string `yaml:"Environment"`
-		}
-		s := deploy(t, hubTemplate, p)
-		equal(t, "globals", nil, s.resolve(&s.Globals).Decode(&globals))
-		return globals["Function"].Environment["Variables"]
+		return functions(deploy(t, hubTemplate, p))["TaggerFunction"].Environment.Variables
 	}
 	for _, s := range config.Settings() {
 		name := strings.ToUpper(s.Name[:1]) + s.Name[1:]
 		equal(t, name, "true", variables(parameters{name: "true", "OrganizationId": "o-1234567890"})[s.Variable()])
 		equal(t, name+" by default, which leaves it to the file", "", variables(nil)[s.Variable()])
+	}
+}
+
+func TestTheFunctionsGetTheFileOrInsistOnTheBundledOne(t *testing.T) {
+	for _, f := range functions(deploy(t, hubTemplate, parameters{"ConfigData": "data", "BundledConfig": "true", "SweepSchedule": "rate(1 day)"})) {
+		equal(t, "ConfigData", "data", f.Environment.Variables["CLUSTERTAG_CONFIG_DATA"])
+		equal(t, "BundledConfig", "/var/task/clustertag.yaml", f.Environment.Variables["CLUSTERTAG_CONFIG"])
 	}
 }
 

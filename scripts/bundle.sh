@@ -5,7 +5,12 @@ set -eu
 functions=${1:?usage: bundle.sh FUNCTIONS GOARCH FOLDER} architecture=$2 bundle=$3
 if [ "$architecture" = amd64 ]; then architecture=x86_64; fi
 
+# Nothing in the folder is removed, so that a samconfig.toml there stays.
 mkdir -p "$bundle"
+if [ "$(cd "$bundle" && pwd -P)" = "$(pwd -P)" ]; then
+	echo "bundle.sh: the bundle cannot be put over the source" >&2
+	exit 1
+fi
 tar -cf - --exclude '.terraform*' --exclude '*.tfstate*' \
 	LICENSE README.md docs examples schema infra/*.yaml infra/definitions infra/terraform | tar -xf - -C "$bundle"
 for name in tagger sweeper; do

@@ -2,51 +2,93 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/costexplorer"
 	"github.com/spf13/cobra"
 
 	"github.com/clustertag/clustertag/cmd/clustertag/internal/doctor"
 	"github.com/clustertag/clustertag/cmd/clustertag/internal/keys"
 	"github.com/clustertag/clustertag/cmd/clustertag/internal/words"
+	"github.com/clustertag/clustertag/internal/awsid"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	var account, role string
+	var account, role, stackSet string
+	var regions []string
+	var organization bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the permissions, the CloudTrail trail and the EventBridge rules",
 		Long: `Check that one account and region are ready, and say how to fix what is not.
 Nothing is changed. Your own permissions are tested with dry-run calls, and the
-deployed role's are read from its policy. Exits with 1 if a check fails.`,
-		Example:     `  clustertag doctor --region us-east-1 --config tags.yaml`,
+deployed role's are read from its policy. Exits with 1 if a check fails.
+
+With --organization, it names instead each account and region whose member stack
+is missing or has failed. Run that where the StackSet is. With --role-name, it
+also finds the accounts that have dead letters.`,
+		Example: `  clustertag doctor --region us-east-1 --config tags.yaml
+  clustertag doctor --organization --role-name ReadOnly`,
 		Args:        cobra.NoArgs,
-		Annotations: usesFlags(strings.Replace(keySettings, "overwrite", "", 1), accountFlags),
+		Annotations: usesFlags(strings.Replace(keySettings, "overwrite", "exclude-accounts", 1), accountFlags),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !organization && (len(regions) > 0 || cmd.Flags().Changed("stack-set")) {
+				return errors.New("--regions and --stack-set need --organization")
+			}
+			if i := slices.IndexFunc(regions, func(region string) bool { return !awsid.Region(region) }); i >= 0 {
+				return fmt.Errorf("--regions: %q is not a region", regions[i])
+			}
 			conn, err := a.connect(cmd.Context())
 			if err != nil {
 				return err
 			}
 			a.saveState(conn)
+			if organization {
+				return a.printChecks(checkOrganization(cmd.Context(), conn, stackSet, regions))
+			}
 			return a.printChecks(runChecks(cmd.Context(), conn, account, role))
 		},
 	}
 	addAccountFlag(cmd, &account)
 	cmd.Flags().StringVar(&role, "function-role", "", "the `NAME` of the deployed role, if you created it yourself")
+	cmd.Flags().BoolVar(&organization, "organization", false, "check the member stack of every active account")
+	cmd.Flags().StringSliceVar(&regions, "regions", nil, "with --organization, the `REGIONS` that should have one (default those of the StackSet)")
+	cmd.Flags().StringVar(&stackSet, "stack-set", "clustertag-members", "with --organization, the `NAME` of the members' StackSet")
+	cmd.MarkFlagsMutuallyExclusive("organization", "account")
+	cmd.MarkFlagsMutuallyExclusive("organization", "function-role")
 	a.addOutputFlag(cmd)
 	return cmd
 }
 
-func runChecks(ctx context.Context, conn *connection, account, role string) []doctor.Check {
-	noCredentials := func(err error) []doctor.Check {
-		return []doctor.Check{{Name: "credentials", Status: doctor.Failed, Message: err.Error(),
-			Fix: "sign in, and choose with --profile, --region and --role-name as for the AWS CLI"}}
+func noCredentials(err error) []doctor.Check {
+	return []doctor.Check{{Name: "credentials", Status: doctor.Failed, Message: err.Error(),
+		Fix: "sign in, and choose with --profile, --region and --role-name as for the AWS CLI"}}
+}
+
+func checkOrganization(ctx context.Context, conn *connection, stackSet string, regions []string) []doctor.Check {
+	if conn.embedded != nil {
+		return []doctor.Check{{Name: "member stacks", Status: doctor.Unknown, Message: "a state file has no stacks"}}
 	}
+	home, err := conn.place(ctx, "", "")
+	if err != nil {
+		return noCredentials(err)
+	}
+	return doctor.Organization{
+		SDK: conn.homeSDK(), Self: home.Account, StackSet: stackSet, Regions: regions, Exclude: conn.tagger.Config.ExcludeAccounts,
+		Enter: func(ctx context.Context, at tagger.Place) (aws.Config, error) {
+			return conn.aws.Config(ctx, at.Account, at.Region)
+		},
+	}.Check(ctx)
+}
+
+func runChecks(ctx context.Context, conn *connection, account, role string) []doctor.Check {
 	at, err := conn.place(ctx, account, "")
 	if err != nil {
 		return noCredentials(err)

@@ -27,7 +27,7 @@ func usesFlags(names ...string) map[string]string {
 var flagGroups = []struct{ heading, names string }{
 	{"Options", ""},
 	{"Settings (a label is an AWS tag of your own, such as a cost tag)", ruleSettings + " dry-run"},
-	{"Account", accountFlags + " account accounts organization regions all-regions"},
+	{"Account", accountFlags + " account accounts organization regions all-regions stack-set"},
 	{"Output", "output format journal state-out detailed-exitcode"},
 }
 

@@ -7,7 +7,6 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/clustertag/clustertag/cmd/clustertag/internal/samconfig"
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/words"
 	"github.com/clustertag/clustertag/internal/deploy"
 	"github.com/clustertag/clustertag/internal/safe"
 )
@@ -62,7 +61,7 @@ func changes(template deploy.Template, before, after samconfig.Deployment) []str
 		return []byte(strings.ReplaceAll(deploy.File{Data: values["ConfigData"]}.Text(), "\r\n", "\n"))
 	}
 	if _, hunks, changed := strings.Cut(string(diff.Diff("", text(old), "", text(after.Parameters))), "\n@@"); changed && old["ConfigData"] == "" {
-		lines = append(lines, "  ConfigData: the configuration file, "+words.Count(len(after.Parameters["ConfigData"]), "byte"))
+		lines = append(lines, "  ConfigData: the configuration file")
 	} else if changed {
 		lines = append(lines, "  ConfigData:")
 		for line := range strings.Lines("@@" + hunks) {

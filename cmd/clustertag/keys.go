@@ -17,14 +17,16 @@ func (a *app) keysCommand() *cobra.Command {
 		Long: `Print the tag keys that the configuration can write. The formats are:
 
   text               one key on each line
-  terraform, pulumi  provider settings that keep those tools from removing the tags
+  terraform-lifecycle, pulumi-resource
+                     keep those tools from removing the tags of a resource that they manage
+  terraform, pulumi  the same for a whole provider, which stops it from writing those keys anywhere
   iam                a condition for an IAM policy
   parameter          the template parameter ExtraTagKeys
   sam                every template parameter that depends on the configuration
   load-balancer-controller
                      the Helm value that keeps that controller from removing the labels`,
 		Example: `  clustertag keys --config tags.yaml
-  clustertag keys --config tags.yaml --format terraform`,
+  clustertag keys --config tags.yaml --clusters prod --format terraform-lifecycle`,
 		Args:        cobra.NoArgs,
 		Annotations: usesFlags(keySettings),
 		RunE: func(*cobra.Command, []string) error {
@@ -42,7 +44,7 @@ func (a *app) keysCommand() *cobra.Command {
 			return err
 		},
 	}
-	addChoice(cmd, &format, "format", "", "how to print the keys", []string{"text", "terraform", "pulumi", "iam", "parameter", "sam", "load-balancer-controller"})
+	addChoice(cmd, &format, "format", "", "how to print the keys", []string{"text", "terraform-lifecycle", "pulumi-resource", "terraform", "pulumi", "iam", "parameter", "sam", "load-balancer-controller"})
 	a.addOutputFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("format", "output")
 	return cmd

@@ -95,7 +95,11 @@ func (o *options) addOutputFlag(cmd *cobra.Command, more ...string) {
 // addChoice adds a flag that takes one of the choices, by default the first.
 func addChoice(cmd *cobra.Command, value *string, name, short, help string, choices []string) {
 	*value = choices[0]
-	cmd.Flags().VarP(funcFlag{strings.Join(choices, "|"), func(chosen string) error {
+	form := strings.Join(choices, "|")
+	if len(form) > 30 { // it would push the other flags' help aside
+		form, help = strings.ToUpper(name), help+": "+strings.Join(choices, ", ")
+	}
+	cmd.Flags().VarP(funcFlag{form, func(chosen string) error {
 		if *value = chosen; !slices.Contains(choices, chosen) {
 			return fmt.Errorf("want one of %s", strings.Join(choices, ", "))
 		}

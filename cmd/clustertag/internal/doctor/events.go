@@ -107,7 +107,7 @@ func Rules(ctx context.Context, cfg aws.Config, resources []string) Check {
 	}
 	if len(missing) > 0 {
 		return Check{name, Failed, "no enabled clustertag rule in " + cfg.Region + " passes on " + strings.Join(missing, ", "),
-			`run "make deploy" for this region or, in an organization, add the region to the StackSet`}
+			"deploy this configuration in this region or, in an organization, add the region to the StackSet"}
 	}
 	return Check{Name: name, Status: OK, Message: "launches are passed on"}
 }

@@ -49,7 +49,7 @@ func Roles(ctx context.Context, sdk aws.Config, cfg *config.Config, at tagger.Pl
 		statements, err := inlineStatements(ctx, client, name)
 		if _, absent := errors.AsType[*types.NoSuchEntityException](err); absent {
 			checks = append(checks, Check{"role", Failed, "the account has neither the function's role nor " + name,
-				`run "make deploy", deploy infra/member.yaml, or name the role with --function-role`})
+				`deploy clustertag or its member stack in this account, or name the role with --function-role`})
 		} else if err != nil {
 			checks = append(checks, failedRead("role", "iam:ListRolePolicies and iam:GetRolePolicy", err))
 		} else {
@@ -98,7 +98,7 @@ func checkRole(name string, statements []statement, cfg *config.Config, at tagge
 		return Check{"role", Failed, name + " has a Deny statement for " + denied, "remove or narrow that statement, or take what it denies out of the configuration"}
 	case lacks != "":
 		return Check{"role", Failed, name + " does not admit " + lacks,
-			`deploy again with the parameters from "clustertag keys --format sam" (ExtraTagKeys and the switches), as "make deploy" does`}
+			`deploy this configuration again, as with "clustertag init --config FILE" and "sam deploy"; in an organization, the members too`}
 	case doubtful != "":
 		return Check{"role", Unknown, name + " has a Deny statement that may apply to " + doubtful, "check that its resources and conditions leave out what should be tagged"}
 	}

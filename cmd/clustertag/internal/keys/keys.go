@@ -18,17 +18,23 @@ import (
 // Formats has the printer of each format, by its name.
 var Formats = map[string]func(*config.Config) string{
 	"text": plain, "terraform": terraform, "pulumi": pulumi, "iam": iam, "parameter": parameter, "sam": sam,
-	"load-balancer-controller": balancerController,
+	"terraform-lifecycle": terraformTool.print, "pulumi-resource": pulumiTool.print, "load-balancer-controller": balancerController,
 }
 
 // Labels returns the patterns of the labels' keys: all keys but the cluster tags, the default name and groupTags.
 func Labels(cfg *config.Config) []string {
-	labels := *cfg
-	labels.DefaultName, labels.GroupTags, labels.Rules = false, nil, slices.Clone(cfg.Rules)
-	for i := range labels.Rules {
-		labels.Rules[i].GroupTags = nil
-	}
+	labels := withoutGroupTags(cfg)
+	labels.DefaultName = false
 	return slices.DeleteFunc(labels.Keys(), tags.IsClusterTag)
+}
+
+func withoutGroupTags(cfg *config.Config) *config.Config {
+	c := *cfg
+	c.GroupTags, c.Rules = nil, slices.Clone(cfg.Rules)
+	for i := range c.Rules {
+		c.Rules[i].GroupTags = nil
+	}
+	return &c
 }
 
 func plain(cfg *config.Config) string { return joinEach(cfg.Keys(), safe.Text, "\n") + "\n" }
@@ -71,15 +77,21 @@ func list(items []string, quote func(string) string) string {
 	return "[" + joinEach(items, quote, ", ") + "]"
 }
 
+func hcl(s string) string { return strings.NewReplacer("${", "$${", "%{", "%%{").Replace(quote(s)) }
+
+const providerWarning = `# This holds for every resource of the provider. Where your code sets one of these keys, as on
+# subnets, each plan shows a change, and each apply reports success without writing the tag.
+# Prefer --format %s.
+`
+
 func terraform(cfg *config.Config) string {
 	keys, prefixes, notes := keysAndPrefixes(cfg)
-	hcl := func(s string) string { return strings.NewReplacer("${", "$${", "%{", "%%{").Replace(quote(s)) }
-	return fmt.Sprintf("%sprovider \"aws\" {\n  ignore_tags {\n    keys         = %s\n    key_prefixes = %s\n  }\n}\n", notes, list(keys, hcl), list(prefixes, hcl))
+	return fmt.Sprintf(providerWarning, "terraform-lifecycle") + fmt.Sprintf("%sprovider \"aws\" {\n  ignore_tags {\n    keys         = %s\n    key_prefixes = %s\n  }\n}\n", notes, list(keys, hcl), list(prefixes, hcl))
 }
 
 func pulumi(cfg *config.Config) string {
 	keys, prefixes, notes := keysAndPrefixes(cfg)
-	return fmt.Sprintf("%sconfig:\n  aws:ignoreTags:\n    keys: %s\n    keyPrefixes: %s\n", notes, list(keys, quote), list(prefixes, quote))
+	return fmt.Sprintf(providerWarning, "pulumi-resource") + fmt.Sprintf("%sconfig:\n  aws:ignoreTags:\n    keys: %s\n    keyPrefixes: %s\n", notes, list(keys, quote), list(prefixes, quote))
 }
 
 // balancerController prints the Helm value that matches the setting externalManagedTags. Without

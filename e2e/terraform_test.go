@@ -1,0 +1,124 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/organizations"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+)
+
+func newTofu(t *testing.T) awstest.Tofu {
+	tofu := awstest.Tofu{T: t, Folder: t.TempDir(), Endpoint: motoForProvider(t)}
+	must(0, os.Symlink(filepath.Join(built, "bundle"), filepath.Join(tofu.Folder, "clustertag")))
+	return tofu
+}
+
+// documented returns the nth block of Terraform in the page on it.
+func documented(n int) string {
+	return regexp.MustCompile("(?s)```hcl\n(.*?)```").FindAllStringSubmatch(string(must(os.ReadFile("../docs/terraform.md"))), -1)[n][1]
+}
+
+// variablesOf returns the variables of a function in moto.
+func variablesOf(name string) (env []string) {
+	r := must(http.NewRequest(http.MethodGet, moto+"/2015-03-31/functions/"+name, nil))
+	r.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=testing/20260101/"+awstest.Region+"/lambda/aws4_request") // moto finds the service here
+	response, err := http.DefaultClient.Do(r)
+	must(0, err)
+	defer response.Body.Close()
+	var f struct {
+		Configuration struct {
+			Environment struct{ Variables map[string]string }
+		}
+	}
+	must(0, json.NewDecoder(response.Body).Decode(&f))
+	for key, value := range f.Configuration.Environment.Variables {
+		env = append(env, key+"="+value)
+	}
+	return env
+}
+
+func TestTheModuleAppliesStaysAndIsDestroyed(t *testing.T) {
+	scenario(t, func() {
+		a, tofu := home(), newTofu(t)
+		tofu.Write("tags.yaml", "cloudLabels: {CostCenter: 0012}\nresources: [snapshots]")
+		tofu.Write("main.tf", documented(0))
+		tofu.Run(0, "get")
+		tofu.Run(0, "apply", "-auto-approve")
+		tofu.Run(0, "plan", "-detailed-exitcode")
+
+		checks, _ := clustertag(t, 1, "doctor", "--config", filepath.Join(tofu.Folder, "tags.yaml")) // there is no trail
+		contains(t, regexp.MustCompile(" +").ReplaceAllString(checks, " "), "ok role", "ok rules", "1 failed")
+		node, env := a.runInstance(owned), variablesOf("clustertag-tagger")
+		a.gains(t, nil, func() {
+			contains(t, deploy(t, unzipped(t, "tagger"), moto, env...).invoke(a.RunInstances(node)), `"planned":2`, `"CostCenter":"0012"`)
+		})
+
+		tofu.Run(0, "destroy", "-auto-approve")
+		equal(t, "queues", 0, len(must(sqs.NewFromConfig(a.sdk).ListQueues(ctx, nil)).QueueUrls))
+		equal(t, "roles", 0, len(must(iam.NewFromConfig(a.sdk).ListRoles(ctx, nil)).Roles))
+		equal(t, "rules", 0, len(must(eventbridge.NewFromConfig(a.sdk).ListRules(ctx, nil)).Rules))
+		equal(t, "the function's variables", nil, variablesOf("clustertag-tagger"))
+	})
+}
+
+func TestTheModulesRollAnOrganizationOut(t *testing.T) {
+	scenario(t, func() {
+		accounts, tofu := organization(), newTofu(t)
+		client := organizations.NewFromConfig(accounts[0].sdk)
+		ids := strings.NewReplacer("o-a1b2c3d4e5", *must(client.DescribeOrganization(ctx, nil)).Organization.Id, "r-a1b2", *must(client.ListRoots(ctx, nil)).Roots[0].Id)
+		tofu.Write("tags.yaml", "cloudLabels: {CostCenter: 0012}")
+		tofu.Write("main.tf", ids.Replace(documented(1)))
+		tofu.Run(0, "get")
+		tofu.Run(0, "apply", "-auto-approve")
+
+		checks, _ := clustertag(t, 1, "doctor", "--organization", "--regions", "us-east-1,eu-west-1,ap-south-1", "--exclude-accounts", motoAccount)
+		contains(t, checks, accounts[1].Account+" (member) in ap-south-1: missing", "2 of 3 are up to date")
+	})
+}
+
+func TestTerraformSeesNoDriftAfterASweepAndStillWritesItsOwnTags(t *testing.T) {
+	scenario(t, func() {
+		a, tofu := home(), newTofu(t)
+		code := string(must(os.ReadFile("testdata/managed.tf")))
+		config := awstest.File(t, "tags.yaml", "cloudLabels: {Team: platform}\ntagGroups: true\ndefaultName: true")
+		tofu.Write("terraform.tfvars", fmt.Sprintf("ami = %q", *a.image))
+		tofu.Write("main.tf", code)
+		tofu.Run(0, "apply", "-auto-approve")
+		output := func(name string) string { return tofu.Run(0, "output", "-raw", name) }
+		instance, launched := output("instance"), *a.group("nodes").Instances[0].InstanceId
+		const labels = " Team=platform Name=prod-worker"
+		a.gains(t, map[string]string{
+			instance: labels, a.root(instance): owned + labels, "nodes": labels, launched: owned + labels, a.root(launched): owned + labels,
+		}, func() { clustertag(t, 0, "sweep", "--config", config, "--yes") })
+		contains(t, tofu.Run(2, "plan", "-detailed-exitcode"), "0 to add, 2 to change, 0 to destroy")
+
+		snippets, _ := clustertag(t, 0, "keys", "--config", config, "--clusters", "prod", "--format", "terraform-lifecycle")
+		for _, m := range regexp.MustCompile(`(?ms)^(# aws_\w+\n).*?^}\n`).FindAllStringSubmatch(snippets, -1) {
+			code = strings.Replace(code, m[1], m[0], 1)
+		}
+		tofu.Write("main.tf", code)
+		tofu.Run(0, "plan", "-detailed-exitcode")
+
+		changed := []string{"-var", "team=second", "-var", "ownership=owned"}
+		a.gains(t, map[string]string{output("subnet"): owned + " Team=second", instance: "Owner=second"}, func() {
+			tofu.Run(0, "apply", append(changed, "-auto-approve")...)
+		})
+		queue := must(sqs.NewFromConfig(a.sdk).ListQueueTags(ctx, &sqs.ListQueueTagsInput{QueueUrl: aws.String(output("queue"))}))
+		equal(t, "the queue's tags", map[string]string{"Team": "second"}, queue.Tags)
+		tofu.Run(0, "plan", append(changed, "-detailed-exitcode")...)
+	})
+}

@@ -1,0 +1,179 @@
+package deploy
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/internal/files"
+)
+
+func TestMain(m *testing.M) { awstest.SeededMain(m) }
+
+func file(text string) *File { return &File{"tags.yaml", files.Pack([]byte(text))} }
+
+// outcome is the wanted result of a run: some of the values, or a part of the error; and a part of a warning.
+type outcome struct {
+	values       Values
+	err, warning string
+}
+
+func (want outcome) check(t *testing.T, got Values, err error, warnings []string) {
+	t.Helper()
+	if (err != nil) != (want.err != "") || err != nil && !strings.Contains(err.Error(), want.err) {
+		t.Fatalf("got the error %v, want %q", err, want.err)
+	}
+	for name, value := range want.values {
+		if found, ok := got[name]; !ok || found != value {
+			t.Errorf("%s is %q (stated: %t), want %q", name, found, ok, value)
+		}
+	}
+	if all := strings.Join(warnings, "\n"); !strings.Contains(all, want.warning) || want.warning == "" && all != "" && err == nil {
+		t.Errorf("got the warnings %q, want %q", warnings, want.warning)
+	}
+}
+
+// incompressible returns a file that takes about 50 bytes of ConfigData for each line.
+func incompressible(lines int) (text string) {
+	for i := range lines {
+		text += fmt.Sprintf("# %x\n", sha256.Sum256([]byte{byte(i)}))
+	}
+	return text
+}
+
+func TestSAMReadsExactlyTheValueOrItIsRefused(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{"a", " ", `"`, "'", ",", "=", `\`, "\n", "é", "B=", "ParameterKey=X,ParameterValue=y"})
+	rapid.Check(t, func(t *rapid.T) {
+		value := strings.Join(rapid.SliceOfN(pieces, 0, 8).Draw(t, "pieces"), "")
+		list, err := Overrides(Values{"A": value})
+		if err != nil {
+			if !strings.Contains(value, `\`) && !strings.Contains(value, "ParameterKey") {
+				t.Fatal(err)
+			}
+			return
+		}
+		if got, whole := ParseOverrides(list[0]); !whole || !maps.Equal(got, Values{"A": value}) {
+			t.Fatalf("%s gives %q", list[0], got)
+		}
+	})
+}
+
+func TestInitKeepsChoicesAndFollowsTheFile(t *testing.T) {
+	type run struct {
+		file  *File
+		given Values
+	}
+	organization := Values{"OrganizationId": "o-1234567890", "OrganizationalUnitIds": "r-abcd", "Regions": "us-east-1,eu-west-1", "AlarmTopicArn": "arn:aws:sns:us-east-1:111122223333:t"}
+	labels := file("cloudLabels: {Team: a}\ninherit: [Old]\ntagGroups: true")
+	for name, c := range map[string]struct {
+		stack Values
+		runs  []run
+		want  outcome
+	}{
+		"it starts in dry run, and states the empty ones": {nil, []run{{labels, nil}},
+			outcome{values: Values{"DryRun": "true", "Clusters": "", "ConfigData": labels.Data, "ExtraTagKeys": "Old,Team", "TagGroups": "true", "DelaySeconds": "90"}}},
+		"the choices and the file stay": {nil, []run{{labels, Values{"DryRun": "false", "SweepSchedule": "rate(1 day)"}}, {}},
+			outcome{values: Values{"DryRun": "false", "SweepSchedule": "rate(1 day)", "ConfigData": labels.Data, "Inherit": "Old"}}},
+		"what the earlier file gave goes with it": {nil, []run{{labels, nil}, {file("cloudLabels: {New: b}"), nil}},
+			outcome{values: Values{"ExtraTagKeys": "New", "Inherit": "", "TagGroups": "false"}}},
+		"a chosen permission outlasts the file": {nil, []run{{labels, Values{"TagFleets": "true", "ExtraTagKeys": "Mine"}}, {file("cloudLabels: {New: b}"), nil}},
+			outcome{values: Values{"ExtraTagKeys": "Mine,New", "TagFleets": "true", "TagGroups": "false"}, warning: `TagFleets is "true", and overrides tags.yaml`}},
+		"so does one that the file needs": {nil, []run{{file("groupTags: {G: g}"), Values{"TagGroups": "true"}}, {}},
+			outcome{values: Values{"ExtraTagKeys": "G", "TagGroups": "true"}}},
+		"an empty value gives a setting back to the file": {nil, []run{{labels, Values{"TagGroups": "false", "Clusters": "*"}}, {nil, Values{"TagGroups": "", "Clusters": ""}}},
+			outcome{values: Values{"TagGroups": "true", "Clusters": ""}}},
+		"labels in a parameter get their keys": {nil, []run{{nil, Values{"CloudLabels": `team=a b,"Note=x,y"`}}},
+			outcome{values: Values{"ExtraTagKeys": "Note,team"}}},
+		"a kept parameter that overrides the file is named": {nil, []run{{nil, Values{"Clusters": "*"}}, {file("clusters: [staging]"), nil}},
+			outcome{warning: `the parameter Clusters is "*", and overrides tags.yaml until you give --parameter Clusters=`}},
+		"a file's dry run is named": {nil, []run{{file("dryRun: true"), Values{"DryRun": "false"}}}, outcome{warning: "nothing is written"}},
+		"a released stack keeps its choices": {Values{"DryRun": "false", "DelaySeconds": "30", "Inherit": "Gone", "ExtraTagKeys": "Gone"}, []run{{labels, nil}},
+			outcome{values: Values{"DryRun": "false", "DelaySeconds": "30", "Inherit": "Old", "ExtraTagKeys": "Old,Team"}}},
+		"a released stack needs its file":   {Values{"DryRun": "false"}, []run{{}}, outcome{err: "give that file with --config"}},
+		"an organization":                   {nil, []run{{labels, organization}, {}}, outcome{values: organization}},
+		"another home region":               {nil, []run{{labels, organization}, {nil, Values{"Regions": "eu-west-1"}}}, outcome{warning: "the first of Regions was us-east-1"}},
+		"a template at a URL":               {nil, []run{{labels, organization}, {nil, Values{"MemberTemplateUrl": "https://example.com/m"}}}, outcome{warning: "does not notice new content"}},
+		"no topic":                          {nil, []run{{labels, organization}, {nil, Values{"AlarmTopicArn": ""}}}, outcome{warning: "no one is told"}},
+		"units without an organization":     {nil, []run{{nil, Values{"Regions": "us-east-1"}}}, outcome{err: "OrganizationId is empty"}},
+		"units without regions":             {nil, []run{{labels, organization}, {nil, Values{"Regions": ""}}}, outcome{err: "give both"}},
+		"a mistyped name":                   {nil, []run{{nil, Values{"Dryrun": "true"}}}, outcome{err: `unknown parameter "Dryrun"; did you mean "DryRun"?`}},
+		"a mistyped switch":                 {nil, []run{{nil, Values{"DryRun": "no"}}}, outcome{err: `want one of ["true" "false"]`}},
+		"a number out of range":             {nil, []run{{nil, Values{"MaxConcurrency": "1"}}}, outcome{err: "from 2 to 1000"}},
+		"a mistyped region":                 {nil, []run{{nil, Values{"SweepRegions": "us-east-1,useast2"}}}, outcome{err: "want regions"}},
+		"a bad label":                       {nil, []run{{nil, Values{"CloudLabels": "a"}}}, outcome{err: "the parameter CloudLabels: item 1: want key=value"}},
+		"a bad file":                        {nil, []run{{file("\ndryrun: true"), nil}}, outcome{err: "tags.yaml:2:1: unknown field"}},
+		"a file that just fits":             {nil, []run{{file(incompressible(58)), nil}}, outcome{}},
+		"a file that fits only a parameter": {nil, []run{{file(incompressible(70)), nil}}, outcome{err: "zip tagger.zip clustertag.yaml"}},
+		"a file that fits neither":          {nil, []run{{file(incompressible(200)), nil}}, outcome{err: "zip tagger.zip clustertag.yaml"}},
+		"the sweeper's variables count too": {nil, []run{{file(incompressible(58)), Values{"SweepSchedule": "rate(1 day)", "SweepAccounts": strings.Repeat("111122223333,", 60)}}},
+			outcome{err: "have room for"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			values, warnings := c.stack, []string(nil)
+			var err error
+			for _, r := range c.runs {
+				if err != nil {
+					t.Fatal(err)
+				}
+				warnings = nil
+				values, err = Choice{Earlier: values, Given: r.given, File: r.file, Warn: func(w string) { warnings = append(warnings, w) }}.Values()
+			}
+			c.want.check(t, values, err, warnings)
+			if err == nil {
+				if again, _ := (Choice{Earlier: values, Warn: func(string) {}}).Values(); !maps.Equal(values, again) {
+					t.Errorf("a further run changes %q to %q", values, again)
+				}
+			}
+		})
+	}
+}
+
+func TestMakeDeployChecksWhatSAMWouldGetWrong(t *testing.T) {
+	const staging = "clusters: [staging]"
+	for name, c := range map[string]struct {
+		file    string
+		words   []string
+		kept    Values
+		members bool
+		want    outcome
+	}{
+		"a mistyped name":           {words: []string{"Dryrun=true"}, want: outcome{err: `did you mean "DryRun"?`}},
+		"one among others":          {words: []string{"Clusters=a Dryrun=true"}, want: outcome{err: `did you mean "DryRun"?`}},
+		"one in SAM's long form":    {words: []string{"ParameterKey=Dryrun,ParameterValue=true"}, want: outcome{err: `did you mean "DryRun"?`}},
+		"the other template's name": {words: []string{"DryRun=true"}, members: true, want: outcome{err: `unknown parameter "DryRun"`}},
+		"a value that was split":    {words: []string{"CloudLabels=team=a", "b"}, want: outcome{err: `want Name=value, got "b"`}},
+		"values arrive whole": {words: []string{"CloudLabels=team=a b", "ExtraTagKeys=team", `SweepSchedule="rate(1 day)"`, "Clusters=", `Volumes=""`},
+			want: outcome{values: Values{"CloudLabels": "team=a b", "SweepSchedule": "rate(1 day)", "Clusters": "", "Volumes": ""}}},
+		"a label that the role lacks":    {words: []string{"CloudLabels=team=a"}, want: outcome{warning: "ExtraTagKeys lacks team"}},
+		"a file is marked as bundled":    {file: staging, kept: Values{"ConfigData": file(staging).Data}, want: outcome{values: Values{"BundledConfig": "true", "ConfigData": ""}}},
+		"a file and ConfigData":          {file: staging, words: []string{"ConfigData=" + file(staging).Data}, want: outcome{err: "two configurations"}},
+		"ConfigData alone":               {words: []string{"ConfigData=" + file("inherit: K").Data}, want: outcome{values: Values{"ExtraTagKeys": "K"}}},
+		"a kept parameter over the file": {file: staging, kept: Values{"Clusters": "*"}, want: outcome{warning: "until you give Clusters= in PARAMS"}},
+		"a forgotten file":               {kept: Values{"BundledConfig": "true"}, want: outcome{err: "give the file as CONFIG=FILE"}},
+		"forgotten after init":           {kept: Values{"BundledConfig": "false", "ConfigData": file(staging).Data}, want: outcome{err: "CONFIG=FILE"}},
+		"forgotten for a released stack": {kept: Values{"ExtraTagKeys": "Team"}, want: outcome{err: "ExtraTagKeys is"}},
+		"forgotten for the members":      {kept: Values{"TagGroups": "true"}, members: true, want: outcome{err: "TagGroups is"}},
+		"perhaps forgotten":              {kept: Values{"LegacyTag": "inherit"}, want: outcome{warning: "does not say whether it has one"}},
+		"never had one":                  {kept: Values{"BundledConfig": "", "TagGroups": "true"}, want: outcome{values: Values{"TagGroups": "false"}}},
+		"dropped on purpose":             {kept: Values{"BundledConfig": "true"}, words: []string{"BundledConfig=false"}, want: outcome{values: Values{"BundledConfig": "false"}}},
+		"a kept URL":                     {file: staging, kept: Values{"MemberTemplateUrl": "https://example.com/m"}, members: true, want: outcome{warning: "does not notice new content"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var warnings []string
+			b := Build{Members: c.members, Words: c.words, Kept: c.kept, Getenv: func(string) string { return "" }, Warn: func(w string) { warnings = append(warnings, w) }}
+			if c.file != "" {
+				b.Path = awstest.File(t, "tags.yaml", c.file)
+			}
+			values, err := b.Values()
+			c.want.check(t, values, err, warnings)
+			if _, passed := values["DryRun"]; passed {
+				t.Error("it passes DryRun, which is neither derived nor given")
+			}
+		})
+	}
+}
