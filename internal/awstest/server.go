@@ -80,7 +80,7 @@ func (s *Server) answer(ctx context.Context, w *bufio.Writer, id, action string,
 	a := s.Accounts[id]
 	switch action {
 	case "sts:GetCallerIdentity":
-		fmt.Fprintf(w, "<GetCallerIdentityResponse><GetCallerIdentityResult><Account>%s</Account></GetCallerIdentityResult></GetCallerIdentityResponse>", id)
+		fmt.Fprintf(w, "<GetCallerIdentityResponse><GetCallerIdentityResult><Account>%[1]s</Account><Arn>arn:aws:iam::%[1]s:root</Arn></GetCallerIdentityResult></GetCallerIdentityResponse>", id)
 		return nil
 	case "sts:AssumeRole":
 		return s.assume(w, *q.text("RoleArn"))

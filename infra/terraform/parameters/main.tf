@@ -42,7 +42,7 @@ locals {
   # In a policy "?" and "$" have a meaning, so they are escaped. What CloudFormation or SAM would
   # alter becomes "?", which stands for any one character.
   policy_keys = [for key in local.keys :
-    replace(replace(key, "/[?$]/", "$$$${$0}"), "/[,\"'\\\\]|[^\\p{L}\\p{M}\\p{N}\\p{P}\\p{S}\\p{Zs}]|^\\p{Zs}|\\p{Zs}$/", "?")
+    replace(replace(key, "/[?$]/", join("", ["$$", "{$0}"])), "/[,\"'\\\\]|[^\\p{L}\\p{M}\\p{N}\\p{P}\\p{S}\\p{Zs}]|^\\p{Zs}|\\p{Zs}$/", "?")
   ]
   csv = { for name, items in local.lists :
     name => join(",", [for item in items : can(regex("[,\"\\r\\n]|^[\\s\\p{Zs}]", item)) ? "\"${replace(item, "\"", "\"\"")}\"" : item])
