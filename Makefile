@@ -108,7 +108,7 @@ deploy: build
 		sam deploy --stack-name $(STACK) --resolve-s3 --capabilities CAPABILITY_IAM --no-fail-on-empty-changeset "$$@"
 
 deploy-members: build
-	go run ./tools/deployargs --members --stack $(STACK)-members $(WITH_CONFIG) -- $(PARAMS) >build/parameters
+	go run ./tools/deployargs --members --stack $(STACK)-members $(WITH_CONFIG) -- HubStackName=$(STACK) $(PARAMS) >build/parameters
 	eval "set -- $$(cat build/parameters)" && \
 		sam deploy --template-file infra/stackset.yaml --stack-name $(STACK)-members --no-fail-on-empty-changeset "$$@"
 

@@ -91,7 +91,8 @@ func plan(tofu awstest.Tofu) plans {
 	all := plans{}
 	for _, c := range shown.Changes {
 		var i int
-		_, _ = fmt.Sscanf(c.Module[strings.Index(c.Module, "["):], "[%d]", &i) // both modules have a count
+		_, index, _ := strings.Cut(c.Module, "[")
+		_, _ = fmt.Sscanf(index, "%d]", &i) // both modules have a count
 		if all[i] == nil {
 			all[i] = map[string]map[string]planned{}
 		}

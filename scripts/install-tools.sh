@@ -24,7 +24,7 @@ else
 	"$dir/bin/pip" install --quiet "moto[server]==$moto" "cfn-lint==$cfn_lint" "aws-sam-translator==$sam_translator"
 	GOBIN=$dir/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_lint"
 	# "go install" refuses OpenTofu's module, as that replaces a dependency.
-	go mod download "github.com/opentofu/opentofu@v$opentofu"
+	go mod download -C / "github.com/opentofu/opentofu@v$opentofu"
 	go build -C "$(go env GOMODCACHE)/github.com/opentofu/opentofu@v$opentofu" -o "$dir/bin/tofu" ./cmd/tofu
 	mkdir "$dir/plugins"
 	printf 'terraform {\n  required_providers {\n    aws = "%s"\n  }\n}\n' "$aws_provider" >"$dir/plugins/main.tf"

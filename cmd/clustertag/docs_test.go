@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/internal/deploy"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/plan"
 )
@@ -86,10 +87,9 @@ func TestReferenceIsInStep(t *testing.T) {
 
 func TestEveryParameterIsDocumented(t *testing.T) {
 	docs := strings.ToLower(read(t, "docs/reference.md") + read(t, "docs/deploying.md"))
-	parameters, _, _ := strings.Cut(read(t, "template.yaml"), "\nConditions:")
-	for _, m := range regexp.MustCompile(`(?m)^  (\w+):$`).FindAllStringSubmatch(parameters, -1) {
-		if !strings.Contains(docs, "`"+strings.ToLower(m[1])+"`") {
-			t.Errorf("the parameter %s is in no page", m[1])
+	for name := range deploy.Both() {
+		if !strings.Contains(docs, "`"+strings.ToLower(name)+"`") {
+			t.Errorf("the parameter %s is in no page", name)
 		}
 	}
 }
@@ -112,7 +112,7 @@ func TestTheDocumentedCommandsWork(t *testing.T) {
 			fmt.Fprintf(&script, "cp stdout %s\n", target)
 		}
 	}
-	for i, block := range codeBlock.FindAllStringSubmatch(read(t, "README.md")+read(t, "docs/configuration.md"), -1) {
+	for i, block := range codeBlock.FindAllStringSubmatch(read(t, "README.md")+read(t, "docs/configuration.md")+read(t, "docs/terraform.md"), -1) {
 		switch command, output, _ := strings.Cut(block[2], "\n"); block[1] {
 		case "yaml":
 			awstest.Config(t, block[2])
@@ -130,7 +130,7 @@ func TestTheDocumentedCommandsWork(t *testing.T) {
 					if out, err := exec.Command("make", "-C", "../..", "--dry-run", words[1]).CombinedOutput(); err != nil {
 						t.Errorf("%s: %s", line, out)
 					}
-				case "", "go":
+				case "", "go", "sam": // the README's limits say how SAM was run
 				default:
 					t.Errorf("no test runs %q", line)
 				}

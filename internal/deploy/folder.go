@@ -78,7 +78,7 @@ func fileInZip(path string) (File, error) {
 	}
 	defer f.Close()
 	if info, err := f.Stat(); err == nil && info.Mode()&0o004 == 0 {
-		return File{}, errors.New(`Lambda may not read its clustertag.yaml; run "chmod a+r clustertag.yaml", and add it again`)
+		return File{}, errors.New(`its clustertag.yaml is not readable by all, as Lambda needs; run "chmod a+r clustertag.yaml", and add it again`)
 	}
 	return ReadFile("clustertag.yaml in "+path, f)
 }

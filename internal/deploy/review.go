@@ -44,8 +44,8 @@ func checkFit(file File, values Values) error {
 }
 
 // review checks that the functions would start with the hub's parameters, and warns of each
-// that may not do what its author means. clear says how to empty a parameter, with %s for its name.
-func review(file File, values Values, clear string, warn func(string)) error {
+// that may not do what its author means. howToEmpty says how to empty a parameter, with %s for its name.
+func review(file File, values Values, howToEmpty string, warn func(string)) error {
 	cfg, err := file.load(values, warn)
 	if err != nil {
 		return err
@@ -54,7 +54,7 @@ func review(file File, values Values, clear string, warn func(string)) error {
 		for _, s := range config.Settings() {
 			name := ParameterOf(s)
 			if with, err := file.load(Values{name: values[name]}, nil); err == nil && name != "DryRun" && !reflect.DeepEqual(alone, with) {
-				warn(fmt.Sprintf("the parameter %s is %.60q, and overrides %s until you give "+clear, name, values[name], file.Name, name))
+				warn(fmt.Sprintf("the parameter %s is %.60q, and overrides %s until you give "+howToEmpty, name, values[name], file.Name, name))
 			}
 		}
 		if alone.DryRun && values["DryRun"] == "false" {
