@@ -115,7 +115,11 @@ func (a *app) readChoice(flags initFlags) (deploy.Choice, error) {
 	}
 	bundled, err := deploy.CheckFolder(a.warn)
 	c.File, c.Bundled = bundled, bundled != nil
-	if path := a.configPath(); err == nil && path != "" {
+	path := cmp.Or(a.configFile, os.Getenv("CLUSTERTAG_CONFIG"))
+	if !c.Bundled { // a bundled clustertag.yaml is in use, so the notice would be wrong
+		path = a.configPath()
+	}
+	if err == nil && path != "" {
 		var file deploy.File
 		if file, err = deploy.OpenFile(path); err == nil && c.Bundled && file.Data != bundled.Data {
 			err = fmt.Errorf("%s differs from %s; add it to both zips again, or unpack the bundle anew", path, bundled.Name)

@@ -77,7 +77,10 @@ func (q *writeQueue) probe() *batch {
 	}
 	best := slices.MinFunc(q.candidates(), compareCandidates)
 	p, s := best.pending, chunkTags(best.held, q.kind.MaxTags)[0]
-	if p.triedAlone || best.worst >= refusalsToProbeKeys && best.worst%2 == 0 {
+	if drawn := q.drawHeld(); drawn != nil && best.worst >= refusalsToProbeKeys && best.worst%4 == 3 {
+		// Every fourth goes by chance alone. A resource that is like the refused ones would else hardly get a turn in any run.
+		p, s = drawn, chunkTags(drawn.held, q.kind.MaxTags)[0]
+	} else if p.triedAlone || best.worst >= refusalsToProbeKeys && best.worst%2 == 0 {
 		s = tags.Set{best.key: p.held[best.key]}
 		q.probes.byKey[probeKey(best.key)]++
 	}
@@ -88,6 +91,15 @@ func (q *writeQueue) probe() *batch {
 	b := &batch{queue: q, writes: []*pending{p}, tags: s}
 	b.keepOnly((*pending).stillLacks)
 	return b
+}
+
+// drawHeld returns a random held resource that is not yet tried and needs no new read, or nil.
+func (q *writeQueue) drawHeld() *pending {
+	list := slices.DeleteFunc(slices.Clone(q.held), func(p *pending) bool { return p.triedAlone || p.isStale() })
+	if len(list) == 0 {
+		return nil
+	}
+	return list[rand.IntN(len(list))]
 }
 
 // candidate is a held tag, with what says how much it is like those that were refused.
