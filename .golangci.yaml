@@ -25,7 +25,7 @@ linters:
             - {pkg: log, desc: the rules do not log}
             - {pkg: time, desc: the rules know no clock}
         helpers:
-          files: ["**/internal/awsid/*.go", "**/internal/files/*.go", "**/internal/glob/*.go", "**/internal/org/*.go", "**/internal/safe/*.go", "!$test"]
+          files: ["**/internal/awsid/*.go", "**/internal/files/*.go", "**/internal/glob/*.go", "**/internal/org/*.go", "**/internal/safe/*.go", "**/internal/spelling/*.go", "!$test"]
           deny:
             - {pkg: github.com/clustertag, desc: a helper imports nothing of ours}
         kinds:

@@ -565,7 +565,9 @@ Resources:
         detail-type: [AWS API Call via CloudTrail]
         detail:
           eventSource: [ec2.amazonaws.com]
-          eventName: [RunInstances, CreateFleet]
+          eventName:
+            - "RunInstances"
+            - "CreateFleet"
           errorCode: [{exists: false}]
       Targets:
         - Id: queue
@@ -582,7 +584,8 @@ Resources:
         detail-type: [AWS API Call via CloudTrail]
         detail:
           eventSource: [autoscaling.amazonaws.com]
-          eventName: [CreateAutoScalingGroup]
+          eventName:
+            - "CreateAutoScalingGroup"
           errorCode: [{exists: false}]
       Targets:
         - Id: queue
@@ -600,7 +603,8 @@ Resources:
         detail-type: [AWS API Call via CloudTrail]
         detail:
           eventSource: [autoscaling.amazonaws.com]
-          eventName: [CreateOrUpdateTags]
+          eventName:
+            - "CreateOrUpdateTags"
           errorCode: [{exists: false}]
       Targets:
         - Id: queue
@@ -618,7 +622,8 @@ Resources:
         detail-type: [AWS API Call via CloudTrail]
         detail:
           eventSource: [eks.amazonaws.com]
-          eventName: [TagResource]
+          eventName:
+            - "TagResource"
           errorCode: [{exists: false}]
       Targets:
         - Id: queue
@@ -661,7 +666,9 @@ Resources:
         detail-type: [AWS API Call via CloudTrail]
         detail:
           eventSource: [elasticloadbalancing.amazonaws.com]
-          eventName: [CreateLoadBalancer, CreateTargetGroup]
+          eventName:
+            - "CreateLoadBalancer"
+            - "CreateTargetGroup"
           errorCode: [{exists: false}]
       Targets:
         - Id: queue

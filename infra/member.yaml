@@ -269,7 +269,9 @@ Resources:
         detail-type: [AWS API Call via CloudTrail]
         detail:
           eventSource: [ec2.amazonaws.com]
-          eventName: [RunInstances, CreateFleet]
+          eventName:
+            - "RunInstances"
+            - "CreateFleet"
           errorCode: [{exists: false}]
       Targets:
         - Id: hub
@@ -286,7 +288,8 @@ Resources:
         detail-type: [AWS API Call via CloudTrail]
         detail:
           eventSource: [autoscaling.amazonaws.com]
-          eventName: [CreateAutoScalingGroup]
+          eventName:
+            - "CreateAutoScalingGroup"
           errorCode: [{exists: false}]
       Targets:
         - Id: hub
@@ -304,7 +307,8 @@ Resources:
         detail-type: [AWS API Call via CloudTrail]
         detail:
           eventSource: [autoscaling.amazonaws.com]
-          eventName: [CreateOrUpdateTags]
+          eventName:
+            - "CreateOrUpdateTags"
           errorCode: [{exists: false}]
       Targets:
         - Id: hub
@@ -322,7 +326,8 @@ Resources:
         detail-type: [AWS API Call via CloudTrail]
         detail:
           eventSource: [eks.amazonaws.com]
-          eventName: [TagResource]
+          eventName:
+            - "TagResource"
           errorCode: [{exists: false}]
       Targets:
         - Id: hub
@@ -365,7 +370,9 @@ Resources:
         detail-type: [AWS API Call via CloudTrail]
         detail:
           eventSource: [elasticloadbalancing.amazonaws.com]
-          eventName: [CreateLoadBalancer, CreateTargetGroup]
+          eventName:
+            - "CreateLoadBalancer"
+            - "CreateTargetGroup"
           errorCode: [{exists: false}]
       Targets:
         - Id: hub

@@ -86,13 +86,7 @@ func equal[T any](t *testing.T, what string, want, got T) {
 }
 
 // derive returns the parameters that follow from a configuration.
-func derive(cfg config.Config) parameters {
-	derived := parameters{}
-	for _, p := range deployment.Derive(&cfg) {
-		derived[p.Name] = p.Value
-	}
-	return derived
-}
+func derive(cfg config.Config) parameters { return parameters(deployment.DerivedValues(&cfg)) }
 
 // exercise runs the pipeline over an account that needs every feature, and returns its calls.
 func exercise(cfg config.Config) (calls []awstest.Call) {

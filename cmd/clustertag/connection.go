@@ -32,8 +32,8 @@ func (a *app) connect(ctx context.Context, inputs ...string) (*connection, error
 	if err != nil {
 		return nil, err
 	}
-	if a.region != "" && !awsid.Region(a.region) {
-		return nil, fmt.Errorf("--region: %q is not a region", a.region)
+	if err := a.checkRegionFlag(); err != nil {
+		return nil, err
 	}
 	conn := &connection{tagger: &tagger.Tagger{Config: cfg, Apply: a.yes}}
 	if len(a.states) > 0 {
@@ -48,9 +48,8 @@ func (a *app) connect(ctx context.Context, inputs ...string) (*connection, error
 	if a.stateOut != "" || len(a.denied) > 0 {
 		return nil, errors.New("--state-out and --deny need --state; without it, this would run against AWS")
 	}
-	conn.sdk, err = cloud.LoadConfig(ctx, sdkconfig.WithSharedConfigProfile(a.profile), sdkconfig.WithRegion(a.region), sdkconfig.WithBaseEndpoint(a.endpointURL))
-	if err != nil {
-		return nil, fmt.Errorf("cannot load the AWS configuration: %w", err)
+	if conn.sdk, err = a.loadSDK(ctx, a.region, a.profile); err != nil {
+		return nil, err
 	}
 	conn.aws, conn.region = cloud.NewAccounts(conn.sdk, cfg.RoleName), conn.sdk.Region
 	conn.tagger.Accounts = conn.aws
@@ -58,6 +57,24 @@ func (a *app) connect(ctx context.Context, inputs ...string) (*connection, error
 		conn.tagger.Accounts = &announcingAccounts{Accounts: conn.aws, app: a}
 	}
 	return conn, a.openJournal(conn, inputs)
+}
+
+var errNoRegion = errors.New("no region: give --region, or set AWS_REGION")
+
+func (o *options) checkRegionFlag() error {
+	if o.region != "" && !awsid.Region(o.region) {
+		return fmt.Errorf("--region: %q is not a region", o.region)
+	}
+	return nil
+}
+
+// loadSDK loads the SDK's configuration. An empty region or profile means the default one.
+func (o *options) loadSDK(ctx context.Context, region, profile string) (aws.Config, error) {
+	sdk, err := cloud.LoadConfig(ctx, sdkconfig.WithSharedConfigProfile(profile), sdkconfig.WithRegion(region), sdkconfig.WithBaseEndpoint(o.endpointURL))
+	if err != nil {
+		return sdk, fmt.Errorf("cannot load the AWS configuration: %w", err)
+	}
+	return sdk, nil
 }
 
 // homeSDK returns the SDK's configuration for the credentials' own account and the default region.
@@ -73,7 +90,7 @@ func (conn *connection) place(ctx context.Context, account, region string) (tagg
 	var err error
 	switch {
 	case at.Region == "":
-		err = errors.New("no region: give --region, or set AWS_REGION")
+		err = errNoRegion
 	case !awsid.Region(at.Region):
 		err = fmt.Errorf("%q is not a region", at.Region)
 	case account != "" && !awsid.Account(account):

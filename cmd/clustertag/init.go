@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clustertag/clustertag/cmd/clustertag/internal/samconfig"
-	"github.com/clustertag/clustertag/internal/awsid"
 	"github.com/clustertag/clustertag/internal/deploy"
 	"github.com/clustertag/clustertag/pkg/config"
 )
@@ -86,11 +85,11 @@ var stackName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]{0,55}$`) // a function
 // readChoice reads the flags, the configuration and the bundle.
 func (a *app) readChoice(flags initFlags) (deploy.Choice, error) {
 	c := deploy.Choice{Given: deploy.Values{}, Warn: a.warn}
-	switch {
-	case flags.stackName != "" && !stackName.MatchString(flags.stackName):
+	if flags.stackName != "" && !stackName.MatchString(flags.stackName) {
 		return c, fmt.Errorf("--stack-name: want up to 56 letters, digits and dashes, with a letter first, got %.60q", flags.stackName)
-	case a.region != "" && !awsid.Region(a.region):
-		return c, fmt.Errorf("--region: %q is not a region", a.region)
+	}
+	if err := a.checkRegionFlag(); err != nil {
+		return c, err
 	}
 	for _, s := range config.Settings() {
 		instead := "put it in the configuration file, or give --parameter " + deploy.ParameterOf(s) + "=VALUE"
@@ -115,11 +114,10 @@ func (a *app) readChoice(flags initFlags) (deploy.Choice, error) {
 	}
 	bundled, err := deploy.CheckFolder(a.warn)
 	c.File, c.Bundled = bundled, bundled != nil
-	path := cmp.Or(a.configFile, os.Getenv("CLUSTERTAG_CONFIG"))
-	if !c.Bundled { // a bundled clustertag.yaml is in use, so the notice would be wrong
-		path = a.configPath()
+	if !c.Bundled { // a bundled clustertag.yaml is in use
+		a.noticeUnusedConfig()
 	}
-	if err == nil && path != "" {
+	if path := a.configPath(); err == nil && path != "" {
 		var file deploy.File
 		if file, err = deploy.OpenFile(path); err == nil && c.Bundled && file.Data != bundled.Data {
 			err = fmt.Errorf("%s differs from %s; add it to both zips again, or unpack the bundle anew", path, bundled.Name)

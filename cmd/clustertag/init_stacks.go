@@ -7,11 +7,8 @@ import (
 	"fmt"
 	"maps"
 
-	sdkconfig "github.com/aws/aws-sdk-go-v2/config"
-
 	"github.com/clustertag/clustertag/cmd/clustertag/internal/samconfig"
 	"github.com/clustertag/clustertag/internal/deploy"
-	"github.com/clustertag/clustertag/pkg/cloud"
 )
 
 // deployments are the two stacks that samconfig.toml describes.
@@ -58,11 +55,11 @@ func (a *app) startFromStack(ctx context.Context, name string, saved deployments
 }
 
 func (a *app) readStack(ctx context.Context, name, region, profile string) (d samconfig.Deployment, outputs deploy.Values, err error) {
-	sdk, err := cloud.LoadConfig(ctx, sdkconfig.WithSharedConfigProfile(profile), sdkconfig.WithRegion(region), sdkconfig.WithBaseEndpoint(a.endpointURL))
+	sdk, err := a.loadSDK(ctx, region, profile)
 	if err != nil {
-		return d, nil, fmt.Errorf("cannot load the AWS configuration: %w", err)
+		return d, nil, err
 	} else if sdk.Region == "" {
-		return d, nil, errors.New("no region: give --region, or set AWS_REGION")
+		return d, nil, errNoRegion
 	}
 	stack, err := deploy.ReadStack(ctx, sdk, name)
 	if err != nil {

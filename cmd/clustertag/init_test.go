@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -17,12 +16,7 @@ import (
 // inFolderWith runs the test in an empty folder, with the handler in place of AWS. It returns a
 // function that runs the command, checks its exit code, and returns all that it printed.
 func inFolderWith(t *testing.T, aws http.Handler) func(code int, args ...string) string {
-	server := httptest.NewServer(aws)
-	t.Cleanup(server.Close)
-	for _, variable := range awstest.Environment(server.URL) {
-		name, value, _ := strings.Cut(variable, "=")
-		t.Setenv(name, value)
-	}
+	serveHandler(t, aws)
 	t.Chdir(t.TempDir())
 	return func(code int, args ...string) string {
 		t.Helper()

@@ -30,7 +30,7 @@ func (a *app) openJournal(conn *connection, inputs []string) (err error) {
 		return nil
 	case a.journalPath == "":
 		a.journal = journalfile.Default(announce, func(err error) {
-			a.notice(fmt.Sprintf("warning: going on without a journal: %v; to be able to undo a run, choose a place with --journal FILE", err))
+			a.warn(fmt.Sprintf("going on without a journal: %v; to be able to undo a run, choose a place with --journal FILE", err))
 		})
 	case slices.ContainsFunc(otherFiles, isJournal):
 		return fmt.Errorf("--journal needs a file of its own, which %s is not", a.journalPath)

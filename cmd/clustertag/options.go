@@ -63,16 +63,17 @@ func (f funcFlag) Type() string           { return f.form }
 func (f funcFlag) Set(value string) error { return f.set(value) }
 
 // configPath returns the configuration file that the flag or the variable names, if any.
-func (a *app) configPath() string {
+func (o *options) configPath() string { return cmp.Or(o.configFile, os.Getenv("CLUSTERTAG_CONFIG")) }
+
+func (a *app) noticeUnusedConfig() {
 	const usualName = "clustertag.yaml"
-	file := cmp.Or(a.configFile, os.Getenv("CLUSTERTAG_CONFIG"))
-	if _, err := os.Stat(usualName); err == nil && !sameFile(file, usualName) {
+	if _, err := os.Stat(usualName); err == nil && !sameFile(a.configPath(), usualName) {
 		a.notice(usualName + " in this folder is not in use; to use it, add --config " + usualName)
 	}
-	return file
 }
 
 func (a *app) loadConfig() (config.Config, error) {
+	a.noticeUnusedConfig()
 	return config.Load(config.Sources{File: a.configPath(), Getenv: os.Getenv, Flags: a.settings, Warn: a.warn})
 }
 

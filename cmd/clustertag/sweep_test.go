@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -14,7 +15,11 @@ import (
 
 // serve serves an account, points this process's environment at it, and returns its URL.
 func serve(t *testing.T, account *awstest.Account) string {
-	server := httptest.NewServer(&awstest.Server{Accounts: map[string]*awstest.Account{awstest.AccountID: account}})
+	return serveHandler(t, &awstest.Server{Accounts: map[string]*awstest.Account{awstest.AccountID: account}})
+}
+
+func serveHandler(t *testing.T, aws http.Handler) string {
+	server := httptest.NewServer(aws)
 	t.Cleanup(server.Close)
 	for _, variable := range append(awstest.Environment(server.URL), "AWS_PROFILE=", "XDG_STATE_HOME="+t.TempDir(), "GORACE=atexit_sleep_ms=0") {
 		name, value, _ := strings.Cut(variable, "=")

@@ -43,7 +43,7 @@ func (b Build) Values() (Values, error) {
 	if err != nil {
 		return nil, err
 	}
-	passed := derivedValues(&cfg)
+	passed := DerivedValues(&cfg)
 	if b.Path != "" && !b.Members {
 		passed["BundledConfig"], passed["ConfigData"] = "true", ""
 	}

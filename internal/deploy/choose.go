@@ -49,7 +49,7 @@ func (c Choice) Values() (Values, error) {
 		return nil, err
 	}
 	keys := slices.Concat(items(ExtraTagKeys(cfg)), items(values["ExtraTagKeys"]))
-	maps.Copy(values, derivedValues(cfg))
+	maps.Copy(values, DerivedValues(cfg))
 	values["ExtraTagKeys"] = strings.Join(slices.Compact(slices.Sorted(slices.Values(keys))), ",")
 	values["ConfigData"], values["BundledConfig"] = file.Data, "false"
 	if c.Bundled {
@@ -82,29 +82,28 @@ func (c Choice) file() (File, error) {
 // earlierChoices returns the earlier values without what was only derived from the earlier file.
 // If that file is not known, all derived values count as the file's, as they did for "make deploy".
 func (c Choice) earlierChoices() Values {
-	choices := maps.Clone(c.Earlier)
-	for _, p := range Derive(&config.Config{}) {
+	choices, file := maps.Clone(c.Earlier), fileIn(c.Earlier)
+	_, errWithAll := file.load(c.Earlier, nil)
+	for name := range DerivedValues(&config.Config{}) {
+		delete(choices, name)
+		value, stated := c.Earlier[name]
+		if !stated || !c.knowsEarlierFile() {
+			continue
+		}
 		others := maps.Clone(c.Earlier)
-		delete(others, p.Name)
-		cfg, err := fileIn(c.Earlier).load(others, nil)
-		switch {
-		case !c.knowsEarlierFile():
-			delete(choices, p.Name)
-		case err != nil && p.Name != "ExtraTagKeys" && c.earlierFileLoads(): // the file depends on this choice
+		delete(others, name)
+		switch cfg, err := file.load(others, nil); {
 		case err != nil:
-			delete(choices, p.Name)
-		case p.Name == "ExtraTagKeys":
-			choices[p.Name] = strings.Join(without(items(c.Earlier[p.Name]), items(ExtraTagKeys(cfg))), ",")
-		case derivedValues(cfg)[p.Name] == c.Earlier[p.Name]:
-			delete(choices, p.Name)
+			if errWithAll == nil { // the file depends on this choice
+				choices[name] = value
+			}
+		case name == "ExtraTagKeys":
+			choices[name] = strings.Join(without(items(value), items(ExtraTagKeys(cfg))), ",")
+		case DerivedValues(cfg)[name] != value:
+			choices[name] = value
 		}
 	}
 	return choices
-}
-
-func (c Choice) earlierFileLoads() bool {
-	_, err := fileIn(c.Earlier).load(c.Earlier, nil)
-	return err == nil
 }
 
 func (c Choice) checkOrganization(values Values) error {

@@ -40,7 +40,8 @@ func Derive(cfg *config.Config) []Parameter {
 	}...)
 }
 
-func derivedValues(cfg *config.Config) Values {
+// DerivedValues returns the result of Derive by name.
+func DerivedValues(cfg *config.Config) Values {
 	values := Values{}
 	for _, p := range Derive(cfg) {
 		values[p.Name] = p.Value
@@ -51,7 +52,7 @@ func derivedValues(cfg *config.Config) Values {
 // MeansTheSame reports whether two values of a parameter are equal, or the first is empty and
 // the second spells out the default.
 func MeansTheSame(name, old, now string) bool {
-	defaults := derivedValues(&config.Config{})
+	defaults := DerivedValues(&config.Config{})
 	defaults["BundledConfig"] = "false"
 	return old == now || old == "" && now == defaults[name]
 }

@@ -17,9 +17,6 @@ type File struct {
 	Data string
 }
 
-// readLimit is over the parser's own limit, so that the parser refuses a larger file.
-const readLimit = 2 << 20
-
 // OpenFile reads the configuration file at a path.
 func OpenFile(path string) (File, error) {
 	f, err := os.Open(path)
@@ -32,7 +29,7 @@ func OpenFile(path string) (File, error) {
 
 // ReadFile reads a configuration file.
 func ReadFile(name string, r io.Reader) (File, error) {
-	content, err := io.ReadAll(io.LimitReader(files.Text(r), readLimit))
+	content, err := files.ReadText(r)
 	if err != nil {
 		return File{}, fmt.Errorf("%s: %w", name, err)
 	}
@@ -47,7 +44,7 @@ func (f File) Text() string {
 	if err != nil {
 		return ""
 	}
-	content, _ := io.ReadAll(io.LimitReader(files.Text(r), readLimit)) // load reports damage
+	content, _ := files.ReadText(r) // load reports damage
 	return string(content)
 }
 

@@ -13,10 +13,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v4"
 
 	"github.com/clustertag/clustertag/internal/awsid"
+	"github.com/clustertag/clustertag/internal/spelling"
 )
 
 // Values has parameters' values by their names.
@@ -29,7 +29,6 @@ func (v Values) Names() []string { return slices.Sorted(maps.Keys(v)) }
 type Template map[string]definition
 
 type definition struct {
-	Type           string   `yaml:"Type"`
 	Default        string   `yaml:"Default"`
 	AllowedValues  []string `yaml:"AllowedValues"`
 	AllowedPattern string   `yaml:"AllowedPattern"`
@@ -78,7 +77,7 @@ const maxValueSize = 4096
 func (t Template) CheckNames(values Values) error {
 	for _, name := range values.Names() {
 		if !t.Has(name) {
-			return fmt.Errorf("unknown parameter %.60q; did you mean %q?", name, t.nearest(name))
+			return fmt.Errorf("unknown parameter %.60q; did you mean %q?", name, spelling.Nearest(name, t))
 		}
 	}
 	return nil
@@ -98,12 +97,6 @@ func (t Template) Check(values Values) error {
 		}
 	}
 	return nil
-}
-
-func (t Template) nearest(name string) string {
-	name = strings.ToLower(name[:min(len(name), 60)])
-	distance := func(known string) int { return levenshtein.ComputeDistance(name, strings.ToLower(known)) }
-	return slices.MinFunc(slices.Sorted(maps.Keys(t)), func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
 }
 
 // wanted describes the right values, if this is not one.

@@ -16,6 +16,17 @@ import (
 // Other bytes are passed on unchanged, for the parser to refuse invalid UTF-8.
 func Text(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
 
+const maxTextSize = 1 << 20
+
+// ReadText reads all of a file of settings, as Text gives it. It refuses one of over 1 MB.
+func ReadText(r io.Reader) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(Text(r), maxTextSize+1))
+	if len(text) > maxTextSize {
+		err = fmt.Errorf("larger than the limit of %d MB", maxTextSize>>20)
+	}
+	return text, err
+}
+
 // Position returns the line and column of an offset in a text that starts at the given ones.
 func Position(line, column int, text []byte, offset int) (int, int) {
 	before := text[:min(max(offset, 0), len(text))]

@@ -76,11 +76,14 @@ func (q *writeQueue) probe() *batch {
 		return nil
 	}
 	best := slices.MinFunc(q.candidates(), compareCandidates)
-	p, s := best.pending, chunkTags(best.held, q.kind.MaxTags)[0]
-	if drawn := q.drawHeld(); drawn != nil && best.worst >= refusalsToProbeKeys && best.worst%4 == 3 {
+	var drawn *pending
+	if best.worst >= refusalsToProbeKeys && best.worst%4 == 3 {
 		// Every fourth goes by chance alone. A resource that is like the refused ones would else hardly get a turn in any run.
-		p, s = drawn, chunkTags(drawn.held, q.kind.MaxTags)[0]
-	} else if p.triedAlone || best.worst >= refusalsToProbeKeys && best.worst%2 == 0 {
+		drawn = q.drawHeld()
+	}
+	p := cmp.Or(drawn, best.pending)
+	s := chunkTags(p.held, q.kind.MaxTags)[0]
+	if p.triedAlone || best.worst >= refusalsToProbeKeys && best.worst%2 == 0 { // neither holds for a drawn one
 		s = tags.Set{best.key: p.held[best.key]}
 		q.probes.byKey[probeKey(best.key)]++
 	}

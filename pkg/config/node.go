@@ -1,13 +1,11 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/clustertag/clustertag/internal/spelling"
 )
 
 // node is a value as the user spelled it, with the place where it stands. The
@@ -108,10 +106,8 @@ func (n node) fields(known map[string]func(node) error) error {
 }
 
 func suggestField(name string, known map[string]func(node) error) string {
-	name = strings.ToLower(name[:min(len(name), 60)])
-	if (name == "tags" || name == "labels") && known["cloudLabels"] != nil {
+	if lower := strings.ToLower(name); (lower == "tags" || lower == "labels") && known["cloudLabels"] != nil {
 		return "cloudLabels" // "tags" is spelled more like "rules"
 	}
-	distance := func(field string) int { return levenshtein.ComputeDistance(name, strings.ToLower(field)) }
-	return slices.MinFunc(slices.Sorted(maps.Keys(known)), func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
+	return spelling.Nearest(name, known)
 }

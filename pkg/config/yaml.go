@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	maxFileSize = 1 << 20
 	// With nested aliases, a few lines can expand to billions of values.
 	maxNodes = 100_000
 	maxText  = 8 << 20
@@ -23,10 +22,7 @@ const (
 // parseYAML reads a file's syntax tree and never its resolved values, so that
 // 0012, 1.10 and no keep their spelling.
 func parseYAML(name string, r io.Reader) (node, error) {
-	data, err := io.ReadAll(io.LimitReader(files.Text(r), maxFileSize+1))
-	if len(data) > maxFileSize {
-		err = fmt.Errorf("larger than the limit of %d MB", maxFileSize>>20)
-	}
+	data, err := files.ReadText(r)
 	if err != nil {
 		return node{}, fmt.Errorf("%s: %w", name, err)
 	}

@@ -16,18 +16,21 @@ import (
 type tool struct {
 	intro, separator          string
 	instance, group, other    string   // the headings
-	instanceTags, volumeTags  []string // attributes that map keys to values
+	volumeTags                []string // an instance's attributes for its volumes' tags
 	dataDisks, groupAttribute string   // attributes that can be ignored only as a whole
 	path                      func(attribute, key string) string
 	block                     func(paths []string) string
 }
 
+// ownTags is the attribute for a resource's own tags, in both tools.
+var ownTags = []string{"tags"}
+
 var terraformTool = tool{
 	intro:     "# Put each block into the resources of its type that belong to a cluster.\n",
 	separator: "\n",
 	instance:  "aws_instance", group: "aws_autoscaling_group", other: "aws_ec2_fleet, aws_ebs_volume, aws_lb, aws_security_group and the like",
-	instanceTags: []string{"tags"}, volumeTags: []string{"root_block_device[0].tags", "volume_tags"},
-	dataDisks: "ebs_block_device", groupAttribute: "tag",
+	volumeTags: []string{"root_block_device[0].tags", "volume_tags"},
+	dataDisks:  "ebs_block_device", groupAttribute: "tag",
 	path: func(attribute, key string) string { return attribute + "[" + hcl(key) + "]" },
 	block: func(paths []string) string {
 		return "lifecycle {\n  ignore_changes = [\n    " + strings.Join(paths, ",\n    ") + ",\n  ]\n}\n"
@@ -38,8 +41,8 @@ var pulumiTool = tool{
 	intro:     "# Give each list to the resources of its type that belong to a cluster, as the option ignoreChanges.\n",
 	separator: "---\n",
 	instance:  "aws:ec2:Instance", group: "aws:autoscaling:Group", other: "aws:ec2:Fleet, aws:ebs:Volume, aws:lb:LoadBalancer, aws:ec2:SecurityGroup and the like",
-	instanceTags: []string{"tags"}, volumeTags: []string{"rootBlockDevice.tags", "volumeTags"},
-	dataDisks: "ebsBlockDevices", groupAttribute: "tags",
+	volumeTags: []string{"rootBlockDevice.tags", "volumeTags"},
+	dataDisks:  "ebsBlockDevices", groupAttribute: "tags",
 	path: func(attribute, key string) string {
 		return attribute + `["` + strings.ReplaceAll(key, `"`, `\"`) + `"]`
 	},
@@ -54,7 +57,7 @@ func (t tool) print(cfg *config.Config) string {
 	text := "# Nodes that a group launches, and their volumes, need nothing.\n" + t.intro +
 		"# Take out a key that your code sets on that resource, or later changes to it are ignored.\n" + wildcardNotes(nodeKeys)
 
-	instance, note := t.paths(slices.Concat(t.instanceTags, t.volumeTags), nodeKeys), ""
+	instance, note := t.paths(slices.Concat(ownTags, t.volumeTags), nodeKeys), ""
 	if cfg.Volumes == config.LaunchedVolumes {
 		note = "# If it has " + t.dataDisks + ", add that too. It can be ignored only as a whole.\n"
 	}
@@ -65,7 +68,7 @@ func (t tool) print(cfg *config.Config) string {
 		text += t.separator + "# " + t.group + "\n# Its tags can be ignored only as a whole, so your code then no longer changes any of them.\n" +
 			"# To keep that, set the tags in your code and leave tagGroups off.\n" + t.block([]string{t.groupAttribute})
 	}
-	if other := t.paths(t.instanceTags, Labels(cfg)); len(other) > 0 && (cfg.WritesTo(kind.Fleet.Name) || len(cfg.Resources) > 0) {
+	if other := t.paths(ownTags, Labels(cfg)); len(other) > 0 && (cfg.WritesTo(kind.Fleet.Name) || len(cfg.Resources) > 0) {
 		text += t.separator + "# " + t.other + "\n# Only for the kinds that tagFleets or resources turns on.\n" + t.block(other)
 	}
 	return text

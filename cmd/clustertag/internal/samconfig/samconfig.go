@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -55,10 +54,7 @@ type section struct {
 	Overrides    any    `toml:"parameter_overrides"` // likewise
 }
 
-const (
-	maxFileSize = 1 << 20
-	header      = `# Written by "clustertag init". To change a parameter, run it again with --parameter Name=value.` + "\nversion = 0.1\n"
-)
+const header = `# Written by "clustertag init". To change a parameter, run it again with --parameter Name=value.` + "\nversion = 0.1\n"
 
 // Open reads the working folder's file. If there is none, it returns one without deployments.
 func Open() (*File, error) {
@@ -74,10 +70,7 @@ func Open() (*File, error) {
 		return nil, err
 	}
 	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(files.Text(f), maxFileSize+1))
-	if len(text) > maxFileSize {
-		err = errors.New("larger than the limit of 1 MB")
-	}
+	text, err := files.ReadText(f)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", Name, err)
 	}
