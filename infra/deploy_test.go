@@ -90,7 +90,9 @@ func TestTheStackSetCarriesTheMemberTemplateUnlessGivenAURL(t *testing.T) {
 
 	own := members(parameters{"MemberTemplateUrl": url})
 	equal(t, "with a URL", []*string{&url, nil}, []*string{own.URL, own.Body})
-	released := readReleased(t)[memberTemplate].Parameters
+	var firstRelease map[string]releasedTemplate
+	readSample(t, "released.yaml", &firstRelease)
+	released := firstRelease[memberTemplate].Parameters
 	for _, p := range own.Parameters {
 		if _, ok := released[p.Key]; !ok {
 			t.Errorf("a URL of the released template gets the parameter %s, which it lacks", p.Key)

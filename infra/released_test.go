@@ -1,7 +1,10 @@
 package infra
 
 import (
+	"cmp"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -23,16 +26,28 @@ type releasedTemplate struct {
 	Outputs    []string                       `yaml:"Outputs"`
 }
 
-func readReleased(t *testing.T) (templates map[string]releasedTemplate) {
-	data, err := os.ReadFile("testdata/released.yaml")
-	if err != nil || yaml.Unmarshal(data, &templates) != nil || len(templates) != 4 {
-		t.Fatalf("cannot read the four released templates: %v", err)
+func readSample(t *testing.T, name string, into any) {
+	t.Helper()
+	data, err := os.ReadFile("testdata/" + name)
+	if err == nil {
+		err = yaml.Unmarshal(data, into)
 	}
-	return templates
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 func TestEveryReleasedParameterAndOutputIsKept(t *testing.T) {
-	for path, released := range readReleased(t) {
+	for _, sample := range []string{"released.yaml", "released-65c79c9.yaml"} {
+		var templates map[string]releasedTemplate
+		readSample(t, sample, &templates)
+		equal(t, "templates in "+sample, 4, len(templates))
+		checkTemplatesKeep(t, templates)
+	}
+}
+
+func checkTemplatesKeep(t *testing.T, templates map[string]releasedTemplate) {
+	for path, released := range templates {
 		now := deploy(t, path)
 		for name, want := range released.Parameters {
 			got := now.Parameters[name]
@@ -53,6 +68,64 @@ func TestEveryReleasedParameterAndOutputIsKept(t *testing.T) {
 			if _, ok := now.Outputs[name]; !ok {
 				t.Errorf("%s: the output %s is gone", path, name)
 			}
+		}
+	}
+}
+
+type moduleInterface struct {
+	Variables map[string]moduleVariable `yaml:"variables"`
+	Outputs   []string                  `yaml:"outputs"`
+}
+
+// moduleVariable has the text of a variable's attributes. Default is empty if it has none.
+type moduleVariable struct {
+	Type    string `yaml:"type"`
+	Default string `yaml:"default"`
+}
+
+// readModule relies on the layout that "tofu fmt" gives.
+func readModule(t *testing.T, name string) moduleInterface {
+	paths, err := filepath.Glob("terraform/" + name + "/*.tf")
+	equal(t, name, nil, err)
+	m := moduleInterface{Variables: map[string]moduleVariable{}}
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		equal(t, path, nil, err)
+		for _, block := range regexp.MustCompile(`(?ms)^(variable|output) "(\w+)" \{$(.*?)^\}`).FindAllStringSubmatch(string(text), -1) {
+			attribute := func(pattern string) string {
+				if match := regexp.MustCompile(`(?m)^  ` + pattern).FindStringSubmatch(block[3]); match != nil {
+					return match[1]
+				}
+				return ""
+			}
+			if block[1] == "output" {
+				m.Outputs = append(m.Outputs, block[2])
+			} else {
+				m.Variables[block[2]] = moduleVariable{attribute(`type += (\w+(\(\w+\))?)`), attribute(`default += (.*)`)}
+			}
+		}
+	}
+	return m
+}
+
+func TestEveryReleasedVariableAndOutputOfTheModulesIsKept(t *testing.T) {
+	var modules map[string]moduleInterface
+	readSample(t, "released-65c79c9-terraform.yaml", &modules)
+	equal(t, "modules", 3, len(modules))
+	for module, released := range modules {
+		now := readModule(t, module)
+		for name, want := range released.Variables {
+			got := now.Variables[name]
+			want.Default = cmp.Or(want.Default, got.Default) // a required one may become optional
+			equal(t, module+": the variable "+name, want, got)
+		}
+		for name, v := range now.Variables {
+			if _, wasReleased := released.Variables[name]; !wasReleased && v.Default == "" {
+				t.Errorf("%s: the new variable %s has no default, so a released caller would fail", module, name)
+			}
+		}
+		for _, name := range released.Outputs {
+			equal(t, module+" has the output "+name, true, slices.Contains(now.Outputs, name))
 		}
 	}
 }

@@ -13,13 +13,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/clustertag/clustertag/cmd/clustertag/internal/samconfig"
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/snapshot"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
-// The files in testdata/released are what the first release took and wrote.
-// They are never regenerated: a test here that fails means a broken promise.
+// The files in testdata/released are what the release 0c34e5b took and wrote. Each later release has a
+// folder there. They are never regenerated: a test here that fails means a broken promise.
 
 func releasedFile(t *testing.T, name string) string {
 	t.Helper()
@@ -69,15 +70,15 @@ func tagsInState(t *testing.T, path string) map[string]tags.Set {
 
 func TestEveryReleasedFlagStillParses(t *testing.T) {
 	flags := map[string][]string{}
-	for line := range strings.Lines(releasedFile(t, "flags.txt")) {
+	for line := range strings.Lines(releasedFile(t, "flags.txt") + releasedFile(t, "65c79c9/flags.txt")) {
 		if command, list, ok := strings.Cut(line, ": "); ok {
-			flags[command] = strings.Fields(list)
+			flags[command] = append(flags[command], strings.Fields(list)...)
 		}
 	}
 	shared := flags["every command"]
 	delete(flags, "every command")
-	if len(flags) != 10 {
-		t.Fatalf("flags.txt has %d commands, and the release had 10", len(flags))
+	if len(flags) != 12 {
+		t.Fatalf("the samples have %d commands, and the releases had 12", len(flags))
 	}
 	for command, own := range flags {
 		for _, flag := range append(own, shared...) {
@@ -95,7 +96,7 @@ func TestEveryReleasedFlagStillParses(t *testing.T) {
 }
 
 func TestEveryReleasedVariableIsStillRead(t *testing.T) {
-	for variable := range strings.FieldsSeq(releasedFile(t, "variables.txt")) {
+	for variable := range strings.FieldsSeq(releasedFile(t, "variables.txt") + releasedFile(t, "65c79c9/variables.txt")) {
 		t.Run(variable, func(t *testing.T) {
 			const validNowhere = `a"b`
 			t.Setenv(variable, validNowhere)
@@ -127,8 +128,13 @@ func TestEveryReleasedJSONFieldAndExitCodeIsKept(t *testing.T) {
 		{sample: "state.json", args: "snapshot --state state.json"},
 		{sample: "sweep.json", args: "sweep --state state.json --yes --detailed-exitcode"},
 		{sample: "undo.json", args: "undo sweep.json --state swept.json --yes"},
+		{sample: "65c79c9/coverage.json", args: "coverage --state 65c79c9/state.json --deny ec2:DescribeSecurityGroups --detailed-exitcode", exitCode: 2},
+		{sample: "65c79c9/list.json", args: "list --state 65c79c9/state.json --deny ec2:DescribeSecurityGroups"},
+		{sample: "65c79c9/state.json", args: "snapshot --state 65c79c9/state.json"},
+		{sample: "65c79c9/sweep.json", args: "sweep --state 65c79c9/state.json --yes"},
 	} {
-		stdout, stderr, code := runOnReleasedFiles(t, strings.Fields(c.args+" --config config.yaml --output json")...)
+		config := filepath.Join(filepath.Dir(c.sample), "config.yaml")
+		stdout, stderr, code := runOnReleasedFiles(t, append(strings.Fields(c.args), "--config", config, "--output", "json")...)
 		if code != c.exitCode {
 			t.Errorf("%s: exit code %d, want %d\n%s", c.args, code, c.exitCode, stderr)
 		}
@@ -142,34 +148,58 @@ func TestEveryReleasedJSONFieldAndExitCodeIsKept(t *testing.T) {
 }
 
 func TestTheReleasedCSVColumnsComeFirst(t *testing.T) {
-	header, _, _ := strings.Cut(releasedFile(t, "list.csv"), "\n")
-	if stdout, _, _ := runOnReleasedFiles(t, "list", "--state", "state.json", "--output", "csv"); !strings.HasPrefix(stdout, header) {
-		t.Errorf("want the columns %s, got:\n%s", header, stdout)
-	}
-}
-
-func TestAReleasedStateFileLoadsWhole(t *testing.T) {
-	saved := filepath.Join(t.TempDir(), "saved.json")
-	if _, stderr, code := runOnReleasedFiles(t, "sweep", "--state", "state.json", "--state-out", saved); code != 0 {
-		t.Fatal(stderr)
-	}
-	data, err := os.ReadFile(saved)
-	if err != nil {
-		t.Fatal(err)
-	}
-	got := jsonValues(t, string(data))
-	for pointer, want := range jsonValues(t, releasedFile(t, "state.json")) {
-		if value, ok := got[pointer]; !ok || value.String() != want.String() {
-			t.Errorf("%s was %s, and is saved as %s", pointer, want, value)
+	for sample, command := range map[string]string{"list.csv": "list", "65c79c9/list.csv": "list", "65c79c9/coverage.csv": "coverage"} {
+		header, _, _ := strings.Cut(releasedFile(t, sample), "\n")
+		if stdout, _, _ := runOnReleasedFiles(t, command, "--state", "state.json", "--output", "csv"); !strings.HasPrefix(stdout, header) {
+			t.Errorf("want the columns %s, got:\n%s", header, stdout)
 		}
 	}
 }
 
-func TestReleasedConfigurationsReportsAndLogsGiveTheSameTags(t *testing.T) {
+func TestAReleasedStateFileLoadsWhole(t *testing.T) {
+	for _, sample := range []string{"state.json", "65c79c9/state.json"} {
+		saved := filepath.Join(t.TempDir(), "saved.json")
+		if _, stderr, code := runOnReleasedFiles(t, "sweep", "--state", sample, "--state-out", saved); code != 0 {
+			t.Fatal(stderr)
+		}
+		data, err := os.ReadFile(saved)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := jsonValues(t, string(data))
+		for pointer, want := range jsonValues(t, releasedFile(t, sample)) {
+			if value, ok := got[pointer]; !ok || value.String() != want.String() {
+				t.Errorf("%s: %s was %s, and is saved as %s", sample, pointer, want, value)
+			}
+		}
+	}
+}
+
+func TestInitKeepsEveryValueOfAReleasedSamconfig(t *testing.T) {
+	released := releasedFile(t, "65c79c9/samconfig.toml")
+	run := inFolderWith(t, awstest.Stacks{})
+	if err := os.WriteFile(samconfig.Name, []byte(released), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	mustContain(t, run(0, "init"), "The stack tags: nothing changes.", "The stack tags-members: nothing changes.")
+	now, err := os.ReadFile(samconfig.Name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(released) {
+		mustContain(t, string(now), strings.TrimRight(line, ",\n"))
+	}
+}
+
+func TestReleasedConfigurationsReportsLogsAndJournalsGiveTheSameTags(t *testing.T) {
 	for args, want := range map[string]string{
 		"sweep --config config.yaml --state state.json": "swept.json",
 		"undo sweep.json --state swept.json":            "state.json",
 		"undo function.log --state swept.json":          "state.json",
+
+		"sweep --config 65c79c9/config.yaml --state 65c79c9/state.json": "65c79c9/swept.json",
+		"undo 65c79c9/sweep.json --state 65c79c9/swept.json":            "65c79c9/state.json",
+		"undo 65c79c9/journal.jsonl --state 65c79c9/swept.json":         "65c79c9/state.json",
 	} {
 		saved := filepath.Join(t.TempDir(), "saved.json")
 		if _, stderr, code := runOnReleasedFiles(t, append(strings.Fields(args), "--yes", "--state-out", saved)...); code != 0 {
