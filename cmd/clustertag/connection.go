@@ -35,7 +35,7 @@ func (a *app) connect(ctx context.Context, inputs ...string) (*connection, error
 	if err := a.checkRegionFlag(); err != nil {
 		return nil, err
 	}
-	conn := &connection{tagger: &tagger.Tagger{Config: cfg, Apply: a.yes}}
+	conn := &connection{tagger: &tagger.Tagger{Config: cfg, Apply: a.yes, Exhaustive: a.exhaustive}}
 	if len(a.states) > 0 {
 		if conn.embedded, err = a.loadState(ctx, inputs); err != nil {
 			return nil, err

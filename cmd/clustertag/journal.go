@@ -60,12 +60,24 @@ func (a *app) undoCommandLine(conn *connection, path string) string {
 	return strings.Join(append(words, "--yes"), " ")
 }
 
-// closeJournal reports a chosen journal that failed during the run.
+// withoutJournal returns a sentence for the end of the output if the run went on without its journal, or else "".
+func (a *app) withoutJournal() string {
+	if a.journal == nil || a.journal.NotMade() == nil {
+		return ""
+	}
+	return "This run has no journal for undo, because the file could not be made."
+}
+
+// closeJournal reports a journal that failed during the run.
 func (a *app) closeJournal() {
 	if a.journal == nil {
 		return
 	}
+	name := "the journal"
+	if a.journalPath != "" {
+		name = "--journal"
+	}
 	if err := a.journal.Close(); err != nil {
-		a.fail(fmt.Errorf("--journal: %w; no write was begun after that", err))
+		a.fail(fmt.Errorf("%s: %w; no write was begun after that", name, err))
 	}
 }

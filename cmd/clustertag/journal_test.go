@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -138,15 +139,41 @@ func TestNothingIsWrittenIfTheChosenJournalCannotBe(t *testing.T) {
 	}
 }
 
-func TestARunGoesOnIfTheDefaultJournalCannotBeWritten(t *testing.T) {
-	account := awstest.Clusters(3, 3).Build()
-	serve(t, account)
-	t.Setenv("XDG_STATE_HOME", awstest.File(t, "not-a-folder", ""))
-	if stderr := runCommand(t, 0, "sweep", "--yes", "--detailed-exitcode"); strings.Count(stderr, "warning: going on without a journal") != 1 {
-		t.Errorf("got:\n%s", stderr)
+func TestARunGoesOnIfTheDefaultJournalCannotBeMade(t *testing.T) {
+	for _, format := range []string{"text", "json"} {
+		account := awstest.Clusters(3, 3).Build()
+		serve(t, account)
+		t.Setenv("XDG_STATE_HOME", awstest.File(t, "not-a-folder", ""))
+		var out strings.Builder
+		code := (&app{stdout: &out, stderr: &out}).run(t.Context(), []string{"sweep", "--yes", "--detailed-exitcode", "--output", format})
+		if code != 0 || strings.Count(out.String(), "warning: going on without a journal") != 1 ||
+			!strings.HasSuffix(out.String(), "This run has no journal for undo, because the file could not be made.\n") {
+			t.Errorf("got the exit code %d and:\n%s", code, &out)
+		}
+		if got := account.Tags()[awstest.VolumeID(2)].String(); got != "kubernetes.io/cluster/c2=owned" {
+			t.Errorf("the volume has %s", got)
+		}
 	}
-	if got := account.Tags()[awstest.VolumeID(2)].String(); got != "kubernetes.io/cluster/c2=owned" {
-		t.Errorf("the volume has %s", got)
+}
+
+// The limit on a file's size stands in for a full disk. Each limit tears another line.
+func TestARunStopsWhenItsDefaultJournalIsFullAndCanBeUndone(t *testing.T) {
+	for _, blocks := range []string{"2", "3", "4", "5", "6", "7"} {
+		account := awstest.Clusters(20, 20).Build()
+		serve(t, account)
+		before := account.Tags()
+		out, err := exec.Command("sh", "-c", `ulimit -f "$0" && exec clustertag sweep --yes`, blocks).CombinedOutput()
+		if err == nil || !strings.Contains(string(out), "error: the journal: ") || !strings.Contains(string(out), "its intent could not be recorded") {
+			t.Fatalf("got %v and:\n%s", err, out)
+		}
+		if cmp.Equal(before, account.Tags()) || len(account.Tags()[awstest.VolumeID(19)]) > 0 {
+			t.Errorf("want some tags but not all, got %v", account.Tags())
+		}
+		path := regexp.MustCompile("the journal is (.*?);").FindSubmatch(out)[1]
+		(&app{stdout: io.Discard, stderr: io.Discard}).run(t.Context(), []string{"undo", string(path), "--yes"})
+		if diff := cmp.Diff(before, account.Tags()); diff != "" {
+			t.Errorf("after undo (-want +got):\n%s", diff)
+		}
 	}
 }
 
@@ -166,5 +193,21 @@ func TestTheJournalOfAnUndoCannotBeUndone(t *testing.T) {
 	runCommand(t, 0, "undo", written, "--yes", "--journal", undone)
 	if stderr := runCommand(t, 1, "undo", undone, "--yes"); !strings.Contains(stderr, "the report of an undo, or its journal") {
 		t.Errorf("got:\n%s", stderr)
+	}
+}
+
+func TestExhaustiveReachesWhatAnOrdinaryRunSetsAside(t *testing.T) {
+	account := awstest.Clusters(1, 10).Build()
+	serve(t, account)
+	allowed := awstest.VolumeID(3) // the samples are 0, 2, 4, 6 and 9
+	account.Before = awstest.Policy{Code: "UnauthorizedOperation", Denies: func(id, _, _ string) bool { return id != allowed }}.Check
+	for _, c := range []struct {
+		flag string
+		want int
+	}{{"--exhaustive=false", 0}, {"--exhaustive", 1}} {
+		runCommand(t, 0, "sweep", "--yes", c.flag)
+		if got := account.Tags()[allowed]; len(got) != c.want {
+			t.Errorf("%s: the volume has %s", c.flag, got)
+		}
 	}
 }

@@ -24,6 +24,7 @@ type options struct {
 
 	output           string
 	yes              bool
+	exhaustive       bool
 	journalPath      string
 	detailedExitCode bool
 }
@@ -80,6 +81,7 @@ func (a *app) loadConfig() (config.Config, error) {
 // addWriteFlags is for the commands that end in a report.
 func (o *options) addWriteFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "write the changes; without it they are only shown")
+	cmd.Flags().BoolVar(&o.exhaustive, "exhaustive", false, "try every resource, also where five similar ones were refused; this can take a call for each tag")
 	cmd.Flags().StringVar(&o.journalPath, "journal", "", "append the record that undo reads to this `FILE` (default a new file in ~/.local/state/clustertag)")
 	o.addExitFlag(cmd)
 	o.addOutputFlag(cmd)

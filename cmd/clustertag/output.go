@@ -49,14 +49,15 @@ func (a *app) recordResult(conn *connection, r *report.Report) {
 
 func (a *app) printReport(conn *connection, r report.Report) error {
 	a.recordResult(conn, &r)
-	next := a.nextStep(conn, &r)
+	next := strings.TrimSpace(a.nextStep(conn, &r) + " " + a.withoutJournal())
 	if a.output == "json" {
-		if conn.tagger.Config.DryRun && a.yes || r.HasFailure() || r.Applied && a.workLeft {
+		err := a.printJSON(r)
+		if conn.tagger.Config.DryRun && a.yes || r.HasFailure() || r.Applied && a.workLeft || a.withoutJournal() != "" {
 			a.notice(next)
 		} else if a.passedOver != "" {
 			a.notice(a.passedOver)
 		}
-		return a.printJSON(r)
+		return err
 	}
 	textErr := r.WriteText(a.stdout)
 	_, err := fmt.Fprintln(a.stdout, safe.Text(next))

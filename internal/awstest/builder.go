@@ -128,6 +128,20 @@ func (b *Builder) OwnNames() *Builder {
 	return b
 }
 
+// OwnTag gives the nth node so far, and its volume, the key with a value that follows from n.
+func (b *Builder) OwnTag(key string, value func(n int) string) *Builder {
+	tagFor := func(id *string) []types.Tag { return EC2Tags(tags.Set{key: value(NodeNumber(*id))}) }
+	for _, r := range b.Reservations {
+		i := &r.Instances[0]
+		i.Tags = append(i.Tags, tagFor(i.InstanceId)...)
+	}
+	for n := range b.Volumes {
+		v := &b.Volumes[n]
+		v.Tags = append(v.Tags, tagFor(v.VolumeId)...)
+	}
+	return b
+}
+
 // Clusters returns count nodes, shared out among the clusters c0, c1 and so on, whose groups are g0, g1 and so on.
 func Clusters(clusters, count int) *Builder {
 	var b Builder

@@ -22,7 +22,7 @@ import (
 	"github.com/aws/smithy-go"
 )
 
-// Server speaks enough of the EC2, Auto Scaling and STS protocols for a launch
+// Server speaks enough of the EC2, Auto Scaling, SQS and STS protocols for a launch
 // by a group. Unlike moto it has EC2's errors and its size of response, and is
 // fast enough for 100,000 nodes. An assumed role's access key is its account.
 type Server struct {
@@ -31,6 +31,7 @@ type Server struct {
 
 	mu      sync.Mutex
 	assumed []string
+	sent    []string
 }
 
 // Assumed returns the ARN of each role that was asked for.
@@ -49,6 +50,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	id, service := signed[1], signed[2]
+	if service == "sqs" {
+		s.serveQueue(w, r)
+		return
+	}
 	if s.Accounts[id] == nil {
 		id = AccountID
 	}

@@ -1,10 +1,14 @@
 package journal
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/clustertag/clustertag/internal/awsid"
@@ -94,6 +98,26 @@ func (r *Reader) AddLine(message string, data []byte) (Meaning, error) {
 		r.outcome[l.Intent] = message
 	}
 	return OfWrite, nil
+}
+
+// intentStart is how the line of an intent starts, without the time.
+const intentStart = `{"timestamp":"","level":"INFO","message":"intent"`
+
+var lineTime = regexp.MustCompile(`\d[\dTZ:.+-]*`)
+
+// IsTornIntent reports whether a line is an intent that was not written to its end, so that its call was never made.
+// A line that is too short to tell counts too: if it is an outcome, its intent stands for it. That does not hold for
+// the first release, which logged no intents.
+func (r *Reader) IsTornIntent(line []byte) bool {
+	err := json.NewDecoder(bytes.NewReader(line)).Decode(new(json.RawMessage))
+	if !errors.Is(err, io.ErrUnexpectedEOF) {
+		return false
+	}
+	if bytes.Contains(line, []byte(`"message":"intent"`)) {
+		return true
+	}
+	lacksIntents := slices.ContainsFunc(r.writes, func(w write) bool { return w.intent == "" && !w.at.IsZero() })
+	return !lacksIntents && strings.HasPrefix(intentStart, string(lineTime.ReplaceAll(line, nil)))
 }
 
 // AddReport takes the changes of a report that have passed Written.

@@ -100,7 +100,7 @@ func (d balancerDriver) byID(ctx context.Context, r *Region, ids []string, visit
 // readExisting reads the tags of those ids that exist. One that does not fails a whole call.
 func (d balancerDriver) readExisting(ctx context.Context, r *Region, ids []string, visit func([]plan.Resource)) error {
 	found, err := r.describeBalancerTags(ctx, ids)
-	switch left, right := halves(ids); {
+	switch {
 	case err == nil:
 		for id, s := range found {
 			visit([]plan.Resource{{Type: plan.Type(d.kind.Name), ID: id, Tags: s}})
@@ -108,7 +108,7 @@ func (d balancerDriver) readExisting(ctx context.Context, r *Region, ids []strin
 	case classify(err) != plan.NotFound:
 		return err
 	case len(ids) > 1:
-		return cmp.Or(d.readExisting(ctx, r, left, visit), d.readExisting(ctx, r, right, visit))
+		return cmp.Or(d.readExisting(ctx, r, ids[:len(ids)/2], visit), d.readExisting(ctx, r, ids[len(ids)/2:], visit))
 	}
 	return nil
 }

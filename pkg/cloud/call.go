@@ -5,47 +5,52 @@ import (
 	"time"
 
 	"github.com/aws/smithy-go/middleware"
+
+	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/internal/writer"
+	"github.com/clustertag/clustertag/pkg/tags"
 )
 
 const callTimeout = 30 * time.Second
 
-// answer is how a call ended.
-type answer struct {
-	*batch
-	err error
-}
-
-// send records a batch and starts its call. The answer arrives on the channel.
-func (w *Writer) send(ctx context.Context, b *batch, answers chan<- answer) {
-	writes := writesOf(b.writes)
+// prepare records a call, and returns the function that makes it.
+func (w *Writer) prepare(ctx context.Context, k *kind.Kind, writes []*Write, s tags.Set) (writer.Send, error) {
 	done := func(error, bool) {}
 	if w.Record != nil {
 		var err error
-		if done, err = w.Record(writes, b.tags); err != nil {
-			answers <- answer{b, err}
-			return
+		done, err = w.Record(writes, s)
+		if err != nil {
+			return nil, err
 		}
 	}
-	for i, write := range writes { // the call gets copies, because Refresh may change a Write meanwhile
-		writes[i] = &Write{Resource: write.Resource, Propagate: write.Propagate}
+	copies := make([]*Write, len(writes)) // Refresh may change a Write while the call is under way
+	for i, write := range writes {
+		copies[i] = &Write{Resource: write.Resource, Propagate: write.Propagate}
 	}
-	call := driver.tag
+	call, miss := drivers[k].tag, writer.Gone
 	if w.remove {
-		call = driver.untag
+		call = drivers[k].untag
 	}
-	// Ctrl-C does not cancel a call that has begun, so that the report has its result.
+	if k.MayRefuseTags {
+		miss = writer.Refused
+	}
+	return func() writer.Answer {
+		ctx, cancel := callContext(ctx)
+		defer cancel()
+		lost := new(bool)
+		err := call(context.WithValue(ctx, lostAnswerKey{}, lost), w.region, copies, s)
+		done(err, err != nil && (*lost || !isRefusal(err)))
+		return answerOf(err, resourceIDs(copies), miss)
+	}, nil
+}
+
+// callContext keeps only the deadline. Ctrl-C does not cancel a call that has begun, so that the report has its result.
+func callContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	deadline := time.Now().Add(callTimeout)
 	if d, ok := ctx.Deadline(); ok && d.Before(deadline) {
 		deadline = d
 	}
-	go func() {
-		ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline)
-		defer cancel()
-		lost := new(bool)
-		err := call(drivers[b.writes[0].kind], context.WithValue(ctx, lostAnswerKey{}, lost), w.region, writes, b.tags)
-		done(err, err != nil && (*lost || !isRefusal(err)))
-		answers <- answer{b, err}
-	}()
+	return context.WithDeadline(context.WithoutCancel(ctx), deadline)
 }
 
 // lostAnswerKey is the key of a *bool in the context of a write.

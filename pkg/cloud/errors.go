@@ -14,6 +14,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/internal/writer"
 	"github.com/clustertag/clustertag/pkg/plan"
 )
 
@@ -82,12 +83,17 @@ func statusCode(err error) int {
 	return 0
 }
 
+func isOutOfTime(err error) bool { return errors.Is(err, context.DeadlineExceeded) }
+
 // errorText leaves out the request id, so that problems with one cause are equal.
 func errorText(err error) string {
+	if outage, ok := errors.AsType[*writer.OutageError](err); ok {
+		return fmt.Sprintf("%d calls in a row failed, the last with %s", outage.Failures, errorText(outage.Last))
+	}
 	switch api, ok := errors.AsType[smithy.APIError](err); {
 	case ok:
 		return fmt.Sprintf("%s: %.300s", api.ErrorCode(), api.ErrorMessage())
-	case errors.Is(err, context.DeadlineExceeded):
+	case isOutOfTime(err):
 		return "time ran out"
 	case errors.Is(err, context.Canceled):
 		return "interrupted"
@@ -134,5 +140,5 @@ func readProblem(action string, err error) *plan.Problem {
 }
 
 func failed(action string, err error) *plan.Problem {
-	return &plan.Problem{Code: plan.Failed, Message: action + " failed: " + errorText(err), Lasting: !isTransient(err)}
+	return &plan.Problem{Code: plan.Failed, Message: action + " failed: " + errorText(err), Lasting: !isTransient(err), OutOfTime: isOutOfTime(err)}
 }

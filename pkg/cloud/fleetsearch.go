@@ -4,85 +4,86 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math/rand/v2"
+	"slices"
+	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"github.com/clustertag/clustertag/internal/writer"
 	"github.com/clustertag/clustertag/pkg/plan"
 )
 
-// fleetSearch reads fleets by id, which is the only way to read an instant fleet. One
-// missing id fails a whole call. That is common, because the fleets that a group
-// launches with may never be visible.
-type fleetSearch struct {
-	region       *Region
-	visit        func([]types.FleetData)
-	skipUntagged bool
+// An instant fleet can be read only by its id, and one missing id fails a whole call. That is
+// common, because the fleets that a group launches with may never be visible.
 
-	unread        map[string]*plan.Problem // has no entry for a fleet that is missing
-	misses        int                      // of single fleets without tags
-	foundUntagged bool
-}
+// fewFleets is up to how many fleets are searched without asking first which of them have tags.
+const fewFleets = 8
 
-// describeFleets returns the problem of each fleet that may exist but was not read.
+// describeFleets returns the problem of each fleet that may exist but was not read. It has no entry for one that is missing.
 func (r *Region) describeFleets(ctx context.Context, ids []string, skipUntagged bool, visit func([]types.FleetData)) map[string]*plan.Problem {
-	s := fleetSearch{region: r, visit: visit, skipUntagged: skipUntagged, unread: map[string]*plan.Problem{}}
-	maps.Copy(s.unread, readInChunks(ids, maxFilterValues, func(chunk []string) *plan.Problem { return s.read(ctx, chunk, 0) }))
-	return s.unread
+	var likely, untagged []string
+	unread := readInChunks(ids, maxFilterValues, func(chunk []string) *plan.Problem {
+		left, problem := r.tryFleets(ctx, chunk, visit)
+		if len(left) > fewFleets {
+			var without []string
+			left, without = r.partitionByTags(ctx, left)
+			untagged = append(untagged, without...)
+		}
+		likely = append(likely, left...)
+		return problem
+	})
+	maps.Copy(unread, r.searchFleets(ctx, likely, writer.Gone, visit))
+	if !skipUntagged {
+		// These may all be missing. So a miss counts as a refusal, of which the search takes only a few.
+		maps.Copy(unread, r.searchFleets(ctx, untagged, writer.Refused, visit))
+	}
+	return unread
 }
 
-// read searches as the writer does. It returns a problem that no single fleet is to blame for.
-func (s *fleetSearch) read(ctx context.Context, ids []string, failures int) *plan.Problem {
-	if len(ids) == 0 {
-		return nil
-	}
-	err := s.region.fleetPages(ctx, ids, s.visit)
-	blamed, others, again := narrow(ids, func(id string) string { return id }, err, failures)
-	if code := classify(err); code != plan.NotFound {
-		if err == nil || code == plan.Denied || len(blamed) == 0 || len(ids) == 1 && isTransient(err) {
-			return readProblem(describeFleets, err)
-		}
-		fillIn(s.unread, blamed, func(string) *plan.Problem { return readProblem(describeFleets, err) })
-	}
-	switch left, right := halves(others); {
-	case failures == 1 && len(others) > 8:
-		tagged, untagged := s.region.partitionByTags(ctx, others)
-		if problem := s.read(ctx, tagged, failures+1); problem != nil || s.skipUntagged {
-			return problem
-		}
-		return s.readUntagged(ctx, untagged, failures+1)
-	case again:
-		return s.read(ctx, others, failures+1)
-	default:
-		if problem := s.read(ctx, left, failures+1); problem != nil {
-			return problem
-		}
-		return s.read(ctx, right, failures+1)
-	}
-}
-
-// readUntagged reads fleets that may all be missing: random ones singly, until one is found.
-func (s *fleetSearch) readUntagged(ctx context.Context, ids []string, failures int) *plan.Problem {
-	rand.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
-	for ; !s.foundUntagged && len(ids) > 0; ids = ids[1:] {
-		if s.misses == refusalsToGiveUp {
-			untried := &plan.Problem{Code: plan.NotFound, Untried: true, Message: fmt.Sprintf(
-				"%s was not tried, because the fleet has no tags and %d others without tags were not found", describeFleets, refusalsToGiveUp)}
-			fillIn(s.unread, ids, func(string) *plan.Problem { return untried })
-			return nil
-		}
-		switch err := s.region.fleetPages(ctx, ids[:1], s.visit); {
-		case err == nil:
-			s.foundUntagged = true
-		case classify(err) == plan.NotFound:
-			s.misses++
+// tryFleets reads fleets in one call. If some are missing, it tries once more, without those that the error names.
+// It returns those that are left for a search, or a problem that no single fleet is to blame for.
+func (r *Region) tryFleets(ctx context.Context, ids []string, visit func([]types.FleetData)) (left []string, problem *plan.Problem) {
+	for range 2 {
+		err := r.fleetPages(ctx, ids, visit)
+		named := namedIn(err, ids)
+		switch code := classify(err); {
+		case code == plan.NotFound && (len(ids) == 1 || len(named) == len(ids)):
+			return nil, nil
+		case code == plan.NotFound:
+			ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return slices.Contains(named, id) })
+		case code != plan.Denied && len(named) > 0 && len(named) < len(ids):
+			return ids, nil
 		default:
-			return s.read(ctx, ids, failures)
+			return nil, readProblem(describeFleets, err)
 		}
 	}
-	return s.read(ctx, ids, failures)
+	return ids, nil
+}
+
+// searchFleets reads the fleets with the writer's search. miss is what it means that a fleet is not found.
+func (r *Region) searchFleets(ctx context.Context, ids []string, miss writer.Result, visit func([]types.FleetData)) map[string]*plan.Problem {
+	var visiting sync.Mutex
+	read := writer.Read{MaxIDs: maxFilterValues, Exhaustive: r.exhaustive, Call: func(ids []string) writer.Answer {
+		err := r.fleetPages(ctx, ids, func(page []types.FleetData) {
+			visiting.Lock()
+			defer visiting.Unlock()
+			visit(page)
+		})
+		return answerOf(err, ids, miss)
+	}}
+	unread := map[string]*plan.Problem{}
+	for id, refusal := range read.Run(ctx, ids) {
+		switch {
+		case classify(refusal.Err) != plan.NotFound:
+			unread[id] = readProblem(describeFleets, refusal.Err)
+		case refusal.Untried:
+			unread[id] = &plan.Problem{Code: plan.NotFound, Untried: true, Message: fmt.Sprintf(
+				"%s was not tried, because the fleet has no tags and %d others without tags were not found; --exhaustive tries each", describeFleets, writer.Samples)}
+		}
+	}
+	return unread
 }
 
 // partitionByTags tells which resources have a tag, and so exist. If it cannot, all count as tagged.

@@ -68,3 +68,14 @@ func exactFilter(name string, values []string) []types.Filter {
 func problemOrMissing(problem *plan.Problem, what string) *plan.Problem {
 	return cmp.Or(problem, plan.Missing(what))
 }
+
+func partition(ids []string, test func(string) bool) (yes, no []string) {
+	for _, id := range ids {
+		if test(id) {
+			yes = append(yes, id)
+		} else {
+			no = append(no, id)
+		}
+	}
+	return yes, no
+}

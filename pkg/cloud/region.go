@@ -43,6 +43,8 @@ type Region struct {
 	eks    eksAPI
 	more   Clients
 	pace   *rate.Limiter // nil for no pacing
+
+	exhaustive bool
 }
 
 // NewRegion returns a Region that makes its calls through the given clients,
@@ -70,6 +72,14 @@ func (r *Region) With(more Clients) *Region {
 func (r *Region) Paced() *Region {
 	r.pace = rate.NewLimiter(3, 30)
 	return r
+}
+
+// Exhaustive returns a copy of the Region that tries every resource, where the Region itself sets
+// the rest aside once several similar ones were refused. Both keep one pace.
+func (r *Region) Exhaustive() *Region {
+	exhaustive := *r
+	exhaustive.exhaustive = true
+	return &exhaustive
 }
 
 // waitForWrite waits until the pace allows another write.

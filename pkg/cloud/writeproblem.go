@@ -6,36 +6,41 @@ import (
 	"strings"
 
 	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/internal/writer"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
-// refusal is why a tag was not written.
-type refusal struct {
-	err     error
-	givenUp bool // err is the last refusal of a tag like it
-	notSent bool // err is why no more calls were made
-}
-
-func (p *pending) refuse(s tags.Set, r refusal) {
-	if p.refusals == nil {
-		p.refusals = map[string]refusal{}
-	}
-	for key := range s {
-		p.refusals[key] = r
-	}
-	p.settle(s)
-}
-
 // deniedKeys returns the keys that a permission is missing for, sorted.
-func (p *pending) deniedKeys() (keys []string) {
-	for key, r := range p.refusals {
-		if classify(r.err) == plan.Denied {
+func deniedKeys(w *writer.Write) (keys []string) {
+	for key, r := range w.Refusals {
+		if classify(r.Err) == plan.Denied {
 			keys = append(keys, key)
 		}
 	}
 	slices.Sort(keys)
 	return keys
+}
+
+func isDeniedAClusterTag(w *writer.Write) bool {
+	return slices.ContainsFunc(deniedKeys(w), tags.IsClusterTag)
+}
+
+// missingActions returns the actions that were denied for a cluster tag and never got through. There the
+// permission is missing altogether, and the role's list of keys is not the cause.
+func missingActions(writes []*writer.Write) map[string]bool {
+	missing := map[string]bool{}
+	for _, w := range writes {
+		if isDeniedAClusterTag(w) {
+			missing[w.Kind.TagAction] = true
+		}
+	}
+	for _, w := range writes {
+		if w.Calls > w.RefusedCalls {
+			delete(missing, w.Kind.TagAction)
+		}
+	}
+	return missing
 }
 
 func (w *Write) setRefused(key string, problem *plan.Problem) {
@@ -47,42 +52,43 @@ func (w *Write) setRefused(key string, problem *plan.Problem) {
 
 // explainRefusals fills in each Write's Refused. Tags with one cause get one message,
 // whether or not they were tried, so that they make one warning.
-func (w *Writer) explainRefusals(q *writeQueue, list []*pending) {
-	deniesClusterTag := func(p *pending) bool { return slices.ContainsFunc(p.deniedKeys(), tags.IsClusterTag) }
-	deniesAll := !q.history.anyAccepted() && slices.ContainsFunc(list, deniesClusterTag)
-	givenUp := map[string]bool{}
-	for _, p := range list {
+func (w *Writer) explainRefusals(writes []*writer.Write, callers callerWrites) {
+	var problems []*plan.Problem
+	missing, hasUntried := missingActions(writes), map[string]bool{}
+	for _, write := range writes {
 		var deniedLabels []string
-		if !deniesAll && !deniesClusterTag(p) {
-			deniedLabels = p.deniedKeys()
+		if !missing[write.Kind.TagAction] && !isDeniedAClusterTag(write) {
+			deniedLabels = deniedKeys(write)
 		}
-		for key, r := range p.refusals {
-			problem := w.problem(p.kind, r, deniedLabels)
-			problem.Untried, givenUp[problem.Message] = r.givenUp, givenUp[problem.Message] || r.givenUp
-			p.setRefused(key, problem)
+		for key, r := range write.Refusals {
+			problem := w.problem(write.Kind, r, deniedLabels)
+			problem.Untried = r.Untried
+			if r.Untried {
+				hasUntried[problem.Message] = true
+			}
+			callers[write].setRefused(key, problem)
+			problems = append(problems, problem)
 		}
 	}
-	for _, p := range list {
-		for key := range p.refusals {
-			if problem := p.Refused[key]; givenUp[problem.Message] {
-				problem.Message += fmt.Sprintf(" (after %d such refusals and no success, the rest were not tried)", refusalsToGiveUp)
-			}
+	for _, problem := range problems {
+		if hasUntried[problem.Message] {
+			problem.Message += fmt.Sprintf(" (where %d similar resources were refused and none was accepted, the rest were not tried; --exhaustive tries each)", writer.Samples)
 		}
 	}
 }
 
 // problem says why a tag was not written to a resource of the kind. deniedLabels is
 // empty unless the cause may be the role's list of keys.
-func (w *Writer) problem(k *kind.Kind, r refusal, deniedLabels []string) *plan.Problem {
+func (w *Writer) problem(k *kind.Kind, r writer.Refusal, deniedLabels []string) *plan.Problem {
 	action := k.TagAction
 	if w.remove {
 		action = k.UntagAction
 	}
-	switch code := classify(r.err); {
-	case r.notSent:
-		return &plan.Problem{Code: plan.Failed, Message: action + " was not tried: " + errorText(r.err)}
-	case isTransient(r.err):
-		return failed(action, r.err)
+	switch code := classify(r.Err); {
+	case r.NotSent:
+		return &plan.Problem{Code: plan.Failed, Message: action + " was not tried: " + errorText(r.Err), OutOfTime: isOutOfTime(r.Err)}
+	case isTransient(r.Err):
+		return failed(action, r.Err)
 	case code == plan.Denied && w.remove:
 		return &plan.Problem{Code: code, Message: action + " is denied; undo needs credentials that may delete tags"}
 	case code == plan.Denied && k.LabelsOnly:
@@ -94,12 +100,12 @@ func (w *Writer) problem(k *kind.Kind, r refusal, deniedLabels []string) *plan.P
 	case code == plan.Denied:
 		return denied(action)
 	case k.MayRefuseTags:
-		return &plan.Problem{Code: plan.Denied, Message: action + " was refused for the " + k.Name + ": " + errorText(r.err)}
+		return &plan.Problem{Code: plan.Denied, Message: action + " was refused for the " + k.Name + ": " + errorText(r.Err)}
 	case code == plan.NotFound:
 		return &plan.Problem{Code: code, Message: action + " did not find it: it is gone, or not visible yet"}
 	case code == plan.Failed:
-		return failed(action, r.err)
+		return failed(action, r.Err)
 	default:
-		return &plan.Problem{Code: code, Message: action + " was refused: " + errorText(r.err)}
+		return &plan.Problem{Code: code, Message: action + " was refused: " + errorText(r.Err)}
 	}
 }

@@ -49,7 +49,10 @@ func (h *Handler) handleBatch(ctx context.Context, messages []events.SQSMessage)
 
 	outcomes := h.run(ctx, log, list, func(report.Report) {})
 	for i, e := range list {
-		if !needsRetry(outcomes, e) || outcomes[placeOf(e)].TimedOut && h.splitSweep(ctx, log, e) {
+		if e.Skipped == "" && outcomes[placeOf(e)].TimedOut && h.splitSweep(ctx, log, e) {
+			continue
+		}
+		if !needsRetry(outcomes, e) {
 			continue
 		}
 		receives, _ := strconv.Atoi(readable[i].Attributes["ApproximateReceiveCount"])

@@ -2,6 +2,7 @@ package handler
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -65,6 +66,56 @@ func TestFiveThousandNamesAreWrittenBeforeTheirMessageIsADeadLetter(t *testing.T
 		for n := range 5000 {
 			equal(t, "the name", "node-"+awstest.InstanceID(n), after[awstest.VolumeID(n)]["Name"])
 		}
+	})
+}
+
+func TestADenialNeverBecomesADeadLetter(t *testing.T) {
+	var launches []string
+	for cluster := range 40 {
+		launches = append(launches, awstest.Now().RunInstances(awstest.InstanceIDs(10*cluster, 10)...))
+	}
+	for name, bodies := range map[string][]string{
+		"one message":               {awstest.Now().RunInstances(awstest.InstanceIDs(0, 400)...)},
+		"one for each cluster":      launches,
+		"a sweep that is not split": {event.Sweep(awstest.AccountID, awstest.Region, "")},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			f, a := newFixture(0), awstest.Clusters(40, 400).Build()
+			policy := awstest.Policy{Code: "UnauthorizedOperation", Denies: func(_, key, _ string) bool { return tags.IsClusterTag(key) }}
+			a.Paced, a.Before = true, func(ctx context.Context, c awstest.Call) error {
+				return cmp.Or(awstest.Latency(400*time.Millisecond)(ctx, c), policy.Check(ctx, c))
+			}
+			f.Tagger = &tagger.Tagger{Config: awstest.Config(t, "cloudLabels: {Team: web}"), Accounts: a, Apply: true}
+			equal(t, name+": the first try comes again", true, len(invokeAsDeployed(t, f.Handler, awstest.Batch(bodies...))) > 0)
+			labelled := 0
+			for _, s := range a.Tags() {
+				if s.Has("Team") {
+					labelled++
+				}
+			}
+			equal(t, name+": labelled by the first try", 800, labelled)
+
+			f.log.Reset()
+			equal(t, name+": handed back by the second try", nil, invokeAsDeployed(t, f.Handler, awstest.Batch(bodies...)))
+			equal(t, name+": it warns", true, strings.Contains(f.log.String(), "every write so far was refused"))
+		})
+	}
+}
+
+func TestAMessageComesAgainIfTimeEndsDuringAWriteThatWasNotDenied(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(1)
+		f.Tagger.Config = awstest.Config(t, "{tagGroups: true, cloudLabels: {Team: web}}")
+		equal(t, "deny", nil, f.account.Deny("autoscaling:CreateOrUpdateTags"))
+		f.account.Before = func(ctx context.Context, c awstest.Call) error {
+			if c.Action == "ec2:CreateTags" {
+				return awstest.Latency(time.Hour)(ctx, c)
+			}
+			return nil
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+		defer cancel()
+		equal(t, "handed back", []string{"0"}, failures(ctx, t, f.Handler, awstest.Batch(launch(0))))
 	})
 }
 

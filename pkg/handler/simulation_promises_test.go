@@ -18,6 +18,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/internal/journal"
 	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/event"
@@ -37,8 +38,9 @@ const (
 	simulatedCluster = 20 // nodes
 )
 
-// drawPolicy denies by resource, cluster, key or value, or by two of those together.
-func drawPolicy(random *rand.Rand, ids []string) awstest.Policy {
+// drawPolicy denies by resource, cluster, key or value, or by two of those together. byManyIDs says
+// that it denies five resources or more by their ids, so that only an exhaustive run is complete.
+func drawPolicy(random *rand.Rand, ids []string) (policy awstest.Policy, byManyIDs bool) {
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	draw := func() func(id, key, value string) bool {
 		switch random.IntN(5) {
@@ -52,17 +54,22 @@ func drawPolicy(random *rand.Rand, ids []string) awstest.Policy {
 			denied := pick("team0", "team1", "owned")
 			return func(_, _, value string) bool { return value == denied }
 		}
-		denied, count := map[string]bool{}, []int{1, 6, 40, 100, len(ids) - 2}[random.IntN(5)]
+		denied, count := map[string]bool{}, []int{1, 4, 40, 100, len(ids) - 2}[random.IntN(5)]
+		byManyIDs = byManyIDs || count >= 5
 		for _, n := range random.Perm(len(ids))[:count] {
 			denied[ids[n]] = true
 		}
 		return func(id, _, _ string) bool { return denied[id] }
 	}
-	first, second, both := draw(), draw(), random.IntN(4) == 0
+	first := draw()
+	second := first
+	if random.IntN(4) == 0 {
+		second = draw()
+	}
 	return awstest.Policy{
 		Code: pick("UnauthorizedOperation", "UnauthorizedOperation", "TagPolicyViolation", "NotInAnyList"), NamesResource: random.IntN(2) == 0,
-		Denies: func(id, key, value string) bool { return first(id, key, value) && (!both || second(id, key, value)) },
-	}
+		Denies: func(id, key, value string) bool { return first(id, key, value) && second(id, key, value) },
+	}, byManyIDs
 }
 
 // shared is an account that other people edit too. It knows what an undo must leave.
@@ -71,13 +78,14 @@ type shared struct {
 	t         *testing.T
 	resources []string // of the kinds in the setting "resources"
 
-	mu       sync.Mutex
-	policy   awstest.Policy
-	calm     bool // no more faults
-	editedAt map[[2]string]time.Time
-	undoing  bool                // undo disregards an opt-out
-	theirs   map[string]tags.Set // the initial tags, with the edits
-	seen     map[string]int
+	mu        sync.Mutex
+	policy    awstest.Policy
+	byManyIDs bool
+	calm      bool // no more faults
+	editedAt  map[[2]string]time.Time
+	undoing   bool                // undo disregards an opt-out
+	theirs    map[string]tags.Set // the initial tags, with the edits
+	seen      map[string]int
 }
 
 const ignoreKey = "clustertag:ignore"
@@ -191,7 +199,8 @@ func newShared(t *testing.T, random *rand.Rand, seed uint64) *shared {
 	for n := range simulatedNodes {
 		ids = append(ids, awstest.InstanceID(n), awstest.VolumeID(n))
 	}
-	s := &shared{t: t, resources: resources, policy: drawPolicy(random, ids), editedAt: map[[2]string]time.Time{}, seen: map[string]int{}, unreliable: &unreliable{
+	policy, byManyIDs := drawPolicy(random, ids)
+	s := &shared{t: t, resources: resources, policy: policy, byManyIDs: byManyIDs, editedAt: map[[2]string]time.Time{}, seen: map[string]int{}, unreliable: &unreliable{
 		Account: b.Build(), start: time.Now(), faults: map[string]int{},
 		reads: rate.NewLimiter(20, 100), writes: rate.NewLimiter(10, 100), random: rand.New(rand.NewPCG(5, seed)),
 	}}
@@ -255,12 +264,9 @@ func TestEveryPromiseHoldsThroughDenialsEditsAndKills(t *testing.T) {
 				editing.Wait()
 
 				s.calm = true
-				for runs := 0; s.allowedButLacking(tg) > 0; runs++ {
-					if runs == 400 { // a run reaches the one allowed tag of hundreds about one time in twenty
-						t.Fatalf("%d allowed tags are never written", s.allowedButLacking(tg))
-					}
-					invoke(time.Hour, sweep)
-				}
+				tg.Exhaustive, tg.Journal = s.byManyIDs, journal.NewHandler(&log)
+				tg.Run(t.Context(), tagger.Batch{{Account: awstest.AccountID, Region: awstest.Region}: {Sweeps: []string{""}}}, func(tagger.Step) {})
+				equal(t, "allowed tags that one sweep leaves out", 0, s.allowedButLacking(tg))
 
 				s.undoing, s.policy.Denies = true, func(_, _, _ string) bool { return false }
 				tg.Undo(t.Context(), writesIn(t, log.Bytes()))

@@ -51,10 +51,11 @@ func (c Code) Undone() bool {
 // Problem is why something was not read or not written. Its message leaves the
 // resource out, so that problems with one cause are equal.
 type Problem struct {
-	Code    Code
-	Message string
-	Lasting bool // the code is Failed, but another try would fail in the same way
-	Untried bool // no call was made for it, because many like it had been refused
+	Code      Code
+	Message   string
+	Lasting   bool // the code is Failed, but another try would fail in the same way
+	Untried   bool // no call was made for it, because many like it had been refused
+	OutOfTime bool // the code is Failed, because a deadline had passed
 }
 
 // within returns the problem with a text before its message.

@@ -49,7 +49,7 @@ type Change struct {
 	Status    Status    `json:"status"`
 	// Undo marks the reverse of a change: Tags are removed, or set back to Previous.
 	Undo bool `json:"undo,omitempty"`
-	// Untried marks a denied change with a tag that was given up, because many like it were refused.
+	// Untried marks a denied change with a tag that had no call of its own, because similar resources were refused.
 	Untried bool `json:"untried,omitempty"`
 	// Unconfirmed marks a failed change whose answer was lost, so that it may have been made.
 	Unconfirmed bool `json:"unconfirmed,omitempty"`

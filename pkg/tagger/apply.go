@@ -8,13 +8,14 @@ import (
 	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/tags"
 )
 
-// apply writes what the decisions call for, and reports the changes. A decision that is
-// made again is replaced, and what is refused is added to its problems.
-func (j *job) apply(ctx context.Context, selected selection, decisions []plan.Decision, r *report.Report) {
+// apply writes what the decisions call for, and reports the changes. A decision that is made again
+// is replaced, and what is refused is added to its problems. It returns how each decision's calls ended.
+func (j *job) apply(ctx context.Context, selected selection, inv *plan.Inventory, decisions []plan.Decision, r *report.Report) (calls []status) {
 	var changes []*pendingChange
-	decisionOf, ranks := map[*pendingChange]*plan.Decision{}, j.ranks(selected)
+	indexOf, ranks, own := map[*pendingChange]int{}, j.ranks(selected), ownTags(inv)
 	for i, d := range decisions {
 		if !d.Changes() {
 			continue
@@ -24,26 +25,53 @@ func (j *job) apply(ctx context.Context, selected selection, decisions []plan.De
 			readAt = j.started // it may have been read for an earlier step
 		}
 		p.decide(j.changeOf(d), readAt)
-		p.Rank = ranks[instanceOf(&d)]
-		changes, decisionOf[p] = append(changes, p), &decisions[i]
+		p.Rank, p.Own = ranks[instanceOf(&d)], own(target{d.Type, d.Resource})
+		changes = append(changes, p)
+		indexOf[p] = i
 	}
 	j.write(ctx, j.writer, changes, func(ctx context.Context, next []*pendingChange) {
 		stale := make([]*plan.Decision, len(next))
 		for i, p := range next {
-			stale[i] = decisionOf[p]
+			stale[i] = &decisions[indexOf[p]]
 		}
 		readAt := time.Now()
 		for i, fresh := range j.reader.decideAgain(ctx, stale, selected.instances) {
-			if p := next[i]; fresh.unread != nil {
-				p.cancel(fresh.unread, readAt)
+			if fresh.unread != nil {
+				next[i].cancel(fresh.unread, readAt)
 			} else {
-				*decisionOf[p] = fresh.Decision
-				p.decide(j.changeOf(fresh.Decision), readAt)
+				*stale[i] = fresh.Decision
+				next[i].decide(j.changeOf(fresh.Decision), readAt)
 			}
 		}
 	})
+	calls = make([]status, len(decisions))
 	for _, p := range changes {
-		decisionOf[p].Problems = append(decisionOf[p].Problems, p.report(r)...)
+		i := indexOf[p]
+		decisions[i].Problems = append(decisions[i].Problems, p.report(r)...)
+		calls[i] = status{refusedCall: p.RefusedCalls > 0, otherCall: p.Calls > p.RefusedCalls}
+	}
+	return calls
+}
+
+// ownTags returns a function that looks up the tags that a resource of the inventory has.
+func ownTags(inv *plan.Inventory) func(target) tags.Set {
+	listed := map[target]tags.Set{}
+	for _, i := range inv.Instances {
+		listed[target{plan.TypeInstance, i.ID}] = i.Tags
+	}
+	for _, r := range inv.Resources {
+		listed[target{r.Type, r.ID}] = r.Tags
+	}
+	return func(t target) tags.Set {
+		switch t.kind {
+		case plan.TypeVolume:
+			return inv.Volumes[t.id].Tags
+		case plan.TypeGroup:
+			return inv.Groups[t.id].Tags
+		case plan.TypeFleet:
+			return inv.Fleets[t.id].Tags
+		}
+		return listed[t]
 	}
 }
 

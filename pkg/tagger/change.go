@@ -38,7 +38,7 @@ func (p *pendingChange) cancel(problem *plan.Problem, readAt time.Time) {
 }
 
 // write makes the changes, and journals each call. decideAgain gets those whose read
-// has become too old, and must call decide or cancel on the first.
+// has become too old, and must call decide or cancel on each.
 func (t *Tagger) write(ctx context.Context, w *cloud.Writer, changes []*pendingChange, decideAgain func(context.Context, []*pendingChange)) {
 	if !t.Writes() {
 		return
@@ -106,7 +106,7 @@ func (p *pendingChange) report(r *report.Report) (problems []plan.Problem) {
 		case p.unconfirmed.Tags.Has(key):
 			from, o = p.unconfirmed, outcome{report.Failed, true}
 		case problem != nil:
-			o.status = statusOf(problem)
+			o.status = changeStatus(problem)
 		case r.Applied:
 			continue // only undo gets here: the key came up after its calls were over
 		}
@@ -128,7 +128,7 @@ func (p *pendingChange) report(r *report.Report) (problems []plan.Problem) {
 	return problems
 }
 
-func statusOf(refused *plan.Problem) report.Status {
+func changeStatus(refused *plan.Problem) report.Status {
 	if refused.Untried || refused.Code == plan.Denied || refused.Code == plan.TagPolicy {
 		return report.Denied
 	}

@@ -31,6 +31,14 @@ func ofNodes(test func(n int) bool) denial {
 func ofEverything(_, _, _ string) bool { return true }
 func ofLabels(_, key, _ string) bool   { return !tags.IsClusterTag(key) }
 
+func twentyLabels() string {
+	config := "cloudLabels:\n"
+	for n := range 20 {
+		config += fmt.Sprintf("  Key%d: x\n", n)
+	}
+	return config
+}
+
 // stillLacking returns the tags that the account lacks although the policy allows them.
 func stillLacking(t *testing.T, a *awstest.Account, config string, denies denial) (lacking []string) {
 	tg := newTagger(t, a, config)
@@ -78,6 +86,18 @@ func TestAllThatAPartialDenialAllowsIsWrittenInOneRun(t *testing.T) {
 			func() *awstest.Builder { return twoTeams().OwnNames() }, "inherit: [Team, Name]", secretTeam},
 		"one of three keys": {
 			func() *awstest.Builder { return nodes(200) }, "cloudLabels: {A: x, B: x, C: x}", func(_, key, _ string) bool { return key == "B" }},
+		"19 labels of 20": {
+			func() *awstest.Builder { return nodes(200) }, twentyLabels(), func(_, key, _ string) bool { return key != "Key13" }},
+		"all but one label on one cluster's volumes": {
+			func() *awstest.Builder { return awstest.Clusters(5, 200) }, "cloudLabels: {A: x, B: x, C: x}",
+			func(id, key, _ string) bool {
+				return key != "B" || !strings.HasPrefix(id, "vol-") || awstest.NodeNumber(id)/40 != 3
+			}},
+		"90% of the nodes, by a tag": {
+			func() *awstest.Builder {
+				return nodes(400).OwnTag("Locked", func(n int) string { return fmt.Sprint(n%10 != 3) })
+			},
+			withLabel, ofNodes(func(n int) bool { return n%10 != 3 })},
 		"the cluster keys of 40 clusters": {
 			func() *awstest.Builder { return awstest.Clusters(40, 80) }, withLabel, func(_, key, _ string) bool { return tags.IsClusterTag(key) }},
 		"the whole first page": {
@@ -96,16 +116,18 @@ func TestAllThatAPartialDenialAllowsIsWrittenInOneRun(t *testing.T) {
 	}
 }
 
-func TestAWideDenialCostsFewCallsAndHasOneCause(t *testing.T) {
+func TestAWideDenialKeepsTheBoundAndHasOneCause(t *testing.T) {
 	for name, denies := range map[string]denial{"everything": ofEverything, "labels": ofLabels} {
-		for _, clusters := range []int{1, 20} {
+		for _, clusters := range []int{1, 5} {
 			for _, config := range []string{"cloudLabels: {A: x, B: x, C: '{cluster}'}", ownValues} {
 				for _, named := range []bool{false, true} {
 					t.Run(fmt.Sprint(name, clusters, config, named), onFakeClock(func(t *testing.T) {
 						a := awstest.Clusters(clusters, 1000).OwnNames().Build()
 						a.Paced, a.Before = true, awstest.Policy{Code: unauthorized, NamesResource: named, Denies: denies}.Check
 						r, outcome := runWith(t.Context(), newTagger(t, a, config), launch(1000))
-						atMost(t, a, 60)
+						calls, _ := a.Calls()
+						const keys, kinds = 4, 2
+						equal(t, "the writes keep the bound", true, calls["ec2:CreateTags"] <= callsForADeniedClass*keys*kinds*clusters)
 						equal(t, "denied", 2000, r.Summary.Denied)
 						equal(t, "written", map[string]int{"labels": 2000}[name], r.Summary.Written)
 						equal(t, "retry", tagger.Done, outcome.Retry(launch(1000)))
@@ -130,8 +152,8 @@ func TestOneDeniedClusterOfThreeCostsFewCalls(t *testing.T) {
 	})
 }
 
-func TestWhatIsGivenUpSaysSoAndALaterRunReachesIt(t *testing.T) {
-	a := nodes(50).Build()
+func TestWhatIsSetAsideSaysSoAndAnExhaustiveRunReachesIt(t *testing.T) {
+	a := nodes(41).Build()
 	var mu sync.Mutex
 	var triedAlone []string
 	policy := awstest.Policy{Code: unauthorized, Denies: func(id, _, _ string) bool { return id != volume(31) }}
@@ -143,19 +165,37 @@ func TestWhatIsGivenUpSaysSoAndALaterRunReachesIt(t *testing.T) {
 		}
 		return policy.Check(ctx, c)
 	}
-	for runs := 0; !a.Tags()[volume(31)].Has(clusterKey); runs++ {
-		if runs == 200 { // a run finds it about one time in five
-			t.Fatal("the one allowed volume is never reached")
-		}
-		triedAlone = nil
-		r := run(t, a, "", launch(50))
-		for _, c := range r.Changes {
-			equal(t, c.Resource+" is untried", !slices.Contains(triedAlone, c.Resource), c.Untried)
-			finding := slices.IndexFunc(r.Findings, func(f report.Finding) bool { return f.Resource == c.Resource })
-			if c.Untried && (c.Status != report.Denied || !strings.Contains(r.Findings[finding].Message, "not tried")) {
-				t.Fatalf("got %+v with %+v", c, r.Findings[finding])
+	tg := newTagger(t, a, "")
+	r, _ := runWith(t.Context(), tg, launch(41))
+	slices.Sort(triedAlone)
+	equal(t, "the samples", []string{
+		instance(0), instance(10), instance(20), instance(30), instance(40), volume(0), volume(10), volume(20), volume(30), volume(40),
+	}, triedAlone)
+	equal(t, "denied", 82, r.Summary.Denied)
+	for i, c := range r.Changes {
+		equal(t, c.Resource+" is untried", !slices.Contains(triedAlone, c.Resource), c.Untried)
+		equal(t, "the warning names the flag", true, strings.Contains(r.Findings[i].Message, "were not tried; --exhaustive"))
+	}
+
+	tg.Exhaustive = true
+	r, _ = runWith(t.Context(), tg, launch(41))
+	equal(t, "the allowed volume", true, a.Tags()[volume(31)].Has(clusterKey))
+	equal(t, "some are untried", false, slices.ContainsFunc(r.Changes, func(c report.Change) bool { return c.Untried }))
+}
+
+func TestADeniedClassCostsOneMoreCallForEachFurtherPageOrThousand(t *testing.T) {
+	for name, targets := range map[string]event.Targets{"a sweep": everything, "a launch": launch(2500)} {
+		t.Run(name, onFakeClock(func(t *testing.T) {
+			a := nodes(2500).OwnNames().Build()
+			policy := &countingPolicy{Policy: awstest.Policy{Code: unauthorized, NamesResource: true, Denies: ofEverything}}
+			a.Paced, a.Before = true, policy.check
+			run(t, a, ownValues, targets)
+			calls := policy.callsByClass(func(id, key, _ string) string { return key + " on " + id[:1] })
+			equal(t, "classes", 5, len(calls))
+			for class, count := range calls {
+				equal(t, fmt.Sprint(count, " calls for ", class, " keep the bound"), true, count <= callsForADeniedClass+2)
 			}
-		}
+		}))
 	}
 }
 
@@ -205,6 +245,53 @@ func TestTroubleWithAutoScalingDoesNotStopEC2(t *testing.T) {
 	}
 }
 
+// throttleWrites fails the first writes, and returns a function that gives the time of each write.
+func throttleWrites(a *awstest.Account, count int) func() []time.Duration {
+	var mu sync.Mutex
+	var times []time.Duration
+	start := time.Now()
+	a.Before = func(_ context.Context, c awstest.Call) error {
+		if len(c.Resources) == 0 {
+			return nil
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		times = append(times, time.Since(start))
+		if len(times) <= count {
+			return awstest.Error("RequestLimitExceeded", "")
+		}
+		return nil
+	}
+	return func() []time.Duration { return times }
+}
+
+func TestASweepGoesOnAfterAShortOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a := nodes(3000).Build()
+		throttleWrites(a, 4)
+		r, outcome := runWith(t.Context(), newTagger(t, a, ""), everything)
+		equal(t, "summary", report.Summary{Examined: 6000, Written: 2000, Failed: 4000}, r.Summary)
+		equal(t, "untagged", 4000, len(without(a, clusterKey)))
+		equal(t, "retry", tagger.Failed, outcome.Retry(everything))
+	})
+}
+
+func TestALongOutageIsLeftForTheNextTryAfterThreeWaits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a := nodes(20).OwnNames().Build()
+		for n := range 20 { // so that there is only a name to write, one volume at a time
+			a.SetTags(instance(n), set(clusterKey+"=owned"))
+			a.SetTags(volume(n), set(clusterKey+"=owned"))
+		}
+		times := throttleWrites(a, 1000)
+		r, outcome := runWith(t.Context(), newTagger(t, a, "inherit: [Name]"), launch(20))
+		equal(t, "the writes' times", []time.Duration{0, 0, 0, 5 * time.Second, 10 * time.Second, 15 * time.Second}, times())
+		equal(t, "failed", 20, r.Summary.Failed)
+		equal(t, "the last finding", "ec2:CreateTags was not tried: 6 calls in a row failed, the last with RequestLimitExceeded: ", r.Findings[19].Message)
+		equal(t, "retry", tagger.Failed, outcome.Retry(launch(20)))
+	})
+}
+
 // fleetsOfOneNode has fleets without tags, each with a node of the cluster.
 func fleetsOfOneNode(count int, exists func(n int) bool) *awstest.Account {
 	var b awstest.Builder
@@ -250,17 +337,27 @@ func TestFleetsThatAreGoneDoNotCostTheOthersTheirLabels(t *testing.T) {
 	equal(t, "written when they go after the read", 40+18, run(t, a, labelFleets, launch(20)).Summary.Written)
 }
 
-func TestGivingUpOnMissingFleetsIsAdmitted(t *testing.T) {
+func TestSettingMissingFleetsAsideIsAdmitted(t *testing.T) {
 	none := func(int) bool { return false }
 	a := fleetsOfOneNode(200, none)
 	a.Before = fleetErrors(none, true)
 	r, outcome := runWith(t.Context(), newTagger(t, a, labelFleets), launch(200))
-	atMost(t, a, 35)
+	atMost(t, a, 20)
 	equal(t, "unlabelled", nil, without(a, "K"))
 	equal(t, "retry", tagger.Done, outcome.Retry(launch(200)))
 	if len(r.Findings) < 170 || !strings.Contains(r.Findings[0].Message, "was not tried") {
 		t.Errorf("got %.300v", r.Findings)
 	}
+}
+
+func TestAnExhaustiveRunFindsTheOneFleetThatExists(t *testing.T) {
+	exists := func(n int) bool { return n == 31 }
+	a := fleetsOfOneNode(50, exists)
+	a.Before = fleetErrors(exists, false)
+	tg := newTagger(t, a, labelFleets)
+	tg.Exhaustive = true
+	runWith(t.Context(), tg, launch(50))
+	equal(t, "the fleet", set("K=v"), a.Tags()[awstest.FleetID(31)])
 }
 
 func TestAnErrorThatWillNotPassIsAFailureButIsNotRetried(t *testing.T) {

@@ -31,7 +31,7 @@ func (j *job) run(ctx context.Context, targets event.Targets) {
 	targets.Compact()
 	region, problem := j.open(ctx, j.place)
 	if problem != nil {
-		j.outcome.allTargets = retryFor(problem)
+		j.outcome.allTargets = statusFor(problem)
 		j.emit(j.newStep(j.regionProblems(problem)))
 		return
 	}
@@ -49,6 +49,17 @@ func (j *job) run(ctx context.Context, targets event.Targets) {
 	if len(targets.Clusters) > 0 && !slices.Contains(targets.Sweeps, "") {
 		j.reader.inv.Among = targets.Clusters // no call finds all that belongs to a cluster
 		j.sweep(ctx, "")
+	}
+	j.outcome.TimedOut = j.outcome.statuses[j.outcome.sweep].outOfTime
+	j.warnIfTimeRanOutOnRefusals(targets)
+}
+
+// warnIfTimeRanOutOnRefusals says that work is left which no retry will do.
+func (j *job) warnIfTimeRanOutOnRefusals(all event.Targets) {
+	ranOut := func(t event.Targets) bool { return j.outcome.statusOf(t).ranOutOnRefusals() }
+	if ranOut(all) || slices.ContainsFunc(j.events, ranOut) {
+		j.emit(j.newStep(j.regionProblems(&plan.Problem{Code: plan.Denied, Message: "time ran out for an event of which every write " +
+			`so far was refused, so its other writes are not tried again; lift the denial, then run "clustertag sweep"`})))
 	}
 }
 
@@ -92,7 +103,7 @@ func (j *job) step(ctx context.Context, selected selection, unresolved []unresol
 		}
 		return again
 	})
-	j.apply(ctx, selected, s.Plan.Decisions, &s.Report)
+	calls := j.apply(ctx, selected, &inv, s.Plan.Decisions, &s.Report)
 
 	for _, d := range s.Plan.Decisions {
 		if j.Config.WritesTo(string(d.Type)) {
@@ -100,6 +111,6 @@ func (j *job) step(ctx context.Context, selected selection, unresolved []unresol
 		}
 		j.place.addFindings(&s.Report, d.Resource, d.Problems...)
 	}
-	j.outcome.record(selected, unresolved, s.Plan.Decisions, j.reader.listedBy)
+	j.outcome.record(selected, unresolved, s.Plan.Decisions, calls, j.reader.listedBy)
 	j.emit(s)
 }

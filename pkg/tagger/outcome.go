@@ -17,17 +17,35 @@ const (
 	Failed        // throttling, a server error or a timeout
 )
 
-func retryFor(p *plan.Problem) Retry {
+// status is what decides whether an event is retried.
+type status struct {
+	retry       Retry // what its problems call for, lack of time aside
+	outOfTime   bool
+	refusedCall bool // one of its writes was sent and refused
+	otherCall   bool // one was sent and ended in any other way
+}
+
+func statusFor(p *plan.Problem) status {
 	switch {
 	case p.Lasting, p.Untried:
-		return Done
+		return status{}
+	case p.OutOfTime:
+		return status{outOfTime: true}
 	case p.Code == plan.Failed:
-		return Failed
+		return status{retry: Failed}
 	case p.Code == plan.NotFound, p.Code == plan.NotReady:
-		return Waiting
+		return status{retry: Waiting}
 	}
-	return Done
+	return status{}
 }
+
+func (s status) merge(other status) status {
+	return status{max(s.retry, other.retry), s.outOfTime || other.outOfTime, s.refusedCall || other.refusedCall, s.otherCall || other.otherCall}
+}
+
+// ranOutOnRefusals reports whether the time ended with nothing but refusals. Another try would
+// send the same calls, and end in the same way until the event is a dead letter.
+func (s status) ranOutOnRefusals() bool { return s.outOfTime && s.refusedCall && !s.otherCall }
 
 // target is a resource, or another thing that an event can ask for.
 type target struct {
@@ -58,19 +76,27 @@ func targetOfNodegroup(ng event.Nodegroup) target {
 type Outcome struct {
 	TimedOut bool // a sweep ran out of time
 
-	allTargets Retry  // set if the region could not be opened
+	allTargets status // set if the region could not be opened
 	sweep      target // stands for all that a sweep reads
-	unfinished map[target]Retry
+	statuses   map[target]status
 	groupsOf   map[event.Nodegroup][]string
 }
 
 // Retry says whether to retry the event that has these targets.
 func (o *Outcome) Retry(t event.Targets) Retry {
-	retry := o.allTargets
-	for _, target := range o.targetsIn(t) {
-		retry = max(retry, o.unfinished[target])
+	s := o.statusOf(t)
+	if s.outOfTime && !s.ranOutOnRefusals() {
+		return Failed
 	}
-	return retry
+	return s.retry
+}
+
+func (o *Outcome) statusOf(t event.Targets) status {
+	s := o.allTargets
+	for _, target := range o.targetsIn(t) {
+		s = s.merge(o.statuses[target])
+	}
+	return s
 }
 
 // targetsIn lists an event's targets, with the groups behind its node groups.
@@ -95,35 +121,37 @@ func targetsReaching(i *plan.Instance) []target {
 		targetsOf(plan.TypeFleet, i.Fleets()...), targetsOf(clientTokenTarget, i.ClientToken))
 }
 
-func (o *Outcome) mark(retry Retry, targets ...target) {
+func (o *Outcome) mark(s status, targets ...target) {
 	for _, t := range targets {
-		o.unfinished[t] = max(o.unfinished[t], retry)
+		o.statuses[t] = o.statuses[t].merge(s)
 	}
 }
 
-// record notes a step's problems. listedBy has the groups that list each instance.
-func (o *Outcome) record(s selection, unresolved []unresolvedTarget, decisions []plan.Decision, listedBy map[string][]string) {
+// record notes how a step went. calls says how the calls for each decision ended, and listedBy has the groups that list each instance.
+func (o *Outcome) record(s selection, unresolved []unresolvedTarget, decisions []plan.Decision, calls []status, listedBy map[string][]string) {
 	for _, u := range unresolved {
-		o.mark(retryFor(u.problem), u.target)
+		o.mark(statusFor(u.problem), u.target)
 		if u.kind == plan.TypeInstance {
-			o.mark(retryFor(u.problem), targetsOf(plan.TypeGroup, listedBy[u.id]...)...)
+			o.mark(statusFor(u.problem), targetsOf(plan.TypeGroup, listedBy[u.id]...)...)
 		}
 	}
-	own := map[target]Retry{} // without what a parent or an instance passes on below
-	for _, d := range decisions {
-		t := target{d.Type, d.Resource}
-		if s.sweep {
-			t = o.sweep
-		} else if d.Instance != "" {
-			t = target{plan.TypeInstance, d.Instance}
-		}
+	own := map[target]status{} // without what a parent or an instance passes on below
+	for i, d := range decisions {
+		decided := calls[i]
 		for _, problem := range d.Problems {
-			own[t] = max(own[t], retryFor(&problem))
-			o.mark(own[t], t)
-			if !s.sweep && d.Instance != "" { // an address has an event of its own too
-				o.mark(retryFor(&problem), target{d.Type, d.Resource})
-			}
+			decided = decided.merge(statusFor(&problem))
 		}
+		if s.sweep {
+			o.mark(decided, o.sweep)
+			continue
+		}
+		t := target{d.Type, d.Resource}
+		o.mark(decided, t) // an instance's address has an event of its own too
+		if d.Instance != "" {
+			t = target{plan.TypeInstance, d.Instance}
+			o.mark(decided, t)
+		}
+		own[t] = own[t].merge(decided)
 	}
 	if s.sweep {
 		return
@@ -132,10 +160,10 @@ func (o *Outcome) record(s selection, unresolved []unresolvedTarget, decisions [
 	// parent did. One instance's failure does not retry the events of the others.
 	for _, i := range s.instances {
 		related := targetsReaching(&i)
-		retry := Done
+		var shared status
 		for _, t := range related {
-			retry = max(retry, own[t])
+			shared = shared.merge(own[t])
 		}
-		o.mark(retry, related...)
+		o.mark(shared, related...)
 	}
 }

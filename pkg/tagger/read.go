@@ -1,6 +1,7 @@
 package tagger
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -17,6 +18,8 @@ type reader struct {
 	region   *cloud.Region
 	inv      plan.Inventory
 	listedBy map[string][]string // the groups that list each instance
+
+	writeWaits bool // what is read now is read again for a write
 }
 
 func newReader(t *Tagger, at Place, region *cloud.Region) *reader {
@@ -77,7 +80,7 @@ func (r *reader) plan(ctx context.Context, inv *plan.Inventory, volumes volumePo
 		}
 		r.readOwners(ctx, p.OwnersToRead, inv.Owners)
 		if volumes == readVolumes {
-			maps.Copy(inv.Volumes, r.region.Volumes(ctx, p.VolumesToRead))
+			maps.Copy(inv.Volumes, r.volumesByID(ctx, p.VolumesToRead))
 			continue
 		}
 		gone := plan.Volume{Unread: plan.Missing("volume")}
@@ -85,6 +88,25 @@ func (r *reader) plan(ctx context.Context, inv *plan.Inventory, volumes volumePo
 			inv.Volumes[id] = gone
 		}
 	}
+}
+
+// instancesByID returns an entry for each id, with Unread set if it was not read.
+func (r *reader) instancesByID(ctx context.Context, ids []string) map[string]plan.Owner {
+	return readByID(r, ids, func(ids []string) map[string]plan.Owner {
+		instances, unread := r.region.Instances(ctx, cloud.ByID, ids)
+		found := map[string]plan.Owner{}
+		for _, id := range ids {
+			found[id] = plan.Owner{Unread: cmp.Or(unread[id], plan.Missing("instance"))}
+		}
+		for _, i := range instances {
+			found[i.ID] = plan.Owner{Instance: i}
+		}
+		return found
+	})
+}
+
+func (r *reader) volumesByID(ctx context.Context, ids []string) map[string]plan.Volume {
+	return readByID(r, ids, func(ids []string) map[string]plan.Volume { return r.region.Volumes(ctx, ids) })
 }
 
 // allParents reads the region's groups and, if they are decided on, its fleets.

@@ -35,13 +35,13 @@ func TestOneResourceDoesNotCostTheOthersTheirTags(t *testing.T) {
 		finding      plan.Code
 		extraCalls   int
 	}{
-		{code: "InvalidInstanceID.NotFound", errorNamesID: true, finding: plan.NotFound, extraCalls: 3},
+		{code: "InvalidInstanceID.NotFound", errorNamesID: true, finding: plan.NotFound, extraCalls: 1},
 		{code: "InvalidID", errorNamesID: false, finding: plan.NotFound, extraCalls: 25},
-		{code: "UnauthorizedOperation", errorNamesID: true, finding: plan.Denied, extraCalls: 3},
-		{code: "UnauthorizedOperation", errorNamesID: false, finding: plan.Denied, extraCalls: 25},
-		{code: "TagLimitExceeded", errorNamesID: false, finding: plan.TagLimit, extraCalls: 25},
-		{code: "NotInAnyList", errorNamesID: true, finding: plan.Failed, extraCalls: 3},
-		{code: "NotInAnyList", errorNamesID: false, finding: plan.Failed, extraCalls: 25},
+		{code: "UnauthorizedOperation", errorNamesID: true, finding: plan.Denied, extraCalls: 5},
+		{code: "UnauthorizedOperation", errorNamesID: false, finding: plan.Denied, extraCalls: 27},
+		{code: "TagLimitExceeded", errorNamesID: false, finding: plan.TagLimit, extraCalls: 27},
+		{code: "NotInAnyList", errorNamesID: true, finding: plan.Failed, extraCalls: 5},
+		{code: "NotInAnyList", errorNamesID: false, finding: plan.Failed, extraCalls: 27},
 		{code: "ConcurrentTagAccess", errorNamesID: true, finding: plan.Failed, extraCalls: 3},
 	} {
 		for _, config := range []string{"", withLabel} {
@@ -58,6 +58,33 @@ func TestOneResourceDoesNotCostTheOthersTheirTags(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestTheCallersSessionIsNotBlamed(t *testing.T) {
+	for _, code := range []string{"UnauthorizedOperation", "InvalidInstanceID.NotFound"} {
+		a := nodes(10).Build()
+		a.Before = func(_ context.Context, c awstest.Call) error {
+			if !slices.Contains(c.Resources, instance(7)) {
+				return nil
+			}
+			return awstest.Error(code, "User: arn:aws:sts::111122223333:assumed-role/ops/"+instance(4)+
+				" is not authorized to perform: ec2:CreateTags on resource: arn:aws:ec2:us-east-1:111122223333:instance/"+instance(7))
+		}
+		run(t, a, "", launch(10))
+		equal(t, "untagged after "+code, []string{instance(7)}, without(a, clusterKey))
+	}
+}
+
+func TestADenialThatNamesTheWrongResourceCostsItNothing(t *testing.T) {
+	a := nodes(10).Build()
+	a.Before = func(_ context.Context, c awstest.Call) error {
+		if !slices.Contains(c.Resources, instance(7)) {
+			return nil
+		}
+		return awstest.Error("TagPolicyViolation", "the value "+instance(4)+" is not allowed")
+	}
+	run(t, a, "", launch(10))
+	equal(t, "untagged", []string{instance(7)}, without(a, clusterKey))
 }
 
 func TestADenialOfVolumesLeavesInstancesTagged(t *testing.T) {
@@ -100,7 +127,7 @@ func TestARefusedGroupOrFleetWarnsAndTheRestGoesOn(t *testing.T) {
 	equal(t, "retry", tagger.Done, outcome.Retry(targets))
 }
 
-func TestFleetsThatAllRefuseTagsAreGivenUp(t *testing.T) {
+func TestFleetsThatAllRefuseTagsAreSetAside(t *testing.T) {
 	var b awstest.Builder
 	var targets event.Targets
 	for n := range 100 {

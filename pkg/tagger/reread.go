@@ -12,23 +12,43 @@ import (
 	"github.com/clustertag/clustertag/pkg/plan"
 )
 
-// maxReread is how many resources of a kind are read again at once. That is one call
-// for each kind, and those are made together, so the write follows its read at once.
-const maxReread = 200
+// idsPerRead is how many ids one call of a read takes.
+const idsPerRead = 200
 
-// idsByType is what to read again.
+// readAtOnce reads the ids with calls that are all made at the same time, so that a write can follow
+// its read at once. It is for the resources of one write, which take up to five calls.
+func readAtOnce[T any](ids []string, read func(ids []string) map[string]T) map[string]T {
+	found := map[string]T{}
+	var mu sync.Mutex
+	var reads sync.WaitGroup
+	for chunk := range slices.Chunk(ids, idsPerRead) {
+		reads.Go(func() {
+			some := read(chunk)
+			mu.Lock()
+			defer mu.Unlock()
+			maps.Copy(found, some)
+		})
+	}
+	reads.Wait()
+	return found
+}
+
+// readByID reads the ids one call after another, or all at once if a write waits for the reader.
+func readByID[T any](r *reader, ids []string, read func(ids []string) map[string]T) map[string]T {
+	if r.writeWaits {
+		return readAtOnce(ids, read)
+	}
+	return read(ids)
+}
+
+// idsByType is what to read.
 type idsByType map[plan.Type][]string
 
-// add adds the resources unless one of them would be over maxReread. It skips an empty id.
-func (m idsByType) add(resources ...target) bool {
-	resources = slices.DeleteFunc(resources, func(t target) bool { return t.id == "" || slices.Contains(m[t.kind], t.id) })
-	if slices.ContainsFunc(resources, func(t target) bool { return len(m[t.kind]) == maxReread }) {
-		return false
-	}
-	for _, t := range resources {
+// add skips an empty id, and one that is there already.
+func (m idsByType) add(t target) {
+	if t.id != "" && !slices.Contains(m[t.kind], t.id) {
 		m[t.kind] = append(m[t.kind], t.id)
 	}
-	return true
 }
 
 // newDecision is a decision on a new read, or the problem of that read.
@@ -37,17 +57,16 @@ type newDecision struct {
 	unread *plan.Problem
 }
 
-// decideAgain reads the resources of the first decisions again, each volume with its
-// instance, and returns a new decision for each of those. known has the instances as
-// they were read before.
+// decideAgain reads the resources of the decisions again, each volume with its instance, and
+// returns a new decision for each. known has the instances as they were read before.
 func (r *reader) decideAgain(ctx context.Context, stale []*plan.Decision, known []plan.Instance) []newDecision {
+	r.writeWaits = true
+	defer func() { r.writeWaits = false }()
 	ids, volumes := idsByType{}, ignoreVolumes
 	var persistent []string
-	for i, d := range stale {
-		if !ids.add(target{d.Type, d.Resource}, nodeOf(d)) {
-			stale = stale[:i]
-			break
-		}
+	for _, d := range stale {
+		ids.add(target{d.Type, d.Resource})
+		ids.add(nodeOf(d))
 		if d.Type == plan.TypeVolume && d.Instance == "" {
 			persistent = append(persistent, d.Resource)
 		} else if kind.Named(d.Type) == kind.Snapshot {
@@ -67,6 +86,9 @@ func (r *reader) decideAgain(ctx context.Context, stale []*plan.Decision, known 
 		if !decided {
 			d = plan.Decision{Resource: old.Resource, Type: old.Type, Instance: old.Instance, Reason: "no rule looks at it any more"}
 		}
+		if d.Cluster == old.Cluster && d.Instance == old.Instance {
+			d.Reason = old.Reason // else it could be a tag that this run wrote, and the report would depend on timing
+		}
 		fresh[i] = newDecision{d, cmp.Or(unread[t], unread[nodeOf(old)])}
 	}
 	return fresh
@@ -85,30 +107,33 @@ func nodeOf(d *plan.Decision) target {
 func (r *reader) reread(ctx context.Context, ids idsByType, known []plan.Instance) (plan.Inventory, map[target]*plan.Problem) {
 	inv := r.inv
 	inv.GroupsToo, inv.FleetsToo, inv.Owners = ids[plan.TypeGroup], ids[plan.TypeFleet], map[string]plan.Owner{}
-	var failedInstances map[string]*plan.Problem
+	var instances map[string]plan.Owner
 	var groups map[string]plan.Group
 	var fleets map[string]plan.Fleet
 	var reads sync.WaitGroup
-	reads.Go(func() { inv.Instances, failedInstances = r.region.Instances(ctx, cloud.ByID, ids[plan.TypeInstance]) })
-	reads.Go(func() { inv.Volumes = r.region.Volumes(ctx, ids[plan.TypeVolume]) })
+	reads.Go(func() { instances = r.instancesByID(ctx, ids[plan.TypeInstance]) })
+	reads.Go(func() { inv.Volumes = r.volumesByID(ctx, ids[plan.TypeVolume]) })
 	reads.Go(func() { groups = r.region.Groups(ctx, inv.GroupsToo) })
 	reads.Go(func() { fleets = r.region.Fleets(ctx, inv.FleetsToo) })
 	unread := map[target]*plan.Problem{}
 	for t := range ids {
 		if kind.Named(t).Setting == kind.ResourcesSetting {
-			for id, resource := range r.region.Resources(ctx, t, ids[t]) {
+			read := func(ids []string) map[string]plan.Resource { return r.region.Resources(ctx, t, ids) }
+			for id, resource := range readAtOnce(ids[t], read) {
 				inv.Resources, unread[target{t, id}] = append(inv.Resources, resource), resource.Unread
 			}
 		}
 	}
 	reads.Wait()
 
-	for _, id := range ids[plan.TypeInstance] {
-		unread[target{plan.TypeInstance, id}] = cmp.Or(failedInstances[id], plan.Missing("instance"))
+	for id, i := range instances {
+		unread[target{plan.TypeInstance, id}] = i.Unread
 	}
-	for n, i := range inv.Instances {
-		delete(unread, target{plan.TypeInstance, i.ID})
-		inv.Instances[n].LaunchedBy = known[slices.IndexFunc(known, func(old plan.Instance) bool { return old.ID == i.ID })].LaunchedBy
+	for _, old := range known {
+		if i, ok := instances[old.ID]; ok && i.Unread == nil {
+			i.LaunchedBy = old.LaunchedBy
+			inv.Instances = append(inv.Instances, i.Instance)
+		}
 	}
 	for id, v := range inv.Volumes {
 		unread[target{plan.TypeVolume, id}] = v.Unread
@@ -129,13 +154,14 @@ func (r *reader) reread(ctx context.Context, ids idsByType, known []plan.Instanc
 	return inv, unread
 }
 
-// currentTags reads the tags of resources, all kinds at once.
+// currentTags reads the tags of up to 1,000 resources, all at once.
 func currentTags(ctx context.Context, region *cloud.Region, ids idsByType) map[target]cloud.CurrentTags {
 	types := slices.Collect(maps.Keys(ids))
 	byType := make([]map[string]cloud.CurrentTags, len(types))
 	var reads sync.WaitGroup
 	for i, t := range types {
-		reads.Go(func() { byType[i] = region.Tags(ctx, t, ids[t]) })
+		read := func(ids []string) map[string]cloud.CurrentTags { return region.Tags(ctx, t, ids) }
+		reads.Go(func() { byType[i] = readAtOnce(ids[t], read) })
 	}
 	reads.Wait()
 	current := map[target]cloud.CurrentTags{}

@@ -1,13 +1,11 @@
 package tagger
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
 
 	"github.com/clustertag/clustertag/internal/kind"
-	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/plan"
@@ -85,11 +83,15 @@ func (r *reader) readAttached(ctx context.Context, p plan.Plan) (found []plan.Re
 
 // readOwners reads instances into owners, and their parents.
 func (r *reader) readOwners(ctx context.Context, ids []string, owners map[string]plan.Owner) {
-	instances, unread := r.region.Instances(ctx, cloud.ByID, ids)
-	r.readParents(ctx, selection{instances: instances})
-	for _, id := range ids {
-		owners[id] = plan.Owner{Unread: cmp.Or(unread[id], plan.Missing("instance"))}
+	var instances []plan.Instance
+	for id, owner := range r.instancesByID(ctx, ids) {
+		if owner.Unread != nil {
+			owners[id] = owner
+		} else {
+			instances = append(instances, owner.Instance)
+		}
 	}
+	r.readParents(ctx, selection{instances: instances})
 	for _, i := range instances {
 		owners[i.ID] = plan.Owner{Instance: i}
 	}

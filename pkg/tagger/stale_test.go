@@ -24,7 +24,8 @@ func editDuringRun(a *awstest.Account, edits map[string]tags.Set) (inWindow func
 	a.After = func(_ context.Context, c awstest.Call) error {
 		mu.Lock()
 		defer mu.Unlock()
-		if time.Since(start) <= delay+5*time.Second {
+		sawTheEdit := c.Tags["Name"] == "theirs" || c.Tags.Has("Team") && !c.Tags.Has("Name")
+		if time.Since(start) <= delay+5*time.Second && !sawTheEdit {
 			written = append(written, c.Resources...)
 		}
 		return nil

@@ -2,7 +2,6 @@ package tagger
 
 import (
 	"context"
-	"errors"
 	"hash/maphash"
 	"maps"
 	"slices"
@@ -81,7 +80,6 @@ func (j *job) sweep(ctx context.Context, suffix string) {
 		s.Unattached = volumes
 		j.emit(s)
 	}
-	j.outcome.TimedOut = errors.Is(ctx.Err(), context.DeadlineExceeded)
 }
 
 // partOf returns the one part of a split sweep that covers a kind in the setting "resources".

@@ -32,6 +32,9 @@ type Tagger struct {
 	Only     string // if set, the only cluster to work on
 	Survey   bool   // in a sweep, also read what is not tagged: all fleets, and unattached volumes
 
+	// Exhaustive tries every resource. Otherwise the rest is set aside once several similar ones were refused.
+	Exhaustive bool
+
 	// Journal, if set, gets the lines that undo reads: an intent before each call that
 	// writes, and its outcome after it. A call whose intent it cannot take is not made.
 	Journal slog.Handler
@@ -81,7 +84,7 @@ func (t *Tagger) run(ctx context.Context, batch Batch, events map[Place][]event.
 	var group errgroup.Group
 	group.SetLimit(workers)
 	for i, place := range places {
-		j := &job{Tagger: t, place: place, events: events[place], outcome: &Outcome{sweep: target{sweepTarget, place.Account}, unfinished: map[target]Retry{}}, emit: func(s Step) {
+		j := &job{Tagger: t, place: place, events: events[place], outcome: &Outcome{sweep: target{sweepTarget, place.Account}, statuses: map[target]status{}}, emit: func(s Step) {
 			mu.Lock()
 			defer mu.Unlock()
 			emit(s)
@@ -119,6 +122,9 @@ func (t *Tagger) open(ctx context.Context, at Place) (*cloud.Region, *plan.Probl
 	problem, isProblem := errors.AsType[*plan.Problem](err)
 	if err != nil && !isProblem {
 		problem = &plan.Problem{Code: plan.Failed, Message: err.Error()}
+	}
+	if problem == nil && t.Exhaustive {
+		region = region.Exhaustive()
 	}
 	return region, problem
 }

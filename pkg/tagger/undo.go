@@ -45,20 +45,19 @@ func (t *Tagger) undoIn(ctx context.Context, at Place, region *cloud.Region, his
 	u := undoer{region: region, histories: histories, edited: map[target][]plan.Problem{}}
 	remover, restorer := region.Remover(), region.Writer()
 	for chunk := range slices.Chunk(resources, 1000) { // the most that one call takes
-		ids, changes := idsByType{}, make([]*pendingChange, len(chunk))
+		changes := make([]*pendingChange, len(chunk))
 		for i, resource := range chunk {
-			ids[resource.kind] = append(ids[resource.kind], resource.id)
 			changes[i] = &pendingChange{Write: cloud.Write{Resource: resource.id, Type: resource.kind}}
 		}
 		u.restoring = false
-		u.decide(ctx, changes, ids)
-		t.write(ctx, remover, changes, u.decideAgain)
+		u.decide(ctx, changes)
+		t.write(ctx, remover, changes, u.decide)
 
 		u.restoring = true
 		for _, p := range changes {
 			u.setTags(p)
 		}
-		t.write(ctx, restorer, changes, u.decideAgain)
+		t.write(ctx, restorer, changes, u.decide)
 
 		for i, p := range changes {
 			r.Summary.Examined++
@@ -80,19 +79,12 @@ type undoer struct {
 	restoring bool
 }
 
-func (u *undoer) decideAgain(ctx context.Context, next []*pendingChange) {
+// decide reads the resources, and decides what to take back.
+func (u *undoer) decide(ctx context.Context, changes []*pendingChange) {
 	ids := idsByType{}
-	for i, p := range next {
-		if !ids.add(target{p.Type, p.Resource}) {
-			next = next[:i]
-			break
-		}
+	for _, p := range changes {
+		ids.add(target{p.Type, p.Resource})
 	}
-	u.decide(ctx, next, ids)
-}
-
-// decide reads the resources, which have these ids, and decides what to take back.
-func (u *undoer) decide(ctx context.Context, changes []*pendingChange, ids idsByType) {
 	readAt := time.Now()
 	current := currentTags(ctx, u.region, ids)
 	for _, p := range changes {
@@ -105,7 +97,7 @@ func (u *undoer) decide(ctx context.Context, changes []*pendingChange, ids idsBy
 		var c report.Change
 		c, u.edited[resource] = reverse(u.histories[resource], now.Tags)
 		p.decide(c, readAt)
-		p.Propagate = now.Propagating
+		p.Own, p.Propagate = now.Tags, now.Propagating
 		u.setTags(p)
 	}
 }

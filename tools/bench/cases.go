@@ -133,7 +133,7 @@ func (b *bench) deadID() {
 	named := show("clustertag, the error names the id", b.function(naming, "tagger", awstest.Batch(expiredLaunch())))
 	unnamed := show("clustertag, it does not", b.function(account("An ID does not exist"), "tagger", awstest.Batch(expiredLaunch())))
 	b.measureAlternatives(naming)
-	checkLimit(b, "more calls for a named id", named.calls-13, 3)
+	checkLimit(b, "more calls for a named id", named.calls-13, 1)
 	checkLimit(b, "more calls for an unnamed id", unnamed.calls-13, 25)
 	checkLimit(b, "untagged resources beside a dead id", max(named.untagged, unnamed.untagged)-1, 0)
 }

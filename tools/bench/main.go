@@ -35,6 +35,8 @@ type setUp struct {
 	env    []string                         // for the functions
 	labels func(node int) tags.Set          // what a node and its volume should get besides the cluster key
 	denies func(id, key, value string) bool // the tags that the account refuses
+
+	timeout time.Duration // of an invocation; by default Lambda's longest
 }
 
 func main() {
@@ -53,7 +55,7 @@ func main() {
 		run  func()
 	}{
 		{"one batch", b.oneBatch}, {"separate events", b.separateEvents}, {"one dead id", b.deadID}, {"all denied", b.allDenied},
-		{"labels denied", b.labelsDenied}, {"partly denied", b.partlyDenied},
+		{"labels denied", b.labelsDenied}, {"partly denied", b.partlyDenied}, {"little allowed", b.littleAllowed},
 		{"cold start", b.coldStart}, {"sweep", b.sweep}, {"log", b.trailLog},
 		{"launch with interfaces", b.launchWithInterfaces}, {"every kind", b.sweepEveryKind},
 	} {
@@ -107,6 +109,7 @@ type result struct {
 	untagged      int // resources that lack a tag which the account would accept
 	denied        int // others that lack a tag
 	warns         int
+	handedBack    int // messages
 }
 
 // median runs a side several times, and returns the run of the median time with

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"log"
@@ -30,7 +31,7 @@ func (b *bench) invoke(binary string, env []string, payloads ...string) result {
 		select {
 		case payload := <-next:
 			w.Header().Set("Lambda-Runtime-Aws-Request-Id", "1")
-			w.Header().Set("Lambda-Runtime-Deadline-Ms", strconv.FormatInt(time.Now().Add(15*time.Minute).UnixMilli(), 10))
+			w.Header().Set("Lambda-Runtime-Deadline-Ms", strconv.FormatInt(time.Now().Add(cmp.Or(b.timeout, 15*time.Minute)).UnixMilli(), 10))
 			fmt.Fprint(w, payload)
 		case <-r.Context().Done():
 		}
@@ -43,6 +44,7 @@ func (b *bench) invoke(binary string, env []string, payloads ...string) result {
 	start, ended := time.Now(), make(chan error)
 	must(0, cmd.Start())
 	go func() { ended <- cmd.Wait() }()
+	handedBack := 0
 	for _, payload := range payloads {
 		next <- payload
 		select {
@@ -53,9 +55,10 @@ func (b *bench) invoke(binary string, env []string, payloads ...string) result {
 				must(0, cmd.Process.Kill())
 				log.Fatalf("%s failed: %s", binary, answer)
 			}
+			handedBack += strings.Count(answer, "itemIdentifier")
 		}
 	}
-	r := result{took: time.Since(start), peakMB: peakMB(cmd)}
+	r := result{took: time.Since(start), peakMB: peakMB(cmd), handedBack: handedBack}
 	must(0, cmd.Process.Kill())
 	<-ended
 	runtimeAPI.Close()

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -38,6 +39,9 @@ type recordReader struct {
 	visit func(record) error
 	fail  func(error)
 	bad   int
+
+	// excuse, if set, reports whether a last line that cannot be read is no error.
+	excuse func(line []byte) bool
 }
 
 // readAll reads the file to its end. start finds the next value in a line, and
@@ -48,6 +52,9 @@ func (r *recordReader) readAll(f files.File, start, restart func(line []byte) in
 		err := r.value("", 0)
 		if err == nil {
 			return nil
+		}
+		if r.excuse != nil && r.excuse(r.LastLine()) {
+			return io.EOF
 		}
 		if err = r.reject(err); err == nil {
 			err = r.Seek(func(line []byte) int { return bytes.IndexByte(line, '\n') })

@@ -48,6 +48,9 @@ func (r Reader) Writes(ctx context.Context, paths []string) []report.Change {
 		case f.has[journal.OfUndo] && !f.has[journal.OfWrite] && !file.InFolder:
 			return fmt.Errorf("%s: %w", file.Name, journal.ErrUndo)
 		default:
+			if f.endsInTornIntent {
+				r.Notice(file.Name + " ends within the line of an intent; a call is not made until that line is whole")
+			}
 			for _, warning := range f.warnings(err) {
 				r.Notice("warning: " + file.Name + " " + warning)
 			}
@@ -73,6 +76,8 @@ type writeFile struct {
 	exportRows int    // rows of an export from the console
 	cutShort   string // why the file is not the whole record, if it says so
 	hasScraps  bool   // it has pieces of lines outside any JSON value
+
+	endsInTornIntent bool
 }
 
 func (f *writeFile) warnings(err error) (warnings []string) {
@@ -107,6 +112,11 @@ func (f *writeFile) readJSON(file files.File) error {
 		brokenReport, f.recognized, f.report = f.report.applied != "", true, partialReport{} // none of a broken report is used
 		fail(err)
 	}}
+	f.excuse = func(line []byte) bool {
+		f.endsInTornIntent = f.journal.IsTornIntent(line)
+		f.recognized = f.recognized || f.endsInTornIntent
+		return f.endsInTornIntent
+	}
 	return f.readAll(file, f.findInText, func(line []byte) int {
 		if brokenReport {
 			return braceInFirstColumn(line)

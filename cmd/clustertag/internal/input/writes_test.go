@@ -114,6 +114,38 @@ func TestAnIntentCountsAsWrittenUnlessItWasRefused(t *testing.T) {
 	}
 }
 
+func TestATornLastLineIsNoErrorIfItIsAnIntent(t *testing.T) {
+	var written strings.Builder
+	change := report.Change{Account: awstest.AccountID, Region: awstest.Region, Resource: "g", Type: "group", Tags: awstest.Tags("K=né"), Status: report.Written}
+	call, err := journal.Begin(t.Context(), journal.NewHandler(&written), []report.Change{change})
+	if err != nil {
+		t.Fatal(err)
+	}
+	call.End(t.Context(), nil, false)
+	whole := written.String()
+	intent, outcome, _ := strings.Cut(whole, "\n")
+	for length := 1; length < len(intent); length++ {
+		for before, want := range map[string]int{"": 0, whole: 1} {
+			for _, after := range []string{"", "\n", "\r\n\r\n"} {
+				got, r := readWrites(before + intent[:length] + after)
+				if len(got) != want || r.errors != nil || !strings.Contains(r.notices[0], "ends within the line of an intent") {
+					t.Fatalf("%q: got %d changes and %+v", intent[:length]+after, len(got), r)
+				}
+			}
+		}
+	}
+	for name, file := range map[string]string{
+		"a torn outcome":                   whole + outcome[:150],
+		"a torn intent before other lines": intent[:150] + "\n" + whole,
+		"a whole intent that is not JSON":  whole + strings.Replace(intent, `"tags":`, `"tags"`, 1),
+		"a torn line of the first release": logLine + "\n" + logLine[:30],
+	} {
+		if got, r := readWrites(file); len(got) != 1 || len(r.errors) != 1 {
+			t.Errorf("%s: got %d changes and %+v", name, len(got), r)
+		}
+	}
+}
+
 func TestLogLinesAreOrderedByTime(t *testing.T) {
 	got, _ := readWrites(strings.NewReplacer("09:00", "10:00", "né", "later").Replace(logLine) + "\n" + logLine)
 	if len(got) != 2 || got[1].Tags["K"] != "later" {

@@ -16,11 +16,12 @@ import (
 // File is the file that a run's intents and outcomes are appended to.
 type File struct {
 	announce func(path string) // is called once the file is open
-	warn     func(error)       // nil for a file that the user chose, whose errors stop the run
+	warn     func(error)       // is called if the default file cannot be made
 
-	mu   sync.Mutex
-	file *os.File
-	err  error // the first; nothing is appended after it, because the last line may be torn
+	mu      sync.Mutex
+	file    *os.File
+	notMade error // why the default file could not be made; then lines are dropped
+	err     error // the first of the open file; nothing is appended after it, because the last line may be torn
 }
 
 // Open opens or makes the file that the user chose.
@@ -38,7 +39,7 @@ func Open(path string, announce func(path string)) (*File, error) {
 }
 
 // Default returns a new file in the user's state folder. It is made at the first intent, so
-// that a run which writes nothing leaves none. Its first error goes to warn, and stops nothing.
+// that a run which writes nothing leaves none. If it cannot be made, that goes to warn, and stops nothing.
 func Default(announce func(path string), warn func(error)) *File {
 	return &File{announce: announce, warn: warn}
 }
@@ -46,12 +47,19 @@ func Default(announce func(path string), warn func(error)) *File {
 // Handler returns a handler that appends lines, and flushes the file after each intent.
 func (j *File) Handler() slog.Handler { return flushingHandler{journal.NewHandler(j), j} }
 
-// Close flushes and closes the file. For a chosen one, it returns the first error of the run.
+// NotMade returns why the default file could not be made, or nil.
+func (j *File) NotMade() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.notMade
+}
+
+// Close flushes and closes the file. It returns the first error that the open file had.
 func (j *File) Close() error {
 	if j.file == nil {
 		return nil
 	}
-	return cmp.Or(j.flush(), j.do(j.file.Close))
+	return cmp.Or(j.flush(), j.file.Close())
 }
 
 func (j *File) openDefault() error {
@@ -74,41 +82,35 @@ func (j *File) openDefault() error {
 	return err
 }
 
-// Write appends a line. Only a chosen journal returns errors.
+// Write appends a line.
 func (j *File) Write(line []byte) (int, error) {
-	return len(line), j.do(func() error {
-		if j.file == nil {
-			if err := j.openDefault(); err != nil {
-				return err
-			}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.file == nil && j.notMade == nil {
+		j.notMade = j.openDefault()
+		if j.notMade != nil {
+			j.warn(j.notMade)
 		}
-		_, err := j.file.Write(line)
-		return err
-	})
+	}
+	if j.file != nil && j.err == nil {
+		_, j.err = j.file.Write(line)
+	}
+	return len(line), j.err
 }
 
 // flush waits until the lines are on the disk.
 func (j *File) flush() error {
-	return j.do(func() error {
-		if info, err := j.file.Stat(); err != nil || !info.Mode().IsRegular() {
-			return err // a pipe or a device cannot be synced
-		}
-		return j.file.Sync()
-	})
-}
-
-func (j *File) do(step func() error) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.err == nil {
-		if j.err = step(); j.err != nil && j.warn != nil {
-			j.warn(j.err)
-		}
-	}
-	if j.warn == nil {
+	if j.file == nil || j.err != nil {
 		return j.err
 	}
-	return nil
+	info, err := j.file.Stat()
+	if err == nil && info.Mode().IsRegular() { // a pipe or a device cannot be synced
+		err = j.file.Sync()
+	}
+	j.err = err
+	return err
 }
 
 // flushingHandler flushes the journal after each intent.

@@ -1,0 +1,97 @@
+package writer
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+// resource is a Write while Apply works on it.
+type resource struct {
+	*Write
+	items []*item
+}
+
+// item is one tag for one resource.
+type item struct {
+	*resource
+	key, value string
+	class      *class
+	part       part
+	closed     bool // it is written, refused or no longer wanted
+}
+
+// updateItems makes the open items follow the Write's Tags, and returns the new ones. A key that
+// is written or refused is not opened again.
+func (r *resource) updateItems() (added []*item) {
+	var kept []*item
+	for _, it := range r.items {
+		if it.closed || r.Tags.Has(it.key) && r.Tags[it.key] == it.value {
+			kept = append(kept, it)
+		} else {
+			it.closed = true
+		}
+	}
+	for _, key := range clusterTagsFirst(r.Tags) {
+		if !slices.ContainsFunc(kept, func(it *item) bool { return it.key == key }) {
+			added = append(added, &item{resource: r, key: key, value: r.Tags[key]})
+		}
+	}
+	r.items = append(kept, added...)
+	return added
+}
+
+// close ends the work on the item's key, also if a new read has since given the key another value.
+func (it *item) close() {
+	for _, other := range it.items {
+		if other.key == it.key {
+			other.closed = true
+		}
+	}
+}
+
+func (it *item) refuse(why Refusal) {
+	if it.Refusals == nil {
+		it.Refusals = map[string]Refusal{}
+	}
+	it.Refusals[it.key] = why
+	it.close()
+}
+
+func (it *item) isClusterTag() bool { return tags.IsClusterTag(it.key) }
+
+func clusterTagsFirst(s tags.Set) []string {
+	keys := s.Keys()
+	slices.SortStableFunc(keys, func(a, b string) int { return falseFirst(!tags.IsClusterTag(a), !tags.IsClusterTag(b)) })
+	return keys
+}
+
+// entry is what one call writes to one resource. It has at least one item.
+type entry []*item
+
+func (e entry) resource() *resource { return e[0].resource }
+
+// fingerprint is equal for entries with equal tags.
+func (e entry) fingerprint() string {
+	var text []byte
+	for _, it := range e {
+		text = appendTag(text, it.key, it.value)
+	}
+	return string(text)
+}
+
+// appendTag appends a text that no other tag, or list of tags, has.
+func appendTag(text []byte, key, value string) []byte {
+	return strconv.AppendQuote(strconv.AppendQuote(text, key), value)
+}
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}
