@@ -24,6 +24,12 @@ linters:
             - {pkg: os, desc: the rules know no environment}
             - {pkg: log, desc: the rules do not log}
             - {pkg: time, desc: the rules know no clock}
+        writer:
+          files: ["**/internal/writer/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/aws, desc: the writer knows no SDK}
+            - {pkg: github.com/clustertag/clustertag/pkg/cloud, desc: the writer is given its calls}
+            - {pkg: math/rand, desc: the same run gives the same result}
         helpers:
           files: ["**/internal/awsid/*.go", "**/internal/files/*.go", "**/internal/glob/*.go", "**/internal/org/*.go", "**/internal/safe/*.go", "**/internal/spelling/*.go", "!$test"]
           deny:
