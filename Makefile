@@ -23,7 +23,7 @@ OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=tru
 	AWS_ACCESS_KEY_ID=testing AWS_SECRET_ACCESS_KEY=testing AWS_ENDPOINT_URL=http://127.0.0.1:9
 
 .PHONY: build demo test lint e2e bench fuzz vulncheck generate docs package bundle deploy deploy-members release clean \
-	build-TaggerFunction build-SweeperFunction
+	build-TaggerFunction build-WorkerFunction build-SweeperFunction
 
 build:
 	go build -o build/clustertag ./cmd/clustertag
@@ -82,8 +82,8 @@ define function
 
 endef
 
-# "sam build" calls these two.
-build-TaggerFunction:
+# "sam build" calls these.
+build-TaggerFunction build-WorkerFunction:
 	$(call function,tagger,$(or $(ARTIFACTS_DIR),build/tagger))
 
 build-SweeperFunction:

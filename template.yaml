@@ -140,6 +140,12 @@ Parameters:
     MinValue: 2
     MaxValue: 1000
     Description: How many batches of events are worked on at once.
+  SweepConcurrency:
+    Type: Number
+    Default: 4
+    MinValue: 2
+    MaxValue: 1000
+    Description: How many regions are swept at once.
   SweepSchedule:
     Type: String
     Default: ""
@@ -230,7 +236,7 @@ Globals:
         CLUSTERTAG_ROLE_NAME: !If [IsHub, !Ref RoleName, ""]
 
 Resources:
-  # The tagger.
+  # The tagger and the worker.
 
   TaggerFunction:
     Type: AWS::Serverless::Function
@@ -239,7 +245,7 @@ Resources:
     Properties:
       FunctionName: !Sub ${AWS::StackName}-tagger
       CodeUri: .
-      MemorySize: 256 # for eight regions at once
+      MemorySize: 256
       Role: !GetAtt TaggerRole.Arn
       LoggingConfig:
         LogGroup: !Ref TaggerLogs
@@ -258,13 +264,31 @@ Resources:
             MaximumBatchingWindowInSeconds: 10
             FunctionResponseTypes: [ReportBatchItemFailures]
             ScalingConfig: {MaximumConcurrency: !Ref MaxConcurrency}
-        Parts:
+
+  # The tagger's code again, for sweeps: one region in each invocation.
+  WorkerFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: makefile
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-worker
+      CodeUri: .
+      MemorySize: 1024
+      Timeout: 900
+      Role: !GetAtt TaggerRole.Arn
+      LoggingConfig:
+        LogGroup: !Ref TaggerLogs
+        LogFormat: JSON
+        ApplicationLogLevel: INFO
+        SystemLogLevel: WARN
+      Events:
+        Sweeps:
           Type: SQS
           Properties:
             Queue: !GetAtt PartsQueue.Arn
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: 2}
+            ScalingConfig: {MaximumConcurrency: !Ref SweepConcurrency}
 
   TaggerLogs:
     Type: AWS::Logs::LogGroup
@@ -445,20 +469,20 @@ Resources:
     UpdateReplacePolicy: Delete
     Properties:
       DelaySeconds: !Ref DelaySeconds
-      VisibilityTimeout: 750 # six times the function's timeout, and the batch window
+      VisibilityTimeout: 750 # six times the tagger's timeout, and the batch window
       MessageRetentionPeriod: 345600
       SqsManagedSseEnabled: true
       RedrivePolicy:
         deadLetterTargetArn: !GetAtt DeadLetters.Arn
         maxReceiveCount: 20 # each back-off uses one; these last for over an hour
 
-  # Takes the parts of a sweep that is too large for one invocation.
+  # The sweeps' queue. Another id would replace it.
   PartsQueue:
     Type: AWS::SQS::Queue
     DeletionPolicy: Delete
     UpdateReplacePolicy: Delete
     Properties:
-      VisibilityTimeout: 750 # six times the function's timeout, and the batch window
+      VisibilityTimeout: 5400 # six times the worker's timeout
       MessageRetentionPeriod: 345600
       SqsManagedSseEnabled: true
       RedrivePolicy:
@@ -813,6 +837,21 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
 
+  SweepQueueAgeAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A sweep has waited over a day for clustertag. Raise SweepConcurrency, or sweep less often.
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt PartsQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 86400
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
   ErrorsAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -820,6 +859,21 @@ Resources:
       Namespace: AWS/Lambda
       MetricName: Errors
       Dimensions: [{Name: FunctionName, Value: !Ref TaggerFunction}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
+  WorkerErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The worker that sweeps crashed, ran out of memory or could not start. Read the tagger's log.
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{Name: FunctionName, Value: !Ref WorkerFunction}]
       Statistic: Sum
       Period: 300
       EvaluationPeriods: 1
@@ -858,6 +912,36 @@ Resources:
       Threshold: 0
       TreatMissingData: notBreaching
       AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
+  WorkerDeniedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A sweep of clustertag lacks a permission. The WARN lines of the tagger's log name the action.
+      Namespace: clustertag
+      MetricName: Denied
+      Dimensions: [{Name: FunctionName, Value: !Ref WorkerFunction}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+
+  TooLargeAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A region is too large for clustertag's worker. A WARN line of the tagger's log names it. Sweep it with the command.
+      Namespace: clustertag
+      MetricName: TooLarge
+      Dimensions: [{Name: FunctionName, Value: !Ref WorkerFunction}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
   # End of the generated part.
 
   Dashboard:
@@ -880,7 +964,17 @@ Resources:
             ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${RuleDeadLetters.QueueName}"]]}},
           {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Invocations", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
             ["AWS/Lambda", "Invocations", "FunctionName", "${TaggerFunction}"],
-            ["AWS/Lambda", "Errors", "FunctionName", "${TaggerFunction}"]]}}
+            ["AWS/Lambda", "Errors", "FunctionName", "${TaggerFunction}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Resources in sweeps", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
+            ["clustertag", "Written", "FunctionName", "${WorkerFunction}"],
+            ["clustertag", "Denied", "FunctionName", "${WorkerFunction}"],
+            ["clustertag", "Failed", "FunctionName", "${WorkerFunction}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {"title": "Sweeps", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
+            ["AWS/Lambda", "Invocations", "FunctionName", "${WorkerFunction}"],
+            ["AWS/Lambda", "Errors", "FunctionName", "${WorkerFunction}"],
+            ["clustertag", "TooLarge", "FunctionName", "${WorkerFunction}"],
+            ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${PartsQueue.QueueName}", {"stat": "Maximum"}],
+            ["AWS/Lambda", "Duration", "FunctionName", "${WorkerFunction}", {"stat": "Maximum", "yAxis": "right"}]]}}
         ]}
       # End of the generated part.
 

@@ -27,7 +27,7 @@ func TestTheBundlesFunctionRunsWithTheConfigurationFromInit(t *testing.T) {
 	scenario(t, func() {
 		a, bundle := home(), filepath.Join(built, "bundle")
 		template := string(must(os.ReadFile(filepath.Join(bundle, "template.yaml"))))
-		contains(t, template, "-tagger\n      CodeUri: tagger.zip\n", "-sweeper\n      CodeUri: sweeper.zip\n")
+		contains(t, template, "-tagger\n      CodeUri: tagger.zip\n", "-worker\n      CodeUri: tagger.zip\n", "-sweeper\n      CodeUri: sweeper.zip\n")
 		equal(t, "the template builds", false, strings.Contains(template, "BuildMethod"))
 		if out, err := exec.Command(filepath.Join(tools, "python"), "-c", "from cfnlint.runner import main; main()", filepath.Join(bundle, "template.yaml")).CombinedOutput(); err != nil {
 			t.Errorf("cfn-lint: %v\n%s", err, out)

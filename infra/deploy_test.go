@@ -1,6 +1,7 @@
 package infra
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"os"
@@ -13,8 +14,18 @@ import (
 )
 
 type function struct {
-	Timeout     int `yaml:"Timeout"`
-	Memory      int `yaml:"MemorySize"`
+	Timeout int               `yaml:"Timeout"`
+	Memory  int               `yaml:"MemorySize"`
+	Role    string            `yaml:"Role"`
+	Logging map[string]string `yaml:"LoggingConfig"`
+	Events  map[string]struct {
+		Properties struct {
+			Queue   string            `yaml:"Queue"`
+			Batch   int               `yaml:"BatchSize"`
+			Window  int               `yaml:"MaximumBatchingWindowInSeconds"`
+			Scaling map[string]string `yaml:"ScalingConfig"`
+		} `yaml:"Properties"`
+	} `yaml:"Events"`
 	Environment struct {
 		Variables map[string]string `yaml:"Variables"`
 	} `yaml:"Environment"`
@@ -26,11 +37,39 @@ func functions(s *stack) map[string]function {
 	equal(s.t, "globals", nil, s.resolve(&s.Globals).Decode(&globals))
 	all := resources[function](s, "AWS::Serverless::Function")
 	for name, f := range all {
-		maps.Copy(f.Environment.Variables, globals["Function"].Environment.Variables)
-		f.Timeout = globals["Function"].Timeout
+		own := f.Environment.Variables
+		f.Environment.Variables = maps.Clone(globals["Function"].Environment.Variables)
+		maps.Copy(f.Environment.Variables, own)
+		f.Timeout = cmp.Or(f.Timeout, globals["Function"].Timeout)
 		all[name] = f
 	}
 	return all
+}
+
+func TestTheWorkerTakesOneSweepAtATimeWithTheTaggersRoleAndLog(t *testing.T) {
+	all := functions(deploy(t, hubTemplate, parameters{"SweepConcurrency": "7"}))
+	tagger, worker := all["TaggerFunction"], all["WorkerFunction"]
+	equal(t, "the role", tagger.Role, worker.Role)
+	equal(t, "the log", tagger.Logging, worker.Logging)
+	equal(t, "the tagger's queues", 1, len(tagger.Events))
+	equal(t, "where the tagger forwards to", "PartsQueue", tagger.Environment.Variables["CLUSTERTAG_PARTS_QUEUE_URL"])
+	sweeps := worker.Events["Sweeps"].Properties
+	equal(t, "the worker's queue", "PartsQueue.Arn", sweeps.Queue)
+	equal(t, "its batch", 1, sweeps.Batch)
+	equal(t, "its concurrency", "7", sweeps.Scaling["MaximumConcurrency"])
+}
+
+func TestEachQueueHidesAMessageForSixTimesItsFunctionsTimeout(t *testing.T) {
+	type queue struct {
+		Visibility int `yaml:"VisibilityTimeout"`
+	}
+	s := deploy(t, hubTemplate)
+	for name, f := range functions(s) {
+		for _, e := range f.Events {
+			q := resources[queue](s, "AWS::SQS::Queue")[strings.TrimSuffix(e.Properties.Queue, ".Arn")]
+			equal(t, "the queue of "+name, true, q.Visibility >= 6*f.Timeout+e.Properties.Window)
+		}
+	}
 }
 
 func TestInitCountsTheFunctionsVariablesAsTheTemplateSetsThem(t *testing.T) {

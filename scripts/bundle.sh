@@ -20,6 +20,7 @@ done
 # The bundle's template takes each function from its zip, and does not build it.
 sed -e '/^    Metadata:$/d' -e '/^      BuildMethod: makefile$/d' \
 	-e '/^  TaggerFunction:$/,/CodeUri:/s/CodeUri: \.$/CodeUri: tagger.zip/' \
+	-e '/^  WorkerFunction:$/,/CodeUri:/s/CodeUri: \.$/CodeUri: tagger.zip/' \
 	-e '/^  SweeperFunction:$/,/CodeUri:/s/CodeUri: \.$/CodeUri: sweeper.zip/' \
 	-e "s/Architectures: \[arm64\]/Architectures: [$architecture]/" \
 	template.yaml >"$bundle/template.yaml"

@@ -38,11 +38,13 @@ func (a *app) coverage(ctx context.Context, s sweepFlags) error {
 	if err != nil {
 		return err
 	}
+	a.showProgress("looking up prices and clusters")
 	from := coverage.Sources{Accounts: conn.tagger.Accounts, Prices: conn.priceBook(), Now: time.Now()}
 	if conn.aws != nil {
 		from.AccountNames, _ = org.Names(ctx, conn.homeSDK()) // most accounts may not list them, and then ids have to do
 	}
 	r := survey.Report(ctx, from)
+	a.hideProgress()
 	findings := report.Report{Findings: r.Findings}
 	switch a.output {
 	case "json":

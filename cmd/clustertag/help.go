@@ -15,7 +15,7 @@ const (
 	keySettings = "config clusters legacy-tag default-name cloud-labels master-cloud-labels node-cloud-labels bastion-cloud-labels " +
 		"resources external-managed-tags inherit inherit-from overwrite tag-groups tag-fleets group-tags propagate"
 	ruleSettings = keySettings + " volumes exclude-accounts"
-	accountFlags = "profile region endpoint-url role-name state deny"
+	accountFlags = "profile region endpoint-url role-name state state-limit deny"
 	writeFlags   = "dry-run state-out"
 )
 

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/clustertag/clustertag/cmd/clustertag/internal/journalfile"
@@ -41,15 +42,18 @@ type app struct {
 	undoing      bool
 	journal      *journalfile.File // nil if the run has none
 
-	stderrMu sync.Mutex // jobs give notices while they run
-	failed   bool       // an error was reported, so the exit code is 1
+	stderrMu sync.Mutex               // jobs give notices while they run
+	progress *progressbar.ProgressBar // nil while none is shown
+	failed   bool                     // an error was reported, so the exit code is 1
 	workLeft bool
 }
 
 func (a *app) run(ctx context.Context, args []string) int {
 	root := a.root()
 	root.SetArgs(args)
-	if err := root.ExecuteContext(ctx); err != nil {
+	err := root.ExecuteContext(ctx)
+	a.hideProgress()
+	if err != nil {
 		a.fail(err)
 	} else if ctx.Err() != nil {
 		a.fail(errors.New("interrupted"))
@@ -111,5 +115,9 @@ func (a *app) warn(message string) { a.notice("warning: " + message) }
 func (a *app) notice(message string) {
 	a.stderrMu.Lock()
 	defer a.stderrMu.Unlock()
+	if a.progress != nil {
+		_ = a.progress.Clear()
+		defer a.progress.RenderBlank() //nolint:errcheck // a line that cannot be drawn is no reason to stop
+	}
 	fmt.Fprintln(a.stderr, "clustertag: "+safe.Text(message))
 }

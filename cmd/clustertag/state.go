@@ -20,11 +20,17 @@ func (a *app) loadState(ctx context.Context, inputs []string) (*snapshot.Account
 	if slices.Contains(a.states, "-") && slices.Contains(inputs, "-") {
 		return nil, errors.New("standard input (-) can be the state or another input, but not both")
 	}
+	if a.stateLimit < 1 {
+		return nil, fmt.Errorf("--state-limit: want a number of at least 1, got %d", a.stateLimit)
+	}
 	if err := a.checkStateOut(inputs); err != nil {
 		return nil, fmt.Errorf("--state-out: %w", err)
 	}
 	debug.SetGCPercent(40) // a state stays in memory, and by default the heap would grow to twice its size
-	account, err := snapshot.LoadFrom(ctx, a.stdin, a.notice, a.states...)
+	account, err := snapshot.LoadAtMost(ctx, a.stateLimit, a.stdin, a.notice, a.states...)
+	if _, tooLarge := errors.AsType[*snapshot.TooLargeError](err); tooLarge {
+		return nil, fmt.Errorf("%w; if that is right, and the memory allows about 1 KB for each, raise --state-limit", err)
+	}
 	if err != nil {
 		return nil, err
 	}

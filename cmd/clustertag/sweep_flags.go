@@ -5,13 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/clustertag/clustertag/internal/org"
 	"github.com/clustertag/clustertag/pkg/event"
@@ -50,6 +47,7 @@ func (a *app) prepareSweep(ctx context.Context, s sweepFlags) (*connection, tagg
 	if len(s.regions) > 0 {
 		conn.region = cmp.Or(conn.region, s.regions[0])
 	}
+	a.showProgress("listing accounts")
 	accounts := s.accounts
 	if len(accounts) == 0 {
 		var home tagger.Place
@@ -62,61 +60,54 @@ func (a *app) prepareSweep(ctx context.Context, s sweepFlags) (*connection, tagg
 	if err != nil {
 		return nil, nil, err
 	}
+	places, err := conn.placesIn(ctx, accounts, func(string) []string { return s.regions })
+	if err == nil && s.allRegions {
+		enabled := a.enabledRegions(ctx, conn, accounts)
+		places, err = conn.placesIn(ctx, accounts, func(account string) []string { return enabled[account] })
+	}
 	batch := tagger.Batch{}
+	for _, at := range places {
+		batch.Add(at, event.Targets{Sweeps: []string{""}})
+	}
+	return conn, batch, err
+}
+
+// placesIn checks and returns the regions of each account. One that has none gets the default region.
+func (conn *connection) placesIn(ctx context.Context, accounts []string, regionsOf func(account string) []string) (places []tagger.Place, err error) {
 	for _, account := range accounts {
-		regions := s.regions
-		if s.allRegions {
-			regions = a.enabledRegions(ctx, conn, account)
-		}
+		regions := regionsOf(account)
 		if len(regions) == 0 {
 			regions = []string{""}
 		}
 		for _, region := range regions {
 			at, err := conn.place(ctx, account, region)
 			if err != nil {
-				return nil, nil, err
+				return nil, err
 			}
-			batch.Add(at, event.Targets{Sweeps: []string{""}})
+			places = append(places, at)
 		}
 	}
-	return conn, batch, nil
+	return places, nil
 }
 
-// enabledRegions returns nil for an account that cannot be opened. Its sweep of
-// the default region then reports why.
-func (a *app) enabledRegions(ctx context.Context, conn *connection, account string) []string {
-	if conn.aws == nil || slices.Contains(conn.tagger.Config.ExcludeAccounts, account) {
-		return nil
-	}
-	home, err := conn.aws.Open(ctx, account, conn.region)
-	if err != nil {
-		return nil
-	}
-	regions, err := home.Regions(ctx)
-	if err != nil {
-		a.fail(fmt.Errorf("covering only %s in the account %s: %w", conn.region, account, err))
-	}
-	return regions
-}
-
-// runSweep runs the batch, with a progress bar on a terminal.
+// runSweep runs the batch, and shows its progress on a terminal.
 func (a *app) runSweep(ctx context.Context, conn *connection, batch tagger.Batch, visit func(tagger.Step)) report.Report {
-	f, ok := a.stderr.(*os.File)
-	bar := progressbar.NewOptions(len(batch), progressbar.OptionSetVisibility(ok && term.IsTerminal(int(f.Fd()))),
-		progressbar.OptionSetWriter(a.stderr), progressbar.OptionShowCount(), progressbar.OptionSetPredictTime(false),
-		progressbar.OptionSetWidth(20), progressbar.OptionClearOnFinish())
-	examined, seen := 0, []string{}
-	defer func() { a.noticeIfNoClusterMatched(conn.tagger, slices.Compact(slices.Sorted(slices.Values(seen)))) }()
-	defer bar.Close()
-	return runBatch(ctx, conn, batch, func(s tagger.Step) {
+	var done, examined int
+	var seen []string
+	show := func() { a.showProgress(fmt.Sprintf("%d of %d regions done, %d examined", done, len(batch), examined)) }
+	show()
+	r := runBatch(ctx, conn, batch, func(s tagger.Step) {
 		visit(s)
 		seen = append(seen, s.Plan.Clusters...)
 		examined += s.Report.Summary.Examined
-		bar.Describe(fmt.Sprintf("%d examined; regions done:", examined))
 		if s.Last {
-			_ = bar.Add(1) // a bar that cannot be drawn is no reason to stop
+			done++
 		}
+		show()
 	})
+	a.hideProgress()
+	a.noticeIfNoClusterMatched(conn.tagger, slices.Compact(slices.Sorted(slices.Values(seen))))
+	return r
 }
 
 // noticeIfNoClusterMatched tells a mistyped cluster name from a cluster that lacks nothing.

@@ -1,4 +1,5 @@
-// The tagger function takes EventBridge events, alone or in SQS batches.
+// The tagger function takes EventBridge events, alone or in SQS batches. The worker,
+// which takes sweeps from a queue of their own, is the same program.
 package main
 
 import (

@@ -21,9 +21,23 @@
   metric: ApproximateAgeOfOldestMessage
   threshold: 2400
 
+- name: SweepQueueAgeAlarm
+  description: A sweep has waited over a day for clustertag. Raise SweepConcurrency, or sweep less often.
+  queue: PartsQueue
+  namespace: AWS/SQS
+  metric: ApproximateAgeOfOldestMessage
+  threshold: 86400
+
 - name: ErrorsAlarm
   description: The tagger crashed, timed out or could not start. Read its log.
   function: TaggerFunction
+  namespace: AWS/Lambda
+  metric: Errors
+  threshold: 0
+
+- name: WorkerErrorsAlarm
+  description: The worker that sweeps crashed, ran out of memory or could not start. Read the tagger's log.
+  function: WorkerFunction
   namespace: AWS/Lambda
   metric: Errors
   threshold: 0
@@ -41,4 +55,18 @@
   function: TaggerFunction
   namespace: clustertag
   metric: Denied
+  threshold: 0
+
+- name: WorkerDeniedAlarm
+  description: A sweep of clustertag lacks a permission. The WARN lines of the tagger's log name the action.
+  function: WorkerFunction
+  namespace: clustertag
+  metric: Denied
+  threshold: 0
+
+- name: TooLargeAlarm
+  description: A region is too large for clustertag's worker. A WARN line of the tagger's log names it. Sweep it with the command.
+  function: WorkerFunction
+  namespace: clustertag
+  metric: TooLarge
   threshold: 0

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/snapshot"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
@@ -150,6 +151,22 @@ func Clusters(clusters, count int) *Builder {
 		b.Nodes(fmt.Sprint("g", c), fmt.Sprint("c", c), first, end-first, "")
 	}
 	return &b
+}
+
+// EKSClusters is Clusters, in an account with CostCenter=0012. The nth is an EKS cluster with Team=team<n>, and its group is a managed node group.
+func EKSClusters(clusters, count int) *Builder {
+	b := Clusters(clusters, count)
+	b.AccountTags = EC2Tags(tags.Set{"CostCenter": "0012"})
+	for c := range clusters {
+		name := fmt.Sprint("c", c)
+		b.Clusters = append(b.Clusters, cloud.ExportedCluster{Name: name, Tags: tags.Set{"Team": fmt.Sprint("team", c)}})
+		b.Nodegroups = append(b.Nodegroups, cloud.ExportedNodegroup{Cluster: name, Name: "pool"})
+		g := &b.AutoScalingGroups[c]
+		for _, t := range EC2Tags(tags.Set{tags.EKSClusterKey: name, tags.EKSNodegroupKey: "pool"}) {
+			g.Tags = append(g.Tags, astypes.TagDescription{Key: t.Key, Value: t.Value})
+		}
+	}
+	return b
 }
 
 // Build returns the account, which takes over what was added.

@@ -22,12 +22,13 @@ import (
 	"github.com/aws/smithy-go"
 )
 
-// Server speaks enough of the EC2, Auto Scaling, SQS and STS protocols for a launch
-// by a group. Unlike moto it has EC2's errors and its size of response, and is
+// Server speaks enough of AWS's protocols for a launch by a group, and for a
+// sweep. Unlike moto it has EC2's errors and its size of response, and is
 // fast enough for 100,000 nodes. An assumed role's access key is its account.
 type Server struct {
 	Accounts     map[string]*Account
 	RoleLifetime time.Duration // by default an hour
+	Regions      []string      // that DescribeRegions lists; an account is the same in all of them
 
 	mu      sync.Mutex
 	assumed []string
@@ -50,13 +51,23 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	id, service := signed[1], signed[2]
-	if service == "sqs" {
-		s.serveQueue(w, r)
-		return
-	}
 	if s.Accounts[id] == nil {
 		id = AccountID
 	}
+	switch service {
+	case "sqs":
+		s.serveQueue(w, r)
+	case "eks":
+		serveEKS(w, r, s.Accounts[id])
+	case "organizations":
+		serveOrganizations(w, r, s.Accounts[id])
+	default:
+		s.serveQuery(w, r, id, service)
+	}
+}
+
+// serveQuery serves the services that take a form and answer with XML.
+func (s *Server) serveQuery(w http.ResponseWriter, r *http.Request, id, service string) {
 	out := bufio.NewWriterSize(w, 64<<10)
 	defer out.Flush()
 	w.Header().Set("Content-Type", "text/xml")
@@ -89,6 +100,15 @@ func (s *Server) answer(ctx context.Context, w *bufio.Writer, id, action string,
 		return nil
 	case "sts:AssumeRole":
 		return s.assume(w, *q.text("RoleArn"))
+	case "ec2:DescribeRegions":
+		fmt.Fprint(w, "<DescribeRegionsResponse><regionInfo>")
+		for _, region := range s.Regions {
+			fmt.Fprintf(w, "<item><regionName>%s</regionName></item>", region)
+		}
+		fmt.Fprint(w, "</regionInfo></DescribeRegionsResponse>")
+		return nil
+	case "ec2:DescribeFleets":
+		return respond(ctx, w, a, &ec2.DescribeFleetsInput{}, writeNone[ec2.DescribeFleetsOutput](action))
 	case "ec2:DescribeInstances":
 		in := &ec2.DescribeInstancesInput{InstanceIds: q.list("InstanceId"), Filters: q.filters(), MaxResults: q.number("MaxResults"), NextToken: q.text("NextToken")}
 		return respond(ctx, w, a, in, writeInstances)

@@ -100,6 +100,11 @@ hub:
     Default: 2
     MinValue: 2
     MaxValue: 1000
+  SweepConcurrency:
+    Type: Number
+    Default: 4
+    MinValue: 2
+    MaxValue: 1000
   SweepSchedule:
     Type: String
     Default: ""

@@ -3,6 +3,7 @@ package cloud
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -17,6 +18,7 @@ import (
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/organizations"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"golang.org/x/time/rate"
 
 	"github.com/clustertag/clustertag/internal/awsid"
 	"github.com/clustertag/clustertag/pkg/plan"
@@ -33,16 +35,17 @@ type Accounts struct {
 
 	mu          sync.Mutex
 	roles       map[string]*aws.CredentialsCache // by ARN
-	regions     map[[2]string]*Region
+	paces       map[[2]string]*rate.Limiter      // by account and region
 	accountTags *cachedAccountTags
 }
 
 // NewAccounts returns Accounts that assume roleName in other accounts. With an
 // empty name, other accounts are refused.
 func NewAccounts(base aws.Config, roleName string) *Accounts {
+	base.APIOptions = append(slices.Clip(base.APIOptions), nameTimeouts)
 	return &Accounts{
 		base: base, roleName: roleName, identity: make(chan struct{}, 1),
-		roles: map[string]*aws.CredentialsCache{}, regions: map[[2]string]*Region{},
+		roles: map[string]*aws.CredentialsCache{}, paces: map[[2]string]*rate.Limiter{},
 	}
 }
 
@@ -97,10 +100,21 @@ func (a *Accounts) Config(ctx context.Context, account, region string) (aws.Conf
 	return cfg, nil
 }
 
+// maxCached bounds each cache, so that a warm function does not grow with the accounts that it has seen.
+const maxCached = 256
+
+// makeRoom empties a cache that is full.
+func makeRoom[K comparable, V any](cache map[K]V) {
+	if len(cache) >= maxCached {
+		clear(cache)
+	}
+}
+
 func (a *Accounts) role(arn, region string) *aws.CredentialsCache {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.roles[arn] == nil {
+		makeRoom(a.roles)
 		provider := stscreds.NewAssumeRoleProvider(a.sts(region), arn, func(o *stscreds.AssumeRoleOptions) {
 			o.RoleSessionName, o.Duration = "clustertag", time.Hour // the limit when a role assumes a role
 		})
@@ -109,7 +123,8 @@ func (a *Accounts) role(arn, region string) *aws.CredentialsCache {
 	return a.roles[arn]
 }
 
-// Open returns a region of an account. The error is a *plan.Problem.
+// Open returns a region of an account. The error is a *plan.Problem. Once a call of the Region has
+// used up its retries without an answer, its later calls fail at once. Open it again to try anew.
 func (a *Accounts) Open(ctx context.Context, account, region string) (*Region, error) {
 	if !awsid.Account(account) || !awsid.Region(region) {
 		return nil, &plan.Problem{Code: plan.Failed, Message: "not an account and a region"}
@@ -123,15 +138,24 @@ func (a *Accounts) Open(ctx context.Context, account, region string) (*Region, e
 	if a.accountTags == nil { // with this account's own credentials, as member accounts may not read those tags
 		a.accountTags = newCachedAccountTags(organizations.NewFromConfig(a.base, func(o *organizations.Options) { o.Region = region }))
 	}
+	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), noteLostAnswers, giveUpAfterSilence())
+	r := NewRegion(
+		ec2.NewFromConfig(cfg, func(o *ec2.Options) { o.Retryer = retry.AddWithErrorCodes(o.Retryer, "ConcurrentTagAccess") }),
+		autoscaling.NewFromConfig(cfg), eks.NewFromConfig(cfg),
+	).With(Clients{Balancers: elbv2.NewFromConfig(cfg), ClassicBalancers: elb.NewFromConfig(cfg), Organizations: a.accountTags})
+	r.pace = a.paceOf(account, region)
+	return r, nil
+}
+
+// paceOf returns a region's pace, which lasts from one invocation to the next. The caller holds a.mu.
+func (a *Accounts) paceOf(account, region string) *rate.Limiter {
 	key := [2]string{account, region}
-	if a.regions[key] == nil {
-		cfg.APIOptions = append(slices.Clip(cfg.APIOptions), noteLostAnswers)
-		a.regions[key] = NewRegion(
-			ec2.NewFromConfig(cfg, func(o *ec2.Options) { o.Retryer = retry.AddWithErrorCodes(o.Retryer, "ConcurrentTagAccess") }),
-			autoscaling.NewFromConfig(cfg), eks.NewFromConfig(cfg),
-		).With(Clients{Balancers: elbv2.NewFromConfig(cfg), ClassicBalancers: elb.NewFromConfig(cfg), Organizations: a.accountTags}).Paced()
+	if a.paces[key] == nil {
+		// One that has its whole burst is as good as new.
+		maps.DeleteFunc(a.paces, func(_ [2]string, pace *rate.Limiter) bool { return pace.Tokens() >= writeBurst })
+		a.paces[key] = newPace()
 	}
-	return a.regions[key], nil
+	return a.paces[key]
 }
 
 // Regions returns the regions that are enabled in the Region's account.

@@ -63,6 +63,7 @@ func (c *cachedAccountTags) ListTagsForResource(ctx context.Context, in *organiz
 	if time.Since(page.readAt) > accountTagsTTL || page.err != nil && isTransient(page.err) {
 		page.readAt = time.Now()
 		page.out, page.err = c.client.ListTagsForResource(ctx, in, options...)
+		makeRoom(c.pages)
 		c.pages[key] = page
 	}
 	return page.out, page.err

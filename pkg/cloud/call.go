@@ -35,10 +35,13 @@ func (w *Writer) prepare(ctx context.Context, k *kind.Kind, writes []*Write, s t
 		miss = writer.Refused
 	}
 	return func() writer.Answer {
-		ctx, cancel := callContext(ctx)
+		callCtx, cancel := callContext(ctx)
 		defer cancel()
 		lost := new(bool)
-		err := call(context.WithValue(ctx, lostAnswerKey{}, lost), w.region, copies, s)
+		err := call(context.WithValue(callCtx, lostAnswerKey{}, lost), w.region, copies, s)
+		if isOutOfTime(err) && !hasEnded(ctx) {
+			err = errNoAnswer
+		}
 		done(err, err != nil && (*lost || !isRefusal(err)))
 		return answerOf(err, resourceIDs(copies), miss)
 	}, nil

@@ -2,7 +2,6 @@ package cloud
 
 import (
 	"context"
-	"unique"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -90,13 +89,9 @@ func ec2Tags(s tags.Set) (list []types.Tag) {
 func tagsOf(list []types.Tag) tags.Set {
 	set := make(tags.Set, len(list))
 	for _, t := range list {
-		set[intern(aws.ToString(t.Key))] = intern(aws.ToString(t.Value))
+		set[aws.ToString(t.Key)] = aws.ToString(t.Value)
 	}
 	return set
 }
-
-// intern returns one copy of a text that many resources repeat. A sweep keeps a region's
-// instances and volumes, and the garbage collector's work grows with the number of copies.
-func intern[Text ~string](text Text) string { return unique.Make(string(text)).Value() }
 
 func errorOf[Output any](_ Output, err error) error { return err }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
@@ -51,7 +52,7 @@ func classify(err error) plan.Code {
 
 // transientCodes may pass, though the SDK does not retry all of them.
 var transientCodes = []string{
-	"ConcurrentTagAccess", "ResourceContention", "InternalError", "InternalFailure", "ServiceUnavailable", "Unavailable",
+	"ConcurrentTagAccess", "ResourceContention", "InternalError", "InternalFailure", "ServiceUnavailable", "Unavailable", givenUpCode,
 	"RequestExpired", "ExpiredToken", "ExpiredTokenException", "AuthFailure", // the last is what EC2 says of an expired session
 }
 
@@ -81,6 +82,12 @@ func statusCode(err error) int {
 		return response.HTTPStatusCode()
 	}
 	return 0
+}
+
+// hasEnded does not wait for the context's timer, which can fire after a call has noticed the deadline.
+func hasEnded(ctx context.Context) bool {
+	deadline, ok := ctx.Deadline()
+	return ctx.Err() != nil || ok && !time.Now().Before(deadline)
 }
 
 func isOutOfTime(err error) bool { return errors.Is(err, context.DeadlineExceeded) }

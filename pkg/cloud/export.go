@@ -10,6 +10,7 @@ import (
 	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/internal/overlap"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
@@ -91,8 +92,9 @@ func (r *Region) exportClusters(ctx context.Context, e *Export) (gaps []string) 
 		e.noteUnread("eks:DescribeCluster", problem)
 		return []string{e.noteUnread("eks:ListClusters", problem)}
 	}
+	links := overlap.Map(names, func(name string) plan.Link { return r.EKSCluster(ctx, name) })
 	for _, name := range names {
-		link := r.EKSCluster(ctx, name)
+		link := links[name]
 		if link.Unread != nil && !link.Unread.Has(plan.NotFound) {
 			gaps = []string{e.noteUnread("eks:DescribeCluster", link.Unread)}
 		}
@@ -146,8 +148,9 @@ func (r *Region) exportOptional(ctx context.Context, e *Export) (gaps []string) 
 			e.LaunchTemplateVersions = append(e.LaunchTemplateVersions, version)
 		}
 	}
+	read := overlap.Map(nodegroups, func(id plan.NodegroupID) plan.Nodegroup { return r.Nodegroup(ctx, id) })
 	for _, id := range nodegroups {
-		if ng := r.Nodegroup(ctx, id); wasRead(ng.Unread) {
+		if ng := read[id]; wasRead(ng.Unread) {
 			e.Nodegroups = append(e.Nodegroups, ExportedNodegroup{id.Cluster, id.Name, ng.Tags})
 		}
 	}

@@ -80,11 +80,7 @@ func (r *Region) AllInstances(ctx context.Context, suffix string, visit func([]p
 	if suffix != "" {
 		filters = []types.Filter{{Name: aws.String(string(ByID)), Values: []string{"i-*" + suffix}}}
 	}
-	return r.describeInstances(ctx, filters, func(page *ec2.DescribeInstancesOutput) {
-		instances := instancesOf(page.Reservations)
-		page.Reservations = nil // frees megabytes before the page is processed
-		visit(instances)
-	})
+	return r.describeInstances(ctx, filters, func(page *ec2.DescribeInstancesOutput) { visit(instancesOf(page.Reservations)) })
 }
 
 func (r *Region) describeInstances(ctx context.Context, filters []types.Filter, visit func(*ec2.DescribeInstancesOutput)) *plan.Problem {
@@ -108,7 +104,7 @@ func instanceOf(in *types.Instance) plan.Instance {
 		Tags:         tagsOf(in.Tags),
 		Managed:      managed(in.Operator),
 		MetadataTags: in.MetadataOptions != nil && in.MetadataOptions.InstanceMetadataTags == types.InstanceMetadataTagsStateEnabled,
-		RootDevice:   intern(aws.ToString(in.RootDeviceName)),
+		RootDevice:   aws.ToString(in.RootDeviceName),
 		EphemeralOS:  in.RootDeviceType == types.DeviceTypeInstanceStore,
 		ClientToken:  aws.ToString(in.ClientToken),
 		Launched:     aws.ToTime(in.LaunchTime).Unix(),
@@ -121,12 +117,12 @@ func instanceOf(in *types.Instance) plan.Instance {
 		i.Billing.Zone, i.Billing.Tenancy = aws.ToString(in.Placement.AvailabilityZone), string(in.Placement.Tenancy)
 	}
 	if in.State != nil {
-		i.State = intern(in.State.Name)
+		i.State = string(in.State.Name)
 	}
 	for _, m := range in.BlockDeviceMappings {
 		if m.Ebs != nil && aws.ToString(m.Ebs.VolumeId) != "" {
 			i.Mappings = append(i.Mappings, plan.Mapping{
-				Device: intern(aws.ToString(m.DeviceName)), Volume: *m.Ebs.VolumeId, DeleteOnTermination: aws.ToBool(m.Ebs.DeleteOnTermination),
+				Device: aws.ToString(m.DeviceName), Volume: *m.Ebs.VolumeId, DeleteOnTermination: aws.ToBool(m.Ebs.DeleteOnTermination),
 			})
 		}
 	}

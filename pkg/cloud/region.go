@@ -66,11 +66,15 @@ func (r *Region) With(more Clients) *Region {
 	return r
 }
 
-// Paced limits the Region's writes to 30% of EC2's bucket for CreateTags
-// (100 at once, 10 a second), and returns it. Reads need no pacing: they go
-// one at a time, each for hundreds of resources.
+// The pace of writes is 30% of EC2's bucket for CreateTags, which takes 100 at once and 10 a second.
+const writeBurst, writesPerSecond = 30, 3
+
+func newPace() *rate.Limiter { return rate.NewLimiter(writesPerSecond, writeBurst) }
+
+// Paced limits the Region's writes to 30% of what EC2 allows, and returns it. Reads need no
+// pacing: there are few at a time, and each is for hundreds of resources.
 func (r *Region) Paced() *Region {
-	r.pace = rate.NewLimiter(3, 30)
+	r.pace = newPace()
 	return r
 }
 

@@ -56,7 +56,7 @@ func addVolumes(volumes map[string]plan.Volume) func(*ec2.DescribeVolumesOutput)
 	return func(page *ec2.DescribeVolumesOutput) {
 		for _, in := range page.Volumes {
 			v := plan.Volume{Tags: tagsOf(in.Tags), Managed: managed(in.Operator), SizeGiB: aws.ToInt32(in.Size), Billing: plan.Billing{
-				Class: intern(in.VolumeType), Zone: intern(aws.ToString(in.AvailabilityZone)),
+				Class: string(in.VolumeType), Zone: aws.ToString(in.AvailabilityZone),
 				Created: seconds(in.CreateTime), IOPS: aws.ToInt32(in.Iops), Throughput: aws.ToInt32(in.Throughput),
 			}}
 			for _, a := range in.Attachments {

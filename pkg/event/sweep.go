@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 )
 
 const (
@@ -18,14 +19,30 @@ type sweepDetail struct {
 // Sweep returns the event that asks for a sweep of one account and region: of
 // the instances whose id ends in suffix, which may be empty.
 func Sweep(account, region, suffix string) string {
+	return sweepMessage(account, region, time.Time{}, sweepDetail{suffix})
+}
+
+// SweepAfterLaunch is Sweep of a whole region, for a launch whose event named no instances. The
+// event gets the launch's time, so that it is retried while those instances may not be ready.
+// With the zero time, it equals Sweep.
+func SweepAfterLaunch(account, region string, launched time.Time) string {
+	return sweepMessage(account, region, launched, sweepDetail{})
+}
+
+func sweepMessage(account, region string, at time.Time, detail sweepDetail) string {
+	var timeText string
+	if !at.IsZero() {
+		timeText = at.UTC().Format(time.RFC3339)
+	}
 	// Marshal cannot fail on strings.
 	data, _ := json.Marshal(struct {
 		Source     string      `json:"source"`
 		DetailType string      `json:"detail-type"`
 		Account    string      `json:"account"`
 		Region     string      `json:"region"`
+		Time       string      `json:"time,omitempty"`
 		Detail     sweepDetail `json:"detail"`
-	}{sweepSource, sweepType, account, region, sweepDetail{suffix}})
+	}{sweepSource, sweepType, account, region, timeText, detail})
 	return string(data)
 }
 

@@ -3,6 +3,7 @@ package handler
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
 // retry is a message to deliver again, and the delay before that.
@@ -28,36 +30,42 @@ func backoff(receives int) time.Duration {
 // unreadableRetryDelay is short, so that an unreadable message soon becomes a dead letter.
 const unreadableRetryDelay = 5 * time.Second
 
+// delivery is a message with the event that it holds.
+type delivery struct {
+	message events.SQSMessage
+	event   event.Event
+}
+
+func (d delivery) retry() retry {
+	receives, _ := strconv.Atoi(d.message.Attributes["ApproximateReceiveCount"]) // without one, the delay is the shortest
+	return retry{d.message, backoff(receives)}
+}
+
 func (h *Handler) handleBatch(ctx context.Context, messages []events.SQSMessage) events.SQSEventResponse {
 	log := newLogger(ctx, h.Output)
-	var retries []retry
-	var list []event.Event
-	var readable []events.SQSMessage
-	for _, m := range messages {
-		e, err := h.decode([]byte(m.Body))
-		if err != nil {
-			log.ErrorContext(ctx, "unreadable message", "messageId", m.MessageId, "error", err.Error())
-			retries = append(retries, retry{m, unreadableRetryDelay})
-			continue
-		}
-		// If the event has no time, or a later one than its message, use the message's.
-		if ms, err := strconv.ParseInt(m.Attributes["SentTimestamp"], 10, 64); err == nil && (e.Time.IsZero() || e.Time.After(time.UnixMilli(ms))) {
-			e.Time = time.UnixMilli(ms)
-		}
-		list, readable = append(list, e), append(readable, m)
+	deliveries, retries := h.decodeMessages(ctx, log, messages)
+	deliveries, unsent := h.forwardSweeps(ctx, log, deliveries)
+	for _, d := range unsent {
+		retries = append(retries, d.retry())
 	}
 
-	outcomes := h.run(ctx, log, list, func(report.Report) {})
-	for i, e := range list {
-		if e.Skipped == "" && outcomes[placeOf(e)].TimedOut && h.splitSweep(ctx, log, e) {
-			continue
-		}
-		if !needsRetry(outcomes, e) {
-			continue
-		}
-		receives, _ := strconv.Atoi(readable[i].Attributes["ApproximateReceiveCount"])
-		retries = append(retries, retry{readable[i], backoff(receives)})
+	list := make([]event.Event, len(deliveries))
+	for i, d := range deliveries {
+		list[i] = d.event
 	}
+	m := newMetrics()
+	outcomes := h.run(ctx, log, m, list, func(report.Report) {})
+	tooLarge := isTooLarge(outcomes)
+	for _, d := range deliveries {
+		if tooLarge && listsRegion(d.event) {
+			m.TooLarge = 1
+			log.WarnContext(ctx, `the region is too large for the function: its sweep ran out of time before it wrote anything, `+
+				`and is not tried again; run "clustertag sweep" there`, "account", d.event.Account, "region", d.event.Region)
+		} else if needsRetry(outcomes, d.event) {
+			retries = append(retries, d.retry())
+		}
+	}
+	m.write(h.Output)
 
 	h.postpone(ctx, log, retries)
 	response := events.SQSEventResponse{BatchItemFailures: []events.SQSBatchItemFailure{}}
@@ -67,22 +75,26 @@ func (h *Handler) handleBatch(ctx context.Context, messages []events.SQSMessage)
 	return response
 }
 
-// splitSweep sends a sweep of a whole region, or for a changed cluster, to the parts queue, as sixteen sweeps by
-// the last digit of the instance id. Another try would start at the first page
-// again, and might never reach the last. A part is never split, so no message
-// returns to its own queue.
-func (h *Handler) splitSweep(ctx context.Context, log *slog.Logger, e event.Event) bool {
-	if h.PartsURL == "" || !slices.Contains(e.Targets.Sweeps, "") && len(e.Targets.Clusters) == 0 {
-		return false
+func (h *Handler) decodeMessages(ctx context.Context, log *slog.Logger, messages []events.SQSMessage) (readable []delivery, unreadable []retry) {
+	for _, m := range messages {
+		e, err := h.decode([]byte(m.Body))
+		if err != nil {
+			log.ErrorContext(ctx, "unreadable message", "messageId", m.MessageId, "error", err.Error())
+			unreadable = append(unreadable, retry{m, unreadableRetryDelay})
+			continue
+		}
+		// If an event of AWS has no time, or a later one than its message, use the message's.
+		ms, err := strconv.ParseInt(m.Attributes["SentTimestamp"], 10, 64)
+		if sent := time.UnixMilli(ms); err == nil && !e.IsSweep() && (e.Time.IsZero() || e.Time.After(sent)) {
+			e.Time = sent
+		}
+		readable = append(readable, delivery{m, e})
 	}
-	var parts []string
-	for _, digit := range "0123456789abcdef" {
-		parts = append(parts, event.Sweep(e.Account, e.Region, string(digit)))
-	}
-	if err := send(ctx, h.Queue, h.PartsURL, parts, 0); err != nil {
-		log.WarnContext(ctx, "cannot split a sweep that ran out of time", "account", e.Account, "region", e.Region, "error", err.Error())
-		return false
-	}
-	log.InfoContext(ctx, "split a sweep that ran out of time", "account", e.Account, "region", e.Region, "parts", len(parts))
-	return true
+	return readable, unreadable
+}
+
+// isTooLarge reports whether the invocation had only one region, and its whole time was too short for that region's sweep.
+func isTooLarge(outcomes map[tagger.Place]*tagger.Outcome) bool {
+	all := slices.Collect(maps.Values(outcomes))
+	return len(all) == 1 && all[0].TooLarge
 }

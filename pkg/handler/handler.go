@@ -24,11 +24,11 @@ import (
 // is retried. AWS advises about five minutes.
 const notFoundRetryWindow = 15 * time.Minute
 
-// Handler is the tagger function.
+// Handler is the tagger function, and also the worker that takes sweeps from their own queue.
 type Handler struct {
 	Tagger   *tagger.Tagger
 	Queue    queueAPI
-	PartsURL string    // the queue for the parts of a sweep that ran out of time; may be empty
+	PartsURL string    // the sweeps' queue, which a batch's sweeps are forwarded to; if empty, they are done here
 	Output   io.Writer // for log lines and metrics
 }
 
@@ -54,8 +54,9 @@ func (h *Handler) handleSingleEvent(ctx context.Context, payload []byte) ([]byte
 		log.ErrorContext(ctx, "unreadable event", "error", err.Error())
 		return nil, fmt.Errorf("unreadable event: %w", err)
 	}
-	r := report.New(h.Tagger.Writes())
-	outcomes := h.run(ctx, log, []event.Event{e}, r.Merge)
+	r, m := report.New(h.Tagger.Writes()), newMetrics()
+	outcomes := h.run(ctx, log, m, []event.Event{e}, r.Merge)
+	m.write(h.Output)
 	if needsRetry(outcomes, e) {
 		return nil, fmt.Errorf("%s in %s, %s is not finished; the log says why", e.Name, e.Account, e.Region)
 	}
@@ -81,8 +82,7 @@ func placeOf(e event.Event) tagger.Place { return tagger.Place{Account: e.Accoun
 
 // run does the events as one batch. Each write is logged with its call, and the rest of
 // a step as soon as that is done.
-func (h *Handler) run(ctx context.Context, log *slog.Logger, list []event.Event, collect func(report.Report)) map[tagger.Place]*tagger.Outcome {
-	m := newMetrics()
+func (h *Handler) run(ctx context.Context, log *slog.Logger, m *metrics, list []event.Event, collect func(report.Report)) map[tagger.Place]*tagger.Outcome {
 	for _, e := range list {
 		if e.Skipped != "" {
 			log.InfoContext(ctx, "skipped", "event", e.Name, "reason", e.Skipped)
@@ -100,7 +100,7 @@ func (h *Handler) run(ctx context.Context, log *slog.Logger, list []event.Event,
 	}
 	logging := *h.Tagger
 	logging.Journal = log.Handler()
-	outcomes := logging.RunEvents(work, list, func(s tagger.Step) {
+	return logging.RunEvents(work, list, func(s tagger.Step) {
 		unlogged := s.Report
 		if unlogged.Applied {
 			unlogged.Changes = nil
@@ -109,8 +109,6 @@ func (h *Handler) run(ctx context.Context, log *slog.Logger, list []event.Event,
 		m.count(s)
 		collect(s.Report)
 	})
-	m.write(h.Output)
-	return outcomes
 }
 
 func needsRetry(outcomes map[tagger.Place]*tagger.Outcome, e event.Event) bool {
@@ -121,9 +119,9 @@ func needsRetry(outcomes map[tagger.Place]*tagger.Outcome, e event.Event) bool {
 	case tagger.Failed:
 		return true
 	case tagger.Waiting:
-		// A scheduled sweep is not retried for this, because a node that is launching has its own event.
+		// A scheduled sweep has no time, and so is not retried for this: a node that is launching has its own event.
 		age := time.Since(e.Time)
-		return !e.IsSweep() && age < notFoundRetryWindow && age > -notFoundRetryWindow
+		return age < notFoundRetryWindow && age > -notFoundRetryWindow
 	}
 	return false
 }

@@ -33,13 +33,14 @@ type recorder struct {
 	visibility map[string]int32 // by receipt handle
 	sent       []string
 	refuseSend bool
+	sendErr    error
 	latency    time.Duration // of a send
 }
 
 func (q *recorder) ChangeMessageVisibilityBatch(_ context.Context, in *sqs.ChangeMessageVisibilityBatchInput, _ ...func(*sqs.Options)) (*sqs.ChangeMessageVisibilityBatchOutput, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if len(in.Entries) > 10 || *in.QueueUrl != "https://sqs.us-east-1.amazonaws.com/111122223333/events" {
+	if len(in.Entries) > 10 || *in.QueueUrl != "https://sqs.us-east-1.amazonaws.com/111122223333/events" && *in.QueueUrl != partsURL {
 		return nil, errors.New("bad request")
 	}
 	if q.visibility == nil {
@@ -55,6 +56,9 @@ func (q *recorder) SendMessageBatch(_ context.Context, in *sqs.SendMessageBatchI
 	time.Sleep(q.latency)
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	if q.sendErr != nil {
+		return nil, q.sendErr
+	}
 	if q.refuseSend || len(in.Entries) > 10 {
 		return &sqs.SendMessageBatchOutput{Failed: []types.BatchResultErrorEntry{{Code: aws.String("InternalError")}}}, nil
 	}
@@ -222,32 +226,6 @@ func TestSlowAccountsDoNotUseUpTheBatchsTime(t *testing.T) {
 		equal(t, "the deadline", nil, ctx.Err())
 		equal(t, "tagged in the last account", 2, tagged(f.account))
 		equal(t, "postponed", 20, len(f.queue.visibility))
-	})
-}
-
-func TestARegionTooLargeForOneInvocationStillFinishes(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		f := newFixture(8000)
-		f.PartsURL = "parts"
-		f.account.Before = func(context.Context, awstest.Call) error { time.Sleep(4 * time.Second); return nil }
-		invoke := func(body string) []string {
-			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-			defer cancel()
-			return failures(ctx, t, f.Handler, awstest.Batch(body))
-		}
-		whole := event.Sweep(awstest.AccountID, awstest.Region, "")
-		f.queue.refuseSend = true
-		equal(t, "failures if it cannot be split", []string{"0"}, invoke(whole))
-		f.queue.refuseSend = false
-		equal(t, "failures", nil, invoke(whole))
-		if n := tagged(f.account); n > 8000 {
-			t.Fatalf("%d are tagged already, so the region is not too large", n)
-		}
-		for _, part := range f.queue.sent {
-			equal(t, "failures of a part", nil, invoke(part))
-		}
-		equal(t, "parts", 16, len(f.queue.sent))
-		equal(t, "tagged", 16000, tagged(f.account))
 	})
 }
 

@@ -75,9 +75,9 @@ func TestADenialNeverBecomesADeadLetter(t *testing.T) {
 		launches = append(launches, awstest.Now().RunInstances(awstest.InstanceIDs(10*cluster, 10)...))
 	}
 	for name, bodies := range map[string][]string{
-		"one message":               {awstest.Now().RunInstances(awstest.InstanceIDs(0, 400)...)},
-		"one for each cluster":      launches,
-		"a sweep that is not split": {event.Sweep(awstest.AccountID, awstest.Region, "")},
+		"one message":          {awstest.Now().RunInstances(awstest.InstanceIDs(0, 400)...)},
+		"one for each cluster": launches,
+		"a sweep":              {event.Sweep(awstest.AccountID, awstest.Region, "")},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			f, a := newFixture(0), awstest.Clusters(40, 400).Build()

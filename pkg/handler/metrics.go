@@ -24,6 +24,7 @@ type metrics struct {
 	} `json:"_aws"`
 	FunctionName            string
 	Written, Denied, Failed int
+	TooLarge                int       `json:",omitempty"`
 	LaunchToTag             []float64 `json:",omitempty"`
 
 	oldestEvent map[tagger.Place]time.Time
@@ -31,6 +32,7 @@ type metrics struct {
 
 const (
 	counters = `{"Name":"Written","Unit":"Count"},{"Name":"Denied","Unit":"Count"},{"Name":"Failed","Unit":"Count"}`
+	tooLarge = `,{"Name":"TooLarge","Unit":"Count"}`
 	latency  = `,{"Name":"LaunchToTag","Unit":"Seconds"}`
 )
 
@@ -74,6 +76,9 @@ func (m *metrics) count(s tagger.Step) {
 
 func (m *metrics) write(w io.Writer) {
 	list := counters
+	if m.TooLarge > 0 {
+		list += tooLarge
+	}
 	if n := len(m.LaunchToTag); n > 0 {
 		list += latency
 		// The format takes 100 values. Evenly spaced ones keep the percentiles.

@@ -28,17 +28,22 @@ type queueURLAPI interface {
 
 const entriesPerCall = 10
 
+// queueContext limits the time that the tagger spends on calls to SQS.
+func queueContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	budget := 5 * time.Second
+	if deadline, ok := ctx.Deadline(); ok {
+		budget = min(budget, time.Until(deadline)/2)
+	}
+	return context.WithTimeout(ctx, budget)
+}
+
 // postpone sets when each message is delivered again. If that fails, the message is
 // delivered after the queue's own visibility timeout, which is later.
 func (h *Handler) postpone(ctx context.Context, log *slog.Logger, retries []retry) {
 	if len(retries) == 0 {
 		return
 	}
-	budget := 5 * time.Second
-	if deadline, ok := ctx.Deadline(); ok {
-		budget = min(budget, time.Until(deadline)/2)
-	}
-	ctx, cancel := context.WithTimeout(ctx, budget)
+	ctx, cancel := queueContext(ctx)
 	defer cancel()
 	url, err := h.queueURL(ctx, retries[0].EventSourceARN) // a batch comes from one queue
 	var refused []types.BatchResultErrorEntry
@@ -78,14 +83,18 @@ func (h *Handler) queueURL(ctx context.Context, queueARN string) (string, error)
 	return fmt.Sprintf("https://sqs.%s.%s/%s/%s", a.Region, domain, a.AccountID, a.Resource), err
 }
 
-// callsPerSender is how many calls of send one goroutine makes: ten seconds' worth at 100 ms.
-const callsPerSender = 100
+const maxSenders = 32
 
-// send queues every body that it can. The messages of each call are delayed by
-// stagger more than those before, starting over at SQS's limit of 15 minutes.
-func send(ctx context.Context, queue queueAPI, url string, bodies []string, stagger time.Duration) error {
+type sendOptions struct {
+	senders int // how many calls are made at once
+	// The messages of each call are delayed by stagger more than those before, starting over at SQS's limit of 15 minutes.
+	stagger time.Duration
+}
+
+// send queues every body that it can.
+func send(ctx context.Context, queue queueAPI, url string, bodies []string, options sendOptions) error {
 	var senders errgroup.Group
-	senders.SetLimit(min(1+len(bodies)/entriesPerCall/callsPerSender, 32))
+	senders.SetLimit(options.senders)
 	var delay time.Duration
 	for chunk := range slices.Chunk(bodies, entriesPerCall) {
 		in := &sqs.SendMessageBatchInput{QueueUrl: &url}
@@ -94,7 +103,7 @@ func send(ctx context.Context, queue queueAPI, url string, bodies []string, stag
 				Id: aws.String(strconv.Itoa(i)), MessageBody: &body, DelaySeconds: int32(delay.Seconds()),
 			})
 		}
-		delay = (delay + stagger) % (15 * time.Minute)
+		delay = (delay + options.stagger) % (15 * time.Minute)
 		senders.Go(func() error {
 			out, err := queue.SendMessageBatch(ctx, in)
 			if err != nil {

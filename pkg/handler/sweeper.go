@@ -11,7 +11,7 @@ import (
 )
 
 // Sweeper is the scheduled function. It queues a sweep for each account and
-// region, which the tagger then does like any other event.
+// region. The tagger forwards those to the sweeps' queue.
 type Sweeper struct {
 	Accounts func(context.Context) ([]string, error)
 	Exclude  []string
@@ -20,6 +20,9 @@ type Sweeper struct {
 	QueueURL string
 	Output   io.Writer
 }
+
+// sweepsPerSender is how many sweeps one goroutine queues: ten seconds' worth at 100 ms a call.
+const sweepsPerSender = 1000
 
 // Invoke queues the sweeps. The payload is not read.
 func (s *Sweeper) Invoke(ctx context.Context, _ []byte) ([]byte, error) {
@@ -35,8 +38,9 @@ func (s *Sweeper) Invoke(ctx context.Context, _ []byte) ([]byte, error) {
 			}
 		}
 	}
-	// Staggered, so that sweeps do not delay the events of new nodes.
-	if err := send(ctx, s.Queue, s.QueueURL, sweeps, 10*time.Second); err != nil {
+	// Staggered, so that thousands of messages do not queue up before the events of new nodes.
+	options := sendOptions{senders: min(1+len(sweeps)/sweepsPerSender, maxSenders), stagger: 10 * time.Second}
+	if err := send(ctx, s.Queue, s.QueueURL, sweeps, options); err != nil {
 		return nil, fmt.Errorf("cannot queue every sweep: %w", err)
 	}
 	newLogger(ctx, s.Output).InfoContext(ctx, "queued sweeps", "count", len(sweeps))

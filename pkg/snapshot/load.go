@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"reflect"
 	"strconv"
 	"strings"
@@ -18,12 +19,6 @@ import (
 
 	"github.com/clustertag/clustertag/internal/files"
 	"github.com/clustertag/clustertag/pkg/cloud"
-)
-
-const (
-	maxFileSize     = 1 << 30
-	maxValueSize    = 64 << 20
-	maxBlankEntries = 10_000 // "{}," takes 3 bytes in a file, and hundreds in memory
 )
 
 // IsField reports whether a JSON object with this top-level field is a state file.
@@ -39,11 +34,17 @@ func Load(paths ...string) (*Account, error) {
 
 // LoadFrom is Load, and reads the path "-" from stdin. notice gets each file in a folder that is passed over.
 func LoadFrom(ctx context.Context, stdin io.Reader, notice func(string), paths ...string) (*Account, error) {
+	return LoadAtMost(ctx, math.MaxInt, stdin, notice, paths...)
+}
+
+// LoadAtMost is LoadFrom, but returns a *TooLargeError as soon as it has read more than limit resources.
+func LoadAtMost(ctx context.Context, limit int, stdin io.Reader, notice func(string), paths ...string) (*Account, error) {
+	counted := &budget{limit: limit}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	a, loaded := newAccount(), false
 	files.Walker{Stdin: stdin, Fail: stop, Notice: notice, HiddenFolders: true}.Walk(ctx, paths, []string{".json", ".json.gz"}, func(f files.File) error {
-		d := decoder{Account: a, sections: a.all(), Stream: files.NewStream(f, maxValueSize)}
+		d := decoder{Account: a, sections: a.all(), budget: counted, Stream: files.NewStream(f, maxValueSize)}
 		d.Columns = true
 		err := d.Each(files.FirstNonSpace, d.object)
 		if errors.Is(err, errNotState) && f.InFolder && !d.hasSection {
@@ -69,6 +70,7 @@ type decoder struct {
 	*Account
 	*files.Stream
 	sections   []section
+	budget     *budget
 	hasSection bool
 	fault      error // the cause, if beforeValue stopped the decoding
 	lastEntry  any   // points to the list entry that was started last
@@ -126,6 +128,11 @@ func checkVersion(version jsontext.Value) error {
 func (d *decoder) section(name string, e *cloud.Export) error {
 	var into any
 	var cluster cloud.ExportedCluster
+	if name == "nodegroup" || name == "cluster" {
+		if err := d.budget.addResource(); err != nil {
+			return err
+		}
+	}
 	switch name {
 	case "nodegroup":
 		d.state.Nodegroups = append(d.state.Nodegroups, cloud.ExportedNodegroup{})
@@ -148,17 +155,23 @@ func (d *decoder) section(name string, e *cloud.Export) error {
 // beforeValue sees each value of a section. It leaves most to the JSON library, by returning ErrUnsupported.
 func (d *decoder) beforeValue(_ *jsontext.Decoder, into any) error {
 	d.EndRecord()
-	if parent, index := d.StackIndex(d.StackDepth()); parent == '[' {
+	parent, index := d.StackIndex(d.StackDepth())
+	if parent == '[' {
 		if index > 0 && reflect.ValueOf(d.lastEntry).Elem().IsZero() {
 			d.blanks++
 		}
 		d.lastEntry = into
 	}
+	_, isText := into.(*string) // such as a key or value among a cluster's tags
 	switch {
 	case d.blanks > maxBlankEntries:
 		d.fault = fmt.Errorf("the file has more than the limit of %d empty entries", maxBlankEntries)
 	case d.Offset() > maxFileSize:
 		d.fault = fmt.Errorf("the file is larger than the limit of %d GB", maxFileSize>>30)
+	case parent == '[':
+		d.fault = d.budget.addEntry(into, d.StackDepth())
+	case isText:
+		d.fault = d.budget.addDetail()
 	}
 	if d.fault != nil {
 		return d.fault

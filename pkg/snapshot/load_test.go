@@ -3,6 +3,8 @@ package snapshot
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -157,6 +159,40 @@ func TestAnEndlessBadStateIsRefusedAtItsFirstFault(t *testing.T) {
 		file := &endless{start: c.start, repeated: c.repeated}
 		if _, err := LoadFrom(t.Context(), file, nil, "-"); err == nil || !strings.Contains(err.Error(), c.want) || file.read > 200_000 {
 			t.Errorf("%s%q...: got %v after %d bytes, want %q", c.start, c.repeated, err, file.read, c.want)
+		}
+	}
+}
+
+func TestEveryKindOfEntryCountsTowardsTheLimit(t *testing.T) {
+	for _, c := range []struct{ start, entry, end string }{
+		{`{"Volumes":[`, `{"VolumeId":"v%d"}`, `]}`},
+		{`{"Reservations":[`, `{"Instances":[{"InstanceId":"i%d","Tags":[{"Key":"k"}]}]}`, `]}`},
+		{`{"LaunchTemplateVersions":[`, `{"LaunchTemplateId":"lt%d"}`, `]}`},
+		{`{"PriceList":[`, `"%d"`, `]}`},
+		{``, `{"nodegroup":{"clusterName":"c%d"}}`, ``},
+	} {
+		var entries []string
+		for n := range 100 {
+			entries = append(entries, fmt.Sprintf(c.entry, n))
+		}
+		file := c.start + strings.Join(entries, map[bool]string{true: "\n", false: ","}[c.start == ""]) + c.end
+		for limit, want := range map[int]bool{99: true, 100: false} {
+			_, err := LoadAtMost(t.Context(), limit, strings.NewReader(file), nil, "-")
+			if _, tooLarge := errors.AsType[*TooLargeError](err); tooLarge != want || !want && err != nil {
+				t.Errorf("100 of %s under a limit of %d: got %v", c.entry, limit, err)
+			}
+		}
+	}
+}
+
+func TestDetailsAreLimitedToo(t *testing.T) {
+	for limit, want := range map[int]int{1: minDetails, 1_000_000: 5_000_004} {
+		b, taken := budget{limit: limit}, 0
+		for b.addEntry(nil, 4) == nil {
+			taken++
+		}
+		if taken != want {
+			t.Errorf("a limit of %d takes %d details, want %d", limit, taken, want)
 		}
 	}
 }

@@ -11,31 +11,34 @@ import (
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
-// apply writes what the decisions call for, and reports the changes. A decision that is made again
-// is replaced, and what is refused is added to its problems. It returns how each decision's calls ended.
-func (j *job) apply(ctx context.Context, selected selection, inv *plan.Inventory, decisions []plan.Decision, r *report.Report) (calls []status) {
-	var changes []*pendingChange
-	indexOf, ranks, own := map[*pendingChange]int{}, j.ranks(selected), ownTags(inv)
+// changesOf returns a change for each decision that calls for one.
+func (j *job) changesOf(selected selection, inv *plan.Inventory, decisions []plan.Decision) (changes []*pendingChange) {
+	ranks, own := j.ranks(selected), ownTags(inv)
 	for i, d := range decisions {
 		if !d.Changes() {
 			continue
 		}
-		p, readAt := &pendingChange{}, selected.readAt
+		p, readAt := &pendingChange{decision: &decisions[i]}, selected.readAt
 		if kind.Named(d.Type).Parent {
 			readAt = j.started // it may have been read for an earlier step
 		}
 		p.decide(j.changeOf(d), readAt)
 		p.Rank, p.Own = ranks[instanceOf(&d)], own(target{d.Type, d.Resource})
 		changes = append(changes, p)
-		indexOf[p] = i
 	}
+	return changes
+}
+
+// apply writes the changes, and reports them. A decision that is made again is replaced, and what is
+// refused is added to its problems. known has the instances as an event named them.
+func (j *job) apply(ctx context.Context, changes []*pendingChange, known []plan.Instance, r *report.Report) (finished []finishedDecision) {
 	j.write(ctx, j.writer, changes, func(ctx context.Context, next []*pendingChange) {
 		stale := make([]*plan.Decision, len(next))
 		for i, p := range next {
-			stale[i] = &decisions[indexOf[p]]
+			stale[i] = p.decision
 		}
 		readAt := time.Now()
-		for i, fresh := range j.reader.decideAgain(ctx, stale, selected.instances) {
+		for i, fresh := range j.reader.decideAgain(ctx, stale, known) {
 			if fresh.unread != nil {
 				next[i].cancel(fresh.unread, readAt)
 			} else {
@@ -44,13 +47,11 @@ func (j *job) apply(ctx context.Context, selected selection, inv *plan.Inventory
 			}
 		}
 	})
-	calls = make([]status, len(decisions))
 	for _, p := range changes {
-		i := indexOf[p]
-		decisions[i].Problems = append(decisions[i].Problems, p.report(r)...)
-		calls[i] = status{refusedCall: p.RefusedCalls > 0, otherCall: p.Calls > p.RefusedCalls}
+		p.decision.Problems = append(p.decision.Problems, p.report(r)...)
+		finished = append(finished, finishedDecision{p.decision, status{refusedCall: p.RefusedCalls > 0, otherCall: p.Calls > p.RefusedCalls}})
 	}
-	return calls
+	return finished
 }
 
 // ownTags returns a function that looks up the tags that a resource of the inventory has.

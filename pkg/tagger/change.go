@@ -18,8 +18,9 @@ import (
 // pendingChange follows one resource from its decision, through its calls, into the report.
 type pendingChange struct {
 	cloud.Write
-	decided report.Change // by the latest read
-	unread  *plan.Problem // set if it could not be read again
+	decision *plan.Decision // nil in an undo
+	decided  report.Change  // by the latest read
+	unread   *plan.Problem  // set if it could not be read again
 
 	mu          sync.Mutex
 	written     report.Change // each key as it was decided at the time of its call

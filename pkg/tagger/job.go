@@ -24,6 +24,7 @@ type job struct {
 	reader  *reader
 	writer  *cloud.Writer
 	decided map[target]bool // resources that a later step must not decide on again
+	waiting waitingChanges
 }
 
 func (j *job) run(ctx context.Context, targets event.Targets) {
@@ -50,7 +51,7 @@ func (j *job) run(ctx context.Context, targets event.Targets) {
 		j.reader.inv.Among = targets.Clusters // no call finds all that belongs to a cluster
 		j.sweep(ctx, "")
 	}
-	j.outcome.TimedOut = j.outcome.statuses[j.outcome.sweep].outOfTime
+	j.outcome.finish()
 	j.warnIfTimeRanOutOnRefusals(targets)
 }
 
@@ -103,14 +104,38 @@ func (j *job) step(ctx context.Context, selected selection, unresolved []unresol
 		}
 		return again
 	})
-	calls := j.apply(ctx, selected, &inv, s.Plan.Decisions, &s.Report)
-
-	for _, d := range s.Plan.Decisions {
+	var finished []finishedDecision
+	for i, d := range s.Plan.Decisions {
 		if j.Config.WritesTo(string(d.Type)) {
 			s.Report.Summary.Examined++
 		}
+		if !d.Changes() {
+			finished = append(finished, finishedDecision{Decision: &s.Plan.Decisions[i]})
+		}
+	}
+	changes := j.changesOf(selected, &inv, s.Plan.Decisions)
+	if selected.sweep && j.Writes() {
+		changes = j.waiting.exchange(ctx, changes)
+	}
+	finished = append(finished, j.apply(ctx, changes, selected.instances, &s.Report)...)
+	j.finishStep(s, selected, unresolved, finished)
+}
+
+// writeWaiting writes all changes that a sweep has held back, as a step of their own.
+func (j *job) writeWaiting(ctx context.Context) {
+	changes := j.waiting.takeAll()
+	if len(changes) == 0 {
+		return
+	}
+	s := j.newStep(nil)
+	finished := j.apply(ctx, changes, nil, &s.Report)
+	j.finishStep(s, selection{sweep: true}, nil, finished)
+}
+
+func (j *job) finishStep(s Step, selected selection, unresolved []unresolvedTarget, finished []finishedDecision) {
+	for _, d := range finished {
 		j.place.addFindings(&s.Report, d.Resource, d.Problems...)
 	}
-	j.outcome.record(selected, unresolved, s.Plan.Decisions, calls, j.reader.listedBy)
+	j.outcome.record(selected, unresolved, finished, j.reader.listedBy)
 	j.emit(s)
 }

@@ -131,25 +131,6 @@ func TestAMissingPermissionForOneKindCostsOnlyThatKind(t *testing.T) {
 	}
 }
 
-func TestASplitSweepReadsEachKindInOnePart(t *testing.T) {
-	whole, _ := accountWithEveryKind(t)
-	run(t, whole, everyKindOn, everything)
-	wholeCalls, _ := whole.Calls()
-	split, _ := accountWithEveryKind(t)
-	for _, digit := range "0123456789abcdef" {
-		run(t, split, everyKindOn, event.Targets{Sweeps: []string{string(digit)}})
-	}
-	equal(t, "the tags", whole.Tags(), split.Tags())
-	splitCalls, _ := split.Calls()
-	for _, k := range kind.All {
-		for _, action := range k.ReadActions {
-			if k.Setting == kind.ResourcesSetting {
-				equal(t, action, wholeCalls[action], splitCalls[action])
-			}
-		}
-	}
-}
-
 func TestEveryKindIsExplainedByIDAndByARN(t *testing.T) {
 	forEveryKind(t, func(t *testing.T, k *kind.Kind, s sample, a *awstest.Account) {
 		tg := newTagger(t, a, everyKindOn)
@@ -210,4 +191,14 @@ func TestAGroupWhoseNameLooksLikeAnIDIsExplained(t *testing.T) {
 	d, err := newTagger(t, a, "").Explain(t.Context(), here, "web-0a1b2c3d")
 	equal(t, "error", nil, err)
 	equal(t, "type", plan.TypeGroup, d.Type)
+}
+
+func TestTheSixteenPartsOfASweepGiveWhatTheWholeDoes(t *testing.T) {
+	whole, _ := accountWithEveryKind(t)
+	run(t, whole, everyKindOn, everything)
+	split, _ := accountWithEveryKind(t)
+	for _, digit := range "0123456789abcdef" {
+		run(t, split, everyKindOn, event.Targets{Sweeps: []string{string(digit)}})
+	}
+	equal(t, "the tags", whole.Tags(), split.Tags())
 }

@@ -75,11 +75,23 @@ func targetOfNodegroup(ng event.Nodegroup) target {
 // events are retried.
 type Outcome struct {
 	TimedOut bool // a sweep ran out of time
+	TooLarge bool // and it wrote nothing, although no call failed, so another try would end in the same way
 
 	allTargets status // set if the region could not be opened
 	sweep      target // stands for all that a sweep reads
 	statuses   map[target]status
 	groupsOf   map[event.Nodegroup][]string
+}
+
+func newOutcome(at Place) *Outcome {
+	return &Outcome{sweep: target{sweepTarget, at.Account}, statuses: map[target]status{}}
+}
+
+// finish sets the exported fields.
+func (o *Outcome) finish() {
+	sweep := o.statuses[o.sweep]
+	o.TimedOut = sweep.outOfTime
+	o.TooLarge = sweep.outOfTime && !sweep.otherCall && sweep.retry != Failed
 }
 
 // Retry says whether to retry the event that has these targets.
@@ -127,8 +139,14 @@ func (o *Outcome) mark(s status, targets ...target) {
 	}
 }
 
-// record notes how a step went. calls says how the calls for each decision ended, and listedBy has the groups that list each instance.
-func (o *Outcome) record(s selection, unresolved []unresolvedTarget, decisions []plan.Decision, calls []status, listedBy map[string][]string) {
+// finishedDecision is a decision that nothing more is done about, and how its calls ended.
+type finishedDecision struct {
+	*plan.Decision
+	calls status
+}
+
+// record notes how a step went. listedBy has the groups that list each instance.
+func (o *Outcome) record(s selection, unresolved []unresolvedTarget, decisions []finishedDecision, listedBy map[string][]string) {
 	for _, u := range unresolved {
 		o.mark(statusFor(u.problem), u.target)
 		if u.kind == plan.TypeInstance {
@@ -136,8 +154,8 @@ func (o *Outcome) record(s selection, unresolved []unresolvedTarget, decisions [
 		}
 	}
 	own := map[target]status{} // without what a parent or an instance passes on below
-	for i, d := range decisions {
-		decided := calls[i]
+	for _, d := range decisions {
+		decided := d.calls
 		for _, problem := range d.Problems {
 			decided = decided.merge(statusFor(&problem))
 		}

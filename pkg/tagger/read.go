@@ -5,7 +5,9 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
+	"github.com/clustertag/clustertag/internal/overlap"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/tags"
@@ -66,28 +68,39 @@ func (r *reader) plan(ctx context.Context, inv *plan.Inventory, volumes volumePo
 		if len(p.MetadataToRead)+len(p.VolumesToRead)+len(p.OwnersToRead)+len(p.ClustersToRead) == 0 && !p.AccountToRead {
 			return p
 		}
-		if p.AccountToRead {
+		r.readFor(ctx, p, inv, volumes)
+	}
+}
+
+// readFor adds to the inventory what a plan asks for.
+func (r *reader) readFor(ctx context.Context, p plan.Plan, inv *plan.Inventory, volumes volumePolicy) {
+	var reads sync.WaitGroup // each of these fills in another part of the inventory
+	if p.AccountToRead {
+		reads.Go(func() {
 			link := r.region.AccountTags(ctx, inv.Account)
 			inv.AccountTags, r.inv.AccountTags = &link, &link
-		}
-		for _, name := range p.ClustersToRead {
-			inv.EKSClusters[name] = r.region.EKSCluster(ctx, name)
-		}
-		for _, name := range p.MetadataToRead {
+		})
+	}
+	reads.Go(func() {
+		maps.Copy(inv.EKSClusters, overlap.Map(p.ClustersToRead, func(name string) plan.Link { return r.region.EKSCluster(ctx, name) }))
+	})
+	reads.Go(func() {
+		maps.Copy(inv.Groups, overlap.Map(p.MetadataToRead, func(name string) plan.Group {
 			g := inv.Groups[name]
 			g.Metadata = r.region.Metadata(ctx, name, g)
-			inv.Groups[name] = g
-		}
-		r.readOwners(ctx, p.OwnersToRead, inv.Owners)
-		if volumes == readVolumes {
-			maps.Copy(inv.Volumes, r.volumesByID(ctx, p.VolumesToRead))
-			continue
-		}
+			return g
+		}))
+	})
+	if volumes == readVolumes {
+		maps.Copy(inv.Volumes, r.volumesByID(ctx, p.VolumesToRead))
+	} else {
 		gone := plan.Volume{Unread: plan.Missing("volume")}
 		for _, id := range p.VolumesToRead {
 			inv.Volumes[id] = gone
 		}
 	}
+	reads.Wait()
+	r.readOwners(ctx, p.OwnersToRead, inv.Owners)
 }
 
 // instancesByID returns an entry for each id, with Unread set if it was not read.
@@ -125,13 +138,6 @@ func (r *reader) allParents(ctx context.Context) selection {
 
 func (r *reader) decidesOnFleets() bool { return r.Config.TagFleets || r.Survey }
 
-// forgetFleets bounds memory where each node has a fleet of its own, as Karpenter's do.
-func (r *reader) forgetFleets() {
-	if len(r.inv.Fleets) > 500 {
-		clear(r.inv.Fleets)
-	}
-}
-
 // readParents reads the groups, fleets and node groups of the selection that are not read yet.
 func (r *reader) readParents(ctx context.Context, selected selection) {
 	live := slices.DeleteFunc(slices.Clone(selected.instances), func(i plan.Instance) bool { return i.Dying() })
@@ -160,13 +166,15 @@ func (r *reader) readParents(ctx context.Context, selected selection) {
 	if len(r.Config.Inherit) == 0 {
 		return
 	}
+	var sets []tags.Set
 	for _, i := range live {
-		r.readNodegroup(ctx, i.Tags)
+		sets = append(sets, i.Tags)
 		groups = append(groups, r.listedBy[i.ID]...)
 	}
 	for _, name := range distinct(groups) {
-		r.readNodegroup(ctx, r.inv.Groups[name].Tags)
+		sets = append(sets, r.inv.Groups[name].Tags)
 	}
+	r.readNodegroups(ctx, sets)
 }
 
 func (r *reader) readGroups(ctx context.Context, names []string) {
@@ -213,11 +221,17 @@ func (r *reader) readFleetInstances(ctx context.Context, fleets []string, known 
 	return slices.Collect(maps.Values(members))
 }
 
-func (r *reader) readNodegroup(ctx context.Context, s tags.Set) {
-	id, named := plan.NodegroupOf(s)
-	if _, read := r.inv.Nodegroups[id]; named && !read && r.Config.Covers(id.Cluster) {
-		r.inv.Nodegroups[id] = r.region.Nodegroup(ctx, id)
+// readNodegroups reads the node groups that the sets name, and that are not read yet.
+func (r *reader) readNodegroups(ctx context.Context, sets []tags.Set) {
+	var ids []plan.NodegroupID
+	for _, s := range sets {
+		id, named := plan.NodegroupOf(s)
+		_, read := r.inv.Nodegroups[id]
+		if named && !read && r.Config.Covers(id.Cluster) && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
 	}
+	maps.Copy(r.inv.Nodegroups, overlap.Map(ids, func(id plan.NodegroupID) plan.Nodegroup { return r.region.Nodegroup(ctx, id) }))
 }
 
 func keysNotIn[V any](have map[string]V, keys []string) []string {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/internal/overlap"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/plan"
 )
@@ -19,17 +20,9 @@ const idsPerRead = 200
 // its read at once. It is for the resources of one write, which take up to five calls.
 func readAtOnce[T any](ids []string, read func(ids []string) map[string]T) map[string]T {
 	found := map[string]T{}
-	var mu sync.Mutex
-	var reads sync.WaitGroup
-	for chunk := range slices.Chunk(ids, idsPerRead) {
-		reads.Go(func() {
-			some := read(chunk)
-			mu.Lock()
-			defer mu.Unlock()
-			maps.Copy(found, some)
-		})
+	for _, some := range overlap.List(slices.Collect(slices.Chunk(ids, idsPerRead)), read) {
+		maps.Copy(found, some)
 	}
-	reads.Wait()
 	return found
 }
 
@@ -58,7 +51,7 @@ type newDecision struct {
 }
 
 // decideAgain reads the resources of the decisions again, each volume with its instance, and
-// returns a new decision for each. known has the instances as they were read before.
+// returns a new decision for each. known has the instances as an event named them.
 func (r *reader) decideAgain(ctx context.Context, stale []*plan.Decision, known []plan.Instance) []newDecision {
 	r.writeWaits = true
 	defer func() { r.writeWaits = false }()
@@ -126,12 +119,14 @@ func (r *reader) reread(ctx context.Context, ids idsByType, known []plan.Instanc
 	}
 	reads.Wait()
 
+	launchedBy := map[string]string{}
+	for _, i := range known {
+		launchedBy[i.ID] = i.LaunchedBy
+	}
 	for id, i := range instances {
 		unread[target{plan.TypeInstance, id}] = i.Unread
-	}
-	for _, old := range known {
-		if i, ok := instances[old.ID]; ok && i.Unread == nil {
-			i.LaunchedBy = old.LaunchedBy
+		if i.Unread == nil {
+			i.LaunchedBy = launchedBy[id]
 			inv.Instances = append(inv.Instances, i.Instance)
 		}
 	}
@@ -156,17 +151,12 @@ func (r *reader) reread(ctx context.Context, ids idsByType, known []plan.Instanc
 
 // currentTags reads the tags of up to 1,000 resources, all at once.
 func currentTags(ctx context.Context, region *cloud.Region, ids idsByType) map[target]cloud.CurrentTags {
-	types := slices.Collect(maps.Keys(ids))
-	byType := make([]map[string]cloud.CurrentTags, len(types))
-	var reads sync.WaitGroup
-	for i, t := range types {
-		read := func(ids []string) map[string]cloud.CurrentTags { return region.Tags(ctx, t, ids) }
-		reads.Go(func() { byType[i] = readAtOnce(ids[t], read) })
-	}
-	reads.Wait()
+	byType := overlap.Map(slices.Collect(maps.Keys(ids)), func(t plan.Type) map[string]cloud.CurrentTags {
+		return readAtOnce(ids[t], func(ids []string) map[string]cloud.CurrentTags { return region.Tags(ctx, t, ids) })
+	})
 	current := map[target]cloud.CurrentTags{}
-	for i, t := range types {
-		for id, now := range byType[i] {
+	for t, byID := range byType {
+		for id, now := range byID {
 			current[target{t, id}] = now
 		}
 	}

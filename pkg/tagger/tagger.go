@@ -43,7 +43,8 @@ type Tagger struct {
 // Writes reports whether the Tagger changes anything.
 func (t *Tagger) Writes() bool { return t.Apply && !t.Config.DryRun }
 
-// Step is a finished piece of a job: its targets, or one page of its sweep.
+// Step is a finished piece of a job: its targets, or one page of its sweep. A sweep that writes
+// gathers changes across pages, and has each in the Report of the step that writes it.
 type Step struct {
 	Place
 	Report     report.Report
@@ -55,8 +56,15 @@ type Step struct {
 	Last       bool                        // the job is over; this step is empty
 }
 
-// workers is how many regions are worked on at once. Each has rate limits of its own.
-const workers = 8
+const (
+	// workers is how many regions are worked on at once. Each has rate limits of its own.
+	workers = 8
+
+	// A job that has finished no step for quietTime is mostly waiting, so it gives up its worker and goes on beside
+	// the others. That way, a slow account holds up no other. maxJobs limits all jobs together.
+	quietTime = 10 * time.Second
+	maxJobs   = 64
+)
 
 // Run does one job for each place in the batch, and calls emit with each step, never
 // concurrently. A job that fails does not stop the others.
@@ -81,36 +89,31 @@ func (t *Tagger) run(ctx context.Context, batch Batch, events map[Place][]event.
 	places := batch.places()
 	outcomes := make(map[Place]*Outcome, len(places))
 	var mu sync.Mutex
-	var group errgroup.Group
-	group.SetLimit(workers)
-	for i, place := range places {
-		j := &job{Tagger: t, place: place, events: events[place], outcome: &Outcome{sweep: target{sweepTarget, place.Account}, statuses: map[target]status{}}, emit: func(s Step) {
-			mu.Lock()
-			defer mu.Unlock()
-			emit(s)
-		}}
+	var jobs errgroup.Group
+	jobs.SetLimit(maxJobs)
+	busy := make(chan struct{}, workers)
+	for _, place := range places {
+		j := &job{Tagger: t, place: place, events: events[place], outcome: newOutcome(place)}
 		outcomes[place] = j.outcome
-		group.Go(func() error {
-			ctx, cancel := jobDeadline(ctx, len(places)-i, len(places))
-			defer cancel()
+		busy <- struct{}{}
+		jobs.Go(func() error {
+			freeWorker := sync.OnceFunc(func() { <-busy })
+			defer freeWorker()
+			quiet := time.AfterFunc(quietTime, freeWorker)
+			defer quiet.Stop()
+			j.emit = func(s Step) {
+				quiet.Reset(quietTime)
+				mu.Lock()
+				defer mu.Unlock()
+				emit(s)
+			}
 			j.run(ctx, *batch[place])
 			j.emit(Step{Place: place, Last: true})
 			return nil
 		})
 	}
-	_ = group.Wait() // a job reports its errors as findings
+	_ = jobs.Wait() // a job reports its errors as findings
 	return outcomes
-}
-
-// jobDeadline limits a job to a part of the remaining time, so that one slow or
-// throttled account cannot use up the time of the others.
-func jobDeadline(ctx context.Context, waiting, total int) (context.Context, context.CancelFunc) {
-	deadline, ok := ctx.Deadline()
-	if !ok || total == 1 {
-		return context.WithCancel(ctx)
-	}
-	rounds := (waiting + workers - 1) / workers
-	return context.WithTimeout(ctx, time.Until(deadline)/time.Duration(rounds+1))
 }
 
 // open returns the region, or why nothing is done there.

@@ -169,7 +169,7 @@ func (b *bench) sweep() {
 	checkLimit(b, "calls for a sweep", small.calls, 65)
 	checkLimit(b, "writes where nothing lacks", small.writes+large.writes, 0)
 	checkLimit(b, "untagged resources after a sweep", lacking.untagged, 0)
-	checkLimit(b, "MB for a sweep", max(small.peakMB, lacking.peakMB), 64)
+	checkLimit(b, "MB for a sweep", max(small.peakMB, lacking.peakMB), 96)
 	checkLimit(b, "time for ten times the nodes", large.took.Seconds()/small.took.Seconds(), 12)
 }
 

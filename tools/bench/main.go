@@ -58,6 +58,8 @@ func main() {
 		{"labels denied", b.labelsDenied}, {"partly denied", b.partlyDenied}, {"little allowed", b.littleAllowed},
 		{"cold start", b.coldStart}, {"sweep", b.sweep}, {"log", b.trailLog},
 		{"launch with interfaces", b.launchWithInterfaces}, {"every kind", b.sweepEveryKind},
+		{"changed clusters", b.changedClusters}, {"launches in many clusters", b.launchesInManyClusters}, {"many regions", b.manyRegions},
+		{"warm function", b.warmFunction}, {"many snapshots", b.manySnapshots}, {"large region", b.largeRegion},
 	} {
 		if regexp.MustCompile(*only).MatchString(c.name) {
 			fmt.Printf("\n%s\n", c.name)

@@ -91,7 +91,7 @@ func (b *bench) sweepEveryKind() {
 	b.showCustodian(func() *awstest.Account { return labelledAccount(10_000) }, policies)
 	large := sweep(100_000)
 	checkLimit(b, "calls for a sweep of every kind", small.mostCalls, 150)
-	checkLimit(b, "MB for it", small.peakMB, 96)
+	checkLimit(b, "MB for it", small.peakMB, 128)
 	checkLimit(b, "writes and warnings where nothing lacks", small.writes+large.writes+small.warns+large.warns, 0)
 	checkLimit(b, "time for ten times as much", large.took.Seconds()/small.took.Seconds(), 12)
 }

@@ -1,6 +1,13 @@
 locals {
-  bundle    = coalesce(var.bundle, "${path.module}/../../..")
-  functions = { for name, memory in { tagger = 256, sweeper = 128 } : name => memory if name == "tagger" || local.holds.Sweeps }
+  bundle = coalesce(var.bundle, "${path.module}/../../..")
+
+  # Each program has a zip, a role and a log group. The worker is the tagger's program again, for sweeps.
+  programs = toset(local.holds.Sweeps ? ["tagger", "sweeper"] : ["tagger"])
+  functions = { for name, function in {
+    tagger  = { program = "tagger", memory = 256, timeout = 120 }
+    worker  = { program = "tagger", memory = 1024, timeout = 900 }
+    sweeper = { program = "sweeper", memory = 128, timeout = 120 }
+  } : name => function if contains(local.programs, function.program) }
 
   shared_variables = {
     CLUSTERTAG_CONFIG_DATA = var.bundled_config ? "" : base64gzip(var.config)
@@ -18,12 +25,13 @@ locals {
   }
   queue_variables = {
     tagger  = { CLUSTERTAG_PARTS_QUEUE_URL = aws_sqs_queue.work["PartsQueue"].url }
+    worker  = {}
     sweeper = { CLUSTERTAG_QUEUE_URL = aws_sqs_queue.work["Queue"].url }
   }
 }
 
 resource "aws_cloudwatch_log_group" "function" {
-  for_each = local.functions
+  for_each = local.programs
 
   name              = "/aws/lambda/${var.name}-${each.key}"
   retention_in_days = var.log_retention_days
@@ -33,21 +41,21 @@ resource "aws_lambda_function" "this" {
   for_each = local.functions
 
   function_name    = "${var.name}-${each.key}"
-  filename         = "${local.bundle}/${each.key}.zip"
-  source_code_hash = filebase64sha256("${local.bundle}/${each.key}.zip")
+  filename         = "${local.bundle}/${each.value.program}.zip"
+  source_code_hash = filebase64sha256("${local.bundle}/${each.value.program}.zip")
   architectures    = regex("Architectures: \\[(\\w+)\\]", file("${local.bundle}/template.yaml"))
   runtime          = "provided.al2023"
   handler          = "bootstrap"
-  timeout          = 120
-  memory_size      = each.value
-  role             = aws_iam_role.function[each.key].arn
+  timeout          = each.value.timeout
+  memory_size      = each.value.memory
+  role             = aws_iam_role.function[each.value.program].arn
 
   environment {
-    variables = merge(local.variables[each.key], local.queue_variables[each.key])
+    variables = merge(local.variables[each.value.program], local.queue_variables[each.key])
   }
 
   logging_config {
-    log_group             = aws_cloudwatch_log_group.function[each.key].name
+    log_group             = aws_cloudwatch_log_group.function[each.value.program].name
     log_format            = "JSON"
     application_log_level = "INFO" # a higher level drops the metrics, and the lines that undo reads
     system_log_level      = "WARN"
@@ -56,7 +64,7 @@ resource "aws_lambda_function" "this" {
   lifecycle {
     precondition {
       # Lambda allows 4,096 bytes, of which a queue's URL and its name take up to 180.
-      condition     = length(jsonencode(local.variables[each.key])) <= 4096 - 180
+      condition     = length(jsonencode(local.variables[each.value.program])) <= 4096 - 180
       error_message = "config takes ${length(local.shared_variables.CLUSTERTAG_CONFIG_DATA)} bytes when packed, which with the other variables is too much for a function. Remove its comments, or bundle it: copy it to clustertag.yaml, add that to tagger.zip and sweeper.zip, and set bundled_config = true."
     }
   }
@@ -67,11 +75,11 @@ resource "aws_lambda_function" "this" {
 
 resource "aws_lambda_event_source_mapping" "tagger" {
   for_each = {
-    Queue      = { batch = 100, window = 10, concurrency = var.max_concurrency }
-    PartsQueue = { batch = 1, window = 0, concurrency = 2 }
+    Queue      = { function = "tagger", batch = 100, window = 10, concurrency = var.max_concurrency }
+    PartsQueue = { function = "worker", batch = 1, window = 0, concurrency = var.sweep_concurrency }
   }
 
-  function_name                      = aws_lambda_function.this["tagger"].arn
+  function_name                      = aws_lambda_function.this[each.value.function].arn
   event_source_arn                   = aws_sqs_queue.work[each.key].arn
   batch_size                         = each.value.batch
   maximum_batching_window_in_seconds = each.value.window

@@ -43,7 +43,7 @@ locals {
     DeadLetters     = "${var.name}-dead-letters"
     RuleDeadLetters = "${var.name}-rule-dead-letters"
   }
-  function_names = { TaggerFunction = "${var.name}-tagger", SweeperFunction = "${var.name}-sweeper" }
+  function_names = { TaggerFunction = "${var.name}-tagger", WorkerFunction = "${var.name}-worker", SweeperFunction = "${var.name}-sweeper" }
 
   # What the definitions refer to. The ARNs are spelled out, so that the first plan shows the policies.
   references = merge(

@@ -1,10 +1,13 @@
-# PartsQueue takes the parts of a sweep that is too large for one invocation.
+# Queue is for the tagger, and PartsQueue has the worker's sweeps.
 resource "aws_sqs_queue" "work" {
-  for_each = { Queue = var.delay_seconds, PartsQueue = 0 }
+  for_each = {
+    Queue      = { delay = var.delay_seconds, visibility = 750 }
+    PartsQueue = { delay = 0, visibility = 5400 }
+  }
 
   name                       = local.queue_names[each.key]
-  delay_seconds              = each.value
-  visibility_timeout_seconds = 750 # six times the function's timeout, and the batch window
+  delay_seconds              = each.value.delay
+  visibility_timeout_seconds = each.value.visibility # six times the function's timeout, and the batch window
   message_retention_seconds  = 345600
   sqs_managed_sse_enabled    = true
   redrive_policy = jsonencode({

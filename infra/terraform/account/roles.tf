@@ -15,7 +15,7 @@ locals {
 }
 
 resource "aws_iam_role" "function" {
-  for_each = local.functions
+  for_each = local.programs
 
   name                 = "${var.name}-${each.key}-${local.region}"
   path                 = "/clustertag/${each.key}/" # doctor looks here
@@ -27,7 +27,7 @@ resource "aws_iam_role" "function" {
 }
 
 resource "aws_iam_role_policy" "function" {
-  for_each = local.functions
+  for_each = local.programs
 
   name = each.key
   role = aws_iam_role.function[each.key].name

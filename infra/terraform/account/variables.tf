@@ -80,6 +80,12 @@ variable "max_concurrency" {
   default     = 2
 }
 
+variable "sweep_concurrency" {
+  description = "How many regions are swept at once. At least 2."
+  type        = number
+  default     = 4
+}
+
 variable "sweep_schedule" {
   description = "When to sweep, such as rate(1 day). Empty means never."
   type        = string

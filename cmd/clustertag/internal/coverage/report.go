@@ -105,6 +105,11 @@ func (s *Survey) Report(ctx context.Context, from Sources) *Report {
 		r.UnallocatedMeans = "cluster-key"
 	}
 	accounts, advice := map[string]*Account{}, suggestions{}
+	items := make([]price.Item, len(s.Rows))
+	for i, row := range s.Rows {
+		items[i] = row.item
+	}
+	costs, statuses := from.Prices.OfEach(ctx, items), s.statuses(ctx, from.Accounts)
 	for i := range s.Rows {
 		row, at := &s.Rows[i], tagger.Place{Account: s.Rows[i].Account, Region: s.Rows[i].Region}
 		if row.repeat {
@@ -112,8 +117,9 @@ func (s *Survey) Report(ctx context.Context, from Sources) *Report {
 		}
 		name := from.AccountNames[at.Account]
 		if n := len(r.Clusters) - 1; n < 0 || r.Clusters[n].Cluster != row.Cluster || r.Clusters[n].Account != at.Account || r.Clusters[n].Region != at.Region {
-			status := s.status(ctx, from.Accounts, at, row.Cluster, r)
-			r.Clusters = append(r.Clusters, Cluster{at.Account, name, at.Region, row.Cluster, status, Totals{}})
+			status := statuses[clusterID{at, row.Cluster}]
+			r.Findings = append(r.Findings, status.findings...)
+			r.Clusters = append(r.Clusters, Cluster{at.Account, name, at.Region, row.Cluster, status.name, Totals{}})
 			if len(s.regions[at].unread) > 0 {
 				r.Clusters[n+1].markPartial()
 			}
@@ -121,7 +127,7 @@ func (s *Survey) Report(ctx context.Context, from Sources) *Report {
 		if accounts[at.Account] == nil {
 			accounts[at.Account] = &Account{Account: at.Account, Name: name}
 		}
-		cluster, cost := &r.Clusters[len(r.Clusters)-1], from.Prices.Of(ctx, row.item)
+		cluster, cost := &r.Clusters[len(r.Clusters)-1], costs[i]
 		isLeftover := row.Unattached || cluster.Status == gone
 		for _, t := range []*Totals{&cluster.Totals, &accounts[at.Account].Totals, &r.Total} {
 			t.add(row, cost, isLeftover)
@@ -167,31 +173,6 @@ func (r *Report) addFinding(at tagger.Place, resource string, err error) {
 		code = plan.Denied
 	}
 	r.Findings = append(r.Findings, report.Finding{Account: at.Account, Region: at.Region, Resource: resource, Code: code, Message: err.Error()})
-}
-
-// status says whether a cluster is running, idle or gone, or that this is unknown.
-func (s *Survey) status(ctx context.Context, accounts tagger.Accounts, at tagger.Place, cluster string, r *Report) string {
-	switch seen := s.regions[at]; {
-	case seen.withInstance[cluster]:
-		return "running"
-	case seen.unread[plan.TypeInstance] != nil, seen.unread[plan.TypeGroup] != nil, seen.undecided:
-		return string(Unknown)
-	case seen.withGroup[cluster]:
-		return "idle"
-	}
-	problem := &plan.Problem{Code: plan.Failed, Message: "the region could not be opened again"}
-	if region, err := accounts.Open(ctx, at.Account, at.Region); err == nil {
-		problem = region.EKSCluster(ctx, cluster).Unread
-	}
-	switch {
-	case problem == nil:
-		return "idle"
-	case problem.Has(plan.NotFound):
-		return gone
-	}
-	r.Findings = append(r.Findings, report.Finding{Account: at.Account, Region: at.Region, Resource: cluster, Code: problem.Code,
-		Message: "it is not known whether the cluster is gone: " + problem.Message})
-	return string(Unknown)
 }
 
 func (s *Survey) scope() Scope {

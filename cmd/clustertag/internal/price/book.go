@@ -1,10 +1,11 @@
 package price
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
+	"sync"
 
 	"github.com/clustertag/clustertag/internal/awsid"
 	"github.com/clustertag/clustertag/pkg/cloud"
@@ -14,28 +15,27 @@ import (
 // Source returns the rows of the Price List for a query in a region. It may return further rows.
 type Source func(ctx context.Context, region string, q Query) ([]string, error)
 
-// Book looks prices up, and asks for each distinct thing once.
+// Book looks prices up, and asks for each distinct thing once. It is safe for concurrent use.
 type Book struct {
 	source   Source
 	accounts tagger.Accounts // for Spot prices
 
-	answers map[string][]*row // by query
-	parsed  map[string]*row   // by text; nil for one that cannot be read
-	matches map[string][]*row // by product and region
-	failure error             // once the source has failed, it is not asked again
-	spot    map[spotQuery]spotAnswer
+	answers memo[string, []*row] // by query
+	parsed  memo[string, *row]   // by text
+	matches memo[string, []*row] // by product and region
+	spot    memo[spotQuery, []cloud.SpotPrice]
 
-	used       []*row
-	usedSpot   []cloud.SpotPrice
-	unreadable []error
+	mu          sync.Mutex
+	failure     error // once the source has failed, it is not asked again
+	spotFailure error
+	used        []*row
+	usedSpot    []cloud.SpotPrice
+	unreadable  []error
 }
 
 // NewBook returns a Book for one run.
 func NewBook(source Source, accounts tagger.Accounts) *Book {
-	return &Book{
-		source: source, accounts: accounts,
-		answers: map[string][]*row{}, parsed: map[string]*row{}, matches: map[string][]*row{}, spot: map[spotQuery]spotAnswer{},
-	}
+	return &Book{source: source, accounts: accounts}
 }
 
 // Currency returns the currency of a region's prices.
@@ -60,15 +60,16 @@ func (b *Book) cost(ctx context.Context, region string, p product, quantity floa
 
 // find returns the one row of a product.
 func (b *Book) find(ctx context.Context, region string, p product) (*row, error) {
-	key := fmt.Sprint(region, p.query, p.usageSuffix)
-	found, known := b.matches[key]
-	if !known {
-		rows, err := b.ask(ctx, region, p.query)
-		if err != nil {
-			return nil, err
-		}
-		found = slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return !p.matches(r, region) })
-		b.matches[key], b.used = found, append(b.used, found...)
+	found, err := b.matches.get(fmt.Sprint(region, p.query, p.usageSuffix), func() ([]*row, error) {
+		rows, err := b.answers.get(fmt.Sprint(region, p.query), func() ([]*row, error) { return b.ask(ctx, region, p.query) })
+		found := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return !p.matches(r, region) })
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.used = append(b.used, found...)
+		return found, err
+	})
+	if err != nil {
+		return nil, err
 	}
 	switch len(found) {
 	case 0:
@@ -81,51 +82,45 @@ func (b *Book) find(ctx context.Context, region string, p product) (*row, error)
 
 // ask returns the distinct rows that can be read of the answer to a query.
 func (b *Book) ask(ctx context.Context, region string, q Query) ([]*row, error) {
-	key := fmt.Sprint(region, q)
-	if rows, known := b.answers[key]; known {
-		return rows, nil
+	b.mu.Lock()
+	failure := b.failure
+	b.mu.Unlock()
+	if failure != nil {
+		return nil, failure
 	}
-	var texts []string
-	if b.failure == nil {
-		texts, b.failure = b.source(ctx, region, q)
+	texts, err := b.source(ctx, region, q)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if err != nil {
+		b.failure = err
+		return nil, err
 	}
-	if b.failure != nil {
-		return nil, b.failure
-	}
-	rows := map[string]*row{}
+	var rows []*row
+	seen := map[string]bool{}
 	for i, text := range texts {
-		if _, seen := b.parsed[text]; !seen {
+		r, err := b.parsed.get(text, func() (*row, error) {
 			r, err := parseRow(text)
-			if b.parsed[text] = &r; err != nil {
-				b.parsed[text], b.unreadable = nil, append(b.unreadable, fmt.Errorf("entry %d of PriceList is passed over: %w", i+1, err))
+			if err != nil {
+				b.unreadable = append(b.unreadable, fmt.Errorf("entry %d of PriceList is passed over: %w", i+1, err))
 			}
-		}
-		if r := b.parsed[text]; r != nil {
-			rows[text] = r
+			return &r, err
+		})
+		if err == nil && !seen[text] {
+			seen[text] = true
+			rows = append(rows, r)
 		}
 	}
-	for _, text := range slices.Sorted(maps.Keys(rows)) {
-		b.answers[key] = append(b.answers[key], rows[text])
-	}
-	b.answers[key] = slices.Clip(b.answers[key]) // so that an empty answer is known too
-	return b.answers[key], nil
+	return rows, nil
 }
+
+// The methods below are for when all prices are looked up.
 
 // Unreadable returns an error for each row that was passed over.
 func (b *Book) Unreadable() []error { return b.unreadable }
 
 // Failures returns why prices could not be asked for, if so.
 func (b *Book) Failures() []error {
-	var failures []error
-	if b.failure != nil {
-		failures = append(failures, b.failure)
-	}
-	for _, answer := range b.spot {
-		if answer.err != nil {
-			return append(failures, answer.err)
-		}
-	}
-	return failures
+	return slices.DeleteFunc([]error{b.failure, b.spotFailure}, func(err error) bool { return err == nil })
 }
 
 // Dates returns the days on which the prices so far were published, sorted, and whether any is a sample.
@@ -149,5 +144,8 @@ func (b *Book) Save(e *cloud.Export) {
 	for _, r := range b.used {
 		e.PriceList = append(e.PriceList, r.text)
 	}
-	e.SpotPriceHistory = b.usedSpot
+	slices.Sort(e.PriceList)
+	e.SpotPriceHistory = slices.SortedStableFunc(slices.Values(b.usedSpot), func(x, y cloud.SpotPrice) int {
+		return cmp.Or(cmp.Compare(x.InstanceType, y.InstanceType), cmp.Compare(x.ProductDescription, y.ProductDescription))
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/internal/overlap"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/tagger"
@@ -29,20 +30,43 @@ func ResourceItem(at tagger.Place, r *plan.Resource) Item {
 // LookUpAll looks up the price of all that can be read of a region, members or not, so that
 // what Save then gives serves any configuration.
 func (b *Book) LookUpAll(ctx context.Context, at tagger.Place, region *cloud.Region) {
+	var items []Item
 	_ = region.AllInstances(ctx, "", func(page []plan.Instance) {
 		for i := range page {
-			b.Of(ctx, InstanceItem(at, &page[i]))
+			items = append(items, InstanceItem(at, &page[i]))
 		}
 	})
 	volumes, _ := region.AllVolumes(ctx)
-	for _, id := range slices.Sorted(maps.Keys(volumes)) {
-		b.Of(ctx, VolumeItem(at, id, volumes[id]))
+	for id, v := range volumes {
+		items = append(items, VolumeItem(at, id, v))
 	}
 	for _, k := range []*kind.Kind{kind.LoadBalancer, kind.Address} {
 		_ = region.AllResources(ctx, plan.Type(k.Name), func(page []plan.Resource) {
 			for i := range page {
-				b.Of(ctx, ResourceItem(at, &page[i]))
+				items = append(items, ResourceItem(at, &page[i]))
 			}
 		})
 	}
+	b.OfEach(ctx, items)
+}
+
+// OfEach returns the cost of each item. It first looks up one item of each sort, a few at a time. That answers
+// nearly all of the queries, which the other items share.
+func (b *Book) OfEach(ctx context.Context, items []Item) []Cost {
+	type sort struct {
+		tagger.Place
+		kind                       plan.Type
+		class, platform, lifecycle string
+		stopped                    bool
+	}
+	examples := map[sort]Item{}
+	for _, i := range items {
+		examples[sort{i.Place, i.Type, i.Class, i.Platform, i.Lifecycle, i.Stopped}] = i
+	}
+	overlap.List(slices.Collect(maps.Values(examples)), func(i Item) Cost { return b.Of(ctx, i) })
+	costs := make([]Cost, len(items))
+	for n, i := range items {
+		costs[n] = b.Of(ctx, i)
+	}
+	return costs
 }

@@ -18,27 +18,29 @@ type spotQuery struct {
 	instanceType, platform string
 }
 
-type spotAnswer struct {
-	prices []cloud.SpotPrice
-	err    error
+func (b *Book) askForSpotPrices(ctx context.Context, q spotQuery) (prices []cloud.SpotPrice, err error) {
+	region, err := b.accounts.Open(ctx, q.Account, q.Region)
+	if err == nil {
+		prices, err = region.SpotPrices(ctx, q.instanceType, q.platform)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.usedSpot = append(b.usedSpot, prices...)
+	if err != nil {
+		b.spotFailure = err
+	}
+	return prices, err
 }
 
 // spotPrice returns the latest hourly price in the instance's zone.
 func (b *Book) spotPrice(ctx context.Context, i Item, platform string) (float64, error) {
 	q := spotQuery{i.Place, i.Class, platform}
-	answer, known := b.spot[q]
-	if !known {
-		var region *cloud.Region
-		if region, answer.err = b.accounts.Open(ctx, i.Account, i.Region); answer.err == nil {
-			answer.prices, answer.err = region.SpotPrices(ctx, i.Class, platform)
-		}
-		b.spot[q], b.usedSpot = answer, append(b.usedSpot, answer.prices...)
-	}
-	if answer.err != nil {
-		return 0, answer.err
+	prices, err := b.spot.get(q, func() ([]cloud.SpotPrice, error) { return b.askForSpotPrices(ctx, q) })
+	if err != nil {
+		return 0, err
 	}
 	what := fmt.Sprintf("a %s instance in the zone %q", i.Class, i.Zone)
-	inZone := slices.DeleteFunc(slices.Clone(answer.prices), func(p cloud.SpotPrice) bool {
+	inZone := slices.DeleteFunc(slices.Clone(prices), func(p cloud.SpotPrice) bool {
 		return aws.ToString(p.AvailabilityZone) != i.Zone || string(p.InstanceType) != i.Class ||
 			strings.TrimSuffix(string(p.ProductDescription), " (Amazon VPC)") != platform
 	})

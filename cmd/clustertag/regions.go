@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/clustertag/clustertag/internal/overlap"
+	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/tagger"
+)
+
+// enabledRegions returns the regions of each account, for --all-regions. An account whose regions cannot be
+// listed has none. The connection then refuses to open it, so that its sweep of the default region reports why.
+func (a *app) enabledRegions(ctx context.Context, conn *connection, accounts []string) map[string][]string {
+	type listing struct {
+		regions []string
+		problem *plan.Problem
+	}
+	var done atomic.Int32
+	listings := overlap.Map(accounts, func(account string) listing {
+		regions, problem := conn.listRegions(ctx, account)
+		a.showProgress(fmt.Sprintf("listing regions: %d of %d accounts", done.Add(1), len(accounts)))
+		return listing{regions, problem}
+	})
+	regions, unlisted := map[string][]string{}, map[string]*plan.Problem{}
+	for account, l := range listings {
+		regions[account], unlisted[account] = l.regions, l.problem
+	}
+	conn.tagger.Accounts = refusingAccounts{conn.tagger.Accounts, unlisted}
+	return regions
+}
+
+func (conn *connection) listRegions(ctx context.Context, account string) ([]string, *plan.Problem) {
+	if conn.aws == nil || slices.Contains(conn.tagger.Config.ExcludeAccounts, account) {
+		return nil, nil
+	}
+	home, err := conn.aws.Open(ctx, account, conn.region)
+	if problem, ok := errors.AsType[*plan.Problem](err); ok && problem.Code != plan.Failed {
+		return nil, problem // the account is closed to these credentials in every region, as it would be with --regions
+	}
+	var regions []string
+	if err == nil {
+		regions, err = home.Regions(ctx)
+	}
+	if err != nil {
+		return nil, &plan.Problem{Code: plan.Failed, Message: "the account's regions could not be listed, so none was covered: " + err.Error()}
+	}
+	return regions, nil
+}
+
+// refusingAccounts opens only the accounts that have no problem.
+type refusingAccounts struct {
+	tagger.Accounts
+	problems map[string]*plan.Problem
+}
+
+func (r refusingAccounts) Open(ctx context.Context, account, region string) (*cloud.Region, error) {
+	if problem := r.problems[account]; problem != nil {
+		return nil, problem
+	}
+	return r.Accounts.Open(ctx, account, region)
+}

@@ -1,0 +1,110 @@
+package tagger_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/tagger"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+const labelSnapshots = `{resources: [snapshots], cloudLabels: {Owner: "{cluster}"}}`
+
+// snapshotsInTurn has snapshots of which each page has some of every cluster.
+func snapshotsInTurn(count, clusters int) (a *awstest.Account, ids []string) {
+	var b awstest.Builder
+	for n := range count {
+		ids = append(ids, b.Snapshot(n, "vol-ffffffff", tags.Set{tags.ClusterKey(fmt.Sprint("c", n%clusters)): tags.Owned}))
+	}
+	return b.Build(), ids
+}
+
+func TestASweepsWritesFollowTheTagSetsAndAreReadAgainFirst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, ids := snapshotsInTurn(8000, 20)
+		a.Paced, a.Before = true, awstest.Latency(time.Second)
+		time.AfterFunc(4500*time.Millisecond, func() { a.SetTags(ids[0], set("Owner=theirs")) }) // its page has been read by then
+		r := run(t, a, labelSnapshots, everything)
+		calls, _ := a.Calls()
+		equal(t, "writes", 20, calls["ec2:CreateTags"])
+		equal(t, "examined and written", []int{8000, 7999}, []int{r.Summary.Examined, r.Summary.Written})
+		after := a.Tags()
+		equal(t, "the edited one", "theirs", after[ids[0]]["Owner"])
+		for n := 1; n < len(ids); n++ {
+			equal(t, ids[n], fmt.Sprint("c", n%20), after[ids[n]]["Owner"])
+		}
+	})
+}
+
+func TestASweepThatCannotReadEverythingStillWritesWhatItHasGathered(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, ids := snapshotsInTurn(8000, 20)
+		var pages atomic.Int32
+		a.Before = func(ctx context.Context, c awstest.Call) error {
+			if c.Action == "ec2:DescribeSnapshots" && pages.Add(1) <= 3 {
+				time.Sleep(20 * time.Second)
+			}
+			return awstest.Latency(2*time.Second)(ctx, c)
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
+		defer cancel()
+		r, outcome := runWith(ctx, newTagger(t, a, labelSnapshots), everything)
+		equal(t, "the first snapshot", "c0", a.Tags()[ids[0]]["Owner"])
+		equal(t, "every change is reported", r.Summary.Examined, r.Summary.Written+r.Summary.Failed)
+		equal(t, "timed out, and too large", []bool{true, false}, []bool{outcome.TimedOut, outcome.TooLarge})
+	})
+}
+
+func TestTheReadsOfFiftyClustersOverlap(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, start := awstest.EKSClusters(50, 50).Build(), time.Now()
+		var firstWrite atomic.Int64
+		a.Before = func(ctx context.Context, c awstest.Call) error {
+			if len(c.Resources) > 0 {
+				firstWrite.CompareAndSwap(0, int64(time.Since(start)))
+			}
+			return awstest.Latency(time.Second)(ctx, c)
+		}
+		run(t, a, "{inherit: [Team, CostCenter], inheritFrom: [cluster, account]}", launch(50))
+		equal(t, "the last volume", set("kubernetes.io/cluster/c49=owned Team=team49 CostCenter=0012"), a.Tags()[volume(49)])
+		equal(t, "round trips before the first write", 13*time.Second, time.Duration(firstWrite.Load()))
+	})
+}
+
+// accountsByID opens each account by its id.
+type accountsByID map[string]*awstest.Account
+
+func (a accountsByID) Open(ctx context.Context, account, region string) (*cloud.Region, error) {
+	return a[account].Open(ctx, account, region)
+}
+
+func TestAnAccountThatHangsKeepsNoWorkerFromTheOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		accounts, batch := accountsByID{"1": nodes(1).Build(), "2": nodes(1).Build()}, tagger.Batch{}
+		accounts["1"].Before = awstest.Latency(time.Hour)
+		for region := range 17 {
+			batch.Add(tagger.Place{Account: "1", Region: fmt.Sprint(region)}, everything)
+		}
+		batch.Add(tagger.Place{Account: "2"}, everything)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		(&tagger.Tagger{Accounts: accounts, Apply: true}).Run(ctx, batch, func(tagger.Step) {})
+		equal(t, "untagged in the second account", nil, without(accounts["2"], clusterKey))
+	})
+}
+
+func TestASweepOfAPartLeavesTheOtherInstancesAlone(t *testing.T) {
+	a := nodes(18).Build()
+	run(t, a, "", event.Targets{Sweeps: []string{"1"}})
+	untagged := without(a, clusterKey)
+	equal(t, "untagged", 32, len(untagged))
+	equal(t, "the part's own", false, slices.Contains(untagged, volume(1)) || slices.Contains(untagged, volume(17)))
+}
