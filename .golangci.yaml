@@ -31,7 +31,7 @@ linters:
             - {pkg: github.com/clustertag/clustertag/pkg/cloud, desc: the writer is given its calls}
             - {pkg: math/rand, desc: the same run gives the same result}
         helpers:
-          files: ["**/internal/awsid/*.go", "**/internal/files/*.go", "**/internal/glob/*.go", "**/internal/org/*.go", "**/internal/safe/*.go", "**/internal/spelling/*.go", "!$test"]
+          files: ["**/internal/awsid/*.go", "**/internal/files/*.go", "**/internal/glob/*.go", "**/internal/layer/*.go", "**/internal/org/*.go", "**/internal/overlap/*.go", "**/internal/safe/*.go", "**/internal/spelling/*.go", "!$test"]
           deny:
             - {pkg: github.com/clustertag, desc: a helper imports nothing of ours}
         kinds:

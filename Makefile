@@ -1,4 +1,4 @@
-# CONFIG is the configuration file that is bundled with the functions.
+# CONFIG is the configuration file to deploy.
 CONFIG ?= $(or $(CLUSTERTAG_CONFIG),$(wildcard clustertag.yaml))
 STACK   = clustertag
 ARCH    = arm64
@@ -100,17 +100,14 @@ bundle:
 	$(MAKE) build-SweeperFunction ARTIFACTS_DIR=build/functions/sweeper CONFIG=
 	sh scripts/bundle.sh build/functions $(ARCH) "$(BUNDLE)"
 
-# tools/deployargs checks PARAMS against the template and the stack, and quotes the values for SAM.
-deploy: build
-	go run ./tools/deployargs --stack $(STACK) $(WITH_CONFIG) -- $(PARAMS) >build/parameters
-	CONFIG="$(abspath $(CONFIG))" sam build --build-in-source
-	eval "set -- $$(cat build/parameters)" && \
-		sam deploy --stack-name $(STACK) --resolve-s3 --capabilities CAPABILITY_IAM --no-fail-on-empty-changeset "$$@"
+# Each starts from a new bundle and the deployed stack, so nothing of an earlier run counts.
+deploy deploy-members: build
+	rm -rf build/$@
+	$(MAKE) bundle BUNDLE=build/$@
+	bash scripts/deploy.sh "$(CURDIR)/build/clustertag" build/$@ $@ $(STACK)$(if $(MEMBERS),-members) "$(abspath $(CONFIG))" \
+		$(if $(MEMBERS),HubStackName=$(STACK)) $(PARAMS)
 
-deploy-members: build
-	go run ./tools/deployargs --members --stack $(STACK)-members $(WITH_CONFIG) -- HubStackName=$(STACK) $(PARAMS) >build/parameters
-	eval "set -- $$(cat build/parameters)" && \
-		sam deploy --template-file infra/stackset.yaml --stack-name $(STACK)-members --no-fail-on-empty-changeset "$$@"
+deploy-members: MEMBERS = true
 
 # Builds every archive into dist/, and publishes nothing.
 release:

@@ -4,12 +4,17 @@ Transform: AWS::Serverless-2016-10-31
 Description: clustertag - adds the cluster and cost tags that Kubernetes nodes are missing
 
 Parameters:
-  # The configuration file.
+  # The configuration file. Only one of these three is set.
+  ConfigDigest:
+    Type: String
+    Default: ""
+    AllowedPattern: "([0-9a-f]{64})?"
+    Description: The digest of the configuration in the layer. "clustertag init" fills it in.
   ConfigData:
     Type: String
     Default: ""
     AllowedPattern: "[A-Za-z0-9+/=]*"
-    Description: The configuration file, gzipped and in base64. "clustertag init" fills it in.
+    Description: For a stack of an earlier release, the configuration file itself, gzipped and in base64.
   BundledConfig:
     Type: String
     Default: ""
@@ -173,6 +178,7 @@ Parameters:
 
 Conditions:
   IsDryRun: !Equals [!Ref DryRun, "true"]
+  HasConfigLayer: !Not [!Equals [!Ref ConfigDigest, ""]]
   HasBundledConfig: !Equals [!Ref BundledConfig, "true"]
   HasBoundary: !Not [!Equals [!Ref PermissionsBoundary, ""]]
   HasAlarmTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
@@ -202,6 +208,7 @@ Conditions:
   FollowsEKSTags: !Or [!Condition Inherits, !Condition InheritsFromCluster]
   FollowsEC2Resources: !Or [!Condition LabelsVolumes, !Condition LabelsSnapshots, !Condition LabelsAddresses, !Condition LabelsSecurityGroups]
   LabelsEC2Resources: !Or [!Condition LabelsSnapshots, !Condition LabelsInterfaces, !Condition LabelsAddresses, !Condition LabelsSecurityGroups]
+  LabelsOtherKinds: !Or [!Condition TagsFleets, !Condition LabelsSnapshots, !Condition LabelsInterfaces, !Condition LabelsAddresses, !Condition LabelsSecurityGroups, !Condition LabelsBalancers]
   # End of the generated part.
 
 Globals:
@@ -210,10 +217,11 @@ Globals:
     Architectures: [arm64]
     Handler: bootstrap
     Timeout: 120
+    Layers: !If [HasConfigLayer, [!Ref ConfigLayer], !Ref AWS::NoValue]
     Environment:
       Variables:
         CLUSTERTAG_CONFIG_DATA: !Ref ConfigData
-        CLUSTERTAG_CONFIG: !If [HasBundledConfig, /var/task/clustertag.yaml, ""]
+        CLUSTERTAG_CONFIG: !If [HasConfigLayer, !Sub "/opt/${ConfigDigest}.pack", !If [HasBundledConfig, /var/task/clustertag.yaml, ""]]
         CLUSTERTAG_DRY_RUN: !If [IsDryRun, "true", ""]
         CLUSTERTAG_VOLUMES: !Ref Volumes
         CLUSTERTAG_LEGACY_TAG: !Ref LegacyTag
@@ -236,6 +244,15 @@ Globals:
         CLUSTERTAG_ROLE_NAME: !If [IsHub, !Ref RoleName, ""]
 
 Resources:
+  ConfigLayer:
+    Type: AWS::Serverless::LayerVersion
+    Condition: HasConfigLayer
+    Properties:
+      LayerName: !Sub ${AWS::StackName}-config
+      Description: The configuration of clustertag
+      ContentUri: layer
+      RetentionPolicy: Delete
+
   # The tagger and the worker.
 
   TaggerFunction:
@@ -325,14 +342,21 @@ Resources:
                   - "ec2:DescribeTags"
                   - "ec2:DescribeVolumes"
                 Resource: "*"
-              - Sid: TagNodes
+              - Sid: WriteTags
                 Effect: Allow
                 Action:
                   - "ec2:CreateTags"
+                  - !If [LabelsBalancers, "elasticloadbalancing:AddTags", !Ref AWS::NoValue]
                   - !If [TagsGroups, "autoscaling:CreateOrUpdateTags", !Ref AWS::NoValue]
                 Resource:
                   - !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:instance/*"
                   - !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:volume/*"
+                  - !If [LabelsAddresses, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:elastic-ip/*", !Ref AWS::NoValue]
+                  - !If [LabelsBalancers, !Sub "arn:${AWS::Partition}:elasticloadbalancing:*:${AWS::AccountId}:loadbalancer/*", !Ref AWS::NoValue]
+                  - !If [LabelsBalancers, !Sub "arn:${AWS::Partition}:elasticloadbalancing:*:${AWS::AccountId}:targetgroup/*", !Ref AWS::NoValue]
+                  - !If [LabelsInterfaces, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:network-interface/*", !Ref AWS::NoValue]
+                  - !If [LabelsSecurityGroups, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*", !Ref AWS::NoValue]
+                  - !If [LabelsSnapshots, !Sub "arn:${AWS::Partition}:ec2:*:*:snapshot/*", !Ref AWS::NoValue]
                   - !If [TagsFleets, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:fleet/*", !Ref AWS::NoValue]
                   - !If [TagsGroups, !Sub "arn:${AWS::Partition}:autoscaling:*:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*", !Ref AWS::NoValue]
                 Condition:
@@ -347,6 +371,35 @@ Resources:
                           - !If [WritesName, "Name", !Ref AWS::NoValue]
                   "Null":
                     aws:TagKeys: "false"
+              - !If
+                - TagsGroups
+                - Sid: DenyLegacyKey
+                  Effect: Deny
+                  Action: "autoscaling:CreateOrUpdateTags"
+                  Resource: "*"
+                  Condition:
+                    ForAnyValue:StringLike:
+                      aws:TagKeys: [KubernetesCluster]
+                - !Ref AWS::NoValue
+              - !If
+                - LabelsOtherKinds
+                - Sid: DenyClusterTags
+                  Effect: Deny
+                  Action:
+                    - "ec2:CreateTags"
+                    - !If [LabelsBalancers, "elasticloadbalancing:AddTags", !Ref AWS::NoValue]
+                  Resource:
+                    - !If [LabelsAddresses, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:elastic-ip/*", !Ref AWS::NoValue]
+                    - !If [LabelsBalancers, !Sub "arn:${AWS::Partition}:elasticloadbalancing:*:${AWS::AccountId}:loadbalancer/*", !Ref AWS::NoValue]
+                    - !If [LabelsBalancers, !Sub "arn:${AWS::Partition}:elasticloadbalancing:*:${AWS::AccountId}:targetgroup/*", !Ref AWS::NoValue]
+                    - !If [LabelsInterfaces, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:network-interface/*", !Ref AWS::NoValue]
+                    - !If [LabelsSecurityGroups, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*", !Ref AWS::NoValue]
+                    - !If [LabelsSnapshots, !Sub "arn:${AWS::Partition}:ec2:*:*:snapshot/*", !Ref AWS::NoValue]
+                    - !If [TagsFleets, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:fleet/*", !Ref AWS::NoValue]
+                  Condition:
+                    ForAnyValue:StringLike:
+                      aws:TagKeys: [kubernetes.io/cluster/*, KubernetesCluster]
+                - !Ref AWS::NoValue
               - !If
                 - Propagates
                 - Sid: ReadMetadataOptions
@@ -375,22 +428,6 @@ Resources:
                   Resource: "*"
                 - !Ref AWS::NoValue
               - !If
-                - LabelsEC2Resources
-                - Sid: LabelResources
-                  Effect: Allow
-                  Action: "ec2:CreateTags"
-                  Resource:
-                    - !If [LabelsAddresses, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:elastic-ip/*", !Ref AWS::NoValue]
-                    - !If [LabelsInterfaces, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:network-interface/*", !Ref AWS::NoValue]
-                    - !If [LabelsSecurityGroups, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*", !Ref AWS::NoValue]
-                    - !If [LabelsSnapshots, !Sub "arn:${AWS::Partition}:ec2:*:*:snapshot/*", !Ref AWS::NoValue]
-                  Condition:
-                    ForAllValues:StringLike:
-                      aws:TagKeys: !Ref ExtraTagKeys
-                    "Null":
-                      aws:TagKeys: "false"
-                - !Ref AWS::NoValue
-              - !If
                 - LabelsBalancers
                 - Sid: ReadBalancers
                   Effect: Allow
@@ -399,20 +436,6 @@ Resources:
                     - "elasticloadbalancing:DescribeTags"
                     - "elasticloadbalancing:DescribeTargetGroups"
                   Resource: "*"
-                - !Ref AWS::NoValue
-              - !If
-                - LabelsBalancers
-                - Sid: LabelBalancers
-                  Effect: Allow
-                  Action: "elasticloadbalancing:AddTags"
-                  Resource:
-                    - !Sub "arn:${AWS::Partition}:elasticloadbalancing:*:${AWS::AccountId}:loadbalancer/*"
-                    - !Sub "arn:${AWS::Partition}:elasticloadbalancing:*:${AWS::AccountId}:targetgroup/*"
-                  Condition:
-                    ForAllValues:StringLike:
-                      aws:TagKeys: !Ref ExtraTagKeys
-                    "Null":
-                      aws:TagKeys: "false"
                 - !Ref AWS::NoValue
               - !If
                 - InheritsFromCluster
@@ -449,7 +472,7 @@ Resources:
                 Resource:
                   - !GetAtt Queue.Arn
                   - !GetAtt PartsQueue.Arn
-              - Sid: SplitSweeps
+              - Sid: ForwardSweeps
                 Effect: Allow
                 Action: "sqs:SendMessage"
                 Resource: !GetAtt PartsQueue.Arn

@@ -111,6 +111,11 @@ func (a *account) root(instance string) string {
 	return *out.Reservations[0].Instances[0].BlockDeviceMappings[0].Ebs.VolumeId
 }
 
+func (a *account) networkInterface(instance string) string {
+	out := must(a.ec2.DescribeInstances(ctx, &ec2.DescribeInstancesInput{InstanceIds: []string{instance}}))
+	return *out.Reservations[0].Instances[0].NetworkInterfaces[0].NetworkInterfaceId
+}
+
 type tagsByID map[string]tags.Set
 
 // tags returns the tags, but for AWS's own, of every resource that has some.

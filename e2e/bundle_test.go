@@ -9,10 +9,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/internal/files"
 )
 
 // unzipped returns a folder with the content of a function's zip in the bundle.
@@ -35,7 +37,8 @@ func TestTheBundlesFunctionRunsWithTheConfigurationFromInit(t *testing.T) {
 
 		_, warnings := clustertagIn(t, bundle, 0, "init", "--config", awstest.File(t, "tags.yaml", `cloudLabels: {CostCenter: 0012}`))
 		equal(t, "the warnings, of which one is of --from-stack", 1, strings.Count(warnings, "\n"))
-		data := "CLUSTERTAG_CONFIG_DATA=" + regexp.MustCompile(`ConfigData="(.+?)"`).FindStringSubmatch(string(must(os.ReadFile(filepath.Join(bundle, "samconfig.toml")))))[1]
+		digest := regexp.MustCompile(`ConfigDigest="(.+?)"`).FindStringSubmatch(string(must(os.ReadFile(filepath.Join(bundle, "samconfig.toml")))))[1]
+		data := "CLUSTERTAG_CONFIG_DATA=" + files.Pack([]byte("cloudLabels: {Team: web}"))
 		folder, node := unzipped(t, "tagger"), a.runInstance(owned)
 		refuses := func(variable, why string) {
 			f := deploy(t, folder, moto, variable)
@@ -44,37 +47,38 @@ func TestTheBundlesFunctionRunsWithTheConfigurationFromInit(t *testing.T) {
 		}
 		bundled := filepath.Join(folder, "clustertag.yaml")
 		refuses("CLUSTERTAG_CONFIG="+bundled, "cannot read the configuration")
+		refuses("CLUSTERTAG_CONFIG="+filepath.Join(bundle, "layer", strings.Repeat("0", 64)+".pack"), "and deploy again")
 		must(0, os.WriteFile(bundled, nil, 0o600))
 		refuses(data, "two configurations")
 		must(0, os.Remove(bundled))
 
 		a.gains(t, map[string]string{node: "CostCenter=0012", a.root(node): owned + " CostCenter=0012"}, func() {
-			deploy(t, folder, moto, data).invoke(a.RunInstances(node))
+			deploy(t, folder, moto, "CLUSTERTAG_CONFIG="+filepath.Join(bundle, "layer", digest+".pack")).invoke(a.RunInstances(node))
 		})
+		a.gains(t, map[string]string{node: "Team=web", a.root(node): "Team=web"}, func() { deploy(t, folder, moto, data).invoke(a.RunInstances(node)) })
 	})
 }
 
-// A script in place of SAM prints its arguments, one on each line.
+// A script in place of SAM prints its arguments, one on each line, and what SAM would read in its folder.
 func TestMakeDeployChecksBeforeItCallsSAM(t *testing.T) {
 	scenario(t, func() {
 		bin := t.TempDir()
-		must(0, os.WriteFile(filepath.Join(bin, "sam"), []byte("#!/bin/sh\nprintf 'sam: %s\\n' \"$@\"\n"), 0o700))
-		stacks := httptest.NewServer(awstest.Stacks{"clustertag": {Parameters: map[string]string{"BundledConfig": "true", "Clusters": "*"}}})
+		must(0, os.WriteFile(filepath.Join(bin, "sam"), []byte("#!/bin/sh\nprintf 'sam: %s\\n' \"$@\"\ncat samconfig.toml\nls layer tagger.zip\n"), 0o700))
+		stacks := httptest.NewServer(awstest.Stacks{"clustertag": {Parameters: map[string]string{"BundledConfig": "true", "Clusters": "*", "DryRun": "true"}}})
 		defer stacks.Close()
 		run := func(succeeds bool, args ...string) string {
-			cmd := exec.Command("make", append([]string{"--silent", "-C", ".."}, args...)...)
+			cmd := exec.Command("make", append([]string{"--silent", "-C", "..", "ARCH=" + runtime.GOARCH}, args...)...)
 			cmd.Env = append(append(os.Environ(), awstest.Environment(stacks.URL)...), "PATH="+bin+":"+os.Getenv("PATH"))
 			out, err := cmd.CombinedOutput()
 			equal(t, "it succeeds, and calls SAM:\n"+string(out), []bool{succeeds, succeeds}, []bool{err == nil, strings.Contains(string(out), "sam: ")})
 			return string(out)
 		}
 		const config = "CONFIG=examples/kops.yaml"
-		contains(t, run(false, "deploy", config, "PARAMS=Dryrun=true"), `did you mean "DryRun"`)
-		contains(t, run(false, "deploy", "CONFIG="), "the stack has a configuration file")
-		out := run(true, "deploy", config, `PARAMS=CloudLabels='Owner=a b' SweepSchedule='"rate(1 day)"' GroupTags= --tags 'a=b c'`)
-		contains(t, out, `the parameter Clusters is "*"`, "sam: CloudLabels=\"Owner=a b\"\n", "sam: SweepSchedule=\"rate(1 day)\"\n", "sam: GroupTags=\"\"\n",
-			"sam: ExtraTagKeys=\"Owner,Tier\"\n", "sam: --tags\nsam: a=b c\n")
-		equal(t, "it passes DryRun", false, strings.Contains(out, "DryRun"))
-		contains(t, run(true, "deploy-members", config, "PARAMS=OrganizationalUnitIds=r-abcd Regions=us-east-1"), "sam: clustertag-members\n", "sam: Regions=\"us-east-1\"\n")
+		contains(t, run(false, "deploy", "CONFIG="), "CONFIG=FILE")
+		out := run(true, "deploy", config, `PARAMS=CloudLabels='Note=a b' SweepSchedule='"rate(1 day)"' GroupTags= --tags 'a=b c' --region eu-west-1`)
+		contains(t, out, `the parameter Clusters is "*"`, `'CloudLabels="Note=a b"'`, `'SweepSchedule="rate(1 day)"'`, `'DryRun="true"'`, `'Clusters="*"'`,
+			`'ExtraTagKeys="Note,Owner,Tier"'`, "region = 'eu-west-1'", ".pack\n", "sam: deploy\nsam: --tags\nsam: a=b c\n")
+		contains(t, run(true, "deploy-members", config, "STACK=tags", "PARAMS=OrganizationalUnitIds=r-abcd Regions=us-east-1"),
+			"sam: --config-env\nsam: members\n", "stack_name = 'tags-members'", `'HubStackName="tags"'`, `'Regions="us-east-1"'`, `'ExtraTagKeys="Owner,Tier"'`)
 	})
 }

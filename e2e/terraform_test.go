@@ -3,9 +3,7 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,7 +13,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
-	"github.com/aws/aws-sdk-go-v2/service/organizations"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"github.com/clustertag/clustertag/internal/awstest"
@@ -32,25 +29,6 @@ func documented(n int) string {
 	return regexp.MustCompile("(?s)```hcl\n(.*?)```").FindAllStringSubmatch(string(must(os.ReadFile("../docs/terraform.md"))), -1)[n][1]
 }
 
-// variablesOf returns the variables of a function in moto.
-func variablesOf(name string) (env []string) {
-	r := must(http.NewRequest(http.MethodGet, moto+"/2015-03-31/functions/"+name, nil))
-	r.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=testing/20260101/"+awstest.Region+"/lambda/aws4_request") // moto finds the service here
-	response, err := http.DefaultClient.Do(r)
-	must(0, err)
-	defer response.Body.Close()
-	var f struct {
-		Configuration struct {
-			Environment struct{ Variables map[string]string }
-		}
-	}
-	must(0, json.NewDecoder(response.Body).Decode(&f))
-	for key, value := range f.Configuration.Environment.Variables {
-		env = append(env, key+"="+value)
-	}
-	return env
-}
-
 func TestTheModuleAppliesStaysAndIsDestroyed(t *testing.T) {
 	scenario(t, func() {
 		a, tofu := home(), newTofu(t)
@@ -62,31 +40,19 @@ func TestTheModuleAppliesStaysAndIsDestroyed(t *testing.T) {
 
 		checks, _ := clustertag(t, 1, "doctor", "--config", filepath.Join(tofu.Folder, "tags.yaml")) // there is no trail
 		contains(t, regexp.MustCompile(" +").ReplaceAllString(checks, " "), "ok role", "ok rules", "1 failed")
-		node, env := a.runInstance(owned), variablesOf("clustertag-tagger")
+		node, env := a.runInstance(owned), functionNamed("clustertag-tagger").environment(tofu)
 		a.gains(t, nil, func() {
 			contains(t, deploy(t, unzipped(t, "tagger"), moto, env...).invoke(a.RunInstances(node)), `"planned":2`, `"CostCenter":"0012"`)
 		})
+
+		tofu.Write("tags.yaml", "cloudLabels: {CostCenter: 0013}\nresources: [snapshots]")
+		contains(t, tofu.Run(2, "plan", "-detailed-exitcode"), "aws_lambda_layer_version.config[0] must be replaced", "1 to add, 2 to change, 1 to destroy")
 
 		tofu.Run(0, "destroy", "-auto-approve")
 		equal(t, "queues", 0, len(must(sqs.NewFromConfig(a.sdk).ListQueues(ctx, nil)).QueueUrls))
 		equal(t, "roles", 0, len(must(iam.NewFromConfig(a.sdk).ListRoles(ctx, nil)).Roles))
 		equal(t, "rules", 0, len(must(eventbridge.NewFromConfig(a.sdk).ListRules(ctx, nil)).Rules))
-		equal(t, "the function's variables", nil, variablesOf("clustertag-tagger"))
-	})
-}
-
-func TestTheModulesRollAnOrganizationOut(t *testing.T) {
-	scenario(t, func() {
-		accounts, tofu := organization(), newTofu(t)
-		client := organizations.NewFromConfig(accounts[0].sdk)
-		ids := strings.NewReplacer("o-a1b2c3d4e5", *must(client.DescribeOrganization(ctx, nil)).Organization.Id, "r-a1b2", *must(client.ListRoots(ctx, nil)).Roots[0].Id)
-		tofu.Write("tags.yaml", "cloudLabels: {CostCenter: 0012}")
-		tofu.Write("main.tf", ids.Replace(documented(1)))
-		tofu.Run(0, "get")
-		tofu.Run(0, "apply", "-auto-approve")
-
-		checks, _ := clustertag(t, 1, "doctor", "--organization", "--regions", "us-east-1,eu-west-1,ap-south-1", "--exclude-accounts", motoAccount)
-		contains(t, checks, accounts[1].Account+" (member) in ap-south-1: missing", "2 of 3 are up to date")
+		equal(t, "the function's variables", nil, functionNamed("clustertag-tagger").Environment.Variables)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/clustertag/clustertag/internal/cfntest"
 	deployment "github.com/clustertag/clustertag/internal/deploy"
 )
 
@@ -17,6 +18,7 @@ type function struct {
 	Timeout int               `yaml:"Timeout"`
 	Memory  int               `yaml:"MemorySize"`
 	Role    string            `yaml:"Role"`
+	Layers  []string          `yaml:"Layers"`
 	Logging map[string]string `yaml:"LoggingConfig"`
 	Events  map[string]struct {
 		Properties struct {
@@ -34,13 +36,14 @@ type function struct {
 // functions returns the stack's functions, with what they have from Globals.
 func functions(s *stack) map[string]function {
 	var globals map[string]function
-	equal(s.t, "globals", nil, s.resolve(&s.Globals).Decode(&globals))
-	all := resources[function](s, "AWS::Serverless::Function")
+	equal(s.T, "globals", nil, s.Resolve(&s.Globals).Decode(&globals))
+	all := cfntest.Resources[function](s, "AWS::Serverless::Function")
 	for name, f := range all {
 		own := f.Environment.Variables
 		f.Environment.Variables = maps.Clone(globals["Function"].Environment.Variables)
 		maps.Copy(f.Environment.Variables, own)
 		f.Timeout = cmp.Or(f.Timeout, globals["Function"].Timeout)
+		f.Layers = append(f.Layers, globals["Function"].Layers...)
 		all[name] = f
 	}
 	return all
@@ -66,7 +69,7 @@ func TestEachQueueHidesAMessageForSixTimesItsFunctionsTimeout(t *testing.T) {
 	s := deploy(t, hubTemplate)
 	for name, f := range functions(s) {
 		for _, e := range f.Events {
-			q := resources[queue](s, "AWS::SQS::Queue")[strings.TrimSuffix(e.Properties.Queue, ".Arn")]
+			q := cfntest.Resources[queue](s, "AWS::SQS::Queue")[strings.TrimSuffix(e.Properties.Queue, ".Arn")]
 			equal(t, "the queue of "+name, true, q.Visibility >= 6*f.Timeout+e.Properties.Window)
 		}
 	}
@@ -77,7 +80,7 @@ func TestInitCountsTheFunctionsVariablesAsTheTemplateSetsThem(t *testing.T) {
 	for name := range deployment.Hub() {
 		every[name] = "the value of " + name
 	}
-	for _, p := range []parameters{{}, {"DryRun": "true", "BundledConfig": "true"}, every} {
+	for _, p := range []parameters{{}, {"DryRun": "true", "BundledConfig": "true"}, {"ConfigDigest": strings.Repeat("0", 64)}, every} {
 		largest := 0
 		for _, f := range functions(deploy(t, hubTemplate, p)) {
 			for name := range f.Environment.Variables {
@@ -103,7 +106,7 @@ func TestTheStackSetCarriesTheMemberTemplateUnlessGivenAURL(t *testing.T) {
 		} `yaml:"Parameters"`
 	}
 	members := func(p parameters) stackSet {
-		return resources[stackSet](deploy(t, "stackset.yaml", p, parameters{"Regions": "us-east-1"}), "AWS::CloudFormation::StackSet")["Members"]
+		return cfntest.Resources[stackSet](deploy(t, "stackset.yaml", p, parameters{"Regions": "us-east-1"}), "AWS::CloudFormation::StackSet")["Members"]
 	}
 	member, _ := os.ReadFile(memberTemplate)
 	url, builtIn := "https://example.com/member.yaml", members(parameters{"HubStackName": "hub"})
@@ -113,14 +116,14 @@ func TestTheStackSetCarriesTheMemberTemplateUnlessGivenAURL(t *testing.T) {
 	equal(t, "it fits in a request, without a bucket", true, len(self) <= 51200)
 
 	hub, imports := deploy(t, hubTemplate, parameters{"OrganizationId": "o-1234567890"}), 0
-	hub.values["AWS::StackName"] = "hub"
+	hub.Values["AWS::StackName"] = "hub"
 	for _, p := range builtIn.Parameters {
 		if output, isOutput := hub.Outputs[p.Key]; isOutput {
 			var imported map[string]string
 			var exported struct {
 				Export map[string]string `yaml:"Export"`
 			}
-			equal(t, p.Key, []error{nil, nil}, []error{p.Value.Decode(&imported), hub.resolve(&output).Decode(&exported)})
+			equal(t, p.Key, []error{nil, nil}, []error{p.Value.Decode(&imported), hub.Resolve(&output).Decode(&exported)})
 			equal(t, p.Key, []string{"hub-" + p.Key, "hub-" + p.Key}, []string{imported["Fn::ImportValue"], exported.Export["Name"]})
 			imports++
 		}
@@ -149,7 +152,7 @@ type alarm struct {
 	Actions     []string            `yaml:"AlarmActions"`
 }
 
-func alarms(s *stack) map[string]alarm { return resources[alarm](s, "AWS::CloudWatch::Alarm") }
+func alarms(s *stack) map[string]alarm { return cfntest.Resources[alarm](s, "AWS::CloudWatch::Alarm") }
 
 func TestAMembersDeadLettersAlarmTheTopicInItsOwnRegion(t *testing.T) {
 	got := alarms(deploy(t, memberTemplate, parameters{"AlarmTopicArn": "arn:aws:sns:eu-west-1:999999999999:alerts"}))["RuleDeadLettersAlarm"]

@@ -107,6 +107,7 @@ Conditions:
   FollowsEKSTags: !Or [!Condition Inherits, !Condition InheritsFromCluster]
   FollowsEC2Resources: !Or [!Condition LabelsVolumes, !Condition LabelsSnapshots, !Condition LabelsAddresses, !Condition LabelsSecurityGroups]
   LabelsEC2Resources: !Or [!Condition LabelsSnapshots, !Condition LabelsInterfaces, !Condition LabelsAddresses, !Condition LabelsSecurityGroups]
+  LabelsOtherKinds: !Or [!Condition TagsFleets, !Condition LabelsSnapshots, !Condition LabelsInterfaces, !Condition LabelsAddresses, !Condition LabelsSecurityGroups, !Condition LabelsBalancers]
   # End of the generated part.
 
 Resources:
@@ -139,14 +140,21 @@ Resources:
                   - "ec2:DescribeTags"
                   - "ec2:DescribeVolumes"
                 Resource: "*"
-              - Sid: TagNodes
+              - Sid: WriteTags
                 Effect: Allow
                 Action:
                   - "ec2:CreateTags"
+                  - !If [LabelsBalancers, "elasticloadbalancing:AddTags", !Ref AWS::NoValue]
                   - !If [TagsGroups, "autoscaling:CreateOrUpdateTags", !Ref AWS::NoValue]
                 Resource:
                   - !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:instance/*"
                   - !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:volume/*"
+                  - !If [LabelsAddresses, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:elastic-ip/*", !Ref AWS::NoValue]
+                  - !If [LabelsBalancers, !Sub "arn:${AWS::Partition}:elasticloadbalancing:*:${AWS::AccountId}:loadbalancer/*", !Ref AWS::NoValue]
+                  - !If [LabelsBalancers, !Sub "arn:${AWS::Partition}:elasticloadbalancing:*:${AWS::AccountId}:targetgroup/*", !Ref AWS::NoValue]
+                  - !If [LabelsInterfaces, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:network-interface/*", !Ref AWS::NoValue]
+                  - !If [LabelsSecurityGroups, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*", !Ref AWS::NoValue]
+                  - !If [LabelsSnapshots, !Sub "arn:${AWS::Partition}:ec2:*:*:snapshot/*", !Ref AWS::NoValue]
                   - !If [TagsFleets, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:fleet/*", !Ref AWS::NoValue]
                   - !If [TagsGroups, !Sub "arn:${AWS::Partition}:autoscaling:*:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*", !Ref AWS::NoValue]
                 Condition:
@@ -161,6 +169,35 @@ Resources:
                           - !If [WritesName, "Name", !Ref AWS::NoValue]
                   "Null":
                     aws:TagKeys: "false"
+              - !If
+                - TagsGroups
+                - Sid: DenyLegacyKey
+                  Effect: Deny
+                  Action: "autoscaling:CreateOrUpdateTags"
+                  Resource: "*"
+                  Condition:
+                    ForAnyValue:StringLike:
+                      aws:TagKeys: [KubernetesCluster]
+                - !Ref AWS::NoValue
+              - !If
+                - LabelsOtherKinds
+                - Sid: DenyClusterTags
+                  Effect: Deny
+                  Action:
+                    - "ec2:CreateTags"
+                    - !If [LabelsBalancers, "elasticloadbalancing:AddTags", !Ref AWS::NoValue]
+                  Resource:
+                    - !If [LabelsAddresses, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:elastic-ip/*", !Ref AWS::NoValue]
+                    - !If [LabelsBalancers, !Sub "arn:${AWS::Partition}:elasticloadbalancing:*:${AWS::AccountId}:loadbalancer/*", !Ref AWS::NoValue]
+                    - !If [LabelsBalancers, !Sub "arn:${AWS::Partition}:elasticloadbalancing:*:${AWS::AccountId}:targetgroup/*", !Ref AWS::NoValue]
+                    - !If [LabelsInterfaces, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:network-interface/*", !Ref AWS::NoValue]
+                    - !If [LabelsSecurityGroups, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*", !Ref AWS::NoValue]
+                    - !If [LabelsSnapshots, !Sub "arn:${AWS::Partition}:ec2:*:*:snapshot/*", !Ref AWS::NoValue]
+                    - !If [TagsFleets, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:fleet/*", !Ref AWS::NoValue]
+                  Condition:
+                    ForAnyValue:StringLike:
+                      aws:TagKeys: [kubernetes.io/cluster/*, KubernetesCluster]
+                - !Ref AWS::NoValue
               - !If
                 - Propagates
                 - Sid: ReadMetadataOptions
@@ -189,22 +226,6 @@ Resources:
                   Resource: "*"
                 - !Ref AWS::NoValue
               - !If
-                - LabelsEC2Resources
-                - Sid: LabelResources
-                  Effect: Allow
-                  Action: "ec2:CreateTags"
-                  Resource:
-                    - !If [LabelsAddresses, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:elastic-ip/*", !Ref AWS::NoValue]
-                    - !If [LabelsInterfaces, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:network-interface/*", !Ref AWS::NoValue]
-                    - !If [LabelsSecurityGroups, !Sub "arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*", !Ref AWS::NoValue]
-                    - !If [LabelsSnapshots, !Sub "arn:${AWS::Partition}:ec2:*:*:snapshot/*", !Ref AWS::NoValue]
-                  Condition:
-                    ForAllValues:StringLike:
-                      aws:TagKeys: !Ref ExtraTagKeys
-                    "Null":
-                      aws:TagKeys: "false"
-                - !Ref AWS::NoValue
-              - !If
                 - LabelsBalancers
                 - Sid: ReadBalancers
                   Effect: Allow
@@ -213,20 +234,6 @@ Resources:
                     - "elasticloadbalancing:DescribeTags"
                     - "elasticloadbalancing:DescribeTargetGroups"
                   Resource: "*"
-                - !Ref AWS::NoValue
-              - !If
-                - LabelsBalancers
-                - Sid: LabelBalancers
-                  Effect: Allow
-                  Action: "elasticloadbalancing:AddTags"
-                  Resource:
-                    - !Sub "arn:${AWS::Partition}:elasticloadbalancing:*:${AWS::AccountId}:loadbalancer/*"
-                    - !Sub "arn:${AWS::Partition}:elasticloadbalancing:*:${AWS::AccountId}:targetgroup/*"
-                  Condition:
-                    ForAllValues:StringLike:
-                      aws:TagKeys: !Ref ExtraTagKeys
-                    "Null":
-                      aws:TagKeys: "false"
                 - !Ref AWS::NoValue
               - !If
                 - InheritsFromCluster

@@ -2,6 +2,7 @@ package infra
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -18,6 +19,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/internal/cfntest"
 	deployment "github.com/clustertag/clustertag/internal/deploy"
 	"github.com/clustertag/clustertag/internal/glob"
 	"github.com/clustertag/clustertag/internal/kind"
@@ -29,6 +31,7 @@ import (
 )
 
 type statement struct {
+	Effect    string                      `yaml:"Effect"`
 	Action    texts                       `yaml:"Action"`
 	Resource  texts                       `yaml:"Resource"`
 	Principal yaml.Node                   `yaml:"Principal"`
@@ -48,7 +51,7 @@ type role struct {
 	} `yaml:"Policies"`
 }
 
-func roles(s *stack) map[string]role { return resources[role](s, "AWS::IAM::Role") }
+func roles(s *stack) map[string]role { return cfntest.Resources[role](s, "AWS::IAM::Role") }
 
 func (r role) statements() (all []statement) {
 	for _, p := range r.Policies {
@@ -66,12 +69,15 @@ func (r role) actions() []string {
 }
 
 func (r role) mayWrite(action, arn, key string) bool {
-	return slices.ContainsFunc(r.statements(), func(s statement) bool {
-		keys, limited := s.Condition["ForAllValues:StringLike"]["aws:TagKeys"]
-		limited = limited && slices.Equal(s.Condition["Null"]["aws:TagKeys"], texts{"false"})
-		return slices.Contains(s.Action, action) && glob.Any(s.Resource, arn) &&
-			(!limited || slices.ContainsFunc(keys, func(pattern string) bool { return glob.Policy(pattern).MatchString(key) }))
-	})
+	applies := func(effect, operator string) bool {
+		return slices.ContainsFunc(r.statements(), func(s statement) bool {
+			keys, limited := s.Condition[operator]["aws:TagKeys"]
+			limited = limited && (effect == "Deny" || slices.Equal(s.Condition["Null"]["aws:TagKeys"], texts{"false"}))
+			return s.Effect == effect && slices.Contains(s.Action, action) && glob.Any(s.Resource, arn) &&
+				(!limited || slices.ContainsFunc(keys, func(pattern string) bool { return glob.Policy(pattern).MatchString(key) }))
+		})
+	}
+	return applies("Allow", "ForAllValues:StringLike") && !applies("Deny", "ForAnyValue:StringLike")
 }
 
 func sorted(lists ...[]string) []string {
@@ -170,16 +176,46 @@ func TestTheRolesGrantWhatTheCodeCallsAndNothingElse(t *testing.T) {
 		for _, r := range []role{hub, member} {
 			equal(t, file+"\nmay tag a subnet", false, r.mayWrite("ec2:CreateTags", "arn:aws:ec2:us-east-1:111122223333:subnet/subnet-1", "c/a"))
 			for _, k := range kind.All {
-				on, labelsOnly := cfg.WritesTo(k.Name), k.Setting == kind.ResourcesSetting
+				on, labelsOnly := cfg.WritesTo(k.Name), k.LabelsOnly
 				equal(t, file+"\nthe test wrote to a "+k.Name, on, written[k])
 				for key, want := range map[string]bool{
 					"c/a": on, "Other": false, "clustertag:ignore": false, "Name": on && cfg.DefaultName,
-					tags.LegacyKey: on && !labelsOnly && cfg.LegacyTag != config.LegacyNever, tags.ClusterKey("a"): on && !labelsOnly,
+					tags.LegacyKey: on && !labelsOnly && k != kind.Group && cfg.LegacyTag != config.LegacyNever, tags.ClusterKey("a"): on && !labelsOnly,
 				} {
 					equal(t, fmt.Sprintf("%s\nmay write %s to a %s", file, key, k.Name), want, r.mayWrite(k.TagAction, awstest.ARN(k, "x"), key))
 				}
 			}
 		}
+	}
+}
+
+func TestTheRolesForbidClusterTagsWhereTheRulesDoEvenIfEveryKeyIsInherited(t *testing.T) {
+	derived := derive(awstest.Config(t, `{inherit: ["*"], tagGroups: true, tagFleets: true, resources: [`+strings.Join(kind.Options(), ", ")+`]}`))
+	for _, r := range []role{roles(deploy(t, hubTemplate, derived))["TaggerRole"], roles(deploy(t, memberTemplate, derived))["MemberRole"]} {
+		for _, k := range kind.All {
+			for key, want := range map[string]bool{"Team": true, tags.ClusterKey("a"): !k.LabelsOnly, tags.LegacyKey: !k.LabelsOnly && k != kind.Group} {
+				equal(t, key+" on a "+k.Name, want, r.mayWrite(k.TagAction, awstest.ARN(k, "x"), key))
+			}
+		}
+	}
+}
+
+func TestInitKnowsHowLargeAPolicyCanGet(t *testing.T) {
+	p := derive(awstest.Config(t, `{inherit: K, inheritFrom: [cluster, account], defaultName: true, tagGroups: true, tagFleets: true, propagate: K, resources: [`+
+		strings.Join(kind.Options(), ", ")+`]}`))
+	s := deploy(t, hubTemplate, p, parameters{"OrganizationId": "o-" + strings.Repeat("x", 32), "RoleName": strings.Repeat("x", 64)})
+	s.Values["AWS::Partition"] = "aws-us-gov"
+	for _, arn := range []string{"Queue.Arn", "PartsQueue.Arn", "TaggerLogs.Arn"} {
+		s.Values[arn] = strings.Repeat("x", 140) // a service, a region, an account, and a name of up to 80 characters
+	}
+	type jsonRole struct {
+		Policies []struct {
+			Document any `yaml:"PolicyDocument"` // passed on as JSON, unread
+		} `yaml:"Policies"`
+	}
+	policy, err := json.Marshal(cfntest.Resources[jsonRole](s, "AWS::IAM::Role")["TaggerRole"].Policies[0].Document)
+	if most := deployment.MaxPolicyWithoutKeys; err != nil || len(policy) > most || len(policy) < most-200 {
+		t.Errorf("the largest policy has %d characters, and init reckons with %d (%v)", len(policy), most, err)
 	}
 }
 
@@ -192,7 +228,7 @@ func TestOnlyTheOrganizationAndTheHubAreTrusted(t *testing.T) {
 	type busPolicy struct {
 		Statement statement `yaml:"Statement"`
 	}
-	equal(t, "the bus", inOrg("aws:PrincipalOrgID"), resources[busPolicy](hub, "AWS::Events::EventBusPolicy")["BusPolicy"].Statement.Condition)
+	equal(t, "the bus", inOrg("aws:PrincipalOrgID"), cfntest.Resources[busPolicy](hub, "AWS::Events::EventBusPolicy")["BusPolicy"].Statement.Condition)
 	assume := slices.DeleteFunc(roles(hub)["TaggerRole"].statements(), func(s statement) bool { return s.Action[0] != "sts:AssumeRole" })
 	equal(t, "the roles that the hub assumes", texts{"arn:aws:iam::*:role/clustertag-member"}, assume[0].Resource)
 	equal(t, "their accounts", inOrg("aws:ResourceOrgID"), assume[0].Condition)
@@ -201,7 +237,7 @@ func TestOnlyTheOrganizationAndTheHubAreTrusted(t *testing.T) {
 	equal(t, "the hub's sweeper", sorted(logs, []string{"sqs:SendMessage", "organizations:ListAccounts"}), roles(hub)["SweeperRole"].actions())
 	alone := deploy(t, hubTemplate, parameters{"SweepSchedule": "rate(1 day)"})
 	equal(t, "one account's sweeper", sorted(logs, []string{"sqs:SendMessage"}), roles(alone)["SweeperRole"].actions())
-	equal(t, "one account's buses", 0, len(resources[busPolicy](alone, "AWS::Events::EventBusPolicy")))
+	equal(t, "one account's buses", 0, len(cfntest.Resources[busPolicy](alone, "AWS::Events::EventBusPolicy")))
 
 	member := roles(deploy(t, memberTemplate))
 	var principal map[string]string

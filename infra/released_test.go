@@ -10,20 +10,13 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/clustertag/clustertag/internal/cfntest"
 )
 
-type parameterDefinition struct {
-	Type           string   `yaml:"Type"`
-	Default        *string  `yaml:"Default"`
-	AllowedValues  []string `yaml:"AllowedValues"`
-	AllowedPattern string   `yaml:"AllowedPattern"`
-	MinValue       string   `yaml:"MinValue"`
-	MaxValue       string   `yaml:"MaxValue"`
-}
-
 type releasedTemplate struct {
-	Parameters map[string]parameterDefinition `yaml:"Parameters"`
-	Outputs    []string                       `yaml:"Outputs"`
+	Parameters map[string]cfntest.Parameter `yaml:"Parameters"`
+	Outputs    []string                     `yaml:"Outputs"`
 }
 
 func readSample(t *testing.T, name string, into any) {
@@ -158,7 +151,7 @@ func TestAnUpgradeReplacesNoQueueRoleOrLogGroup(t *testing.T) {
 		s := deploy(t, c.path, c.given)
 		for id, want := range c.released {
 			got := s.Resources[id].Type
-			properties, exists := resources[map[string]yaml.Node](s, got)[id]
+			properties, exists := cfntest.Resources[map[string]yaml.Node](s, got)[id]
 			for _, name := range replacing {
 				if value, ok := properties[name]; ok {
 					got += " " + name + "=" + value.Value

@@ -18,6 +18,8 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/internal/cfntest"
+	deployment "github.com/clustertag/clustertag/internal/deploy"
 )
 
 // planned has the attributes that these tests read, of any type of resource.
@@ -26,6 +28,7 @@ type planned struct {
 	Pattern          string `json:"event_pattern"`
 	Body             string `json:"template_body"`
 	Parameters       parameters
+	Environment      []struct{ Variables map[string]string }
 	Timeout          int
 	Memory           int    `json:"memory_size"`
 	Delay            int    `json:"delay_seconds"`
@@ -42,6 +45,7 @@ type planned struct {
 type plans map[int]map[string]map[string]planned
 
 // withModules returns a folder in which each configuration has both modules. Every second one is a hub that sweeps.
+// Two of each four give the file's path, and the others its text.
 func withModules(t *testing.T, configs []string) awstest.Tofu {
 	server := httptest.NewServer(&awstest.Server{})
 	t.Cleanup(server.Close)
@@ -58,7 +62,8 @@ module "account" {
   source               = "%[1]s//infra/terraform/account"
   count                = %[2]d
   bundle               = "."
-  config               = file("${count.index}.yaml")
+  config_file          = count.index %% 4 < 2 ? "${count.index}.yaml" : null
+  config               = count.index %% 4 < 2 ? null : file("${count.index}.yaml")
   organization_id      = count.index %% 2 == 1 ? "o-1234567890" : ""
   sweep_schedule       = count.index %% 2 == 1 ? "rate(1 day)" : ""
   state_change_trigger = count.index %% 2 == 1
@@ -66,7 +71,7 @@ module "account" {
 module "members" {
   source                  = "%[1]s//infra/terraform/members"
   count                   = %[2]d
-  config                  = file("${count.index}.yaml")
+  config_file             = "${count.index}.yaml"
   hub                     = { bus_arn = "bus", role_arn = "role" }
   organizational_unit_ids = ["r-abcd"]
   regions                 = ["eu-west-1", "us-east-1"]
@@ -119,7 +124,7 @@ func sortedLists(statements []statement) (lines []string) {
 				byKey[key] = sorted(values)
 			}
 		}
-		lines = append(lines, fmt.Sprintf("%q %q %q", sorted(s.Action), sorted(s.Resource), s.Condition))
+		lines = append(lines, fmt.Sprintf("%s %q %q %q", s.Effect, sorted(s.Action), sorted(s.Resource), s.Condition))
 	}
 	return lines
 }
@@ -134,6 +139,7 @@ func sortedPattern(t *testing.T, pattern string) string {
 
 func TestTheTerraformModulesEqualTheTemplatesAndTheCommand(t *testing.T) {
 	configs := []string{
+		"cloudLabels: {Dział: x, Büro: x, \"a\u00adb\": x, 😀: x}", `{inherit: ["*"], tagGroups: true, tagFleets: true, resources: [snapshots, load-balancers]}`,
 		"", "# only a comment\n---\n",
 		"\ufeff# saved on Windows\r\ncloudLabels:\r\n  CostCenter: 0012\r\n  Since: 2024-01-01\r\n  Empty:\r\ninherit: Team\r\n",
 		`{"tagGroups": "TRUE", "tagFleets": true, "legacyTag": "never", "defaultName": True, "propagate": ["a,b", " c"], "overwrite": 'x"y'}`,
@@ -169,6 +175,11 @@ func TestTheTerraformModulesEqualTheTemplatesAndTheCommand(t *testing.T) {
 			s := deploy(t, hubTemplate, derived)
 			compareRolesAndRules(t, s, got)
 			compareTheRest(t, s, got)
+			if i%4 < 2 {
+				file, err := deployment.ReadFile("tags.yaml", strings.NewReader(config))
+				equal(t, "the file", nil, err)
+				equal(t, "the layer's file, as init names it", "/opt/"+file.Digest()+".pack", got["aws_lambda_function"]["worker"].Environment[0].Variables["CLUSTERTAG_CONFIG"])
+			}
 		})
 	}
 }
@@ -204,7 +215,7 @@ func compareTheRest(t *testing.T, s *stack, got map[string]map[string]planned) {
 		Visibility int    `yaml:"VisibilityTimeout"`
 		Retention  int    `yaml:"MessageRetentionPeriod"`
 	}
-	for name, want := range resources[queue](s, "AWS::SQS::Queue") {
+	for name, want := range cfntest.Resources[queue](s, "AWS::SQS::Queue") {
 		q := got["aws_sqs_queue"][name]
 		if equal(t, name, want.Retention, q.Retention); want.Visibility != 0 {
 			equal(t, name, want, queue{strings.TrimLeft(fmt.Sprint(q.Delay), "0"), q.Visibility, q.Retention})
@@ -222,17 +233,30 @@ func compareTheRest(t *testing.T, s *stack, got map[string]map[string]planned) {
 }
 
 func TestTerraformRefusesAConfigurationThatItCannotDeployFaithfully(t *testing.T) {
-	var large string
-	for i := range 90 {
-		large += fmt.Sprintf("# %x\n", sha256.Sum256([]byte{byte(i)}))
+	manyKeys := "cloudLabels:\n"
+	for n := range 300 {
+		manyKeys += fmt.Sprintf("  example.com/finance/cost-centre-%d: x\n", n)
 	}
 	refusals := map[string]string{
 		"dryrun: true": "unknown fields: dryrun", "cloudLabels: {0012: x}": "a switch (", "inherit: [on]": "a switch (true)",
-		"cloudLabels: {1.10: x}": "a switch (1.1)", "legacyTag: nevr": "a wrong value", large: "set bundled_config = true",
+		"cloudLabels: {1.10: x}": "a switch (1.1)", "legacyTag: nevr": "a wrong value", manyKeys: "must list 300 tag keys. That makes it",
 	}
 	for config, want := range refusals {
 		if got := strings.Join(strings.Fields(withModules(t, []string{config}).Run(1, "plan")), " "); !strings.Contains(got, want) {
 			t.Errorf("%.40s: %q is not in %s", config, want, got)
 		}
 	}
+}
+
+func TestTerraformTakesAFileOfAnySizeByItsPathAndShowsAChange(t *testing.T) {
+	var large string
+	for i := range 200 {
+		large += fmt.Sprintf("# %x\n", sha256.Sum256([]byte{byte(i)}))
+	}
+	got := plan(withModules(t, []string{large + "cloudLabels: {Team: a}", large + "cloudLabels: {Team: b}"}))
+	variables := func(i int) map[string]string { return got[i]["aws_lambda_function"]["worker"].Environment[0].Variables }
+	equal(t, "another value gives another plan", false, variables(0)["CLUSTERTAG_CONFIG"] == variables(1)["CLUSTERTAG_CONFIG"])
+
+	refusal := strings.Join(strings.Fields(withModules(t, []string{"", "", large}).Run(1, "plan")), " ")
+	equal(t, "its text is refused: "+refusal, true, strings.Contains(refusal, "Give config_file in place of config"))
 }

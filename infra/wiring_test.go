@@ -5,12 +5,14 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"quamina.net/go/quamina"
 
 	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/internal/cfntest"
 	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/event"
@@ -24,7 +26,7 @@ type rule struct {
 	} `yaml:"Targets"`
 }
 
-func rules(s *stack) map[string]rule { return resources[rule](s, "AWS::Events::Rule") }
+func rules(s *stack) map[string]rule { return cfntest.Resources[rule](s, "AWS::Events::Rule") }
 
 // matching returns the names of the stack's rules that match the event.
 func matching(t *testing.T, s *stack, e string) string {
@@ -132,7 +134,7 @@ func TestEveryRuleMaySendToItsQueues(t *testing.T) {
 			for name := range rules(s) {
 				want = append(want, name+".Arn")
 			}
-			for name, policy := range resources[queuePolicy](s, "AWS::SQS::QueuePolicy") {
+			for name, policy := range cfntest.Resources[queuePolicy](s, "AWS::SQS::QueuePolicy") {
 				equal(t, template+": "+name, sorted(want), sorted(policy.Document.Statement[0].Condition["ArnEquals"]["aws:SourceArn"]))
 			}
 		}
@@ -157,6 +159,20 @@ func TestTheFunctionsGetTheFileOrInsistOnTheBundledOne(t *testing.T) {
 	}
 }
 
+func TestEveryFunctionGetsTheLayerOnlyWithADigest(t *testing.T) {
+	type layer struct {
+		Folder string `yaml:"ContentUri"`
+	}
+	for digest, want := range map[string]map[string]layer{"": {}, "abc": {"ConfigLayer": {"layer"}}} {
+		s := deploy(t, hubTemplate, parameters{"ConfigDigest": digest, "SweepSchedule": "rate(1 day)"})
+		equal(t, "the layers", want, cfntest.Resources[layer](s, "AWS::Serverless::LayerVersion"))
+		for name, f := range functions(s) {
+			equal(t, "the layers of "+name, slices.Collect(maps.Keys(want)), f.Layers)
+			equal(t, "the file of "+name, map[string]string{"abc": "/opt/abc.pack"}[digest], f.Environment.Variables["CLUSTERTAG_CONFIG"])
+		}
+	}
+}
+
 func TestTheStackSetPassesOnEveryMemberParameter(t *testing.T) {
 	type stackSet struct {
 		Parameters []map[string]string `yaml:"Parameters"`
@@ -170,7 +186,7 @@ func TestTheStackSetPassesOnEveryMemberParameter(t *testing.T) {
 	want["HomeRegion"] = "eu-west-1"
 	got := parameters{}
 	s := deploy(t, "stackset.yaml", given, parameters{"Regions": "eu-west-1,us-east-1"})
-	for _, p := range resources[stackSet](s, "AWS::CloudFormation::StackSet")["Members"].Parameters {
+	for _, p := range cfntest.Resources[stackSet](s, "AWS::CloudFormation::StackSet")["Members"].Parameters {
 		got[p["ParameterKey"]] = p["ParameterValue"]
 	}
 	equal(t, "parameters", want, got)

@@ -12,7 +12,7 @@ if [ "$(cd "$bundle" && pwd -P)" = "$(pwd -P)" ]; then
 	exit 1
 fi
 tar -cf - --exclude '.terraform*' --exclude '*.tfstate*' \
-	LICENSE README.md docs examples schema infra/*.yaml infra/definitions infra/terraform | tar -xf - -C "$bundle"
+	LICENSE README.md layer/README.md docs examples schema infra/*.yaml infra/definitions infra/terraform | tar -xf - -C "$bundle"
 for name in tagger sweeper; do
 	go run ./tools/zipdir "$functions/$name" "$bundle/$name.zip"
 done

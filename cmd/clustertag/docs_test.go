@@ -37,7 +37,7 @@ var cell = strings.NewReplacer("|", `\|`, "<", `\<`).Replace
 func flagTable(b *strings.Builder, flags *pflag.FlagSet) {
 	heading := "\n| Flag | Meaning |\n|---|---|\n"
 	flags.VisitAll(func(f *pflag.Flag) {
-		if !slices.ContainsFunc(config.Settings(), func(s config.Setting) bool { return s.Flag() == f.Name }) {
+		if !f.Hidden && !slices.ContainsFunc(config.Settings(), func(s config.Setting) bool { return s.Flag() == f.Name }) {
 			value, help := pflag.UnquoteUsage(f)
 			fmt.Fprintf(b, "%s| `%s` | %s |\n", heading, cell(strings.TrimSpace("--"+f.Name+" "+value)), cell(help))
 			heading = ""

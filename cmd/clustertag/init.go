@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
 	"strings"
@@ -19,6 +20,8 @@ import (
 type initFlags struct {
 	parameters           []string
 	stackName, fromStack string
+	layer                bool
+	makeTarget           string
 }
 
 func (a *app) initCommand() *cobra.Command {
@@ -27,9 +30,10 @@ func (a *app) initCommand() *cobra.Command {
 		Use:   "init",
 		Short: `Write samconfig.toml, so that "sam deploy" deploys a configuration`,
 		Long: `Write samconfig.toml in the working folder, which should be the release's bundle.
-It states every parameter, and starts in dry run. A later run keeps the earlier
-choices and configuration, and shows what changes. Nothing is deployed, and only
---from-stack calls AWS. --region and --profile are saved for SAM.`,
+It states every parameter, and starts in dry run. The configuration goes into the
+folder layer, whatever its size. A later run keeps the earlier choices and
+configuration, and shows what changes. Nothing is deployed, and only --from-stack
+calls AWS. --region and --profile are saved for SAM.`,
 		Example: `  clustertag init --config tags.yaml
   clustertag init --parameter DryRun=false --parameter "SweepSchedule=rate(1 day)"
   clustertag init --config tags.yaml --from-stack clustertag`,
@@ -40,6 +44,9 @@ choices and configuration, and shows what changes. Nothing is deployed, and only
 	cmd.Flags().StringArrayVar(&flags.parameters, "parameter", nil, "set a template parameter, as `Name=value`; repeatable")
 	cmd.Flags().StringVar(&flags.stackName, "stack-name", "", "the stack's `NAME` (default clustertag)")
 	cmd.Flags().StringVar(&flags.fromStack, "from-stack", "", "start from the parameters of the deployed stack of this `NAME`: the hub's, or the members'")
+	cmd.Flags().BoolVar(&flags.layer, "layer", false, "move the configuration of an earlier release's stack from ConfigData to the layer")
+	cmd.Flags().StringVar(&flags.makeTarget, "make", "", "work as this `TARGET` of the Makefile needs")
+	cmd.Flags().Lookup("make").Hidden = true
 	cmd.MarkFlagsMutuallyExclusive("stack-name", "from-stack")
 	return cmd
 }
@@ -53,6 +60,12 @@ func (a *app) runInit(ctx context.Context, flags initFlags) error {
 	if err != nil {
 		return err
 	}
+	for _, env := range file.Misspelt() {
+		a.warn(fmt.Sprintf("%s has [%s...], which SAM does not read for the environment %s; it is left as it is", samconfig.Name, env, strings.ToLower(env)))
+	}
+	if flags.makeTarget != "" {
+		return a.initForMake(ctx, flags, choice, file)
+	}
 	saved, err := readDeployments(file)
 	if err != nil {
 		return err
@@ -64,7 +77,7 @@ func (a *app) runInit(ctx context.Context, flags initFlags) error {
 		return err
 	}
 	choice.Earlier = after.values()
-	values, err := choice.Values()
+	values, configFile, err := choice.Values()
 	if err != nil {
 		return err
 	}
@@ -74,17 +87,31 @@ func (a *app) runInit(ctx context.Context, flags initFlags) error {
 	if err := after.state(file, values); err != nil {
 		return err
 	}
+	lines := describeInit(before, after, configFile) // before the earlier configuration is removed
+	if err := saveDeployment(file, values, configFile); err != nil {
+		return err
+	}
+	return a.printLines(lines)
+}
+
+// saveDeployment writes the layer first, so that samconfig.toml never refers to a configuration that is not there.
+func saveDeployment(file *samconfig.File, values deploy.Values, configFile deploy.File) error {
+	if values["ConfigDigest"] != "" {
+		if err := deploy.SaveLayer(configFile); err != nil {
+			return err
+		}
+	}
 	if err := file.Save(); err != nil {
 		return err
 	}
-	return a.printInit(before, after)
+	return deploy.RemoveUnusedLayers(file.Mentions)
 }
 
 var stackName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]{0,55}$`) // a function's name has 64 characters, with "-sweeper"
 
 // readChoice reads the flags, the configuration and the bundle.
 func (a *app) readChoice(flags initFlags) (deploy.Choice, error) {
-	c := deploy.Choice{Given: deploy.Values{}, Warn: a.warn}
+	c := deploy.Choice{Given: deploy.Values{}, Layer: flags.layer, Warn: a.warn}
 	if flags.stackName != "" && !stackName.MatchString(flags.stackName) {
 		return c, fmt.Errorf("--stack-name: want up to 56 letters, digits and dashes, with a letter first, got %.60q", flags.stackName)
 	}
@@ -103,6 +130,10 @@ func (a *app) readChoice(flags initFlags) (deploy.Choice, error) {
 		a.warn("CLUSTERTAG_CONFIG_DATA is not deployed; give the file with --config")
 	}
 	for _, pair := range flags.parameters {
+		if values, whole := deploy.ParseOverrides(pair); whole && flags.makeTarget != "" { // PARAMS may be quoted as for SAM
+			maps.Copy(c.Given, values)
+			continue
+		}
 		name, value, ok := strings.Cut(pair, "=")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
 		if earlier, repeated := c.Given[name]; !ok {

@@ -11,12 +11,12 @@ import (
 	"github.com/clustertag/clustertag/internal/safe"
 )
 
-// printInit shows what init has changed, and what to run next.
-func (a *app) printInit(before, after deployments) error {
-	lines := append([]string{"Wrote " + samconfig.Name + "."}, changes(deploy.Hub(), before.hub, after.hub)...)
+// describeInit says what init changes, and what to run next.
+func describeInit(before, after deployments, config deploy.File) []string {
+	lines := append([]string{"Wrote " + samconfig.Name + "."}, changes(deploy.Hub(), before.hub, after.hub, config)...)
 	next := []string{"  sam deploy"}
 	if after.members.Parameters["OrganizationalUnitIds"] != "" {
-		lines = append(lines, changes(deploy.Members(), before.members, after.members)...)
+		lines = append(lines, changes(deploy.Members(), before.members, after.members, config)...)
 		members := "  sam deploy --config-env " + samconfig.Members
 		if old := before.members.Parameters; old["OrganizationalUnitIds"] != "" && old["ExtraTagKeys"] != after.members.Parameters["ExtraTagKeys"] {
 			next = append([]string{members + "    # first, so that the roles allow the new keys"}, next...)
@@ -28,8 +28,12 @@ func (a *app) printInit(before, after deployments) error {
 	if after.hub.Parameters["DryRun"] == "true" {
 		mode = "This is a dry run: the function will only log. To let it write, run init with --parameter DryRun=false."
 	}
+	return append(append(lines, "", mode, "Next:"), next...)
+}
+
+func (a *app) printLines(lines []string) error {
 	var b strings.Builder
-	for _, line := range append(append(lines, "", mode, "Next:"), next...) {
+	for _, line := range lines {
 		b.WriteString(safe.Text(line) + "\n")
 	}
 	_, err := fmt.Fprint(a.stdout, b.String())
@@ -37,7 +41,7 @@ func (a *app) printInit(before, after deployments) error {
 }
 
 // changes compares a deployment with the earlier one or, where that says nothing, with the defaults.
-func changes(template deploy.Template, before, after samconfig.Deployment) []string {
+func changes(template deploy.Template, before, after samconfig.Deployment, config deploy.File) []string {
 	var lines []string
 	compare := func(name, old, now string) {
 		if old != now && before.Stack == "" {
@@ -53,25 +57,39 @@ func changes(template deploy.Template, before, after samconfig.Deployment) []str
 	compare("profile", before.Profile, after.Profile)
 	old := template.State(before.Parameters)
 	for _, name := range after.Parameters.Names() {
-		if name != "ConfigData" && !deploy.MeansTheSame(name, old[name], after.Parameters[name]) {
+		if name != "ConfigData" && name != "ConfigDigest" && !deploy.MeansTheSame(name, old[name], after.Parameters[name]) {
 			compare(name, old[name], after.Parameters[name])
 		}
 	}
-	text := func(values deploy.Values) []byte {
-		return []byte(strings.ReplaceAll(deploy.File{Data: values["ConfigData"]}.Text(), "\r\n", "\n"))
-	}
-	if _, hunks, changed := strings.Cut(string(diff.Diff("", text(old), "", text(after.Parameters))), "\n@@"); changed && old["ConfigData"] == "" {
-		lines = append(lines, "  ConfigData: the configuration file")
-	} else if changed {
-		lines = append(lines, "  ConfigData:")
-		for line := range strings.Lines("@@" + hunks) {
-			if line[0] != '@' && line[0] != '\\' {
-				lines = append(lines, "    "+strings.TrimSuffix(line, "\n"))
-			}
-		}
-	}
+	lines = append(lines, configChanges(old, after.Parameters, config)...)
 	if len(lines) == 0 {
 		return []string{"", "The stack " + after.Stack + ": nothing changes."}
 	}
 	return append([]string{"", "The stack " + after.Stack + ":"}, lines...)
+}
+
+// configChanges compares the configuration with the one that the earlier parameters have.
+func configChanges(old, now deploy.Values, config deploy.File) []string {
+	if old["ConfigData"] == now["ConfigData"] && old["ConfigDigest"] == now["ConfigDigest"] {
+		return nil
+	}
+	earlier, err := deploy.FileIn(old)
+	switch {
+	case err != nil:
+		return []string{"  the configuration: " + config.Name + ", which differs from the earlier one; that is not here to compare"}
+	case earlier.Data == "":
+		return []string{"  the configuration: " + config.Name}
+	}
+	lines := []string{"  the configuration:"}
+	if old["ConfigData"] != "" && now["ConfigDigest"] != "" {
+		lines[0] += " moves from ConfigData to the layer"
+	}
+	text := func(f deploy.File) []byte { return []byte(strings.ReplaceAll(f.Text(), "\r\n", "\n")) }
+	_, hunks, _ := strings.Cut(string(diff.Diff("", text(earlier), "", text(config))), "\n@@")
+	for line := range strings.Lines("@@" + hunks) {
+		if line[0] != '@' && line[0] != '\\' {
+			lines = append(lines, "    "+strings.TrimSuffix(line, "\n"))
+		}
+	}
+	return lines
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +13,7 @@ import (
 
 func (a *app) keysCommand() *cobra.Command {
 	var format string
+	var labelsOnly bool
 	cmd := &cobra.Command{
 		Use:   "keys",
 		Short: "Print the tag keys that the configuration can write",
@@ -26,7 +29,8 @@ func (a *app) keysCommand() *cobra.Command {
   load-balancer-controller
                      the Helm value that keeps that controller from removing the labels`,
 		Example: `  clustertag keys --config tags.yaml
-  clustertag keys --config tags.yaml --clusters prod --format terraform-lifecycle`,
+  clustertag keys --config tags.yaml --clusters prod --format terraform-lifecycle
+  clustertag keys --config tags.yaml --labels-only --format terraform`,
 		Args:        cobra.NoArgs,
 		Annotations: usesFlags(keySettings),
 		RunE: func(*cobra.Command, []string) error {
@@ -34,17 +38,22 @@ func (a *app) keysCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if labelsOnly && slices.Contains([]string{"iam", "parameter", "sam"}, format) {
+				return errors.New("--labels-only does not go with --format " + format + ": a role needs every key")
+			}
+			selected := keys.Selection{Config: &cfg, LabelsOnly: labelsOnly}
 			if a.output == "json" {
 				return a.printJSON(struct {
 					Version int      `json:"version"`
 					Keys    []string `json:"keys"`
-				}{report.Version, cfg.Keys()})
+				}{report.Version, selected.Keys()})
 			}
-			_, err = fmt.Fprint(a.stdout, keys.Formats[format](&cfg))
+			_, err = fmt.Fprint(a.stdout, keys.Formats[format](selected))
 			return err
 		},
 	}
 	addChoice(cmd, &format, "format", "", "how to print the keys", []string{"text", "terraform-lifecycle", "pulumi-resource", "terraform", "pulumi", "iam", "parameter", "sam", "load-balancer-controller"})
+	cmd.Flags().BoolVar(&labelsOnly, "labels-only", false, "leave out the cluster tags, the default Name and groupTags, which your own code may set elsewhere")
 	a.addOutputFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("format", "output")
 	return cmd

@@ -25,3 +25,4 @@
 - {name: FollowsEKSTags, anyOf: [Inherits, InheritsFromCluster]}
 - {name: FollowsEC2Resources, anyOf: [LabelsVolumes, LabelsSnapshots, LabelsAddresses, LabelsSecurityGroups]}
 - {name: LabelsEC2Resources, anyOf: [LabelsSnapshots, LabelsInterfaces, LabelsAddresses, LabelsSecurityGroups]}
+- {name: LabelsOtherKinds, anyOf: [TagsFleets, LabelsSnapshots, LabelsInterfaces, LabelsAddresses, LabelsSecurityGroups, LabelsBalancers]}

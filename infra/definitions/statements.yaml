@@ -1,26 +1,58 @@
 # What each role may do. docs/permissions.md gives the reason for each statement.
 # A statement with "when" exists only while that condition holds, and so does each list under a condition's name.
 # "keys" limits the tag keys. There, ExtraTagKeys stands for the items of that parameter.
+# A statement with "deniedKeys" is a Deny of each call that has one of those keys.
 - sid: ReadNodes
   roles: [tagger, member]
   actions:
     always: [autoscaling:DescribeAutoScalingGroups, ec2:DescribeFleets, ec2:DescribeInstances, ec2:DescribeTags, ec2:DescribeVolumes]
   resources: {always: ["*"]}
 
-- sid: TagNodes
+# One statement allows all writes, because the list of keys can be too long to stand in a policy twice.
+- sid: WriteTags
   roles: [tagger, member]
   actions:
     always: [ec2:CreateTags]
     TagsGroups: [autoscaling:CreateOrUpdateTags]
+    LabelsBalancers: [elasticloadbalancing:AddTags]
   resources:
     always: ["arn:${Partition}:ec2:*:${AccountId}:instance/*", "arn:${Partition}:ec2:*:${AccountId}:volume/*"]
-    TagsFleets: ["arn:${Partition}:ec2:*:${AccountId}:fleet/*"]
     TagsGroups: ["arn:${Partition}:autoscaling:*:${AccountId}:autoScalingGroup:*:autoScalingGroupName/*"]
+    TagsFleets: &fleets ["arn:${Partition}:ec2:*:${AccountId}:fleet/*"]
+    LabelsSnapshots: &snapshots ["arn:${Partition}:ec2:*:*:snapshot/*"] # its ARN has no account
+    LabelsInterfaces: &interfaces ["arn:${Partition}:ec2:*:${AccountId}:network-interface/*"]
+    LabelsAddresses: &addresses ["arn:${Partition}:ec2:*:${AccountId}:elastic-ip/*"]
+    LabelsSecurityGroups: &securityGroups ["arn:${Partition}:ec2:*:${AccountId}:security-group/*"]
+    LabelsBalancers: &balancers
+      - arn:${Partition}:elasticloadbalancing:*:${AccountId}:loadbalancer/*
+      - arn:${Partition}:elasticloadbalancing:*:${AccountId}:targetgroup/*
   keys:
     always: [kubernetes.io/cluster/*]
     WritesLegacyKey: [KubernetesCluster]
     WritesName: [Name]
     HasExtraTagKeys: [ExtraTagKeys]
+
+- sid: DenyLegacyKey
+  roles: [tagger, member]
+  when: TagsGroups
+  actions: {always: [autoscaling:CreateOrUpdateTags]}
+  resources: {always: ["*"]}
+  deniedKeys: [KubernetesCluster]
+
+- sid: DenyClusterTags
+  roles: [tagger, member]
+  when: LabelsOtherKinds
+  actions:
+    always: [ec2:CreateTags]
+    LabelsBalancers: [elasticloadbalancing:AddTags]
+  resources:
+    TagsFleets: *fleets
+    LabelsSnapshots: *snapshots
+    LabelsInterfaces: *interfaces
+    LabelsAddresses: *addresses
+    LabelsSecurityGroups: *securityGroups
+    LabelsBalancers: *balancers
+  deniedKeys: [kubernetes.io/cluster/*, KubernetesCluster]
 
 - sid: ReadMetadataOptions
   roles: [tagger, member]
@@ -44,33 +76,12 @@
     LabelsSecurityGroups: [ec2:DescribeSecurityGroups]
   resources: {always: ["*"]}
 
-- sid: LabelResources
-  roles: [tagger, member]
-  when: LabelsEC2Resources
-  actions: {always: [ec2:CreateTags]}
-  resources:
-    LabelsSnapshots: ["arn:${Partition}:ec2:*:*:snapshot/*"] # its ARN has no account
-    LabelsInterfaces: ["arn:${Partition}:ec2:*:${AccountId}:network-interface/*"]
-    LabelsAddresses: ["arn:${Partition}:ec2:*:${AccountId}:elastic-ip/*"]
-    LabelsSecurityGroups: ["arn:${Partition}:ec2:*:${AccountId}:security-group/*"]
-  keys: {always: [ExtraTagKeys]}
-
 - sid: ReadBalancers
   roles: [tagger, member]
   when: LabelsBalancers
   actions:
     always: [elasticloadbalancing:DescribeLoadBalancers, elasticloadbalancing:DescribeTags, elasticloadbalancing:DescribeTargetGroups]
   resources: {always: ["*"]}
-
-- sid: LabelBalancers
-  roles: [tagger, member]
-  when: LabelsBalancers
-  actions: {always: [elasticloadbalancing:AddTags]}
-  resources:
-    always:
-      - arn:${Partition}:elasticloadbalancing:*:${AccountId}:loadbalancer/*
-      - arn:${Partition}:elasticloadbalancing:*:${AccountId}:targetgroup/*
-  keys: {always: [ExtraTagKeys]}
 
 - sid: ReadClusters
   roles: [tagger, member]
@@ -97,7 +108,7 @@
     always: [sqs:ChangeMessageVisibility, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:GetQueueUrl, sqs:ReceiveMessage]
   resources: {always: ["${Queue.Arn}", "${PartsQueue.Arn}"]}
 
-- sid: SplitSweeps
+- sid: ForwardSweeps
   roles: [tagger]
   actions: {always: [sqs:SendMessage]}
   resources: {always: ["${PartsQueue.Arn}"]}

@@ -10,12 +10,31 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/internal/files"
 )
 
 func TestMain(m *testing.M) { awstest.SeededMain(m) }
 
-func file(text string) *File { return &File{"tags.yaml", files.Pack([]byte(text))} }
+func file(text string) *File {
+	f, err := ReadFile("tags.yaml", strings.NewReader(text))
+	if err != nil {
+		panic(err)
+	}
+	return &f
+}
+
+// withConfigData returns the parameters of a stack that has its configuration in ConfigData.
+func withConfigData(text string) Values {
+	return Values{"ConfigData": file(text).Data, "BundledConfig": "false"}
+}
+
+// labelsWith returns a configuration with a number of labels, whose keys follow the format.
+func labelsWith(count int, format string) *File {
+	text := "cloudLabels:\n"
+	for n := range count {
+		text += fmt.Sprintf("  "+format+": x\n", n)
+	}
+	return file(text)
+}
 
 // outcome is the wanted result of a run: some of the values, or a part of the error; and a part of a warning.
 type outcome struct {
@@ -76,9 +95,9 @@ func TestInitKeepsChoicesAndFollowsTheFile(t *testing.T) {
 		want  outcome
 	}{
 		"it starts in dry run, and states the empty ones": {nil, []run{{labels, nil}},
-			outcome{values: Values{"DryRun": "true", "Clusters": "", "ConfigData": labels.Data, "ExtraTagKeys": "Old,Team", "TagGroups": "true", "DelaySeconds": "90"}}},
+			outcome{values: Values{"DryRun": "true", "Clusters": "", "ConfigDigest": labels.Digest(), "ConfigData": "", "ExtraTagKeys": "Old,Team", "TagGroups": "true", "DelaySeconds": "90"}}},
 		"the choices and the file stay": {nil, []run{{labels, Values{"DryRun": "false", "SweepSchedule": "rate(1 day)"}}, {}},
-			outcome{values: Values{"DryRun": "false", "SweepSchedule": "rate(1 day)", "ConfigData": labels.Data, "Inherit": "Old"}}},
+			outcome{values: Values{"DryRun": "false", "SweepSchedule": "rate(1 day)", "ConfigDigest": labels.Digest(), "ConfigData": "", "Inherit": "Old"}}},
 		"what the earlier file gave goes with it": {nil, []run{{labels, nil}, {file("cloudLabels: {New: b}"), nil}},
 			outcome{values: Values{"ExtraTagKeys": "New", "Inherit": "", "TagGroups": "false"}}},
 		"a chosen permission outlasts the file": {nil, []run{{labels, Values{"TagFleets": "true", "ExtraTagKeys": "Mine"}}, {file("cloudLabels: {New: b}"), nil}},
@@ -107,13 +126,27 @@ func TestInitKeepsChoicesAndFollowsTheFile(t *testing.T) {
 		"a mistyped region":                 {nil, []run{{nil, Values{"SweepRegions": "us-east-1,useast2"}}}, outcome{err: "want regions"}},
 		"a bad label":                       {nil, []run{{nil, Values{"CloudLabels": "a"}}}, outcome{err: "the parameter CloudLabels: item 1: want key=value"}},
 		"a bad file":                        {nil, []run{{file("\ndryrun: true"), nil}}, outcome{err: "tags.yaml:2:1: unknown field"}},
-		"a file that just fits":             {nil, []run{{file(incompressible(58)), nil}}, outcome{}},
-		"a file that fits only a parameter": {nil, []run{{file(incompressible(70)), nil}}, outcome{err: "zip tagger.zip clustertag.yaml"}},
-		"a file that fits neither":          {nil, []run{{file(incompressible(200)), nil}}, outcome{err: "zip tagger.zip clustertag.yaml"}},
-		"the sweeper's variables count too": {nil, []run{{file(incompressible(58)), Values{"SweepSchedule": "rate(1 day)", "SweepAccounts": strings.Repeat("111122223333,", 60)}}},
-			outcome{err: "have room for"}},
+		"a file of any size":                {nil, []run{{file(incompressible(200)), nil}}, outcome{values: Values{"ConfigDigest": file(incompressible(200)).Digest()}}},
+		"no file, and no layer":             {nil, []run{{}}, outcome{values: Values{"ConfigDigest": "", "ConfigData": "", "BundledConfig": "false"}}},
+		"a layer that is not in the folder": {Values{"ConfigDigest": labels.Digest(), "BundledConfig": "false"}, []run{{}}, outcome{err: "would lose settings such as clusters"}},
+		"its file is given again, so the choices stay": {Values{"ConfigDigest": labels.Digest(), "BundledConfig": "false", "ExtraTagKeys": "Mine,Old,Team"}, []run{{labels, nil}},
+			outcome{values: Values{"ExtraTagKeys": "Mine,Old,Team"}}},
+		"another file is given in its place": {Values{"ConfigDigest": labels.Digest(), "BundledConfig": "false", "TagGroups": "true"}, []run{{file(""), nil}},
+			outcome{values: Values{"TagGroups": "false"}, warning: "worked out from tags.yaml alone"}},
+		"ConfigData stays": {withConfigData("inherit: K"), []run{{}}, outcome{values: Values{"ConfigData": file("inherit: K").Data, "ConfigDigest": ""}}},
+		"also with a new file that just fits": {withConfigData("inherit: K"), []run{{file(incompressible(58)), nil}},
+			outcome{values: Values{"ConfigData": file(incompressible(58)).Data, "ConfigDigest": ""}}},
+		"a new file that does not fit moves to the layer": {withConfigData("inherit: K"), []run{{file(incompressible(70)), nil}},
+			outcome{values: Values{"ConfigData": "", "ConfigDigest": file(incompressible(70)).Digest()}, warning: "from a layer from now on"}},
+		"the sweeper's variables count too": {withConfigData(incompressible(58)), []run{{nil, Values{"SweepSchedule": "rate(1 day)", "SweepAccounts": strings.Repeat("111122223333,", 60)}}},
+			outcome{err: "add --layer"}},
+		"a key that IAM cannot spell": {nil, []run{{file("cloudLabels: {Dział: x, Büro: x}"), nil}}, outcome{values: Values{"ExtraTagKeys": "Büro,Dzia?"}}},
+		"80 long keys":                {nil, []run{{labelsWith(80, "example.com/finance/cost-centre-%02d"), nil}}, outcome{}},
+		"too many long keys":          {nil, []run{{labelsWith(130, "example.com/finance/cost-centre-%03d"), nil}}, outcome{err: "must list 130 tag keys, which take 4679 bytes"}},
+		"too many short keys":         {nil, []run{{labelsWith(1100, "k%02x"), nil}}, outcome{err: "must list 1100 tag keys"}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Chdir(t.TempDir())
 			values, warnings := c.stack, []string(nil)
 			var err error
 			for _, r := range c.runs {
@@ -121,58 +154,17 @@ func TestInitKeepsChoicesAndFollowsTheFile(t *testing.T) {
 					t.Fatal(err)
 				}
 				warnings = nil
-				values, err = Choice{Earlier: values, Given: r.given, File: r.file, Warn: func(w string) { warnings = append(warnings, w) }}.Values()
+				var deployed File
+				values, deployed, err = Choice{Earlier: values, Given: r.given, File: r.file, Warn: func(w string) { warnings = append(warnings, w) }}.Values()
+				if err == nil && values["ConfigDigest"] != "" {
+					err = SaveLayer(deployed)
+				}
 			}
 			c.want.check(t, values, err, warnings)
 			if err == nil {
-				if again, _ := (Choice{Earlier: values, Warn: func(string) {}}).Values(); !maps.Equal(values, again) {
+				if again, _, _ := (Choice{Earlier: values, Warn: func(string) {}}).Values(); !maps.Equal(values, again) {
 					t.Errorf("a further run changes %q to %q", values, again)
 				}
-			}
-		})
-	}
-}
-
-func TestMakeDeployChecksWhatSAMWouldGetWrong(t *testing.T) {
-	const staging = "clusters: [staging]"
-	for name, c := range map[string]struct {
-		file    string
-		words   []string
-		kept    Values
-		members bool
-		want    outcome
-	}{
-		"a mistyped name":           {words: []string{"Dryrun=true"}, want: outcome{err: `did you mean "DryRun"?`}},
-		"one among others":          {words: []string{"Clusters=a Dryrun=true"}, want: outcome{err: `did you mean "DryRun"?`}},
-		"one in SAM's long form":    {words: []string{"ParameterKey=Dryrun,ParameterValue=true"}, want: outcome{err: `did you mean "DryRun"?`}},
-		"the other template's name": {words: []string{"DryRun=true"}, members: true, want: outcome{err: `unknown parameter "DryRun"`}},
-		"a value that was split":    {words: []string{"CloudLabels=team=a", "b"}, want: outcome{err: `want Name=value, got "b"`}},
-		"values arrive whole": {words: []string{"CloudLabels=team=a b", "ExtraTagKeys=team", `SweepSchedule="rate(1 day)"`, "Clusters=", `Volumes=""`},
-			want: outcome{values: Values{"CloudLabels": "team=a b", "SweepSchedule": "rate(1 day)", "Clusters": "", "Volumes": ""}}},
-		"a label that the role lacks":    {words: []string{"CloudLabels=team=a"}, want: outcome{warning: "ExtraTagKeys lacks team"}},
-		"a file is marked as bundled":    {file: staging, kept: Values{"ConfigData": file(staging).Data}, want: outcome{values: Values{"BundledConfig": "true", "ConfigData": ""}}},
-		"a file and ConfigData":          {file: staging, words: []string{"ConfigData=" + file(staging).Data}, want: outcome{err: "two configurations"}},
-		"ConfigData alone":               {words: []string{"ConfigData=" + file("inherit: K").Data}, want: outcome{values: Values{"ExtraTagKeys": "K"}}},
-		"a kept parameter over the file": {file: staging, kept: Values{"Clusters": "*"}, want: outcome{warning: "until you give Clusters= in PARAMS"}},
-		"a forgotten file":               {kept: Values{"BundledConfig": "true"}, want: outcome{err: "give the file as CONFIG=FILE"}},
-		"forgotten after init":           {kept: Values{"BundledConfig": "false", "ConfigData": file(staging).Data}, want: outcome{err: "CONFIG=FILE"}},
-		"forgotten for a released stack": {kept: Values{"ExtraTagKeys": "Team"}, want: outcome{err: "ExtraTagKeys is"}},
-		"forgotten for the members":      {kept: Values{"TagGroups": "true"}, members: true, want: outcome{err: "TagGroups is"}},
-		"perhaps forgotten":              {kept: Values{"LegacyTag": "inherit"}, want: outcome{warning: "does not say whether it has one"}},
-		"never had one":                  {kept: Values{"BundledConfig": "", "TagGroups": "true"}, want: outcome{values: Values{"TagGroups": "false"}}},
-		"dropped on purpose":             {kept: Values{"BundledConfig": "true"}, words: []string{"BundledConfig=false"}, want: outcome{values: Values{"BundledConfig": "false"}}},
-		"a kept URL":                     {file: staging, kept: Values{"MemberTemplateUrl": "https://example.com/m"}, members: true, want: outcome{warning: "does not notice new content"}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			var warnings []string
-			b := Build{Members: c.members, Words: c.words, Kept: c.kept, Getenv: func(string) string { return "" }, Warn: func(w string) { warnings = append(warnings, w) }}
-			if c.file != "" {
-				b.Path = awstest.File(t, "tags.yaml", c.file)
-			}
-			values, err := b.Values()
-			c.want.check(t, values, err, warnings)
-			if _, passed := values["DryRun"]; passed {
-				t.Error("it passes DryRun, which is neither derived nor given")
 			}
 		})
 	}

@@ -49,6 +49,9 @@ func DerivedValues(cfg *config.Config) Values {
 	return values
 }
 
+// DerivedNames returns the names of the parameters that Derive sets.
+func DerivedNames() []string { return DerivedValues(&config.Config{}).Names() }
+
 // MeansTheSame reports whether two values of a parameter are equal, or the first is empty and
 // the second spells out the default.
 func MeansTheSame(name, old, now string) bool {
@@ -57,9 +60,15 @@ func MeansTheSame(name, old, now string) bool {
 	return old == now || old == "" && now == defaults[name]
 }
 
-// PolicyPattern escapes a pattern of keys for an IAM policy, where "?" and "$" have a meaning.
+// PolicyPattern escapes a pattern of keys for an IAM policy, where "?" and "$" have a meaning. A character
+// that IAM does not allow in a policy becomes "?", which stands for any one character.
 func PolicyPattern(key string) string {
-	return strings.NewReplacer("?", "${?}", "$", "${$}").Replace(key)
+	return strings.Map(func(r rune) rune {
+		if r > unicode.MaxLatin1 || !unicode.IsGraphic(r) {
+			return '?'
+		}
+		return r
+	}, strings.NewReplacer("?", "${?}", "$", "${$}").Replace(key))
 }
 
 // ExtraTagKeys returns the value of that parameter: the keys that the templates do not already allow.
@@ -67,10 +76,10 @@ func ExtraTagKeys(cfg *config.Config) string {
 	keys := slices.DeleteFunc(cfg.Keys(), tags.IsClusterTag)
 	for n, key := range keys {
 		// CloudFormation splits at commas and trims spaces, and SAM gives meaning to
-		// quotes and backslashes. In a policy, "?" stands for any one character.
+		// quotes and backslashes.
 		runes := []rune(PolicyPattern(key))
 		for i, r := range runes {
-			if strings.ContainsRune(`,"'\`, r) || !unicode.IsGraphic(r) || unicode.IsSpace(r) && (i == 0 || i == len(runes)-1) {
+			if strings.ContainsRune(`,"'\`, r) || unicode.IsSpace(r) && (i == 0 || i == len(runes)-1) {
 				runes[i] = '?'
 			}
 		}

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -8,14 +9,19 @@ import (
 	"strings"
 
 	"github.com/clustertag/clustertag/internal/files"
+	"github.com/clustertag/clustertag/internal/layer"
 	"github.com/clustertag/clustertag/pkg/config"
 )
 
-// File is a configuration file in the form of the parameter ConfigData. The zero value is no file.
+// File is a configuration. The zero value is none.
 type File struct {
-	Name string // for messages
-	Data string
+	Name    string // for messages
+	Data    string // its text as the parameter ConfigData has it
+	content layer.Content
 }
+
+// Digest returns the file's value for the parameter ConfigDigest.
+func (f File) Digest() string { return f.content.Digest() }
 
 // OpenFile reads the configuration file at a path.
 func OpenFile(path string) (File, error) {
@@ -29,14 +35,27 @@ func OpenFile(path string) (File, error) {
 
 // ReadFile reads a configuration file.
 func ReadFile(name string, r io.Reader) (File, error) {
-	content, err := files.ReadText(r)
-	if err != nil {
+	var raw bytes.Buffer // Terraform puts the bytes into its layer as they are, and the digests must agree
+	if _, err := files.ReadText(io.TeeReader(r, &raw)); err != nil {
 		return File{}, fmt.Errorf("%s: %w", name, err)
 	}
-	return File{name, files.Pack(content)}, nil
+	return fileOf(name, layer.Content{Config: raw.Bytes()})
 }
 
-func fileIn(values Values) File { return File{"ConfigData", values["ConfigData"]} }
+func fileOf(name string, content layer.Content) (File, error) {
+	text, err := files.ReadText(bytes.NewReader(content.Config))
+	return File{name, files.Pack(text), content}, err
+}
+
+// FileIn returns the configuration that a deployment's parameters hold or refer to. It is the zero File if they have none.
+func FileIn(values Values) (File, error) {
+	if digest := values["ConfigDigest"]; digest != "" {
+		return fileInLayer(digest)
+	}
+	f := File{Name: "ConfigData", Data: values["ConfigData"]}
+	f.content.Config = []byte(f.Text())
+	return f, nil
+}
 
 // Text returns the file's content, as far as it can be unpacked.
 func (f File) Text() string {
@@ -51,7 +70,7 @@ func (f File) Text() string {
 // ParameterOf returns the name of a setting's parameter.
 func ParameterOf(s config.Setting) string { return strings.ToUpper(s.Name[:1]) + s.Name[1:] }
 
-// variables returns the variables that template.yaml gives both functions.
+// variables returns the variables that template.yaml gives every function.
 func variables(values Values) map[string]string {
 	all := map[string]string{"CLUSTERTAG_CONFIG_DATA": values["ConfigData"], "CLUSTERTAG_CONFIG": ""}
 	for _, s := range config.Settings() {
@@ -59,6 +78,9 @@ func variables(values Values) map[string]string {
 	}
 	if values["BundledConfig"] == "true" {
 		all["CLUSTERTAG_CONFIG"] = "/var/task/clustertag.yaml"
+	}
+	if digest := values["ConfigDigest"]; digest != "" {
+		all["CLUSTERTAG_CONFIG"] = "/opt/" + digest + layer.Extension
 	}
 	if values["DryRun"] != "true" {
 		all["CLUSTERTAG_DRY_RUN"] = ""

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -9,12 +10,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/clustertag/clustertag/internal/files"
+	"github.com/clustertag/clustertag/internal/layer"
 )
 
 // Sources are the places that settings come from. A flag overrides a variable,
 // which overrides the file. Labels are merged key by key.
 type Sources struct {
-	File   string              // a YAML or JSON file; none if empty
+	File   string              // a YAML or JSON file, or the .pack file of a deployed layer; none if empty
 	Getenv func(string) string // may be nil; an empty variable is unset
 	Flags  map[string][]string // each flag's values, by Setting.Flag
 	Warn   func(string)        // gets each warning about a configuration that loads; may be nil
@@ -30,12 +32,23 @@ func Load(src Sources) (Config, error) {
 	if src.File == "" {
 		return load(src, nil)
 	}
+	if strings.HasSuffix(src.File, layer.Extension) {
+		return loadLayer(src)
+	}
 	file, err := os.Open(src.File)
 	if err != nil {
 		return Config{}, fmt.Errorf("cannot read the configuration: %w", err)
 	}
 	defer file.Close()
 	return load(src, file)
+}
+
+func loadLayer(src Sources) (Config, error) {
+	content, err := layer.Read(src.File)
+	if err != nil {
+		return Config{}, fmt.Errorf(`cannot read the configuration: %w; run "clustertag init --config FILE", and deploy again`, err)
+	}
+	return load(src, bytes.NewReader(content.Config))
 }
 
 const dataVariable = "CLUSTERTAG_CONFIG_DATA"

@@ -35,6 +35,7 @@ type statement struct {
 	Sid, When                string
 	Roles                    []string
 	Actions, Resources, Keys conditionalList
+	DeniedKeys               []string          `yaml:"deniedKeys"`
 	StringEquals             map[string]string `yaml:"stringEquals"`
 }
 
@@ -128,7 +129,3 @@ func (l conditionalList) Items() (items []string) {
 }
 
 func (s statement) IsFor(role string) bool { return slices.Contains(s.Roles, role) }
-
-func (s statement) HasOnlyExtraKeys() bool {
-	return slices.Equal(s.Keys.Items(), []string{text(extraTagKeys)})
-}

@@ -6,8 +6,9 @@ data "aws_partition" "this" {}
 data "aws_region" "this" {}
 
 module "parameters" {
-  source = "../parameters"
-  config = var.config
+  source      = "../parameters"
+  config_file = var.config_file
+  config      = var.config
 }
 
 locals {

@@ -10,8 +10,20 @@ locals {
       ] if local.holds[when]
     ]) }
     limits_keys   = can(s.keys)
+    denied_keys   = try(s.deniedKeys, [])
     string_equals = try(s.stringEquals, {})
   } if local.holds[try(s.when, "always")]]
+
+  policies = { for role in local.programs : role => jsonencode({
+    Version = "2012-10-17"
+    Statement = [for s in local.statements : merge(
+      { Sid = s.sid, Effect = length(s.denied_keys) > 0 ? "Deny" : "Allow", Action = s.lists.actions, Resource = s.lists.resources },
+      s.limits_keys ? { Condition = { "ForAllValues:StringLike" = { "aws:TagKeys" = s.lists.keys }, "Null" = { "aws:TagKeys" = "false" } } } : null,
+      length(s.denied_keys) > 0 ? { Condition = { "ForAnyValue:StringLike" = { "aws:TagKeys" = s.denied_keys } } } : null,
+      length(s.string_equals) > 0 ? { Condition = { StringEquals = s.string_equals } } : null,
+    ) if contains(s.roles, role)]
+  }) }
+  policy_sizes = { for role, policy in local.policies : role => length(replace(policy, "/\\s/", "")) } # IAM does not count white space
 }
 
 resource "aws_iam_role" "function" {
@@ -29,14 +41,14 @@ resource "aws_iam_role" "function" {
 resource "aws_iam_role_policy" "function" {
   for_each = local.programs
 
-  name = each.key
-  role = aws_iam_role.function[each.key].name
-  policy = jsonencode({
-    Version = "2012-10-17"
-    Statement = [for s in local.statements : merge(
-      { Sid = s.sid, Effect = "Allow", Action = s.lists.actions, Resource = s.lists.resources },
-      s.limits_keys ? { Condition = { "ForAllValues:StringLike" = { "aws:TagKeys" = s.lists.keys }, "Null" = { "aws:TagKeys" = "false" } } } : null,
-      length(s.string_equals) > 0 ? { Condition = { StringEquals = s.string_equals } } : null,
-    ) if contains(s.roles, each.key)]
-  })
+  name   = each.key
+  role   = aws_iam_role.function[each.key].name
+  policy = local.policies[each.key]
+
+  lifecycle {
+    precondition {
+      condition     = local.policy_sizes[each.key] <= 10240
+      error_message = "The role's policy must list ${length(split(",", local.parameters.ExtraTagKeys))} tag keys. That makes it ${local.policy_sizes[each.key]} characters, and IAM takes 10,240. Use fewer or shorter keys, or a pattern under inherit that covers several."
+    }
+  }
 }

@@ -1,7 +1,13 @@
-variable "config" {
-  description = "The text of the configuration file, as file(\"tags.yaml\") gives it. Empty means the default settings."
+variable "config_file" {
+  description = "The path of the configuration file."
   type        = string
-  nullable    = false
+  default     = null
+}
+
+variable "config" {
+  description = "In place of config_file, the file's text, as earlier releases took it. Empty means the default settings."
+  type        = string
+  default     = null
 }
 
 variable "dry_run" {
@@ -29,7 +35,7 @@ variable "bundle" {
 }
 
 variable "bundled_config" {
-  description = "Whether you have added the file to both zips as clustertag.yaml, because it is too large for a variable."
+  description = "With config: whether you have added that file to both zips as clustertag.yaml. config_file needs no such step."
   type        = bool
   default     = false
 }

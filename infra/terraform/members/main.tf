@@ -2,8 +2,9 @@
 # StackSet skips the management account.
 
 module "parameters" {
-  source = "../parameters"
-  config = var.config
+  source      = "../parameters"
+  config_file = var.config_file
+  config      = var.config
 }
 
 resource "aws_cloudformation_stack_set" "members" {
@@ -40,6 +41,12 @@ resource "aws_cloudformation_stack_set" "members" {
 
   lifecycle {
     ignore_changes = [administration_role_arn] # AWS fills it in
+
+    precondition {
+      # In base64, three bytes take four characters.
+      condition     = length(trimsuffix(trimsuffix(base64encode(module.parameters.values.ExtraTagKeys), "="), "=")) <= ceil(4096 * 4 / 3)
+      error_message = "The members' policy must list ${length(split(",", module.parameters.values.ExtraTagKeys))} tag keys, which is over the 4,096 bytes that CloudFormation takes in a parameter. Use fewer or shorter keys, or a pattern under inherit that covers several."
+    }
   }
 }
 

@@ -1,7 +1,13 @@
-variable "config" {
-  description = "The text of the configuration file: the same as the hub's."
+variable "config_file" {
+  description = "The path of the configuration file: the same as the hub's."
   type        = string
-  nullable    = false
+  default     = null
+}
+
+variable "config" {
+  description = "In place of config_file, the file's text, as earlier releases took it."
+  type        = string
+  default     = null
 }
 
 variable "hub" {

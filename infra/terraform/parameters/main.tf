@@ -5,14 +5,20 @@ terraform {
   required_version = ">= 1.5"
 }
 
-variable "config" {
-  description = "The text of the configuration file."
+variable "config_file" {
+  description = "The path of the configuration file."
   type        = string
-  nullable    = false
+  default     = null
+}
+
+variable "config" {
+  description = "In place of config_file, the file's text, as earlier releases took it."
+  type        = string
+  default     = null
 }
 
 locals {
-  text = trimprefix(var.config, "\ufeff")
+  text = trimprefix(var.config_file != null ? file(var.config_file) : var.config != null ? var.config : "", "\ufeff")
   # yamldecode refuses a file that has only comments.
   is_empty = length(regexall("(?m)^[ \\t]*[^#\\s]", replace(local.text, "/(?m)^---/", ""))) == 0
   file     = yamldecode(local.is_empty ? "{}" : local.text)
@@ -39,10 +45,10 @@ locals {
     key if key != "KubernetesCluster" && !startswith(key, "kubernetes.io/cluster/")
   ]))
 
-  # In a policy "?" and "$" have a meaning, so they are escaped. What CloudFormation or SAM would
-  # alter becomes "?", which stands for any one character.
+  # In a policy "?" and "$" have a meaning, so they are escaped. What IAM does not allow, and what
+  # CloudFormation or SAM would alter, becomes "?", which stands for any one character.
   policy_keys = [for key in local.keys :
-    replace(replace(key, "/[?$]/", join("", ["$$", "{$0}"])), "/[,\"'\\\\]|[^\\p{L}\\p{M}\\p{N}\\p{P}\\p{S}\\p{Zs}]|^\\p{Zs}|\\p{Zs}$/", "?")
+    replace(replace(key, "/[?$]/", join("", ["$$", "{$0}"])), "/[,\"'\\\\]|[^ -~\\x{A0}-\\x{AC}\\x{AE}-\\x{FF}]|^\\p{Zs}|\\p{Zs}$/", "?")
   ]
   csv = { for name, items in local.lists :
     name => join(",", [for item in items : can(regex("[,\"\\r\\n]|^[\\s\\p{Zs}]", item)) ? "\"${replace(item, "\"", "\"\"")}\"" : item])
@@ -53,6 +59,11 @@ locals {
     key if can(regex("^(true|false|[-+]?[0-9.]+|[-+]?Inf|[0-9]{4}-[0-9-]+T[0-9:]+Z)$", key)) && !strcontains(local.text, "\"${key}\"") && !strcontains(local.text, "'${key}'")
   ]
   unknown_fields = setsubtract(keys(local.file), keys(jsondecode(file("${path.module}/../../../schema/config.json")).properties))
+}
+
+output "layer_file" {
+  description = "The file that brings the configuration to the functions, as \"clustertag init\" makes it. Null without config_file."
+  value       = var.config_file == null ? null : jsonencode({ config = filebase64(var.config_file), files = {} })
 }
 
 output "values" {
@@ -70,6 +81,10 @@ output "values" {
     InheritFrom  = local.csv.inheritFrom
   }
 
+  precondition {
+    condition     = (var.config_file == null) != (var.config == null)
+    error_message = "Give config_file, the path of the configuration file, and not config as well."
+  }
   precondition {
     condition     = length(local.unknown_fields) == 0
     error_message = "config has unknown fields: ${join(", ", local.unknown_fields)}. \"clustertag keys --config FILE\" names the line and the right spelling."

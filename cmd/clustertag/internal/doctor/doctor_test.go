@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"encoding/json"
+	"fmt"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudtrail"
@@ -82,6 +83,18 @@ func TestADenyBeatsAnAllow(t *testing.T) {
 		statements := `{"Effect": "Allow", "Action": "*", "Resource": "*"}, {"Effect": "Deny", ` + c.deny + "}"
 		if got := checkPolicy(t, statements, `{cloudLabels: {Team: x}, inherit: ["cost/*"]}`); got != c.want {
 			t.Errorf("%s:\n got %q\nwant %q", c.deny, got, c.want)
+		}
+	}
+}
+
+func TestADenyOfWhatTheRulesNeverWriteIsFine(t *testing.T) {
+	const statements = `{"Effect": "Allow", "Action": "*", "Resource": "*"},
+		{"Effect": "Deny", "Action": "autoscaling:CreateOrUpdateTags", "Resource": "*", "Condition": {"ForAnyValue:StringLike": {"aws:TagKeys": "KubernetesCluster"}}},
+		{"Effect": "Deny", "Action": "ec2:CreateTags", "Resource": "arn:aws:ec2:*:*:%s/*",
+		 "Condition": {"ForAnyValue:StringLike": {"aws:TagKeys": ["kubernetes.io/cluster/*", "KubernetesCluster"]}}}`
+	for resource, want := range map[string]string{"fleet": roleIsFine, "volume": "failed: R has a Deny statement for the key KubernetesCluster, the key kubernetes.io/cluster/*"} {
+		if got := checkPolicy(t, fmt.Sprintf(statements, resource), `{tagGroups: true, tagFleets: true, inherit: ["*"]}`); got != want {
+			t.Errorf("%s:\n got %q\nwant %q", resource, got, want)
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"github.com/clustertag/clustertag/internal/awsid"
+	"github.com/clustertag/clustertag/internal/glob"
 	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/config"
@@ -105,6 +106,17 @@ func checkRole(name string, statements []statement, cfg *config.Config, at tagge
 	return Check{Name: "role", Status: OK, Message: name + " admits the configuration's actions and keys"}
 }
 
+// neverWritten returns the patterns of the cluster tags that a kind never gets. The deployed roles deny them.
+func neverWritten(k *kind.Kind) []string {
+	switch {
+	case k.LabelsOnly:
+		return []string{tags.ClusterKey("*"), tags.LegacyKey}
+	case k == kind.Group:
+		return []string{tags.LegacyKey}
+	}
+	return nil
+}
+
 // failing names the configuration's requests that fail, as broadly as is true: a whole
 // action, else an action on a kind, else a key.
 func failing(actions []string, cfg *config.Config, at tagger.Place, fails func(request) bool) string {
@@ -114,8 +126,9 @@ func failing(actions []string, cfg *config.Config, at tagger.Place, fails func(r
 		var kindNames []string
 		for _, k := range kinds {
 			arn := k.ARNPattern(awsid.Partition(at.Region), at.Region, at.Account)
-			keys := slices.DeleteFunc(cfg.Keys(), func(key string) bool { return k.LabelsOnly && tags.IsClusterTag(key) })
-			bad := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !fails(request{action, arn, key}) })
+			never := neverWritten(k)
+			keys := slices.DeleteFunc(cfg.Keys(), func(key string) bool { return glob.Any(never, key) })
+			bad := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !fails(request{action, arn, key, never}) })
 			if len(bad) > 0 && len(bad) == len(keys) {
 				kindNames = append(kindNames, action+" on "+k.Plural())
 				continue

@@ -36,7 +36,10 @@ func widest[T any](items []T, of func(T) extent) (e extent) {
 
 // request stands for the calls of an action. For a write, arn and key are patterns of
 // its resources and of its one key. A read has neither.
-type request struct{ action, arn, key string }
+type request struct {
+	action, arn, key string
+	never            []string // patterns of the keys that the rules never write to those resources, though key may match them
+}
 
 // statement is one statement of an IAM policy.
 type statement struct {
@@ -69,12 +72,12 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 // allows is true even if the statement is limited to some resources, or has a condition
 // other than on the keys, because people narrow a role in that way on purpose.
 func (s statement) allows(r request) bool {
-	onKeys, _ := s.conditions(r.key)
+	onKeys, _ := s.conditions(r)
 	return s.Effect == "Allow" && s.hasAction(r.action) && s.resources(r) != none && onKeys == all
 }
 
 func (s statement) denies(r request) extent {
-	onKeys, others := s.conditions(r.key)
+	onKeys, others := s.conditions(r)
 	return min(allIf(s.Effect == "Deny" && s.hasAction(r.action)), s.resources(r), onKeys, others)
 }
 
@@ -124,12 +127,15 @@ func patternExtent(policy, ours string) extent {
 }
 
 // conditions evaluates those on aws:TagKeys. Any other may hold or not.
-func (s statement) conditions(key string) (onKeys, others extent) {
+func (s statement) conditions(r request) (onKeys, others extent) {
 	onKeys, others = all, all
 	for operator, byContextKey := range s.Condition {
 		for contextKey, values := range byContextKey {
 			if strings.EqualFold(contextKey, "aws:TagKeys") {
-				onKeys = min(onKeys, keyCondition(operator, values, key))
+				if operator == "ForAnyValue:StringLike" {
+					values = slices.DeleteFunc(slices.Clone(values), func(v scalar) bool { return slices.Contains(r.never, string(v)) })
+				}
+				onKeys = min(onKeys, keyCondition(operator, values, r.key))
 			} else {
 				others = some
 			}

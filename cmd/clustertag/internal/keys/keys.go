@@ -16,9 +16,23 @@ import (
 )
 
 // Formats has the printer of each format, by its name.
-var Formats = map[string]func(*config.Config) string{
+var Formats = map[string]func(Selection) string{
 	"text": plain, "terraform": terraform, "pulumi": pulumi, "iam": iam, "parameter": parameter, "sam": sam,
 	"terraform-lifecycle": terraformTool.print, "pulumi-resource": pulumiTool.print, "load-balancer-controller": balancerController,
+}
+
+// Selection is the keys of a configuration that are to be printed.
+type Selection struct {
+	*config.Config
+	LabelsOnly bool // leave out the cluster tags, the default name and groupTags
+}
+
+// Keys returns the patterns of those keys.
+func (s Selection) Keys() []string {
+	if s.LabelsOnly {
+		return Labels(s.Config)
+	}
+	return s.Config.Keys()
 }
 
 // Labels returns the patterns of the labels' keys: all keys but the cluster tags, the default name and groupTags.
@@ -37,11 +51,13 @@ func withoutGroupTags(cfg *config.Config) *config.Config {
 	return &c
 }
 
-func plain(cfg *config.Config) string { return joinEach(cfg.Keys(), safe.Text, "\n") + "\n" }
+func plain(cfg Selection) string {
+	return joinEach(cfg.Keys(), func(key string) string { return safe.Text(key) + "\n" }, "")
+}
 
 // keysAndPrefixes splits the keys for providers, which take whole keys and prefixes
 // but no wildcards. notes has a comment for each pattern that is not matched exactly.
-func keysAndPrefixes(cfg *config.Config) (keys, prefixes []string, notes string) {
+func keysAndPrefixes(cfg Selection) (keys, prefixes []string, notes string) {
 	for _, key := range cfg.Keys() {
 		switch prefix, rest, wild := strings.Cut(key, "*"); {
 		case !wild:
@@ -84,23 +100,23 @@ const providerWarning = `# This holds for every resource of the provider. Where 
 # Prefer --format %s.
 `
 
-func terraform(cfg *config.Config) string {
+func terraform(cfg Selection) string {
 	keys, prefixes, notes := keysAndPrefixes(cfg)
 	return fmt.Sprintf(providerWarning, "terraform-lifecycle") + fmt.Sprintf("%sprovider \"aws\" {\n  ignore_tags {\n    keys         = %s\n    key_prefixes = %s\n  }\n}\n", notes, list(keys, hcl), list(prefixes, hcl))
 }
 
-func pulumi(cfg *config.Config) string {
+func pulumi(cfg Selection) string {
 	keys, prefixes, notes := keysAndPrefixes(cfg)
 	return fmt.Sprintf(providerWarning, "pulumi-resource") + fmt.Sprintf("%sconfig:\n  aws:ignoreTags:\n    keys: %s\n    keyPrefixes: %s\n", notes, list(keys, quote), list(prefixes, quote))
 }
 
 // balancerController prints the Helm value that matches the setting externalManagedTags. Without
 // that setting, it proposes the keys of the labels.
-func balancerController(cfg *config.Config) string {
+func balancerController(cfg Selection) string {
 	keys, notes := cfg.ExternalManagedTags, ""
 	if len(keys) == 0 {
 		notes = "# clustertag's configuration has no externalManagedTags yet. Give it this list too.\n"
-		for _, key := range Labels(cfg) {
+		for _, key := range Labels(cfg.Config) {
 			if strings.Contains(key, "*") {
 				notes += fmt.Sprintf("# Left out: the controller takes only exact keys. Add those that %s stands for.\n", safe.Text(key))
 			} else {
@@ -112,18 +128,18 @@ func balancerController(cfg *config.Config) string {
 		notes + "externalManagedTags: " + list(keys, quote) + "\n"
 }
 
-func iam(cfg *config.Config) string {
+func iam(cfg Selection) string {
 	keys := list(cfg.Keys(), func(key string) string { return quote(deploy.PolicyPattern(key)) })
 	return fmt.Sprintf("{\n  \"ForAllValues:StringLike\": {\n    \"aws:TagKeys\": %s\n  },\n  \"Null\": {\n    \"aws:TagKeys\": \"false\"\n  }\n}\n", keys)
 }
 
-func parameter(cfg *config.Config) string { return "ExtraTagKeys=" + deploy.ExtraTagKeys(cfg) + "\n" }
+func parameter(cfg Selection) string { return "ExtraTagKeys=" + deploy.ExtraTagKeys(cfg.Config) + "\n" }
 
 // sam names every derived parameter, the empty ones too: SAM keeps the previous value
 // of one that is left out.
-func sam(cfg *config.Config) string {
+func sam(cfg Selection) string {
 	var pairs []string
-	for _, p := range deploy.Derive(cfg) {
+	for _, p := range deploy.Derive(cfg.Config) {
 		pairs = append(pairs, p.Name+`="`+strings.ReplaceAll(safe.Text(p.Value), `"`, `\"`)+`"`)
 	}
 	return strings.Join(pairs, " ") + "\n"

@@ -52,8 +52,8 @@ var pulumiTool = tool{
 }
 
 // print returns a snippet for each type of resource that the configuration writes to.
-func (t tool) print(cfg *config.Config) string {
-	nodeKeys := withoutGroupTags(cfg).Keys()
+func (t tool) print(cfg Selection) string {
+	nodeKeys := Selection{withoutGroupTags(cfg.Config), cfg.LabelsOnly}.Keys()
 	text := "# Nodes that a group launches, and their volumes, need nothing.\n" + t.intro +
 		"# Take out a key that your code sets on that resource, or later changes to it are ignored.\n" + wildcardNotes(nodeKeys)
 
@@ -68,7 +68,7 @@ func (t tool) print(cfg *config.Config) string {
 		text += t.separator + "# " + t.group + "\n# Its tags can be ignored only as a whole, so your code then no longer changes any of them.\n" +
 			"# To keep that, set the tags in your code and leave tagGroups off.\n" + t.block([]string{t.groupAttribute})
 	}
-	if other := t.paths(ownTags, Labels(cfg)); len(other) > 0 && (cfg.WritesTo(kind.Fleet.Name) || len(cfg.Resources) > 0) {
+	if other := t.paths(ownTags, Labels(cfg.Config)); len(other) > 0 && (cfg.WritesTo(kind.Fleet.Name) || len(cfg.Resources) > 0) {
 		text += t.separator + "# " + t.other + "\n# Only for the kinds that tagFleets or resources turns on.\n" + t.block(other)
 	}
 	return text

@@ -4,17 +4,16 @@ package samconfig
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/natefinch/atomic"
-	"github.com/pelletier/go-toml/v2"
 
 	"github.com/clustertag/clustertag/internal/deploy"
 	"github.com/clustertag/clustertag/internal/files"
@@ -37,24 +36,10 @@ type Deployment struct {
 
 // File is the text of a samconfig.toml.
 type File struct {
-	text []byte
-	envs map[string]section
+	text     []byte
+	envs     map[string]section
+	topLevel []string // the names of its environments and other keys
 }
-
-// section is a table such as [default.deploy.parameters].
-type section struct {
-	Stack        string `toml:"stack_name"`
-	Region       string `toml:"region"`
-	Profile      string `toml:"profile"`
-	Template     string `toml:"template_file"`
-	Bucket       string `toml:"s3_bucket"`
-	ResolveS3    *bool  `toml:"resolve_s3"`
-	FailOnEmpty  *bool  `toml:"fail_on_empty_changeset"`
-	Capabilities any    `toml:"capabilities"`        // one text or a list
-	Overrides    any    `toml:"parameter_overrides"` // likewise
-}
-
-const header = `# Written by "clustertag init". To change a parameter, run it again with --parameter Name=value.` + "\nversion = 0.1\n"
 
 // Open reads the working folder's file. If there is none, it returns one without deployments.
 func Open() (*File, error) {
@@ -77,45 +62,14 @@ func Open() (*File, error) {
 	return parse(text)
 }
 
-func parse(text []byte) (*File, error) {
-	if len(bytes.TrimSpace(text)) == 0 {
-		text = []byte(header)
-	}
-	type env struct{ Deploy, Global struct{ Parameters section } }
-	var doc struct{ Default, Members env }
-	if err := toml.Unmarshal(text, &doc); err != nil {
-		if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, column := bad.Position()
-			return nil, fmt.Errorf("%s:%d:%d: %w", Name, line, column, err)
-		}
-		return nil, fmt.Errorf("%s: %w", Name, err)
-	}
-	f := &File{text, map[string]section{}}
-	for name, e := range map[string]env{Hub: doc.Default, Members: doc.Members} {
-		s, global := e.Deploy.Parameters, e.Global.Parameters
-		s.Stack, s.Region, s.Profile = cmp.Or(s.Stack, global.Stack), cmp.Or(s.Region, global.Region), cmp.Or(s.Profile, global.Profile)
-		s.Bucket = cmp.Or(s.Bucket, global.Bucket)
-		if s.Overrides == nil {
-			s.Overrides = global.Overrides
-		}
-		f.envs[name] = s
-	}
-	return f, nil
-}
-
 // Get returns an environment's deployment, which is empty if the file has none.
 func (f *File) Get(env string) (Deployment, error) {
 	s := f.envs[env]
-	d := Deployment{s.Stack, s.Region, s.Profile, deploy.Values{}}
-	list, isList := s.Overrides.([]any)
-	if !isList && s.Overrides != nil {
-		list = []any{s.Overrides}
-	}
-	for i, item := range list {
-		text, isText := item.(string)
+	d := Deployment{s.stack, s.region, s.profile, deploy.Values{}}
+	for i, text := range s.overrides {
 		values, whole := deploy.ParseOverrides(text)
-		if !isText || !whole {
-			return d, fmt.Errorf(`%s: item %d of parameter_overrides in [%s]: want text such as 'Name="value"', got %.60q`, Name, i+1, table(env), fmt.Sprint(item))
+		if !whole {
+			return d, fmt.Errorf(`%s: item %d of parameter_overrides in [%s]: want text such as 'Name="value"', got %.60q`, Name, i+1, table(env), text)
 		}
 		maps.Copy(d.Parameters, values)
 	}
@@ -130,25 +84,30 @@ func (f *File) Set(env string, d Deployment) error {
 	if err != nil {
 		return err
 	}
+	f.text, err = setOverrides(f.text, table(env), overrides)
+	if err != nil {
+		return err
+	}
 	old, isHub := f.envs[env], env == Hub
 	for _, s := range slices.Backward([]struct {
 		needed bool
 		key    string
 		value  any
 	}{
-		{d.Stack != old.Stack, "stack_name", d.Stack},
-		{d.Region != old.Region, "region", d.Region},
-		{d.Profile != old.Profile, "profile", d.Profile},
-		{!isHub && old.Template == "", "template_file", "infra/stackset.yaml"},
-		{isHub && old.Bucket == "" && old.ResolveS3 == nil, "resolve_s3", true},
-		{isHub && old.Capabilities == nil, "capabilities", "CAPABILITY_IAM"},
-		{old.FailOnEmpty == nil, "fail_on_empty_changeset", false},
-		{true, "parameter_overrides", overrides},
+		{d.Stack != old.stack, "stack_name", d.Stack},
+		{d.Region != old.region, "region", d.Region},
+		{d.Profile != old.profile, "profile", d.Profile},
+		{!isHub && !old.has["template_file"], "template_file", "infra/stackset.yaml"},
+		{isHub && !old.has["s3_bucket"] && !old.has["resolve_s3"], "resolve_s3", true},
+		{isHub && !old.has["capabilities"], "capabilities", "CAPABILITY_IAM"},
+		{!old.has["fail_on_empty_changeset"], "fail_on_empty_changeset", false},
 	}) {
-		if s.needed {
-			if f.text, err = set(f.text, table(env), s.key, s.value); err != nil {
-				return err
-			}
+		if !s.needed {
+			continue
+		}
+		f.text, err = set(f.text, table(env), s.key, s.value)
+		if err != nil {
+			return err
 		}
 	}
 	if _, err := parse(f.text); err != nil {
@@ -157,5 +116,26 @@ func (f *File) Set(env string, d Deployment) error {
 	return nil
 }
 
-// Save replaces the file in one step.
-func (f *File) Save() error { return atomic.WriteFile(Name, strings.NewReader(string(f.text))) }
+// Misspelt returns the environments that differ from Hub or Members only in case. SAM takes them for others.
+func (f *File) Misspelt() (envs []string) {
+	for _, name := range slices.Sorted(slices.Values(f.topLevel)) {
+		if lower := strings.ToLower(name); lower != name && (lower == Hub || lower == Members) {
+			envs = append(envs, name)
+		}
+	}
+	return envs
+}
+
+// Mentions reports whether a text is anywhere in the file.
+func (f *File) Mentions(text string) bool { return bytes.Contains(f.text, []byte(text)) }
+
+// Save replaces the file in one step. If it is a symbolic link, the link stays, and its target is replaced.
+func (f *File) Save() error {
+	path, err := filepath.EvalSymlinks(Name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return os.WriteFile(Name, f.text, 0o600) // there is nothing to lose, and this follows a link too
+	} else if err != nil {
+		return err
+	}
+	return atomic.WriteFile(path, bytes.NewReader(f.text))
+}

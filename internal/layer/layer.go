@@ -1,0 +1,54 @@
+// Package layer is the file in which a configuration reaches the functions, in a Lambda layer. One file holds the
+// configuration and all files that it names, byte for byte, wherever those were. infra/terraform/parameters makes the same.
+//
+// The file is named after its digest. So a function that is deployed with the wrong layer does not find it, and does not start.
+package layer
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Extension ends the name of a layer's file.
+const Extension = ".pack"
+
+// Content is what a layer's file holds.
+type Content struct {
+	Config []byte            `json:"config"`
+	Files  map[string][]byte `json:"files"` // by the names that the configuration gives them
+}
+
+// Encode returns the file's bytes. Equal contents give equal bytes.
+func (c Content) Encode() []byte {
+	if c.Config == nil {
+		c.Config = []byte{}
+	}
+	if c.Files == nil {
+		c.Files = map[string][]byte{}
+	}
+	data, _ := json.Marshal(c) // bytes and strings cannot fail
+	return data
+}
+
+// Digest returns the name of the content's file, without the extension.
+func (c Content) Digest() string { return digestOf(c.Encode()) }
+
+func digestOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+
+// Read reads a layer's file, and refuses one that has been changed.
+func Read(path string) (c Content, err error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return c, err
+	}
+	if filepath.Base(path) != digestOf(data)+Extension {
+		return c, fmt.Errorf("%s has changed since it was named after its digest", path)
+	}
+	if err := json.Unmarshal(data, &c); err != nil {
+		return c, fmt.Errorf("%s: %w", path, err)
+	}
+	return c, nil
+}
