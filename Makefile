@@ -78,6 +78,7 @@ define function
 	rm -f "$(2)/clustertag.yaml"
 	$(if $(CONFIG),go run ./cmd/clustertag keys $(WITH_CONFIG) >/dev/null)
 	$(if $(CONFIG),install -m 644 "$(CONFIG)" "$(2)/clustertag.yaml")
+	$(if $(CONFIG),@go run ./cmd/clustertag keys --config "$(2)/clustertag.yaml" >/dev/null 2>&1 || { echo "a zip cannot hold tables; use make deploy"; exit 1; })
 	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -tags lambda.norpc -ldflags "-s -w" -o "$(2)/bootstrap" ./functions/$(1)
 
 endef

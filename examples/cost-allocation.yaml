@@ -3,6 +3,7 @@
 # instance or its group already has beats the ones here.
 version: 1
 volumes: launched
+costTags: [Cluster, CostCenter]
 cloudLabels:
   Cluster: "{cluster}"
 rules:

@@ -45,7 +45,7 @@ type planned struct {
 type plans map[int]map[string]map[string]planned
 
 // withModules returns a folder in which each configuration has both modules. Every second one is a hub that sweeps.
-// Two of each four give the file's path, and the others its text.
+// Two of each four, and those with tables, give the file's path. The others give its text.
 func withModules(t *testing.T, configs []string) awstest.Tofu {
 	server := httptest.NewServer(&awstest.Server{})
 	t.Cleanup(server.Close)
@@ -54,16 +54,21 @@ func withModules(t *testing.T, configs []string) awstest.Tofu {
 	for i, config := range configs {
 		tofu.Write(fmt.Sprint(i, ".yaml"), config)
 	}
+	table, _ := os.ReadFile("../examples/finance.csv")
+	tofu.Write("finance.csv", "\ufeff"+string(table))
 	for _, name := range []string{"tagger.zip", "sweeper.zip", "template.yaml"} { // a plan only hashes the zips
 		tofu.Write(name, "Architectures: [arm64]")
 	}
 	tofu.Write("main.tf", fmt.Sprintf(`
+locals {
+  by_path = [for i in range(%[2]d) : i %% 4 < 2 || strcontains(file("${i}.yaml"), "tables:")]
+}
 module "account" {
   source               = "%[1]s//infra/terraform/account"
   count                = %[2]d
   bundle               = "."
-  config_file          = count.index %% 4 < 2 ? "${count.index}.yaml" : null
-  config               = count.index %% 4 < 2 ? null : file("${count.index}.yaml")
+  config_file          = local.by_path[count.index] ? "${count.index}.yaml" : null
+  config               = local.by_path[count.index] ? null : file("${count.index}.yaml")
   organization_id      = count.index %% 2 == 1 ? "o-1234567890" : ""
   sweep_schedule       = count.index %% 2 == 1 ? "rate(1 day)" : ""
   state_change_trigger = count.index %% 2 == 1
@@ -140,6 +145,7 @@ func sortedPattern(t *testing.T, pattern string) string {
 func TestTheTerraformModulesEqualTheTemplatesAndTheCommand(t *testing.T) {
 	configs := []string{
 		"cloudLabels: {Dział: x, Büro: x, \"a\u00adb\": x, 😀: x}", `{inherit: ["*"], tagGroups: true, tagFleets: true, resources: [snapshots, load-balancers]}`,
+		"costTags: [B, A]\ninherit: [Z, B]", "costTags: A", "costTags:", "costTags: {B: , A: {aliases: [a], values: [x, 1]}}",
 		"", "# only a comment\n---\n",
 		"\ufeff# saved on Windows\r\ncloudLabels:\r\n  CostCenter: 0012\r\n  Since: 2024-01-01\r\n  Empty:\r\ninherit: Team\r\n",
 		`{"tagGroups": "TRUE", "tagFleets": true, "legacyTag": "never", "defaultName": True, "propagate": ["a,b", " c"], "overwrite": 'x"y'}`,
@@ -155,10 +161,12 @@ func TestTheTerraformModulesEqualTheTemplatesAndTheCommand(t *testing.T) {
 		configs = append(configs, string(text), string(text)) // as one account, and as a hub
 	}
 	member, _ := os.ReadFile(memberTemplate)
-	all := plan(withModules(t, configs))
+	tofu := withModules(t, configs)
+	all := plan(tofu)
 	for i, config := range configs {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
-			derived, got := derive(awstest.Config(t, config)), all[i]
+			path := filepath.Join(tofu.Folder, fmt.Sprint(i, ".yaml"))
+			derived, got := derive(awstest.ConfigAt(t, path)), all[i]
 			want := parameters{"HomeRegion": "eu-west-1", "HubBusArn": "bus", "HubRoleArn": "role"}
 			for name, p := range deploy(t, memberTemplate).Parameters {
 				if p.Default != nil {
@@ -175,8 +183,8 @@ func TestTheTerraformModulesEqualTheTemplatesAndTheCommand(t *testing.T) {
 			s := deploy(t, hubTemplate, derived)
 			compareRolesAndRules(t, s, got)
 			compareTheRest(t, s, got)
-			if i%4 < 2 {
-				file, err := deployment.ReadFile("tags.yaml", strings.NewReader(config))
+			if i%4 < 2 || strings.Contains(config, "tables:") {
+				file, err := deployment.OpenFile(path)
 				equal(t, "the file", nil, err)
 				equal(t, "the layer's file, as init names it", "/opt/"+file.Digest()+".pack", got["aws_lambda_function"]["worker"].Environment[0].Variables["CLUSTERTAG_CONFIG"])
 			}
@@ -239,7 +247,8 @@ func TestTerraformRefusesAConfigurationThatItCannotDeployFaithfully(t *testing.T
 	}
 	refusals := map[string]string{
 		"dryrun: true": "unknown fields: dryrun", "cloudLabels: {0012: x}": "a switch (", "inherit: [on]": "a switch (true)",
-		"cloudLabels: {1.10: x}": "a switch (1.1)", "legacyTag: nevr": "a wrong value", manyKeys: "must list 300 tag keys. That makes it",
+		"cloudLabels: {1.10: x}": "a switch (1.1)", "legacyTag: nevr": "a wrong value",
+		"tables: [{file: gone.csv, match: {cluster: c}, labels: {K: k}}]": "tables that do not exist: ./gone.csv", manyKeys: "must list 300 tag keys. That makes it",
 	}
 	for config, want := range refusals {
 		if got := strings.Join(strings.Fields(withModules(t, []string{config}).Run(1, "plan")), " "); !strings.Contains(got, want) {

@@ -112,6 +112,9 @@ func runChecks(ctx context.Context, conn *connection, account, role string) []do
 	if labels := slices.DeleteFunc(keys.Labels(cfg), func(key string) bool { return key == "Name" }); len(labels) > 0 {
 		checks = append(checks, doctor.CostTags(ctx, costexplorer.NewFromConfig(conn.homeSDK()), labels))
 	}
+	if len(keys.Labels(cfg)) > 0 || cfg.DefaultName || cfg.TagGroups {
+		checks = append(checks, doctor.TagPolicy(ctx, sdk, cfg, at))
+	}
 	return checks
 }
 

@@ -2,11 +2,14 @@ package main
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/clustertag/clustertag/cmd/clustertag/internal/samconfig"
+	"github.com/clustertag/clustertag/cmd/clustertag/internal/words"
 	"github.com/clustertag/clustertag/internal/deploy"
 	"github.com/clustertag/clustertag/internal/safe"
 )
@@ -84,8 +87,27 @@ func configChanges(old, now deploy.Values, config deploy.File) []string {
 	if old["ConfigData"] != "" && now["ConfigDigest"] != "" {
 		lines[0] += " moves from ConfigData to the layer"
 	}
-	text := func(f deploy.File) []byte { return []byte(strings.ReplaceAll(f.Text(), "\r\n", "\n")) }
-	_, hunks, _ := strings.Cut(string(diff.Diff("", text(earlier), "", text(config))), "\n@@")
+	lines = append(lines, changedLines(earlier.Text(), config.Text())...)
+	earlierTables, tables := earlier.Tables(), config.Tables()
+	for _, name := range slices.Sorted(maps.Keys(tables)) {
+		changed := changedLines(earlierTables[name], tables[name])
+		if more := len(changed) - maxTableLines; more > 0 {
+			changed = append(changed[:maxTableLines], "    and "+words.Count(more, "more line"))
+		}
+		if len(changed) > 0 {
+			lines = append(append(lines, "  the table "+name+":"), changed...)
+		}
+	}
+	return lines
+}
+
+// maxTableLines is how much of a table's changes is shown.
+const maxTableLines = 40
+
+// changedLines returns the lines that differ, each with + or - in front, and a few around them.
+func changedLines(old, now string) (lines []string) {
+	text := func(s string) []byte { return []byte(strings.ReplaceAll(s, "\r\n", "\n")) }
+	_, hunks, _ := strings.Cut(string(diff.Diff("", text(old), "", text(now))), "\n@@")
 	for line := range strings.Lines("@@" + hunks) {
 		if line[0] != '@' && line[0] != '\\' {
 			lines = append(lines, "    "+strings.TrimSuffix(line, "\n"))

@@ -39,7 +39,11 @@ that have begun, and still prints what was written.`,
 				}
 			})
 			for _, pattern := range unmatched {
-				a.notice(fmt.Sprintf("the pattern %q of inherit matched no key on any member, or on what was read above one; keys are case-sensitive", pattern))
+				what := fmt.Sprintf("the pattern %q of inherit", pattern)
+				if conn.tagger.Config.CostTags.Has(pattern) {
+					what = fmt.Sprintf("the cost tag %q", pattern)
+				}
+				a.notice(what + " matched no key on any member, or on what was read above one; keys are case-sensitive")
 			}
 			a.passedOver = describePassedOver(passedOver)
 			return a.printReport(conn, r)

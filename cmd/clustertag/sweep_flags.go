@@ -94,11 +94,13 @@ func (conn *connection) placesIn(ctx context.Context, accounts []string, regions
 func (a *app) runSweep(ctx context.Context, conn *connection, batch tagger.Batch, visit func(tagger.Step)) report.Report {
 	var done, examined int
 	var seen []string
+	var inPlaces seenClusters
 	show := func() { a.showProgress(fmt.Sprintf("%d of %d regions done, %d examined", done, len(batch), examined)) }
 	show()
 	r := runBatch(ctx, conn, batch, func(s tagger.Step) {
 		visit(s)
 		seen = append(seen, s.Plan.Clusters...)
+		inPlaces.add(s)
 		examined += s.Report.Summary.Examined
 		if s.Last {
 			done++
@@ -107,6 +109,11 @@ func (a *app) runSweep(ctx context.Context, conn *connection, batch tagger.Batch
 	})
 	a.hideProgress()
 	a.noticeIfNoClusterMatched(conn.tagger, slices.Compact(slices.Sorted(slices.Values(seen))))
+	for _, t := range conn.tagger.Config.Tables {
+		for _, notice := range inPlaces.unseenRows(t) {
+			a.notice(notice)
+		}
+	}
 	return r
 }
 

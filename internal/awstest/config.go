@@ -21,7 +21,13 @@ func File(t testing.TB, name, content string) string {
 // Config parses a configuration file's text.
 func Config(t testing.TB, yaml string) config.Config {
 	t.Helper()
-	cfg, err := config.Load(config.Sources{File: File(t, "tags.yaml", yaml)})
+	return ConfigAt(t, File(t, "tags.yaml", yaml))
+}
+
+// ConfigAt parses a configuration file.
+func ConfigAt(t testing.TB, path string) config.Config {
+	t.Helper()
+	cfg, err := config.Load(config.Sources{File: path})
 	if err != nil {
 		t.Fatal(err)
 	}

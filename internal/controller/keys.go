@@ -7,6 +7,9 @@ import (
 	"github.com/clustertag/clustertag/internal/glob"
 )
 
+// AutoscalerPrefix starts the keys that Cluster Autoscaler reads on groups.
+const AutoscalerPrefix = "k8s.io/cluster-autoscaler/"
+
 // domains are matched against the part of a key before its first slash.
 var domains = []string{
 	"kubernetes.io", "ebs.csi.aws.com", "velero.io",

@@ -61,8 +61,8 @@ func (c Choice) checkGiven() error {
 			return errors.New("the parameter " + name + " follows from the configuration; give that with --config")
 		}
 	}
-	if c.Layer && c.Bundled {
-		return errors.New("the functions' zips hold a clustertag.yaml; to move to the layer, unpack the bundle anew and give the file with --config")
+	if c.Bundled && (c.Layer || c.File.hasTables()) {
+		return errors.New("the functions' zips hold a clustertag.yaml; to move to the layer, which tables need, unpack the bundle anew and give the file with --config")
 	}
 	if c.Only != nil {
 		return c.Only.Check(c.Given)
@@ -98,10 +98,11 @@ func (c Choice) placeFile(file File, values Values) {
 	}
 	if c.Earlier["ConfigData"] != "" && !c.Layer {
 		values["ConfigData"] = file.Data
-		if file.Data == c.Earlier["ConfigData"] || checkVariables(values) == nil {
+		fits := file.Data == c.Earlier["ConfigData"] || checkVariables(values) == nil
+		if fits && !file.hasTables() {
 			return
 		}
-		c.Warn(file.Name + " does not fit into the parameter ConfigData, so the stack takes its configuration from a layer from now on")
+		c.Warn(file.Name + " has tables, or does not fit into the parameter ConfigData, so the stack takes its configuration from a layer from now on")
 	}
 	values["ConfigDigest"], values["ConfigData"] = file.Digest(), ""
 }

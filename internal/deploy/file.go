@@ -10,6 +10,7 @@ import (
 
 	"github.com/clustertag/clustertag/internal/files"
 	"github.com/clustertag/clustertag/internal/layer"
+	"github.com/clustertag/clustertag/internal/table"
 	"github.com/clustertag/clustertag/pkg/config"
 )
 
@@ -18,20 +19,60 @@ type File struct {
 	Name    string // for messages
 	Data    string // its text as the parameter ConfigData has it
 	content layer.Content
+	path    string // where its tables are read from; empty unless it is a file on disk
 }
 
 // Digest returns the file's value for the parameter ConfigDigest.
 func (f File) Digest() string { return f.content.Digest() }
 
-// OpenFile reads the configuration file at a path.
+// OpenFile reads the configuration file at a path, and its tables.
 func OpenFile(path string) (File, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return File{}, fmt.Errorf("cannot read the configuration: %w", err)
 	}
 	defer f.Close()
-	return ReadFile(path, f)
+	file, err := ReadFile(path, f)
+	if err == nil {
+		file.path, file.content.Files = path, map[string][]byte{}
+		_, _ = file.load(nil, nil) // this reads the tables; a fault is reported when it is loaded with its parameters
+	}
+	return file, err
 }
+
+// openTable opens a table of the configuration. It reads each from disk once, and keeps it for the layer.
+func (f File) openTable(name string) (io.ReadCloser, error) {
+	_, isKept := f.content.Files[name]
+	if isKept {
+		return f.content.Open(name)
+	}
+	if f.path == "" {
+		return nil, errors.New("only the layer holds tables; give the configuration with --config, in a bundle whose zips have none")
+	}
+	onDisk, err := os.Open(files.Beside(f.path, name))
+	if err != nil {
+		return nil, err
+	}
+	defer onDisk.Close()
+	var raw bytes.Buffer
+	if _, err := files.ReadTextUpTo(io.TeeReader(onDisk, &raw), table.MaxSize); err != nil {
+		return nil, err
+	}
+	f.content.Files[name] = raw.Bytes()
+	return f.content.Open(name)
+}
+
+// Tables returns the text of each table, by its name.
+func (f File) Tables() map[string]string {
+	texts := map[string]string{}
+	for name, raw := range f.content.Files {
+		text, _ := files.ReadTextUpTo(bytes.NewReader(raw), table.MaxSize) // it was read like this before it was kept
+		texts[name] = string(text)
+	}
+	return texts
+}
+
+func (f File) hasTables() bool { return len(f.content.Files) > 0 }
 
 // ReadFile reads a configuration file.
 func ReadFile(name string, r io.Reader) (File, error) {
@@ -44,7 +85,7 @@ func ReadFile(name string, r io.Reader) (File, error) {
 
 func fileOf(name string, content layer.Content) (File, error) {
 	text, err := files.ReadText(bytes.NewReader(content.Config))
-	return File{name, files.Pack(text), content}, err
+	return File{Name: name, Data: files.Pack(text), content: content}, err
 }
 
 // FileIn returns the configuration that a deployment's parameters hold or refer to. It is the zero File if they have none.
@@ -101,7 +142,7 @@ func (f File) load(values Values, warn func(string)) (*config.Config, error) {
 		names = append(names, s.Variable()+":", "the parameter "+ParameterOf(s)+":")
 	}
 	rename := strings.NewReplacer(names...).Replace
-	cfg, err := config.Load(config.Sources{Getenv: func(name string) string { return env[name] }, Warn: func(warning string) {
+	cfg, err := config.Load(config.Sources{Getenv: func(name string) string { return env[name] }, OpenTable: f.openTable, Warn: func(warning string) {
 		if warn != nil {
 			warn(rename(warning))
 		}

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"path/filepath"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -16,15 +17,24 @@ import (
 // Other bytes are passed on unchanged, for the parser to refuse invalid UTF-8.
 func Text(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
 
-const maxTextSize = 1 << 20
-
 // ReadText reads all of a file of settings, as Text gives it. It refuses one of over 1 MB.
-func ReadText(r io.Reader) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(Text(r), maxTextSize+1))
-	if len(text) > maxTextSize {
-		err = fmt.Errorf("larger than the limit of %d MB", maxTextSize>>20)
+func ReadText(r io.Reader) ([]byte, error) { return ReadTextUpTo(r, 1<<20) }
+
+// ReadTextUpTo is ReadText with another limit, in bytes.
+func ReadTextUpTo(r io.Reader, limit int) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(Text(r), int64(limit)+1))
+	if len(text) > limit {
+		err = fmt.Errorf("larger than the limit of %d MB", limit>>20)
 	}
 	return text, err
+}
+
+// Beside returns the path of a file that another file names.
+func Beside(naming, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(filepath.Dir(naming), name)
 }
 
 // Position returns the line and column of an offset in a text that starts at the given ones.

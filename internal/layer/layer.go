@@ -5,9 +5,12 @@
 package layer
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 )
@@ -19,6 +22,15 @@ const Extension = ".pack"
 type Content struct {
 	Config []byte            `json:"config"`
 	Files  map[string][]byte `json:"files"` // by the names that the configuration gives them
+}
+
+// Open opens one of the files.
+func (c Content) Open(name string) (io.ReadCloser, error) {
+	data, ok := c.Files[name]
+	if !ok {
+		return nil, errors.New("it was not deployed with the configuration")
+	}
+	return io.NopCloser(bytes.NewReader(data)), nil
 }
 
 // Encode returns the file's bytes. Equal contents give equal bytes.

@@ -4,8 +4,10 @@ package config
 import (
 	"slices"
 
+	"github.com/clustertag/clustertag/internal/costtag"
 	"github.com/clustertag/clustertag/internal/glob"
 	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/internal/table"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
@@ -25,6 +27,8 @@ type Config struct {
 	DefaultName bool
 	CloudLabels Labels
 	Rules       []Rule
+	Tables      []*table.Table // only Load sets these
+	CostTags    costtag.Set    // likewise; it also puts their keys under Inherit
 	Inherit     Patterns
 	InheritFrom []string // FromCluster and FromAccount
 	Overwrite   Patterns

@@ -2,6 +2,8 @@ package config
 
 import (
 	"fmt"
+	"io"
+	"os"
 	"strings"
 	"testing"
 
@@ -11,8 +13,10 @@ import (
 )
 
 func parse(file string, env map[string]string, flags map[string][]string) (Config, error) {
-	return load(Sources{File: "tags.yaml", Getenv: func(name string) string { return env[name] }, Flags: flags}, strings.NewReader(file))
+	return load(Sources{File: "tags.yaml", OpenTable: openExample, Getenv: func(name string) string { return env[name] }, Flags: flags}, strings.NewReader(file))
 }
+
+func openExample(name string) (io.ReadCloser, error) { return os.Open("../../examples/" + name) }
 
 func mustEqual(t *testing.T, want, got Config, err error) {
 	t.Helper()
@@ -67,7 +71,7 @@ func TestEveryFieldIsRead(t *testing.T) {
 }
 
 func TestUnquotedValuesKeepTheirSpelling(t *testing.T) {
-	for _, value := range []string{"0012", "1.10", "no", "2026-01-01", "0x1F", "1e3", "1_000", "null", "~", "True", "12:30", ""} {
+	for _, value := range []string{"0012", "1.10", "no", "2026-01-01", "0x1F", "1e3", "1_000", "nil", "True", "12:30", ""} {
 		got, err := parse(fmt.Sprintf("cloudLabels:\n  K: %s\n  007: x\n", value), nil, nil)
 		mustEqual(t, Config{CloudLabels: Labels{"K": value, "007": "x"}}, got, err)
 	}

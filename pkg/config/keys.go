@@ -30,6 +30,9 @@ func (c *Config) labelKeys(clusters Patterns) (keys []string) {
 	if c.DefaultName {
 		keys = append(keys, "Name")
 	}
+	for _, t := range c.Tables {
+		keys = append(keys, t.Keys()...)
+	}
 	for _, rule := range append([]Rule{{CloudLabels: c.CloudLabels, GroupTags: c.GroupTags}}, c.Rules...) {
 		for _, role := range roles {
 			if len(rule.When.Role) > 0 && !rule.When.Role.Match(role) {
@@ -49,5 +52,5 @@ func (c *Config) canWrite(key string, keys Patterns) bool {
 	if cluster, ok := strings.CutPrefix(key, tags.ClusterKey("")); ok {
 		return c.Covers(cluster)
 	}
-	return key == tags.LegacyKey && c.LegacyTag != LegacyNever || !tags.Reserved(key) && keys.Match(key)
+	return key == tags.LegacyKey && c.LegacyTag != LegacyNever || !tags.Reserved(key) && !c.CostTags.IsAlias(key) && keys.Match(key)
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +21,9 @@ type Sources struct {
 	Getenv func(string) string // may be nil; an empty variable is unset
 	Flags  map[string][]string // each flag's values, by Setting.Flag
 	Warn   func(string)        // gets each warning about a configuration that loads; may be nil
+
+	// OpenTable opens a table by the name that the configuration gives it. If it is nil, the name is a path from File's folder.
+	OpenTable func(name string) (io.ReadCloser, error)
 }
 
 // Load reads and validates the configuration. An error names the file, line
@@ -48,6 +52,7 @@ func loadLayer(src Sources) (Config, error) {
 	if err != nil {
 		return Config{}, fmt.Errorf(`cannot read the configuration: %w; run "clustertag init --config FILE", and deploy again`, err)
 	}
+	src.OpenTable = content.Open
 	return load(src, bytes.NewReader(content.Config))
 }
 
@@ -72,6 +77,9 @@ func load(src Sources, file io.Reader) (Config, error) {
 			return Config{}, err
 		}
 	}
+	if err := d.readTables(src); err != nil {
+		return Config{}, err
+	}
 	for _, s := range Settings() {
 		if src.Getenv != nil && strings.TrimSpace(src.Getenv(s.Variable())) != "" {
 			if err := d.override(s, s.Variable(), src.Getenv(s.Variable())); err != nil {
@@ -89,11 +97,12 @@ func load(src Sources, file io.Reader) (Config, error) {
 			d.Rules = append([]Rule{rule}, d.Rules...)
 		}
 	}
-	if err := d.checkCombination(); err != nil {
+	d.inheritCostTags()
+	if err := cmp.Or(d.checkCombination(), d.checkCostTags(), d.checkTables()); err != nil {
 		return Config{}, err
 	}
-	if len(d.Resources) > 0 && len(d.Inherit)+len(d.CloudLabels)+len(d.Rules) == 0 {
-		d.warnings = append(d.warnings, errors.New("resources has no effect: those kinds get labels only, and there are no cloudLabels, rules or inherit"))
+	if len(d.Resources) > 0 && len(d.Inherit)+len(d.CloudLabels)+len(d.Rules)+len(d.Tables) == 0 {
+		d.warnings = append(d.warnings, errors.New("resources has no effect: those kinds get labels only, and there are no cloudLabels, rules, tables, costTags or inherit"))
 	}
 	if src.Warn != nil {
 		for _, warning := range d.warnings {
@@ -103,13 +112,16 @@ func load(src Sources, file io.Reader) (Config, error) {
 	return d.Config, nil
 }
 
-// decoder builds a Config, and keeps the places that checkCombination may name.
+// decoder builds a Config, and keeps the places that the checks of combinations may name.
 type decoder struct {
 	Config
 	roleRules   map[string]Rule
 	groupTagsAt []node
 	propagateAt node
 	whenKeys    []node
+	labels      []pair
+	aliases     []alias
+	tables      []tableEntry
 	warnings    []error
 }
 
@@ -125,10 +137,12 @@ func (d *decoder) file(name string, r io.Reader) error {
 		}
 	}
 	known := map[string]func(node) error{
-		"$schema": func(n node) error { _, err := n.string(); return err },
-		"version": func(node) error { return nil },
-		"rules":   eachItem(d.rule),
-		"adopt":   eachItem(d.adoption),
+		"$schema":  func(n node) error { _, err := n.string(); return err },
+		"version":  func(node) error { return nil },
+		"rules":    eachItem(d.rule),
+		"adopt":    eachItem(d.adoption),
+		"costTags": d.costTags,
+		"tables":   func(n node) error { return eachItem(d.tableEntry)(n.nullAsBlank()) },
 	}
 	for _, s := range Settings() {
 		if !s.roleRule {

@@ -16,6 +16,8 @@ type node struct {
 	text  string
 	items []node
 	pairs []pair
+
+	isNull bool // the text is YAML's null, without quotes
 }
 
 type pair struct{ key, value node }
@@ -28,6 +30,14 @@ const (
 	list
 	mapping
 )
+
+// nullAsBlank is for the places where null cannot be meant as text.
+func (n node) nullAsBlank() node {
+	if n.isNull {
+		return node{shape: blank, place: n.place}
+	}
+	return n
+}
 
 func (n node) errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %s", n.place, fmt.Sprintf(format, args...))

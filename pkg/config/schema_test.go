@@ -13,6 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v4"
+
+	"github.com/clustertag/clustertag/internal/costtag"
 )
 
 const schemaFile = "../../schema/config.json"
@@ -39,6 +41,7 @@ func TestTheSchemaHasTheParsersFields(t *testing.T) {
 		}
 	}
 	check(schema.object, reflect.TypeFor[Config](), "$schema", "version")
+	check(schema.Definitions["costTag"], reflect.TypeFor[costtag.Tag]())
 	check(schema.Definitions["rule"], reflect.TypeFor[Rule]())
 	check(schema.Definitions["when"], reflect.TypeFor[When]())
 	check(schema.Definitions["adoption"], reflect.TypeFor[Adoption]())
@@ -53,6 +56,9 @@ func TestTheSchemaAndTheParserAgree(t *testing.T) {
 		everyField: true, "inherit: Team": true, "cloudLabels: {K: 12, L: }": true, "version: 2": false, "dryrun: true": false, "dryRun: 1": false,
 		"volumes: all": false, "legacyTag: true": false, "clusters: []": false, "cloudLabels: {K: [v]}": false, "rules: [{when: {zone: a}}]": false,
 		"adopt: [{cluster: a, when: {region: r}}]": false, "adopt: [{cluster: a, when: {group: g}, ownership: mine}]": false,
+		"costTags: [A, B]": true, "costTags: A": true, "costTags:": true,
+		"costTags: {A: , B: {aliases: b, values: [x], rename: {X: x}}}": true, "costTags: {A: {values: []}}": false, "costTags: {A: {alias: a}}": false,
+		"tables: [{file: finance.csv, labels: {K: Team}}]": false, "tables: [{file: finance.csv, match: {role: Cluster}, labels: {K: Team}}]": false,
 	}
 	examples, _ := filepath.Glob("../../examples/*.yaml")
 	for _, path := range examples {

@@ -83,12 +83,14 @@ func checkClusterName(n node) error {
 func (d *decoder) addLabels(into *Labels, n node) error {
 	pairs, err := n.entries()
 	for _, p := range pairs {
-		if err := checkLabel(p); err != nil {
+		if err := d.checkLabel(p); err != nil {
 			return err
 		}
-		if controller.ActsOn(p.key.text) {
-			d.warnings = append(d.warnings, p.key.errorf("a controller acts on the key %q, and may delete or take over what has it; it is written all the same", p.key.text))
+		if p.value.isNull {
+			d.warnings = append(d.warnings, p.value.errorf("the label %s is left out, as its value is %s; to write that text, put quotes around it", p.key.text, p.value.text))
+			continue
 		}
+		d.labels = append(d.labels, p)
 		if *into == nil {
 			*into = Labels{}
 		}
@@ -104,7 +106,7 @@ func (d *decoder) addGroupTags(into *Labels, n node) error {
 	return d.addLabels(into, n)
 }
 
-func checkLabel(p pair) error {
+func (d *decoder) checkLabel(p pair) error {
 	if _, err := p.value.string(); err != nil {
 		return err
 	}
@@ -113,6 +115,9 @@ func checkLabel(p pair) error {
 			if !slices.Contains(placeholderNames, found) {
 				return n.errorf("unknown placeholder %.40s; there are %s", found, strings.Join(placeholderNames, ", "))
 			}
+		}
+		if strings.ContainsAny(placeholder.ReplaceAllString(n.text, ""), "{}") {
+			d.warnings = append(d.warnings, n.errorf("%.60q has braces that are no placeholder, so they are written as they are; the placeholders are %s", n.text, strings.Join(placeholderNames, ", ")))
 		}
 	}
 	// A label that is too long even with the shortest names filled in can never be written.
@@ -132,6 +137,8 @@ func checkLabel(p pair) error {
 		return p.key.errorf("%q is reserved: AWS or a controller acts on it, so it cannot be a label", p.key.text)
 	case strings.Contains(key, "*"):
 		return p.key.errorf("%q has a *, which would be a wildcard in the role's policy; to copy keys by pattern, use inherit", p.key.text)
+	case controller.ActsOn(p.key.text):
+		d.warnings = append(d.warnings, p.key.errorf("a controller acts on the key %q, and may delete or take over what has it; it is written all the same", p.key.text))
 	}
 	return nil
 }

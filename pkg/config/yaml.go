@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -83,6 +84,7 @@ func (c *converter) convert(y *yaml.Node, depth int) (node, error) {
 		if y.Value == "" && y.Style == 0 {
 			n.shape = blank
 		}
+		n.isNull = y.Style == 0 && slices.Contains([]string{"null", "Null", "NULL", "~"}, y.Value)
 		return n, nil
 	}
 	children := make([]node, len(y.Content))

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clustertag/clustertag/internal/controller"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
@@ -12,7 +13,7 @@ import (
 
 const (
 	gardenerRolePrefix = "kubernetes.io/role/"
-	autoscalerPrefix   = "k8s.io/cluster-autoscaler/"
+	autoscalerPrefix   = controller.AutoscalerPrefix
 	autoscalerEnabled  = autoscalerPrefix + "enabled"
 )
 

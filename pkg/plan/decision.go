@@ -32,6 +32,9 @@ const (
 	MetadataTags        Code = "metadata-tags"        // Tags in instance metadata forbid a key, or its propagation.
 	TagLimit            Code = "tag-limit"            // The resource has no room for every tag.
 	InvalidTag          Code = "invalid-tag"          // A tag is too long or reserved once filled in, or AWS refuses it.
+	ValueNotAllowed     Code = "value-not-allowed"    // A cost tag's value is not under its values, so the key is not written.
+	ConflictingValues   Code = "conflicting-values"   // The aliases of a cost tag have different values, so the key is not written.
+	SimilarKey          Code = "similar-key"          // A label is written beside a key that differs only in letter case, - or _.
 	TagPolicy           Code = "tag-policy"           // The organization's tag policy refuses a value.
 	Denied              Code = "denied"               // A permission is missing. The message names the action.
 	Failed              Code = "failed"               // Throttling, a server error or a timeout, which may pass; or another error, which the message quotes.
@@ -45,7 +48,7 @@ const (
 // Undone reports whether a finding with this code means that work is left to do.
 // It is unrelated to the command "undo".
 func (c Code) Undone() bool {
-	return c != AWSManaged && c != ControllerManaged && c != Unpriced && c != Ignored && c != KeptButOwned
+	return !slices.Contains([]Code{AWSManaged, ControllerManaged, Unpriced, Ignored, KeptButOwned, SimilarKey}, c)
 }
 
 // Problem is why something was not read or not written. Its message leaves the

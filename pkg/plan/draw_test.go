@@ -38,6 +38,7 @@ func drawTags(t *rapid.T) tags.Set {
 		"k8s.io/cluster-autoscaler/x=1", "kops.k8s.io/instancegroup=gpu", "karpenter.sh/nodepool=p") {
 		maps.Copy(s, awstest.Tags(pair))
 	}
+	maps.Copy(s, awstest.Tags(one(t, "", "", "", "", "K=", "K=old", "k=old", "k=wrong", "alias=1", "k=1 alias=2", "K= k=1")))
 	maps.Copy(s, awstest.Tags(one(t, append(toolKeys, make([]string, len(toolKeys))...)...)))
 	if rarely(t) {
 		maps.Copy(s, awstest.Tags(one(t, "clustertag:ignore=1", "CSIVolumeName=x", "kubernetes.io/cluster/b=owned", unrelatedTags(47), unrelatedTags(49))))
@@ -146,6 +147,10 @@ func drawConfig(t *rapid.T) *config.Config {
 	}
 	if cfg.TagGroups {
 		cfg.GroupTags, cfg.Rules[0].GroupTags, cfg.Propagate = labels(groupOnly), labels(groupOnly), patterns()
+	}
+	drawCostTags(t, cfg)
+	for range one(t, 0, 1, 2) {
+		cfg.Tables = append(cfg.Tables, tableOf(t, drawRows(t)))
 	}
 	return cfg
 }

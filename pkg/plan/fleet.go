@@ -33,7 +33,7 @@ func (p *planner) fleet(id string) {
 		s.cluster = d.Cluster
 		l, unread := p.linkedLabeler(s)
 		l.noDefaultName = "a fleet gets no default name"
-		planned := newTagPlan(&d, f.Tags)
+		planned := p.newTagPlan(&d, f.Tags)
 		if d.Ownership == "" {
 			planned.skip(Tag{Key: tags.ClusterKey(d.Cluster), Value: tags.Owned}, "OpenShift's teardown may never finish on an owned fleet")
 		}

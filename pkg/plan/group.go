@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/internal/table"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
@@ -93,21 +94,19 @@ func (p *planner) tagGroup(d *Decision, g Group, s subject) tags.Set {
 	l.forGroup = true
 	if l.orHoldBack(unread, d) != nil {
 		for _, t := range l.resolve(g.Tags) {
-			if p.wouldChangeInstances(l, t, s) {
+			if t.Action == "" && p.wouldChangeInstances(l, t, s) {
 				t.Action, t.Why = Skip, "the key is under inherit, so this value would replace those that the instances' own rules give"
 			}
 			labels[t.Key] = t
 		}
 	}
-	for key, o := range groupTags {
-		labels[key] = Tag{Key: key, Value: o.value, Why: o.from}
-		if own, has := g.Tags[key]; has && own != o.value && !overwrites(p.cfg, key) {
-			labels[key] = Tag{Key: key, Value: own, Why: ownValue, Configured: &o.value}
-		}
+	withoutChain := labeler{cfg: p.cfg, configured: groupTags}
+	for key := range groupTags {
+		labels[key] = withoutChain.tagOf(key, withoutChain.candidates(key, g.Tags)[0], g.Tags)
 	}
 
 	sorted := slices.SortedFunc(maps.Values(labels), func(a, b Tag) int { return cmp.Compare(a.Key, b.Key) })
-	planned := newTagPlan(d, g.Tags)
+	planned := p.newTagPlan(d, g.Tags)
 	wantGroupClusterKey(planned, sorted)
 	p.legacyKey(planned, false, false)
 	planned.wantLabels(sorted)
@@ -123,8 +122,8 @@ func (p *planner) wouldChangeInstances(l *labeler, t Tag, group subject) bool {
 	if own, has := group.tags[t.Key]; has && own == t.Value || !passesDown || p.cfg.Propagate.Match(t.Key) {
 		return false
 	}
-	isConfigured := l.configured[t.Key] == candidate{t.Value, t.Why}
-	return t.Why == byDefaultName || isConfigured && !p.sameForAllInstances(t.Key, group)
+	isConfigured := l.configured[t.Key] == candidate{value: t.Value, from: t.Why}
+	return strings.HasPrefix(t.Why, byDefaultName) || isConfigured && !p.sameForAllInstances(t.Key, group)
 }
 
 // sameForAllInstances reports whether the configuration gives every instance of a group one value for a key.
@@ -144,6 +143,15 @@ func (p *planner) sameForAllInstances(key string, group subject) bool {
 		if len(values) > 0 && p.matches(forGroup, group) {
 			testsInstance := len(rule.When.Role)+len(rule.When.Nodegroup)+len(rule.When.Tags) > 0
 			return !testsInstance && slices.Contains(slices.Collect(maps.Values(values)), len(variants))
+		}
+	}
+	cluster := p.tableMatch(subject{cluster: group.cluster})
+	for _, t := range p.cfg.Tables {
+		if t.DependsOnNodegroup(key, cluster) {
+			return false
+		}
+		if slices.ContainsFunc(t.For(cluster), func(cell table.Cell) bool { return cell.Key == key }) {
+			return true
 		}
 	}
 	return false

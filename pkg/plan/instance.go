@@ -43,7 +43,7 @@ func (p *planner) planInstance(i *Instance) *instancePlan {
 		return n
 	}
 	labels, unread := p.instanceLabels(i, &n.membership)
-	planned := newTagPlan(&n.Decision, i.Tags)
+	planned := p.newTagPlan(&n.Decision, i.Tags)
 	planned.metadataTags = i.MetadataTags
 
 	// Labels that are held back count too, as a later run will write them.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -21,7 +22,10 @@ type ancestor struct {
 }
 
 // candidate is a value for a key, and where it comes from.
-type candidate struct{ value, from string }
+type candidate struct {
+	value, from string
+	unusable    Code // if set, the value is never written, and from says why
+}
 
 const byDefaultName = "defaultName"
 
@@ -29,7 +33,7 @@ const byDefaultName = "defaultName"
 type labeler struct {
 	cfg           *config.Config
 	cluster       string
-	configured    map[string]candidate // cloudLabels, else the first matching rule
+	configured    map[string]candidate // cloudLabels, else the first matching rule, else the first table
 	defaultName   string
 	noDefaultName string     // why the resource does not get it, if it does not
 	chain         []ancestor // the farthest first
@@ -40,6 +44,13 @@ type labeler struct {
 func (p *planner) labeler(s subject) *labeler {
 	l := &labeler{cfg: p.cfg, cluster: s.cluster}
 	l.configured = p.configuredTags(s, "cloudLabels", p.cfg.CloudLabels, func(r config.Rule) config.Labels { return r.CloudLabels })
+	for _, t := range p.cfg.Tables {
+		for _, cell := range t.For(p.tableMatch(s)) {
+			if _, taken := l.configured[cell.Key]; !taken {
+				l.configured[cell.Key] = checked(p.cfg, cell.Key, cell.Value, fmt.Sprintf("%s:%d", t.File, cell.Line))
+			}
+		}
+	}
 	if p.cfg.DefaultName {
 		l.defaultName = s.cluster + "-" + s.role
 		if s.role == tags.Node {
@@ -55,8 +66,9 @@ func (p *planner) configuredTags(s subject, setting string, global config.Labels
 	out := map[string]candidate{}
 	add := func(labels config.Labels, from string) {
 		for key, value := range labels.For(p.placeholders(s)) {
-			if _, taken := out[key]; !taken {
-				out[key] = candidate{value, from}
+			// A placeholder can make a key an alias. Writing that would give the next run a new value.
+			if _, taken := out[key]; !taken && !p.cfg.CostTags.IsAlias(key) {
+				out[key] = checked(p.cfg, key, value, from)
 			}
 		}
 	}
@@ -110,7 +122,7 @@ func (l *labeler) fromConfiguration() tags.Set {
 // matchesInherit reports whether "inherit" asks for a key, on a group or below one.
 func matchesInherit(cfg *config.Config, key string, forGroup bool) bool {
 	// Cluster Autoscaler reads its keys only on groups. On an instance they would use up its 50 tags.
-	return cfg.Inherit.Match(key) && !tags.Reserved(key) && (forGroup || !strings.HasPrefix(key, autoscalerPrefix))
+	return cfg.Inherit.Match(key) && !tags.Reserved(key) && !cfg.CostTags.IsAlias(key) && (forGroup || !strings.HasPrefix(key, autoscalerPrefix))
 }
 
 // passesOn reports whether an ancestor's value for a key counts further down.
@@ -131,7 +143,7 @@ func (l *labeler) passesOn(from ancestor, key string) bool {
 }
 
 func (l *labeler) keys() []string {
-	keys := slices.Collect(maps.Keys(l.configured))
+	keys := slices.AppendSeq(l.cfg.CostTags.Keys(), maps.Keys(l.configured))
 	if l.defaultName != "" {
 		keys = append(keys, "Name")
 	}
@@ -145,43 +157,63 @@ func (l *labeler) keys() []string {
 	return distinct(keys)
 }
 
-// resolve returns the labels that a resource with these tags should have. Those that it
-// might be expected to get, and does not, have the action Skip.
+// resolve returns the labels that a resource with these tags should have. Those that it might be expected to
+// get, and does not, have the action Skip. Those whose value is unusable have the action Withhold.
 func (l *labeler) resolve(own tags.Set) (out []Tag) {
 	for _, key := range l.keys() {
-		switch values := l.candidates(key, own); {
+		values := l.candidates(key, own)
+		switch {
 		case len(values) > 0:
-			t := Tag{Key: key, Value: values[0].value, Why: values[0].from}
-			if c, ok := l.configured[key]; ok && own.Has(key) && c.value != t.Value && (key != "Name" || !l.keepsName) {
-				t.Configured = &c.value
-			}
-			out = append(out, t)
+			out = append(out, l.tagOf(key, values[0], own))
 		case key == "Name" && l.defaultName != "":
 			out = append(out, Tag{Key: key, Value: l.defaultName, Action: Skip, Why: l.noDefaultName})
 		case controller.ActsOn(key):
 			from := l.chain[slices.IndexFunc(l.chain, func(a ancestor) bool { return a.tags.Has(key) })]
 			out = append(out, Tag{Key: key, Value: from.tags[key], Action: Skip, Why: "a controller acts on this key, so it is not inherited from " + from.name})
+		case l.cfg.CostTags.Has(key):
+			out = append(out, Tag{Key: key, Action: Skip, Why: "no rule, table, alias or link of the chain has a value for this cost tag"})
 		}
 	}
 	return out
 }
 
+// tagOf returns the label that has the winning value.
+func (l *labeler) tagOf(key string, winner candidate, own tags.Set) Tag {
+	t := Tag{Key: key, Value: winner.value, Why: winner.from}
+	if winner.unusable != "" {
+		t.Action, t.Hint = Withhold, string(winner.unusable)
+	}
+	c, isConfigured := l.configured[key]
+	if isConfigured && c.unusable == "" && own.Has(key) && c.value != t.Value && !l.keeps(key, own) {
+		t.Configured = &c.value
+	}
+	return t
+}
+
+// keeps reports whether the resource's value stays whatever the configuration says.
+func (l *labeler) keeps(key string, own tags.Set) bool {
+	return key == "Name" && l.keepsName && own.Has(key)
+}
+
 // candidates returns the values for a key, in order of precedence.
 func (l *labeler) candidates(key string, own tags.Set) []candidate {
+	if l.keeps(key, own) {
+		return []candidate{{value: own[key], from: ownValue}}
+	}
 	var existing, inherited, configured, fallback []candidate
-	if value, ok := own[key]; ok {
-		existing = []candidate{{value, ownValue}}
+	if c, ok := valueIn(l.cfg, own, key, ownValue); ok {
+		existing = []candidate{c}
 	}
 	for _, from := range l.chain {
-		if value, ok := from.tags[key]; ok && l.passesOn(from, key) {
-			inherited = append(inherited, candidate{value, from.name})
+		if c, ok := valueIn(l.cfg, from.tags, key, from.name); ok && l.passesOn(from, key) {
+			inherited = append(inherited, c)
 		}
 	}
-	if o, ok := l.configured[key]; ok {
-		configured = []candidate{o}
+	if c, ok := l.configured[key]; ok {
+		configured = []candidate{c}
 	}
 	if key == "Name" && l.defaultName != "" && l.noDefaultName == "" {
-		fallback = []candidate{{l.defaultName, byDefaultName}}
+		fallback = []candidate{checked(l.cfg, key, l.defaultName, byDefaultName)}
 	}
 	if overwrites(l.cfg, key) && (key != "Name" || !l.keepsName) {
 		return slices.Concat(configured, inherited, existing, fallback)

@@ -56,12 +56,13 @@ func TestASecondRunWritesNothing(t *testing.T) {
 	})
 }
 
-func TestOnlyOverwriteKeysAreReplacedAndReservedKeysNeverMove(t *testing.T) {
+func TestOnlyOverwrittenEmptyOrRenamedValuesAreReplacedAndReservedKeysNeverMove(t *testing.T) {
 	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, p plan.Plan) {
 		before := tagsOf(inv)
 		for resource, set := range written(p) {
 			for key := range set {
-				if before[resource].Has(key) && (!cfg.Overwrite.Match(key) || tags.Reserved(key)) {
+				mayBeReplaced := cfg.Overwrite.Match(key) || isEmptyOrRenamed(cfg, key, before[resource][key])
+				if before[resource].Has(key) && (!mayBeReplaced || tags.Reserved(key)) {
 					t.Fatalf("%s of %s is replaced", key, resource)
 				}
 				if tags.Reserved(key) && !tags.IsClusterTag(key) {

@@ -102,7 +102,7 @@ func (p *planner) labelResource(d *Decision, r Resource, o owner, self *owner) {
 		unread = cmp.Or(o.unread, problem)
 	}
 	l = l.forResource()
-	planned := newTagPlan(d, r.Tags)
+	planned := p.newTagPlan(d, r.Tags)
 	planned.validText = k.TagText
 
 	switch {
@@ -117,7 +117,7 @@ func (p *planner) labelResource(d *Decision, r Resource, o owner, self *owner) {
 	case l.orHoldBack(unread, d) != nil:
 		for _, t := range l.resolve(r.Tags) {
 			switch hint, stripper := p.controllerThatStrips(r, t.Key); {
-			case r.Tags.Has(t.Key) && r.Tags[t.Key] == t.Value, t.Action == Skip:
+			case r.Tags.Has(t.Key) && r.Tags[t.Key] == t.Value, t.Action == Skip, t.Action == Withhold:
 				planned.wantLabels([]Tag{t})
 			case controller.ActsOn(t.Key):
 				planned.skip(t, "a controller acts on this key, so it is written only on nodes and their groups")

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/clustertag/clustertag/internal/costtag"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
@@ -17,6 +18,7 @@ const ownValue = "its own value"
 type tagPlan struct {
 	*Decision
 	own          tags.Set
+	costTags     costtag.Set
 	room         int
 	metadataTags bool
 	validText    *regexp.Regexp       // nil for any text
@@ -24,8 +26,8 @@ type tagPlan struct {
 	reasons      []Problem            // in the order in which they first came up
 }
 
-func newTagPlan(d *Decision, own tags.Set) *tagPlan {
-	return &tagPlan{Decision: d, own: own, room: own.Room(), withheld: map[Problem][]string{}}
+func (p *planner) newTagPlan(d *Decision, own tags.Set) *tagPlan {
+	return &tagPlan{Decision: d, own: own, costTags: p.cfg.CostTags, room: own.Room(), withheld: map[Problem][]string{}}
 }
 
 // want adds a tag if its key is absent.
@@ -38,13 +40,15 @@ func (s *tagPlan) want(t Tag) {
 	s.write(t, Add)
 }
 
-// wantLabels adds labels. A value that differs from the resource's own replaces
-// it: the labeler chooses such a value only for a key under "overwrite".
+// wantLabels adds labels. A value that differs from the resource's own replaces it. The labeler
+// chooses such a value only for a key under "overwrite", and for a cost tag that is empty or renamed.
 func (s *tagPlan) wantLabels(labels []Tag) {
 	for _, t := range labels {
 		switch value, has := s.own[t.Key]; {
 		case t.Action == Skip:
 			s.skip(t, t.Why)
+		case t.Action == Withhold:
+			s.withholdUnusable(t)
 		case tags.Reserved(t.Key):
 			s.withhold(t, InvalidTag, "the key is reserved once it is filled in")
 		case has && value != t.Value:
@@ -115,5 +119,6 @@ func (s *tagPlan) finish() tags.Set {
 			after[t.Key] = t.Value
 		}
 	}
+	s.noteSimilarKeys(after)
 	return after
 }

@@ -122,7 +122,7 @@ func (p *planner) tagVolume(d *Decision, n *instancePlan, c coveredVolume, own t
 	if c.root {
 		d.Reason = "root " + d.Reason
 	}
-	planned := newTagPlan(d, own)
+	planned := p.newTagPlan(d, own)
 	key, why, write := tags.ClusterKey(n.Cluster), "as its instance", planned.want
 	switch {
 	case d.Ownership == tags.Owned && !c.DeleteOnTermination:

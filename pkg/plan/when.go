@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/clustertag/clustertag/internal/glob"
+	"github.com/clustertag/clustertag/internal/table"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
@@ -36,6 +37,10 @@ func (p *planner) placeholders(s subject) config.Placeholders {
 	return config.Placeholders{
 		Cluster: s.cluster, Role: s.role, Account: p.inv.Account, Region: p.inv.Region, Nodegroup: s.nodegroup, Namespace: s.namespace,
 	}
+}
+
+func (p *planner) tableMatch(s subject) table.Match {
+	return table.Match{Account: p.inv.Account, Region: p.inv.Region, Cluster: s.cluster, Nodegroup: s.nodegroup, Namespace: s.namespace}
 }
 
 func (p *planner) matches(w config.When, s subject) bool {

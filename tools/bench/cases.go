@@ -139,17 +139,23 @@ func (b *bench) deadID() {
 }
 
 func (b *bench) coldStart() {
-	var ours, theirs []result
-	for range 51 { // in turns, so that a drift in the machine's speed hits both
-		ours = append(ours, b.measure(group(1), func() result { return b.invoke("tagger", nil, launch(0, 1)) }))
-		theirs = append(theirs, b.measure(group(1), func() result { return b.invoke("bare", []string{"SAME_CALLS=1"}, launch(0, 1)) }))
-	}
-	tagger, bare := show("clustertag", medianOf(ours)), show("a bare function", medianOf(theirs))
+	b.compareColdStarts()
 	size := func(name string) float64 { return float64(must(os.Stat(b.path(name))).Size()) / (1 << 20) }
 	fmt.Printf("  zips for arm64: clustertag %.2f MB, the bare function %.2f MB\n", size("tagger.zip"), size("bare.zip"))
+	checkLimit(b, "the zip relative to the bare function's", size("tagger.zip")/size("bare.zip"), 1.25)
+}
+
+func (b *bench) compareColdStarts() {
+	var ours, theirs []result
+	withoutLabels := *b
+	withoutLabels.labels = nil
+	for range 51 { // in turns, so that a drift in the machine's speed hits both
+		ours = append(ours, b.measure(group(1), func() result { return b.invoke("tagger", b.env, launch(0, 1)) }))
+		theirs = append(theirs, withoutLabels.measure(group(1), func() result { return b.invoke("bare", []string{"SAME_CALLS=1"}, launch(0, 1)) }))
+	}
+	tagger, bare := show("clustertag", medianOf(ours)), show("a bare function", medianOf(theirs))
 	checkLimit(b, "untagged resources after a cold start", tagger.untagged+bare.untagged, 0)
 	checkLimit(b, "cold start relative to the bare function's", tagger.took.Seconds()/bare.took.Seconds(), 1.25)
-	checkLimit(b, "the zip relative to the bare function's", size("tagger.zip")/size("bare.zip"), 1.25)
 }
 
 func (b *bench) sweep() {

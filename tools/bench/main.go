@@ -56,7 +56,8 @@ func main() {
 	}{
 		{"one batch", b.oneBatch}, {"separate events", b.separateEvents}, {"one dead id", b.deadID}, {"all denied", b.allDenied},
 		{"labels denied", b.labelsDenied}, {"partly denied", b.partlyDenied}, {"little allowed", b.littleAllowed},
-		{"cold start", b.coldStart}, {"sweep", b.sweep}, {"log", b.trailLog},
+		{"cold start", b.coldStart}, {"cold start with a table", b.coldStartWithTable}, {"large table", b.largeTable},
+		{"sweep", b.sweep}, {"log", b.trailLog},
 		{"launch with interfaces", b.launchWithInterfaces}, {"every kind", b.sweepEveryKind},
 		{"changed clusters", b.changedClusters}, {"launches in many clusters", b.launchesInManyClusters}, {"many regions", b.manyRegions},
 		{"warm function", b.warmFunction}, {"many snapshots", b.manySnapshots}, {"large region", b.largeRegion},

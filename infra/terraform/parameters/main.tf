@@ -24,15 +24,27 @@ locals {
   file     = yamldecode(local.is_empty ? "{}" : local.text)
 
   # A list may be given as one item, and any setting may be blank.
-  lists = { for name in ["clusters", "inherit", "overwrite", "propagate", "resources", "inheritFrom"] :
+  given_lists = { for name in ["clusters", "inherit", "overwrite", "propagate", "resources", "inheritFrom"] :
     name => compact([for item in flatten([try(local.file[name], [])]) : tostring(item)])
   }
+  # A cost tag counts as a key under inherit.
+  cost_keys = sort(distinct(compact([for key in try(keys(local.file.costTags), flatten([local.file.costTags]), []) : tostring(key)])))
+  lists = merge(local.given_lists, {
+    inherit = concat(local.given_lists.inherit, [for key in local.cost_keys : key if !contains(local.given_lists.inherit, key)])
+  })
   switches   = { for name in ["defaultName", "tagGroups", "tagFleets"] : name => try(lower(tostring(local.file[name])), "false") }
   legacy_tag = try(lower(local.file.legacyTag), "inherit")
 
-  # The file's own labels count as a rule for every role.
-  rules = [for rule in flatten([local.file, try([for rule in local.file.rules : rule], [])]) : {
-    keys  = concat(try(keys(rule.cloudLabels), []), try(keys(rule.groupTags), []))
+  # A table's path starts from the configuration's folder.
+  tables = try([for table in local.file.tables : table], [])
+  table_paths = { for name in distinct([for table in local.tables : try(tostring(table.file), "")]) :
+    name => var.config_file == null || can(regex("^(/|[A-Za-z]:)", name)) ? name : "${dirname(var.config_file)}/${name}"
+  }
+  missing_tables = [for path in local.table_paths : path if !try(fileexists(path), false)]
+
+  # The file's own labels, and those of each table, count as a rule for every role.
+  rules = [for rule in flatten([local.file, try([for rule in local.file.rules : rule], []), local.tables]) : {
+    keys  = concat(try(keys(rule.cloudLabels), []), try(keys(rule.groupTags), []), try(keys(rule.labels), []))
     roles = [for pattern in flatten([try(rule.when.role, "*")]) : pattern == "master" ? "control-plane" : pattern]
   }]
   label_keys = flatten([for rule in local.rules : [
@@ -63,7 +75,10 @@ locals {
 
 output "layer_file" {
   description = "The file that brings the configuration to the functions, as \"clustertag init\" makes it. Null without config_file."
-  value       = var.config_file == null ? null : jsonencode({ config = filebase64(var.config_file), files = {} })
+  value       = var.config_file == null ? null : jsonencode({
+    config = filebase64(var.config_file)
+    files  = { for name, path in local.table_paths : name => filebase64(path) if !contains(local.missing_tables, path) }
+  })
 }
 
 output "values" {
@@ -84,6 +99,14 @@ output "values" {
   precondition {
     condition     = (var.config_file == null) != (var.config == null)
     error_message = "Give config_file, the path of the configuration file, and not config as well."
+  }
+  precondition {
+    condition     = length(local.tables) == 0 || var.config_file != null
+    error_message = "config has tables, which are found beside its file. Give config_file in place of config."
+  }
+  precondition {
+    condition     = length(local.missing_tables) == 0 || var.config_file == null
+    error_message = "config_file names tables that do not exist: ${join(", ", local.missing_tables)}."
   }
   precondition {
     condition     = length(local.unknown_fields) == 0
