@@ -11,7 +11,7 @@ import (
 	"github.com/clustertag/clustertag/internal/awsid"
 )
 
-// These are compiled on first use, as most functions start without a table.
+// These are compiled only once a cell may match, which keeps a function's cold start short.
 var (
 	shortenedNumber  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9]([.,][0-9]+)?[Ee]\+[0-9]+$`) })
 	spreadsheetError = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(#N/A|#NV|#NAME\?|#[A-Z/0]+!|###+|Err:[0-9]+)$`) })
@@ -20,9 +20,9 @@ var (
 // checkDamage refuses a cell in which a spreadsheet has put something else than what its author typed.
 func checkDamage(text string) error {
 	switch {
-	case shortenedNumber().MatchString(text):
+	case strings.Contains(text, "+") && shortenedNumber().MatchString(text):
 		return fmt.Errorf("%.60q is a number that has lost digits; format the column as text, and enter it again", text)
-	case spreadsheetError().MatchString(text):
+	case strings.ContainsAny(text, "#:") && spreadsheetError().MatchString(text):
 		return fmt.Errorf("%.60q is the spreadsheet's error, not a value", text)
 	case strings.HasPrefix(text, "="):
 		return fmt.Errorf("%.60q is a formula; format the column as text, and save its values", text)

@@ -34,7 +34,7 @@ type Layout struct {
 // Parse reads a table. Its error names the line, column and cause of each fault.
 func Parse(layout Layout, text []byte) (*Table, error) {
 	// Excel's "CSV (Macintosh)" ends a line with a carriage return alone.
-	content := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	content := strings.ReplaceAll(strings.ReplaceAll(string(text), "\r\n", "\n"), "\r", "\n")
 	if err := checkEncoding(layout.File, content); err != nil {
 		return nil, err
 	}
