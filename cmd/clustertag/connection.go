@@ -19,7 +19,8 @@ import (
 // connection is what a command works on: AWS, or the embedded account.
 type connection struct {
 	tagger   *tagger.Tagger
-	embedded *snapshot.Account // nil for AWS
+	embedded *snapshot.Account // nil for AWS; of several, the first
+	saved    savedPlaces       // nil unless --state has several accounts or regions
 	aws      *cloud.Accounts   // nil for the embedded account
 	sdk      aws.Config
 	region   string // the default one; may be empty
@@ -37,12 +38,11 @@ func (a *app) connect(ctx context.Context, inputs ...string) (*connection, error
 	}
 	conn := &connection{tagger: &tagger.Tagger{Config: cfg, Apply: a.yes, Exhaustive: a.exhaustive}}
 	if len(a.states) > 0 {
-		if conn.embedded, err = a.loadState(ctx, inputs); err != nil {
+		accounts, err := a.loadState(ctx, inputs)
+		if err != nil {
 			return nil, err
 		}
-		_, home := conn.embedded.Home()
-		conn.tagger.Accounts = conn.embedded
-		conn.region = cmp.Or(a.region, home, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), "us-east-1")
+		conn.useSaved(accounts, a.region)
 		return conn, a.openJournal(conn, inputs)
 	}
 	if a.stateOut != "" || len(a.denied) > 0 {
@@ -57,6 +57,19 @@ func (a *app) connect(ctx context.Context, inputs ...string) (*connection, error
 		conn.tagger.Accounts = &announcingAccounts{Accounts: conn.aws, app: a}
 	}
 	return conn, a.openJournal(conn, inputs)
+}
+
+// useSaved has the connection work on the accounts of --state. region is the value of --region.
+func (conn *connection) useSaved(accounts []*snapshot.Account, region string) {
+	fallback := cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), "us-east-1")
+	conn.embedded = accounts[0]
+	if len(accounts) > 1 {
+		conn.saved = newSavedPlaces(accounts, cmp.Or(region, fallback))
+		conn.tagger.Accounts, conn.region = conn.saved, region
+		return
+	}
+	_, home := conn.embedded.Home()
+	conn.tagger.Accounts, conn.region = conn.embedded, cmp.Or(region, home, fallback)
 }
 
 var errNoRegion = errors.New("no region: give --region, or set AWS_REGION")
@@ -89,6 +102,8 @@ func (conn *connection) place(ctx context.Context, account, region string) (tagg
 	at := tagger.Place{Account: account, Region: cmp.Or(region, conn.region)}
 	var err error
 	switch {
+	case conn.saved != nil:
+		return conn.saved.only(at.Account, at.Region)
 	case at.Region == "":
 		err = errNoRegion
 	case !awsid.Region(at.Region):

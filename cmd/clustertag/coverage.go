@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,36 +17,69 @@ import (
 
 func (a *app) coverageCommand() *cobra.Command {
 	var s sweepFlags
+	var failUnder float64
 	cmd := &cobra.Command{
 		Use:   "coverage",
 		Short: "Show how much of each cluster's cost is allocated, and what is left over",
 		Long: `Show, at list prices, how much of each cluster's monthly cost is allocated to
-no one, what deleted clusters left behind, and which settings would allocate the
-most. It reads every kind of resource, and changes nothing.`,
+no one, the spend on each value of a cost tag, what deleted clusters left behind,
+and what to do next. It reads every kind of resource, and changes nothing.`,
 		Example: `  clustertag coverage --config tags.yaml
+  clustertag coverage --config tags.yaml --fail-under 90
   clustertag coverage --organization --role-name Audit --all-regions --output html > coverage.html`,
 		Args:        cobra.NoArgs,
 		Annotations: usesFlags(ruleSettings, accountFlags),
-		RunE:        func(cmd *cobra.Command, _ []string) error { return a.coverage(cmd.Context(), s) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("fail-under") {
+				return a.coverage(cmd.Context(), s, &failUnder)
+			}
+			return a.coverage(cmd.Context(), s, nil)
+		},
 	}
 	s.addFlags(cmd)
+	cmd.Flags().Float64Var(&failUnder, "fail-under", 0, "exit with 2 if less than this `PERCENT` is allocated, or if the report is partial")
 	a.addExitFlag(cmd)
 	a.addOutputFlag(cmd, "csv", "html")
 	return cmd
 }
 
-func (a *app) coverage(ctx context.Context, s sweepFlags) error {
-	conn, survey, err := a.survey(ctx, s)
+// coverage runs the command. failUnder is nil without --fail-under.
+func (a *app) coverage(ctx context.Context, s sweepFlags, failUnder *float64) error {
+	conn, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	cfg := conn.tagger.Config
+	switch {
+	case failUnder == nil:
+	case !(*failUnder >= 0 && *failUnder <= 100):
+		return fmt.Errorf("--fail-under: want a percentage from 0 to 100, got %v", *failUnder)
+	case !coverage.CanAllocate(&cfg):
+		return errors.New("--fail-under needs a cost tag or a label, as without one nothing can be allocated; give --config")
+	}
+	survey, err := a.survey(ctx, conn, s)
 	if err != nil {
 		return err
 	}
 	a.showProgress("looking up prices and clusters")
-	from := coverage.Sources{Accounts: conn.tagger.Accounts, Prices: conn.priceBook(), Now: time.Now()}
-	if conn.aws != nil {
-		from.AccountNames, _ = org.Names(ctx, conn.homeSDK()) // most accounts may not list them, and then ids have to do
+	run := coverage.Run{
+		Prices: conn.priceBook(), Now: time.Now(), ScopeFlags: s.filters(),
+		SweepCommand: func(flags ...string) string { return a.sweepCommandLine(conn, s, flags) },
 	}
-	r := survey.Report(ctx, from)
+	if conn.aws != nil {
+		run.AccountNames, _ = org.Names(ctx, conn.homeSDK()) // most accounts may not list them, and then ids have to do
+	}
+	survey.LookUp(ctx, conn.tagger.Accounts, run.Prices)
+	r := survey.Report(run)
 	a.hideProgress()
+	err = a.printCoverage(r)
+	if failUnder != nil {
+		a.checkShare(r, *failUnder)
+	}
+	return err
+}
+
+func (a *app) printCoverage(r *coverage.Report) error {
 	findings := report.Report{Findings: r.Findings}
 	switch a.output {
 	case "json":
@@ -57,9 +92,21 @@ func (a *app) coverage(ctx context.Context, s sweepFlags) error {
 	return r.WriteText(a.stdout)
 }
 
+// checkShare applies --fail-under.
+func (a *app) checkShare(r *coverage.Report, percent float64) {
+	switch {
+	case r.Partial:
+		a.belowShare = true
+		a.notice("--fail-under: the report is partial")
+	case r.Total.IsBelow(percent):
+		a.belowShare = true
+		a.notice(fmt.Sprintf("--fail-under: the allocated share is %s, and must be %v%%", r.Total.Share(), percent))
+	}
+}
+
 func (conn *connection) priceBook() *price.Book {
 	if conn.embedded != nil {
-		return price.NewBook(price.Saved(conn.embedded), conn.embedded)
+		return price.NewBook(price.Saved(conn.embedded), conn.tagger.Accounts)
 	}
 	return price.NewBook(price.API(conn.sdk), conn.aws)
 }

@@ -28,7 +28,7 @@ var flagGroups = []struct{ heading, names string }{
 	{"Options", ""},
 	{"Settings (a label is an AWS tag of your own, such as a cost tag)", ruleSettings + " dry-run"},
 	{"Account", accountFlags + " account accounts organization regions all-regions stack-set"},
-	{"Output", "output format journal state-out detailed-exitcode"},
+	{"Output", "output format journal state-out detailed-exitcode fail-under"},
 }
 
 // groupFlagsInHelp replaces the lists of flags at the end of cobra's usage text.

@@ -55,7 +55,13 @@ func (a *app) undoCommandLine(conn *connection, path string) string {
 		}
 	}
 	if conn.embedded != nil { // without --state, the command would delete tags in AWS
-		words = append(words, "--state", safe.ShellWord(cmp.Or(a.stateOut, a.states[0])))
+		states := a.states
+		if a.stateOut != "" {
+			states = []string{a.stateOut}
+		}
+		for _, state := range states {
+			words = append(words, "--state", safe.ShellWord(state))
+		}
 	}
 	return strings.Join(append(words, "--yes"), " ")
 }

@@ -36,22 +36,26 @@ that the configuration does not cover is listed too, with the setting that would
 	return cmd
 }
 
-// survey judges every member of every kind, and decides the exit code as a sweep would.
-func (a *app) survey(ctx context.Context, s sweepFlags) (*connection, *coverage.Survey, error) {
-	conn, batch, err := a.prepareSweep(ctx, s)
+// survey makes a row for each resource of every kind, and decides the exit code as a sweep would.
+func (a *app) survey(ctx context.Context, conn *connection, s sweepFlags) (*coverage.Survey, error) {
+	batch, err := a.prepareSweep(ctx, conn, s)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var survey *coverage.Survey
-	survey, conn.tagger.Config = coverage.NewSurvey(conn.tagger.Config)
+	survey, conn.tagger.Config = coverage.NewSurvey(conn.tagger.Config, s.cluster)
 	a.runSweep(ctx, conn, batch, survey.Add)
 	survey.Finish()
 	a.recordResult(conn, &survey.Sweep)
-	return conn, survey, nil
+	return survey, nil
 }
 
 func (a *app) list(ctx context.Context, s sweepFlags) error {
-	_, survey, err := a.survey(ctx, s)
+	conn, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	survey, err := a.survey(ctx, conn, s)
 	if err != nil {
 		return err
 	}

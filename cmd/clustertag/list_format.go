@@ -19,7 +19,7 @@ import (
 func (l *listing) writeCSV(w io.Writer) error {
 	rows := [][]string{{
 		"account", "region", "resource", "type", "cluster", "ownership", "missing", "unattached", "sizeGiB",
-		"state", "uncovered", "hint", "differs", "namespace", "instanceType",
+		"state", "uncovered", "hint", "differs", "namespace", "instanceType", "tags",
 	}}
 	for _, r := range l.Resources {
 		var size string
@@ -28,7 +28,7 @@ func (l *listing) writeCSV(w io.Writer) error {
 		}
 		row := []string{
 			r.Account, r.Region, r.Resource, string(r.Type), r.Cluster, r.Ownership, r.Missing.String(), strconv.FormatBool(r.Unattached), size,
-			string(r.State), r.Uncovered.String(), r.Hint, r.Differs.String(), r.Namespace, r.InstanceType,
+			string(r.State), r.Uncovered.String(), r.Hint, r.Differs.String(), r.Namespace, r.InstanceType, r.Tags.String(),
 		}
 		for i, cell := range row {
 			row[i] = safe.Cell(cell)
@@ -46,7 +46,7 @@ func (l *listing) writeText(w io.Writer) error {
 			n++
 		}
 		gaps := slices.DeleteFunc(slices.Clone(l.Unread), func(g coverage.Gap) bool { return g.Account != first.Account || g.Region != first.Region })
-		printRow(table, fmt.Sprintf("Cluster %s (%s, %s): %s", first.Cluster, first.Account, first.Region, summarize(rest[:n], gaps)))
+		printRow(table, fmt.Sprintf("Cluster %s (%s, %s): %s", cmp.Or(first.Cluster, "not known"), first.Account, first.Region, summarize(rest[:n], gaps)))
 		for _, r := range rest[:n] {
 			printRow(table, "  "+string(r.Type), coverage.ShortID(r.Resource), cmp.Or(r.Ownership, "-"), describeState(r))
 		}
@@ -122,9 +122,6 @@ func summarize(rows []coverage.Row, gaps []coverage.Gap) string {
 
 func (l *listing) writeTotal(w io.Writer, survey *coverage.Survey) error {
 	lines := []string{"Total: " + summarize(l.Resources, l.Unread) + "."}
-	if n := survey.OtherDisks(); n > 0 {
-		lines = append(lines, coverage.OtherDisksNote(n))
-	}
 	if slices.ContainsFunc(l.Resources, func(r coverage.Row) bool { return len(r.Differs) > 0 }) {
 		lines = append(lines, "A value that differs is replaced only if you list its key under overwrite.")
 	}

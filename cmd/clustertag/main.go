@@ -42,10 +42,11 @@ type app struct {
 	undoing      bool
 	journal      *journalfile.File // nil if the run has none
 
-	stderrMu sync.Mutex               // jobs give notices while they run
-	progress *progressbar.ProgressBar // nil while none is shown
-	failed   bool                     // an error was reported, so the exit code is 1
-	workLeft bool
+	stderrMu   sync.Mutex               // jobs give notices while they run
+	progress   *progressbar.ProgressBar // nil while none is shown
+	failed     bool                     // an error was reported, so the exit code is 1
+	workLeft   bool
+	belowShare bool // coverage has missed --fail-under
 }
 
 func (a *app) run(ctx context.Context, args []string) int {
@@ -62,7 +63,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 	switch {
 	case a.failed:
 		return 1
-	case a.workLeft && a.detailedExitCode:
+	case a.workLeft && a.detailedExitCode, a.belowShare:
 		return 2
 	}
 	return 0
@@ -92,7 +93,7 @@ For the flags of a command, run "clustertag COMMAND --help".`,
 	})
 	root.DisableSuggestions = true // they span lines, and an error is printed as one
 	a.addSharedFlags(root)
-	root.AddCommand(a.replayCommand(), a.decodeCommand(), a.sweepCommand(), a.listCommand(), a.coverageCommand(), a.explainCommand(),
+	root.AddCommand(a.replayCommand(), a.decodeCommand(), a.sweepCommand(), a.listCommand(), a.coverageCommand(), a.suggestCommand(), a.explainCommand(),
 		a.undoCommand(), a.snapshotCommand(), a.keysCommand(), a.initCommand(), a.doctorCommand(), a.demoCommand())
 	return root
 }

@@ -14,7 +14,10 @@ import (
 	"github.com/clustertag/clustertag/pkg/snapshot"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"clustertag": main}) }
+func TestMain(m *testing.M) {
+	awstest.Seed(200)
+	testscript.Main(m, map[string]func(){"clustertag": main})
+}
 
 // scripts runs testscript files in a folder that has the samples and examples.
 // Nothing listens at the AWS endpoint that they are given.

@@ -30,6 +30,8 @@ type options struct {
 	detailedExitCode bool
 }
 
+const defaultStateLimit = 600_000
+
 func (o *options) addSharedFlags(root *cobra.Command) {
 	f := root.PersistentFlags()
 	f.StringVar(&o.configFile, "config", "", "read settings from this YAML or JSON `FILE` (default $CLUSTERTAG_CONFIG)")
@@ -37,7 +39,7 @@ func (o *options) addSharedFlags(root *cobra.Command) {
 	f.StringVar(&o.region, "region", "", "the AWS `REGION`, where an event, report or ARN does not name one")
 	f.StringVar(&o.endpointURL, "endpoint-url", "", "send AWS calls to this `URL`")
 	f.StringArrayVar(&o.states, "state", nil, "work on the account saved at this `PATH` (a file, a folder or -) instead of AWS; repeatable")
-	f.IntVar(&o.stateLimit, "state-limit", 600_000, "refuse a --state that has more than this `NUMBER` of resources")
+	f.IntVar(&o.stateLimit, "state-limit", defaultStateLimit, "refuse a --state that has more than this `NUMBER` of resources")
 	f.StringVar(&o.stateOut, "state-out", "", "after the run, save the --state account to this `FILE`")
 	f.StringArrayVar(&o.denied, "deny", nil, "simulate a missing permission for this IAM `ACTION` in a saved or sample account; repeatable")
 

@@ -16,7 +16,8 @@ import (
 	"github.com/clustertag/clustertag/pkg/snapshot"
 )
 
-func (a *app) loadState(ctx context.Context, inputs []string) (*snapshot.Account, error) {
+// loadState returns an account for each account and region that --state has.
+func (a *app) loadState(ctx context.Context, inputs []string) ([]*snapshot.Account, error) {
 	if slices.Contains(a.states, "-") && slices.Contains(inputs, "-") {
 		return nil, errors.New("standard input (-) can be the state or another input, but not both")
 	}
@@ -27,19 +28,24 @@ func (a *app) loadState(ctx context.Context, inputs []string) (*snapshot.Account
 		return nil, fmt.Errorf("--state-out: %w", err)
 	}
 	debug.SetGCPercent(40) // a state stays in memory, and by default the heap would grow to twice its size
-	account, err := snapshot.LoadAtMost(ctx, a.stateLimit, a.stdin, a.notice, a.states...)
+	accounts, err := snapshot.LoadEach(ctx, a.stateLimit, a.stdin, a.notice, a.states...)
 	if _, tooLarge := errors.AsType[*snapshot.TooLargeError](err); tooLarge {
 		return nil, fmt.Errorf("%w; if that is right, and the memory allows about 1 KB for each, raise --state-limit", err)
 	}
 	if err != nil {
 		return nil, err
 	}
-	for _, action := range a.denied {
-		if err := account.Deny(action); err != nil {
-			return nil, fmt.Errorf("--deny: %w", err)
+	if len(accounts) > 1 && a.stateOut != "" {
+		return nil, errors.New("--state-out saves one account and region, and --state has several; give the files of only one")
+	}
+	for _, account := range accounts {
+		for _, action := range a.denied {
+			if err := account.Deny(action); err != nil {
+				return nil, fmt.Errorf("--deny: %w", err)
+			}
 		}
 	}
-	return account, nil
+	return accounts, nil
 }
 
 // checkStateOut refuses a file that the run reads, or that a later run would

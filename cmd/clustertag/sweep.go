@@ -27,7 +27,11 @@ that have begun, and still prints what was written.`,
 		Args:        cobra.NoArgs,
 		Annotations: usesFlags(ruleSettings, accountFlags, writeFlags),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			conn, batch, err := a.prepareSweep(cmd.Context(), s)
+			conn, err := a.connect(cmd.Context())
+			if err != nil {
+				return err
+			}
+			batch, err := a.prepareSweep(cmd.Context(), conn, s)
 			if err != nil {
 				return err
 			}

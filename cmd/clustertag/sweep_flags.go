@@ -34,16 +34,27 @@ func (s *sweepFlags) addFlags(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("accounts", "organization")
 }
 
-// prepareSweep connects, and returns a sweep of each selected account and region.
-func (a *app) prepareSweep(ctx context.Context, s sweepFlags) (*connection, tagger.Batch, error) {
-	conn, err := a.connect(ctx)
-	if err != nil {
-		return nil, nil, err
+// prepareSweep returns a sweep of each selected account and region.
+func (a *app) prepareSweep(ctx context.Context, conn *connection, s sweepFlags) (tagger.Batch, error) {
+	conn.tagger.Only = s.cluster
+	places, err := a.placesToSweep(ctx, conn, s)
+	batch := tagger.Batch{}
+	for _, at := range places {
+		batch.Add(at, event.Targets{Sweeps: []string{""}})
+	}
+	return batch, err
+}
+
+func (a *app) placesToSweep(ctx context.Context, conn *connection, s sweepFlags) (places []tagger.Place, err error) {
+	if conn.saved != nil {
+		if len(s.regions) == 0 && !s.allRegions {
+			s.regions = listOf(conn.region)
+		}
+		return conn.saved.choose(s.accounts, s.regions)
 	}
 	if s.organization && conn.tagger.Config.RoleName == "" {
-		return nil, nil, errors.New("--organization needs --role-name, or the setting roleName: without a role, only your own account can be read")
+		return nil, errors.New("--organization needs --role-name, or the setting roleName: without a role, only your own account can be read")
 	}
-	conn.tagger.Only = s.cluster
 	if len(s.regions) > 0 {
 		conn.region = cmp.Or(conn.region, s.regions[0])
 	}
@@ -58,18 +69,14 @@ func (a *app) prepareSweep(ctx context.Context, s sweepFlags) (*connection, tagg
 		accounts, err = org.Accounts(ctx, conn.homeSDK())
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	places, err := conn.placesIn(ctx, accounts, func(string) []string { return s.regions })
+	places, err = conn.placesIn(ctx, accounts, func(string) []string { return s.regions })
 	if err == nil && s.allRegions {
 		enabled := a.enabledRegions(ctx, conn, accounts)
 		places, err = conn.placesIn(ctx, accounts, func(account string) []string { return enabled[account] })
 	}
-	batch := tagger.Batch{}
-	for _, at := range places {
-		batch.Add(at, event.Targets{Sweeps: []string{""}})
-	}
-	return conn, batch, err
+	return places, err
 }
 
 // placesIn checks and returns the regions of each account. One that has none gets the default region.

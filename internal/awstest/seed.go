@@ -3,16 +3,21 @@ package awstest
 import (
 	"flag"
 	"os"
+	"strconv"
 	"testing"
 )
 
-// SeededMain runs a package's tests with a fixed seed for its property tests.
-// The flags -rapid.seed and -rapid.checks still override it.
-func SeededMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "300", "rapid.nofailfile": "true"} {
+// Seed gives property tests a fixed seed, and a number of draws. The flags -rapid.seed and -rapid.checks still override both.
+func Seed(draws int) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": strconv.Itoa(draws), "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
 	}
+}
+
+// SeededMain runs a package's tests after Seed.
+func SeededMain(m *testing.M) {
+	Seed(300)
 	os.Exit(m.Run())
 }

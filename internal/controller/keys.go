@@ -22,3 +22,11 @@ func ActsOn(key string) bool {
 	domain, _, _ := strings.Cut(key, "/")
 	return key == "openshiftClusterID" || key == "CSIVolumeSnapshotName" || glob.Any(domains, domain)
 }
+
+// provisionerKeys are written by the tools that make clusters and nodes.
+var provisionerKeys = []string{
+	"CSIVolumeName", "KubernetesCluster", "aws:eks:*", "eks:*", "k8s.io/*", "*.k8s.io/*", "karpenter.sh/*", "alpha.eksctl.io/*",
+}
+
+// IsOfKubernetes reports whether a key shows that a resource has to do with Kubernetes.
+func IsOfKubernetes(key string) bool { return ActsOn(key) || glob.Any(provisionerKeys, key) }

@@ -16,6 +16,7 @@ type Kind struct {
 	Option     string // its name in the setting "resources"; for a volume, that of persistent volumes
 	Parent     bool   // it launches instances, so it is read even if it is not tagged
 	LabelsOnly bool   // it never gets a cluster or legacy key
+	Free       bool   // AWS does not bill for it
 
 	IDName       string // what its id is called in an error
 	ValidID      func(string) bool
@@ -75,14 +76,14 @@ var (
 		},
 	}
 	Group = &Kind{
-		Name: "group", Setting: "tagGroups", Parent: true, IDName: "the name of an Auto Scaling group",
+		Name: "group", Setting: "tagGroups", Parent: true, Free: true, IDName: "the name of an Auto Scaling group",
 		ValidID: func(name string) bool { return name != "" && utf8.RuneCountInString(name) <= 255 },
 		Service: "autoscaling", ARN: "autoScalingGroup:*:autoScalingGroupName/*",
 		ReadActions: []string{"autoscaling:DescribeAutoScalingGroups"},
 		TagAction:   "autoscaling:CreateOrUpdateTags", UntagAction: "autoscaling:DeleteTags", MaxBatch: 1, MaxTags: 25,
 	}
 	Fleet = &Kind{
-		Name: "fleet", Setting: "tagFleets", Parent: true, LabelsOnly: true, IDName: "an EC2 fleet id",
+		Name: "fleet", Setting: "tagFleets", Parent: true, Free: true, LabelsOnly: true, IDName: "an EC2 fleet id",
 		ValidID: isFleetID, Service: "ec2", ARN: "fleet/*",
 		ReadActions: []string{"ec2:DescribeFleets", "ec2:DescribeTags"},
 		TagAction:   "ec2:CreateTags", UntagAction: "ec2:DeleteTags", MaxBatch: 1000, MaxTags: 50,

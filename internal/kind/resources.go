@@ -18,7 +18,7 @@ type Event struct {
 var (
 	Snapshot = ec2Resource("ec2:DescribeSnapshots", Kind{
 		Name: "snapshot", Option: "snapshots", IDName: "an EBS snapshot id", ValidID: ec2ID("snap"), ARN: "snapshot/*", ARNLacksAccount: true,
-		ClusterNameKeys: []string{csiCluster},
+		ClusterNameKeys: []string{csiCluster, AutoModeKey},
 		Events: []Event{
 			{"CreateSnapshot", []string{"responseElements.snapshotId"}},
 			{"CopySnapshot", []string{"responseElements.snapshotId"}},
@@ -31,13 +31,13 @@ var (
 		Events:  []Event{{"CreateLoadBalancer", []string{"responseElements.loadBalancers.loadBalancerArn", "requestParameters.loadBalancerName"}}},
 	})
 	TargetGroup = balancerResource("DescribeTargetGroups", Kind{
-		Name: "target-group", IDName: "the ARN of a target group", ARN: "targetgroup/*",
+		Name: "target-group", IDName: "the ARN of a target group", ARN: "targetgroup/*", Free: true,
 		ValidID: regexp.MustCompile(`^` + balancerARN + `targetgroup/` + nameAndHash + `$`).MatchString,
 		Events:  []Event{{"CreateTargetGroup", []string{"responseElements.targetGroups.targetGroupArn"}}},
 	})
 	NetworkInterface = ec2Resource("ec2:DescribeNetworkInterfaces", Kind{
 		Name: "network-interface", Option: "network-interfaces", IDName: "a network interface id", ValidID: ec2ID("eni"), ARN: "network-interface/*",
-		ClusterNameKeys: []string{"cluster.k8s.amazonaws.com/name"}, OfInstance: true,
+		ClusterNameKeys: []string{"cluster.k8s.amazonaws.com/name", AutoModeKey}, OfInstance: true, Free: true,
 	})
 	Address = ec2Resource("ec2:DescribeAddresses", Kind{
 		Name: "address", Option: "addresses", IDName: "the allocation id of an Elastic IP address", ValidID: ec2ID("eipalloc"), ARN: "elastic-ip/*",
@@ -46,7 +46,7 @@ var (
 	})
 	SecurityGroup = ec2Resource("ec2:DescribeSecurityGroups", Kind{
 		Name: "security-group", Option: "security-groups", IDName: "a security group id", ValidID: ec2ID("sg"), ARN: "security-group/*",
-		ClusterNameKeys: []string{BalancerControllerKey, AutoModeKey}, MayBeShared: true,
+		ClusterNameKeys: []string{BalancerControllerKey, AutoModeKey}, MayBeShared: true, Free: true,
 		Events: []Event{{"CreateSecurityGroup", []string{"responseElements.groupId"}}},
 	})
 )

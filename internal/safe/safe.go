@@ -39,10 +39,13 @@ func Cell(s string) string {
 // ShellWord quotes a word for a POSIX shell, unless it needs no quotes.
 func ShellWord(s string) string {
 	plain := func(r rune) bool {
-		return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-./:@", r))
+		return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-./:@,", r))
 	}
 	if s != "" && strings.TrimFunc(s, plain) == "" {
 		return s
+	}
+	if escaped := strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(s); Text(s) != s {
+		return "$'" + Text(escaped) + "'" // the shell turns the escapes back
 	}
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }

@@ -26,7 +26,7 @@ func TestJSONHidesNothingAndLosesNothing(t *testing.T) {
 
 func TestAShellWordStaysOneWord(t *testing.T) {
 	for _, c := range []struct{ text, want string }{
-		{"/a/b-1.jsonl", "/a/b-1.jsonl"}, {"", "''"}, {"a b", "'a b'"}, {"a$(x)b", "'a$(x)b'"}, {"~", "'~'"}, {"it's", `'it'\''s'`},
+		{"/a/b-1.jsonl", "/a/b-1.jsonl"}, {"", "''"}, {"a b", "'a b'"}, {"a$(x)b", "'a$(x)b'"}, {"~", "'~'"}, {"a\n'\\", `$'a\n\'\\'`}, {"it's", `'it'\''s'`},
 	} {
 		if got := ShellWord(c.text); got != c.want {
 			t.Errorf("%q: got %s, want %s", c.text, got, c.want)

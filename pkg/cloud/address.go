@@ -31,10 +31,12 @@ var addressDriver = ec2Resource[types.Address]{
 	},
 	resource: func(a *types.Address) plan.Resource {
 		r := plan.Resource{ID: aws.ToString(a.AllocationId), Tags: tagsOf(a.Tags), Managed: a.ServiceManaged != "", Instances: attachedTo(a.InstanceId)}
-		switch pool := aws.ToString(a.PublicIpv4Pool); {
+		r.Use.Attached = aws.ToString(a.AssociationId)+aws.ToString(a.NetworkInterfaceId)+aws.ToString(a.InstanceId) != ""
+		pool := aws.ToString(a.PublicIpv4Pool)
+		switch {
 		case pool != "" && pool != "amazon" || a.CustomerOwnedIp != nil:
 			r.Billing.Class = plan.OwnAddress
-		case aws.ToString(a.AssociationId)+aws.ToString(a.NetworkInterfaceId)+aws.ToString(a.InstanceId) == "":
+		case !r.Use.Attached:
 			r.Billing.Class = plan.IdleAddress
 		}
 		return r

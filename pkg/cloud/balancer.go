@@ -51,18 +51,23 @@ func (d balancerDriver) ids(ctx context.Context, r *Region, e *Export) (ids []st
 // pages lists the resources, and then reads their tags a page at a time.
 func (d balancerDriver) pages(ctx context.Context, r *Region, e *Export, visit func([]plan.Resource)) *plan.Problem {
 	ids, problem := d.ids(ctx, r, e)
-	created := map[string]int64{}
+	created, use := map[string]int64{}, map[string]plan.Use{}
 	for _, b := range e.LoadBalancers {
-		created[aws.ToString(b.LoadBalancerArn)] = seconds(b.CreatedTime)
+		id := aws.ToString(b.LoadBalancerArn)
+		created[id], use[id] = seconds(b.CreatedTime), plan.Use{SecurityGroups: b.SecurityGroups}
 	}
 	for _, b := range e.LoadBalancerDescriptions {
-		created[aws.ToString(b.LoadBalancerName)] = seconds(b.CreatedTime)
+		id := aws.ToString(b.LoadBalancerName)
+		created[id], use[id] = seconds(b.CreatedTime), plan.Use{SecurityGroups: b.SecurityGroups, Attached: len(b.Instances) > 0}
+	}
+	for _, g := range e.TargetGroups {
+		use[aws.ToString(g.TargetGroupArn)] = plan.Use{Balancers: g.LoadBalancerArns}
 	}
 	for chunk := range slices.Chunk(ids, balancerPageSize) {
 		var page []plan.Resource
 		unread := d.byID(ctx, r, chunk, func(found []plan.Resource) { page = append(page, found...) })
 		for i := range page {
-			page[i].Billing.Created = created[page[i].ID]
+			page[i].Billing.Created, page[i].Use = created[page[i].ID], use[page[i].ID]
 		}
 		visit(page)
 		for _, unreadTags := range unread {

@@ -30,6 +30,7 @@ type Export struct {
 	LoadBalancerDescriptions []elbtypes.LoadBalancerDescription // the classic ones
 	TargetGroups             []elbv2types.TargetGroup
 	TagDescriptions          []ExportedBalancerTags
+	Targets                  []ExportedTargets
 	NetworkInterfaces        []types.NetworkInterface
 	Addresses                []types.Address
 	SecurityGroups           []types.SecurityGroup
@@ -74,6 +75,7 @@ func (r *Region) Export(ctx context.Context) (e Export, gaps []string, err error
 			return e, nil, problem
 		}
 	}
+	gaps = append(gaps, r.exportTargets(ctx, &e)...)
 	gaps = append(gaps, r.exportOptional(ctx, &e)...)
 	return e, slices.Compact(append(gaps, r.exportClusters(ctx, &e)...)), ctx.Err()
 }

@@ -108,6 +108,8 @@ func instanceOf(in *types.Instance) plan.Instance {
 		EphemeralOS:  in.RootDeviceType == types.DeviceTypeInstanceStore,
 		ClientToken:  aws.ToString(in.ClientToken),
 		Launched:     aws.ToTime(in.LaunchTime).Unix(),
+
+		SecurityGroups: groupIDs(in.SecurityGroups),
 	}
 	i.Billing = plan.Billing{Class: string(in.InstanceType), Platform: aws.ToString(in.PlatformDetails), Lifecycle: string(in.InstanceLifecycle), Created: seconds(in.LaunchTime)}
 	if i.Billing.Platform == "" && in.Platform != "" { // it has no other value

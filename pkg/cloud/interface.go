@@ -24,8 +24,10 @@ var interfaceDriver = ec2Resource[types.NetworkInterface]{
 	},
 	resource: func(n *types.NetworkInterface) plan.Resource {
 		r := plan.Resource{ID: aws.ToString(n.NetworkInterfaceId), Tags: tagsOf(n.TagSet), Managed: managed(n.Operator) || aws.ToBool(n.RequesterManaged)}
+		// A pod's branch interface is in use, and has no attachment.
+		r.Use = plan.Use{Attached: n.Status != "" && n.Status != types.NetworkInterfaceStatusAvailable, SecurityGroups: groupIDs(n.Groups)}
 		if n.Attachment != nil && n.Attachment.Status != types.AttachmentStatusDetached {
-			r.Instances = attachedTo(n.Attachment.InstanceId)
+			r.Instances, r.Use.Attached = attachedTo(n.Attachment.InstanceId), true
 		}
 		return r
 	},

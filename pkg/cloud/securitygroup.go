@@ -26,3 +26,10 @@ var securityGroupDriver = ec2Resource[types.SecurityGroup]{
 		return plan.Resource{ID: aws.ToString(g.GroupId), Tags: tagsOf(g.Tags)}
 	},
 }
+
+func groupIDs(groups []types.GroupIdentifier) (ids []string) {
+	for _, g := range groups {
+		ids = append(ids, aws.ToString(g.GroupId))
+	}
+	return ids
+}

@@ -27,6 +27,9 @@ var snapshotDriver = ec2Resource[types.Snapshot]{
 	resource: func(s *types.Snapshot) plan.Resource {
 		r := plan.Resource{ID: aws.ToString(s.SnapshotId), Tags: tagsOf(s.Tags), Volume: aws.ToString(s.VolumeId)}
 		r.SizeGiB, r.Billing.Created = aws.ToInt32(s.VolumeSize), seconds(s.StartTime)
+		if s.StorageTier == types.StorageTierArchive {
+			r.Billing.Class, r.Billing.Bytes = plan.ArchivedSnapshot, aws.ToInt64(s.FullSnapshotSizeInBytes)
+		}
 		// The volume id of a copy is arbitrary. These are the usual id and the default description of one.
 		if r.Volume == "vol-ffffffff" || strings.HasPrefix(aws.ToString(s.Description), "[Copied ") {
 			r.Volume = ""

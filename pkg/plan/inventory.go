@@ -50,6 +50,8 @@ type Instance struct {
 	Launched     int64 // seconds since 1970
 	Billing      Billing
 
+	SecurityGroups []string // no rule reads these
+
 	ListedBy   []string // groups that were read and list the instance
 	LaunchedBy string   // the fleet of a CreateFleet event that names it
 }
@@ -105,17 +107,26 @@ type Resource struct {
 	Volume    string   // the one that it is a snapshot of
 	SizeGiB   int32
 	Billing   Billing
+	Use       Use
 	Unread    *Problem
+}
+
+// Use is what tells a leftover from a resource that is in use. No rule reads it.
+type Use struct {
+	Attached       bool     // an interface or an address, to anything; a classic load balancer, to an instance
+	SecurityGroups []string // of an interface or a load balancer
+	Balancers      []string // of a target group
 }
 
 // Billing is what a resource's price and age depend on. No rule reads it.
 type Billing struct {
-	Class   string // the instance type or volume type; for an address, empty or one of the constants
+	Class   string // the instance type or volume type; for an address or a snapshot, empty or one of the constants
 	Zone    string
 	Created int64 // seconds since 1970, or 0 if that is not known
 
 	Platform, Tenancy, Lifecycle string // of an instance, as EC2 names them
 	IOPS, Throughput             int32  // of a volume; the latter in MiB/s
+	Bytes                        int64  // of an archived snapshot
 }
 
 // The classes of an address that is not simply in use.
@@ -123,6 +134,9 @@ const (
 	IdleAddress = "idle"
 	OwnAddress  = "own" // from a range that the user brought, which is free
 )
+
+// ArchivedSnapshot is the class of a snapshot that is billed by its full size.
+const ArchivedSnapshot = "archive"
 
 // Owner is an instance that is read because a resource is attached to it. It is not decided on.
 type Owner struct {

@@ -140,14 +140,25 @@ func (p *planner) labelResource(d *Decision, r Resource, o owner, self *owner) {
 // controllerThatStrips says which tool would remove the key from a resource, and what to do
 // instead. hint names that tool or setting. Both are empty if there is none.
 func (p *planner) controllerThatStrips(r Resource, key string) (hint, advice string) {
+	isClusterBalancer := kind.Named(r.Type).Service == kind.LoadBalancer.Service && !r.Tags.Has("kubernetes.io/service-name")
 	switch {
+	case r.Tags.Has(kind.BalancerControllerKey) && r.Tags["elbv2.k8s.aws/resource"] == "backend-sg":
+		return "defaultTags", "the AWS Load Balancer Controller removes other tags from its backend security group, even those under externalManagedTags; set the label in its defaultTags"
 	case r.Tags.Has(kind.BalancerControllerKey) && slices.Contains(p.cfg.ExternalManagedTags, key):
 	case r.Tags.Has(kind.BalancerControllerKey):
 		return "externalManagedTags", "the AWS Load Balancer Controller removes other tags; list the key under externalManagedTags, both in its Helm values and in this configuration"
-	case r.Type == TypeVolume && slices.ContainsFunc(r.Tags.Keys(), func(key string) bool { return strings.HasPrefix(key, "k8s.io/etcd/") }):
+	case r.Type == TypeVolume && hasKeyUnder(r.Tags, kopsEtcdPrefix):
 		return "kops", "kops removes other tags from an etcd volume; set the label in kops's cloudLabels"
-	case kind.Named(r.Type).Service == kind.LoadBalancer.Service && !r.Tags.Has("kubernetes.io/service-name"):
-		return "kops or Cluster API", "kops and Cluster API remove other tags here; set the label in kops's cloudLabels or Cluster API's additionalTags"
+	case isClusterBalancer && (r.Tags.Has(tags.LegacyKey) || hasKeyUnder(r.Tags, "kops.k8s.io/") || hasKeyUnder(r.Tags, kopsEtcdPrefix)):
+		return "kops", "kops removes other tags here; set the label in kops's cloudLabels"
+	case isClusterBalancer && hasKeyUnder(r.Tags, "sigs.k8s.io/cluster-api-provider-aws/"):
+		return "Cluster API", "Cluster API removes other tags here; set the label in Cluster API's additionalTags"
 	}
 	return "", ""
+}
+
+const kopsEtcdPrefix = "k8s.io/etcd/"
+
+func hasKeyUnder(s tags.Set, prefix string) bool {
+	return slices.ContainsFunc(s.Keys(), func(key string) bool { return strings.HasPrefix(key, prefix) })
 }

@@ -139,7 +139,7 @@ func TestNoFightWithAController(t *testing.T) {
 		{name: "the keys that it leaves alone", config: two + "externalManagedTags: [K]", kind: "target-group", tags: byLBC, gets: "K=v", finding: "controller-managed"},
 		{name: "nothing lacks", kind: "target-group", tags: byLBC + "K=theirs"},
 		{name: "nor is a value overwritten there", config: "overwrite: [K]", kind: "target-group", tags: byLBC + "K=theirs", finding: "controller-managed"},
-		{name: "an API server's balancer", config: "externalManagedTags: [K]", kind: "load-balancer", tags: ownedByA, finding: "controller-managed"},
+		{name: "an API server's balancer", config: "externalManagedTags: [K]", kind: "load-balancer", tags: ownedByA + "KubernetesCluster=a", finding: "controller-managed"},
 		{name: "an etcd volume", kind: "volume", tags: ownedByA + "k8s.io/etcd/main=a", finding: "controller-managed"},
 		{name: "its snapshot is labelled", kind: "snapshot", owner: "disk", disk: "k8s.io/etcd/main=a", gets: "K=v"},
 		{name: "a key that a controller acts on", config: "cloudLabels: {node.k8s.amazonaws.com/instance_id: x}", kind: "network-interface", tags: ownedByA},
@@ -191,5 +191,19 @@ func TestTheClusterAndTheAccountAreLinks(t *testing.T) {
 	checkResources(t, []resourceRow{
 		{name: "a balancer", config: both, kind: "load-balancer", tags: service, edit: links(nil, nil), gets: "A=account B=cluster K=v"},
 		{name: "a snapshot below an unread link", config: both, kind: "snapshot", owner: "volume", edit: links(nil, problem(plan.Denied)), finding: "denied"},
+	})
+}
+
+func TestLabelsAreWithheldOnlyForAToolWhoseTagIsThere(t *testing.T) {
+	const namespace = "externalManagedTags: [K]\ncloudLabels: {K: '{namespace}'}"
+	checkResources(t, []resourceRow{
+		{name: "no tool", kind: "load-balancer", tags: ownedByA, gets: "K=v"},
+		{name: "kops", kind: "load-balancer", tags: "KubernetesCluster=a", finding: "controller-managed"},
+		{name: "kops's own key", kind: "target-group", tags: ownedByA + "kops.k8s.io/revision=1", finding: "controller-managed"},
+		{name: "Cluster API", kind: "load-balancer", tags: ownedByA + "sigs.k8s.io/cluster-api-provider-aws/role=apiserver", finding: "controller-managed"},
+		{name: "a Service in a kops cluster", kind: "load-balancer", tags: service + "KubernetesCluster=a", gets: "K=v"},
+		{name: "the backend group", config: "externalManagedTags: [K]", kind: "security-group", tags: byLBC + "elbv2.k8s.aws/resource=backend-sg", finding: "controller-managed"},
+		{name: "a Gateway's namespace", config: namespace, kind: "load-balancer", tags: byLBC + "gateway.k8s.aws.nlb/stack=shop/web", gets: "K=shop"},
+		{name: "a snapshot of Auto Mode", kind: "snapshot", tags: "eks:eks-cluster-name=a", gets: "K=v"},
 	})
 }

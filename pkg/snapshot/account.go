@@ -132,7 +132,7 @@ func (a *Account) Deny(pattern string) error {
 	defer a.mu.Unlock()
 	actions := []string{"ec2:DescribeLaunchTemplateVersions", "ec2:DescribeRegions", "ec2:GetInstanceMetadataDefaults",
 		"eks:DescribeNodegroup", "eks:DescribeCluster", "eks:ListClusters", "organizations:ListTagsForResource",
-		"pricing:GetProducts", "ec2:DescribeSpotPriceHistory"}
+		"pricing:GetProducts", "ec2:DescribeSpotPriceHistory", "elasticloadbalancing:DescribeTargetHealth"}
 	for _, k := range kind.All {
 		actions = append(append(actions, k.TagAction, k.UntagAction), k.ReadActions...)
 	}

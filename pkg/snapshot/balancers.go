@@ -43,6 +43,14 @@ func (c Balancers) DescribeTargetGroups(_ context.Context, in *elbv2.DescribeTar
 	})
 }
 
+// DescribeTargetHealth returns the saved targets of a target group.
+func (c Balancers) DescribeTargetHealth(_ context.Context, in *elbv2.DescribeTargetHealthInput, _ ...balancerOption) (*elbv2.DescribeTargetHealthOutput, error) {
+	return serve(c.Account, "elasticloadbalancing:DescribeTargetHealth", nil, func() (*elbv2.DescribeTargetHealthOutput, error) {
+		saved := cmp.Or(c.targets.byID[aws.ToString(in.TargetGroupArn)], &cloud.ExportedTargets{})
+		return &elbv2.DescribeTargetHealthOutput{TargetHealthDescriptions: saved.TargetHealthDescriptions}, nil
+	})
+}
+
 // DescribeLoadBalancers lists all of them.
 func (c ClassicBalancers) DescribeLoadBalancers(_ context.Context, in *elb.DescribeLoadBalancersInput, _ ...classicOption) (*elb.DescribeLoadBalancersOutput, error) {
 	return serve(c.Account, "elasticloadbalancing:DescribeLoadBalancers", nil, func() (*elb.DescribeLoadBalancersOutput, error) {

@@ -9,6 +9,7 @@ import (
 const (
 	maxFileSize     = 1 << 30
 	maxValueSize    = 64 << 20
+	maxPlaces       = 20_000
 	maxBlankEntries = 10_000 // "{}," takes 3 bytes in a file, and hundreds in memory
 
 	// The details, which are the entries in the resources' own lists, may be five times the limit of resources, and at least minDetails.

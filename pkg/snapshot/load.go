@@ -34,19 +34,54 @@ func Load(paths ...string) (*Account, error) {
 
 // LoadFrom is Load, and reads the path "-" from stdin. notice gets each file in a folder that is passed over.
 func LoadFrom(ctx context.Context, stdin io.Reader, notice func(string), paths ...string) (*Account, error) {
-	return LoadAtMost(ctx, math.MaxInt, stdin, notice, paths...)
+	all, err := readParts(ctx, math.MaxInt, stdin, notice, paths)
+	var account *Account
+	if err == nil {
+		account, err = all.together()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the state: %w", err)
+	}
+	return account, nil
 }
 
-// LoadAtMost is LoadFrom, but returns a *TooLargeError as soon as it has read more than limit resources.
-func LoadAtMost(ctx context.Context, limit int, stdin io.Reader, notice func(string), paths ...string) (*Account, error) {
+// LoadEach is LoadFrom, but files of different accounts or regions stay apart, each in an Account that has
+// the prices of all. It returns a *TooLargeError as soon as it has read more than limit resources.
+func LoadEach(ctx context.Context, limit int, stdin io.Reader, notice func(string), paths ...string) ([]*Account, error) {
+	all, err := readParts(ctx, limit, stdin, notice, paths)
+	accounts := make([]*Account, 1)
+	switch {
+	case err != nil:
+	case all.areOfSeveralPlaces():
+		accounts, err = all.apart()
+	default:
+		accounts[0], err = all.together()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the state: %w", err)
+	}
+	return accounts, nil
+}
+
+func readParts(ctx context.Context, limit int, stdin io.Reader, notice func(string), paths []string) (all parts, err error) {
 	counted := &budget{limit: limit}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	a, loaded := newAccount(), false
+	loaded := false
 	files.Walker{Stdin: stdin, Fail: stop, Notice: notice, HiddenFolders: true}.Walk(ctx, paths, []string{".json", ".json.gz"}, func(f files.File) error {
-		d := decoder{Account: a, sections: a.all(), budget: counted, Stream: files.NewStream(f, maxValueSize)}
+		d := decoder{budget: counted, Stream: files.NewStream(f, maxValueSize)}
 		d.Columns = true
-		err := d.Each(files.FirstNonSpace, d.object)
+		err := d.Each(files.FirstNonSpace, func() error {
+			d.Account = newAccount()
+			d.sections = d.all()
+			if err := d.object(); err != nil {
+				return err
+			}
+			if len(all) >= maxPlaces {
+				return fmt.Errorf("the files name more than the limit of %d accounts and regions", maxPlaces)
+			}
+			return all.add(d.Account, f.Name)
+		})
 		if errors.Is(err, errNotState) && f.InFolder && !d.hasSection {
 			notice("passing over " + f.Name + ": not a state file")
 			return nil
@@ -57,15 +92,12 @@ func LoadAtMost(ctx context.Context, limit int, stdin io.Reader, notice func(str
 	if !loaded && len(paths) > 0 {
 		stop(fmt.Errorf("%s has no state file", strings.Join(paths, ", ")))
 	}
-	if err := context.Cause(ctx); err != nil {
-		return nil, fmt.Errorf("cannot read the state: %w", err)
-	}
-	return a, nil
+	return all, context.Cause(ctx)
 }
 
 var errNotState = errors.New("not a state file: want an object with Reservations, Volumes, AutoScalingGroups, Fleets or the like; " + files.JSONAdvice)
 
-// decoder adds one file to an account, a value at a time.
+// decoder reads one object of a file into an account, a value at a time.
 type decoder struct {
 	*Account
 	*files.Stream

@@ -177,7 +177,7 @@ func TestEveryKindOfEntryCountsTowardsTheLimit(t *testing.T) {
 		}
 		file := c.start + strings.Join(entries, map[bool]string{true: "\n", false: ","}[c.start == ""]) + c.end
 		for limit, want := range map[int]bool{99: true, 100: false} {
-			_, err := LoadAtMost(t.Context(), limit, strings.NewReader(file), nil, "-")
+			_, err := LoadEach(t.Context(), limit, strings.NewReader(file), nil, "-")
 			if _, tooLarge := errors.AsType[*TooLargeError](err); tooLarge != want || !want && err != nil {
 				t.Errorf("100 of %s under a limit of %d: got %v", c.entry, limit, err)
 			}

@@ -28,13 +28,14 @@ type sections struct {
 	classic        table[elbtypes.LoadBalancerDescription]
 	targetGroups   table[elbv2types.TargetGroup]
 	balancerTags   table[cloud.ExportedBalancerTags]
+	targets        table[cloud.ExportedTargets]
 	clusters       table[cloud.ExportedCluster]
 }
 
 func (s *sections) all() []section {
 	return []section{
 		&s.volumes, &s.fleets, &s.snapshots, &s.interfaces, &s.addresses, &s.securityGroups,
-		&s.groups, &s.balancers, &s.classic, &s.targetGroups, &s.balancerTags, &s.clusters,
+		&s.groups, &s.balancers, &s.classic, &s.targetGroups, &s.balancerTags, &s.targets, &s.clusters,
 	}
 }
 
@@ -67,6 +68,7 @@ func newSections() sections {
 			return aws.String(cmp.Or(t.ResourceArn, t.LoadBalancerName))
 		},
 			func(e *export) *[]cloud.ExportedBalancerTags { return &e.TagDescriptions }),
+		targets:  newTable("TargetGroupArn", func(t *cloud.ExportedTargets) *string { return &t.TargetGroupArn }, func(e *export) *[]cloud.ExportedTargets { return &e.Targets }),
 		clusters: newTable("name", func(c *cloud.ExportedCluster) *string { return &c.Name }, func(e *export) *[]cloud.ExportedCluster { return &e.Clusters }),
 	}
 }
@@ -75,6 +77,9 @@ func newSections() sections {
 type section interface {
 	take(*cloud.Export) error
 	give(*cloud.Export)
+	hasEntries() bool
+	// merge adds the entries of the same section of another account.
+	merge(section) error
 	// load decodes a list into the table. It returns errors.ErrUnsupported if the list has another type.
 	load(d *decoder, list any) error
 	// ec2Tags returns where a resource keeps its tags or, if the id is of the table's kind, EC2's code for a missing one.
@@ -104,6 +109,17 @@ func (t table[T]) inEC2(idPrefix, notFound string, tags func(*T) *[]types.Tag) t
 func (t *table[T]) insert(item *T) error       { return t.add(t.idField, t.id(item), item) }
 func (t *table[T]) take(e *cloud.Export) error { return addEach(*t.in(e), t.insert) }
 func (t *table[T]) give(e *cloud.Export)       { *t.in(e) = values(t.list) }
+
+func (t *table[T]) hasEntries() bool { return len(t.list) > 0 }
+
+func (t *table[T]) merge(other section) error {
+	for _, item := range other.(*table[T]).list {
+		if err := t.insert(item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 func (t *table[T]) load(d *decoder, list any) error {
 	if _, ok := list.(*[]T); ok {

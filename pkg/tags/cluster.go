@@ -107,12 +107,21 @@ func (s Set) Role() string {
 	return ""
 }
 
+// namespacedNameKeys have "namespace/name" as their value.
+var namespacedNameKeys = []string{
+	"kubernetes.io/service-name",
+	// the AWS Load Balancer Controller
+	"service.k8s.aws/stack", "ingress.k8s.aws/stack", "gateway.k8s.aws.alb/stack", "gateway.k8s.aws.nlb/stack",
+	// EKS Auto Mode
+	"service.eks.amazonaws.com/stack", "ingress.eks.amazonaws.com/stack", "gateway.eks.amazonaws.com.alb/stack", "gateway.eks.amazonaws.com.nlb/stack",
+}
+
 // Namespace returns the Kubernetes namespace that the tags name, or "".
 func (s Set) Namespace() string {
 	if namespace := s["kubernetes.io/created-for/pvc/namespace"]; namespace != "" {
 		return namespace
 	}
-	for _, key := range []string{"kubernetes.io/service-name", "service.k8s.aws/stack", "ingress.k8s.aws/stack"} {
+	for _, key := range namespacedNameKeys {
 		if namespace, _, ok := strings.Cut(s[key], "/"); ok { // an ingress group has no slash, and no namespace
 			return namespace
 		}

@@ -2,10 +2,9 @@ package coverage
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/clustertag/clustertag/cmd/clustertag/internal/price"
@@ -14,24 +13,27 @@ import (
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
-// Report is a survey, summed up and priced.
+// Report is the sums over a survey's rows.
 type Report struct {
-	Version  int    `json:"version"`
-	Date     string `json:"date"`
-	Currency string `json:"currency"`
-	Prices   Prices `json:"prices"`
+	Version  int      `json:"version"`
+	Partial  bool     `json:"partial"`
+	Warnings []string `json:"warnings"` // a line for each cause of Partial
+	Date     string   `json:"date"`
+	Currency string   `json:"currency"`
+	Prices   Prices   `json:"prices"`
 
 	// UnallocatedMeans is "label" or "cluster-key": what an unallocated resource lacks.
 	UnallocatedMeans string   `json:"unallocatedMeans"`
 	Labels           []string `json:"labels"`
 
-	Scope       Scope            `json:"scope"`
-	Total       Totals           `json:"total"`
-	Accounts    []Account        `json:"accounts"` // this list and those below have the most money first
-	Clusters    []Cluster        `json:"clusters"`
-	Leftovers   []Leftover       `json:"leftovers"`
-	Suggestions []Suggestion     `json:"suggestions"`
-	Findings    []report.Finding `json:"findings"`
+	Scope       Scope                 `json:"scope"`
+	Total       Totals                `json:"total"`
+	ByTag       map[string][]TagValue `json:"byTag"`    // of each cost tag
+	Accounts    []Account             `json:"accounts"` // this list and those below have the most money first
+	Clusters    []Cluster             `json:"clusters"`
+	Leftovers   []Leftover            `json:"leftovers"`
+	Suggestions []Step                `json:"suggestions"`
+	Findings    []report.Finding      `json:"findings"`
 }
 
 // Prices says what kind of prices a report has.
@@ -42,14 +44,20 @@ type Prices struct {
 	Note   string `json:"note"`
 }
 
-// Scope says what was covered. A region counts once for each account.
+// Scope says what was covered.
 type Scope struct {
-	Accounts        int   `json:"accounts"`
-	AccountsCovered int   `json:"accountsCovered"` // in at least one region
-	Regions         int   `json:"regions"`
-	RegionsCovered  int   `json:"regionsCovered"` // its instances were read
-	Unread          []Gap `json:"unread"`
-	OtherDisks      int   `json:"otherDisks,omitempty"`
+	Accounts        int      `json:"accounts"`
+	AccountsCovered int      `json:"accountsCovered"` // in at least one region
+	Regions         int      `json:"regions"`         // a region counts once for each account
+	RegionsCovered  int      `json:"regionsCovered"`  // its instances were read
+	RegionNames     []string `json:"regionNames"`
+	Filters         []string `json:"filters"`
+	Unread          []Gap    `json:"unread"`
+	NotKubernetes   int      `json:"notKubernetes"`
+	FilteredOut     int      `json:"filteredOut"`
+	OtherDisks      int      `json:"otherDisks,omitempty"` // members' kept disks that no setting covers; they have rows
+
+	regionNamesCovered int
 }
 
 // Account is the totals of one account.
@@ -59,7 +67,7 @@ type Account struct {
 	Totals
 }
 
-// Cluster is the totals of one cluster in one region of one account.
+// Cluster is the totals of one cluster in one region of one account, or of the resources there whose cluster is not known.
 type Cluster struct {
 	Account     string `json:"account"`
 	AccountName string `json:"accountName,omitempty"`
@@ -69,96 +77,85 @@ type Cluster struct {
 	Totals
 }
 
-const gone = "gone"
-
-// Leftover is an unattached volume or address, or anything of a cluster that is gone.
-type Leftover struct {
-	Account     string    `json:"account"`
-	AccountName string    `json:"accountName,omitempty"`
-	Region      string    `json:"region"`
-	Cluster     string    `json:"cluster"`
-	Resource    string    `json:"resource"`
-	Type        plan.Type `json:"type"`
-	Monthly     Amount    `json:"monthly"`
-	Reason      string    `json:"reason"` // "cluster-gone" or "unattached"
-	SizeGiB     int32     `json:"sizeGiB,omitempty"`
-	AgeDays     *int      `json:"ageDays,omitempty"`
-	Namespace   string    `json:"namespace,omitempty"`
-	Claim       string    `json:"claim,omitempty"`
+// TagValue is the spend on one value of a cost tag. The value "" stands for the resources that have none.
+type TagValue struct {
+	Value     string `json:"value"`
+	Resources int    `json:"resources"`
+	Monthly   Amount `json:"monthly"`
+	Allowed   *bool  `json:"allowed,omitzero"` // nil or false
 }
 
-// Sources are what a report needs besides the survey.
-type Sources struct {
-	Accounts     tagger.Accounts
+// Run is what a report needs to know of the command's run.
+type Run struct {
 	AccountNames map[string]string
 	Prices       *price.Book
 	Now          time.Time
+	ScopeFlags   []string                     // those that chose the accounts and regions, such as "--regions eu-west-1"
+	SweepCommand func(flags ...string) string // the command for a sweep like this run, with further flags
 }
 
-// Report sums a finished survey up.
-func (s *Survey) Report(ctx context.Context, from Sources) *Report {
+// Report sums the rows up, after LookUp.
+func (s *Survey) Report(run Run) *Report {
 	r := &Report{
-		Version: report.Version, Date: from.Now.UTC().Format(time.DateOnly), Currency: "USD", UnallocatedMeans: "label", Labels: append([]string{}, s.labelKeys...),
-		Scope: s.scope(), Accounts: []Account{}, Clusters: []Cluster{}, Leftovers: []Leftover{}, Findings: slices.Clone(s.Findings),
+		Version: report.Version, Warnings: []string{}, Date: run.Now.UTC().Format(time.DateOnly), Currency: s.currency(), Prices: pricesOf(run.Prices),
+		UnallocatedMeans: "label", Labels: append([]string{}, s.goal.labels...), Scope: s.scope(run),
+		Accounts: []Account{}, Clusters: []Cluster{}, Leftovers: []Leftover{}, Findings: s.Findings,
 	}
-	if len(s.labelKeys) == 0 {
+	if len(s.goal.labels) == 0 {
 		r.UnallocatedMeans = "cluster-key"
 	}
-	accounts, advice := map[string]*Account{}, suggestions{}
-	items := make([]price.Item, len(s.Rows))
-	for i, row := range s.Rows {
-		items[i] = row.item
+	for _, cause := range Causes(r.Scope.Unread) {
+		r.Partial, r.Warnings = true, append(r.Warnings, cause.String())
 	}
-	costs, statuses := from.Prices.OfEach(ctx, items), s.statuses(ctx, from.Accounts)
 	for i := range s.Rows {
-		row, at := &s.Rows[i], tagger.Place{Account: s.Rows[i].Account, Region: s.Rows[i].Region}
-		if row.repeat {
-			continue
-		}
-		name := from.AccountNames[at.Account]
-		if n := len(r.Clusters) - 1; n < 0 || r.Clusters[n].Cluster != row.Cluster || r.Clusters[n].Account != at.Account || r.Clusters[n].Region != at.Region {
-			status := statuses[clusterID{at, row.Cluster}]
-			r.Findings = append(r.Findings, status.findings...)
-			r.Clusters = append(r.Clusters, Cluster{at.Account, name, at.Region, row.Cluster, status.name, Totals{}})
-			if len(s.regions[at].unread) > 0 {
-				r.Clusters[n+1].markPartial()
-			}
-		}
-		if accounts[at.Account] == nil {
-			accounts[at.Account] = &Account{Account: at.Account, Name: name}
-		}
-		cluster, cost := &r.Clusters[len(r.Clusters)-1], costs[i]
-		isLeftover := row.Unattached || cluster.Status == gone
-		for _, t := range []*Totals{&cluster.Totals, &accounts[at.Account].Totals, &r.Total} {
-			t.add(row, cost, isLeftover)
-		}
-		if isLeftover {
-			r.Leftovers = append(r.Leftovers, leftoverOf(row, cluster, cost, from.Now))
-		}
-		if cost.Unpriced != nil {
-			r.addFinding(at, row.Resource, cost.Unpriced)
-		}
-		advice.add(row, cost, len(s.labelKeys) > 0)
-		r.Currency = price.Currency(at.Region)
+		s.addRow(r, &s.Rows[i], run)
 	}
-	for _, gap := range r.Scope.Unread {
-		if r.Total.markPartial(); accounts[gap.Account] != nil {
-			accounts[gap.Account].markPartial()
-		}
-	}
-	for _, id := range slices.Sorted(maps.Keys(accounts)) {
-		r.Accounts = append(r.Accounts, *accounts[id])
-	}
-	for _, err := range from.Prices.Unreadable() {
-		r.addFinding(tagger.Place{}, "PriceList", err)
-	}
-	r.Prices, r.Suggestions, r.Findings = pricesOf(from.Prices), advice.best(), sortedFindings(r.Findings)
+	r.markGaps()
+	r.ByTag, r.Suggestions = s.byTag(r.Total.Monthly.AtLeast), s.steps(run, r.Total.Unallocated.AtLeast)
 	slices.SortStableFunc(r.Accounts, func(a, b Account) int { return largestGapFirst(a.Totals, b.Totals) })
 	slices.SortStableFunc(r.Clusters, func(a, b Cluster) int { return largestGapFirst(a.Totals, b.Totals) })
-	slices.SortStableFunc(r.Leftovers, func(a, b Leftover) int {
-		return cmp.Or(cmp.Compare(b.Monthly.Sum, a.Monthly.Sum), cmp.Compare(b.Monthly.Unpriced, a.Monthly.Unpriced))
-	})
+	slices.SortStableFunc(r.Leftovers, func(a, b Leftover) int { return largestFirst(a.Monthly, b.Monthly) })
 	return r
+}
+
+// addRow adds a row to each sum that it belongs to. The rows come sorted by account, region and cluster.
+func (s *Survey) addRow(r *Report, row *Row, run Run) {
+	name := run.AccountNames[row.Account]
+	if len(r.Accounts) == 0 || last(r.Accounts).Account != row.Account {
+		r.Accounts = append(r.Accounts, Account{Account: row.Account, Name: name})
+	}
+	id := clusterID{row.place(), row.Cluster}
+	if len(r.Clusters) == 0 || last(r.Clusters).id() != id {
+		r.Clusters = append(r.Clusters, Cluster{Account: row.Account, AccountName: name, Region: row.Region, Cluster: row.Cluster, Status: s.statuses[id]})
+	}
+	r.Total.add(row)
+	last(r.Accounts).add(row)
+	last(r.Clusters).add(row)
+	if row.leftover != "" {
+		r.Leftovers = append(r.Leftovers, leftoverOf(row, name, run.Now))
+	}
+}
+
+func last[T any](list []T) *T { return &list[len(list)-1] }
+
+func (c *Cluster) id() clusterID {
+	return clusterID{tagger.Place{Account: c.Account, Region: c.Region}, c.Cluster}
+}
+
+func (r *Report) markGaps() {
+	for _, gap := range r.Scope.Unread {
+		r.Total.mark(gap)
+		for i := range r.Accounts {
+			if r.Accounts[i].Account == gap.Account {
+				r.Accounts[i].mark(gap)
+			}
+		}
+		for i := range r.Clusters {
+			if r.Clusters[i].id().Place == gap.place() {
+				r.Clusters[i].mark(gap)
+			}
+		}
+	}
 }
 
 func largestGapFirst(a, b Totals) int {
@@ -166,56 +163,76 @@ func largestGapFirst(a, b Totals) int {
 		cmp.Compare(b.Resources-b.Complete, a.Resources-a.Complete), cmp.Compare(b.Monthly.Sum, a.Monthly.Sum))
 }
 
-// addFinding records why a price or a status is unknown. Neither fails the command.
-func (r *Report) addFinding(at tagger.Place, resource string, err error) {
-	code := plan.Unpriced
-	if problem, ok := errors.AsType[*plan.Problem](err); ok && problem.Code == plan.Denied {
-		code = plan.Denied
+// byTag returns the spend on each value of each cost tag. atLeast says that some resources could not be read.
+func (s *Survey) byTag(atLeast bool) map[string][]TagValue {
+	all := map[string][]TagValue{}
+	for key, costTag := range s.goal.costTags {
+		values := map[string]TagValue{}
+		for _, row := range s.Rows {
+			v := values[row.Tags[key]]
+			v.Value, v.Resources, v.Monthly.AtLeast = row.Tags[key], v.Resources+1, atLeast
+			v.Monthly.add(row.cost)
+			if v.Value != "" && !costTag.Allows(v.Value) {
+				v.Allowed = new(false)
+			}
+			values[v.Value] = v
+		}
+		all[key] = slices.AppendSeq([]TagValue{}, maps.Values(values))
+		slices.SortFunc(all[key], func(a, b TagValue) int {
+			return cmp.Or(largestFirst(a.Monthly, b.Monthly), cmp.Compare(b.Resources, a.Resources), cmp.Compare(a.Value, b.Value))
+		})
 	}
-	r.Findings = append(r.Findings, report.Finding{Account: at.Account, Region: at.Region, Resource: resource, Code: code, Message: err.Error()})
+	return all
 }
 
-func (s *Survey) scope() Scope {
-	scope, covered := Scope{Regions: len(s.regions), Unread: s.Gaps(), OtherDisks: s.OtherDisks()}, map[string]bool{}
+func (s *Survey) scope(run Run) Scope {
+	scope := Scope{
+		Regions: len(s.regions), Unread: s.Gaps(), Filters: append([]string{}, run.ScopeFlags...),
+		NotKubernetes: s.notKubernetes, FilteredOut: s.filteredOut, OtherDisks: s.otherDisks,
+	}
+	accounts, regions := map[string]bool{}, map[string]bool{} // whether each is covered anywhere
 	for at, r := range s.regions {
-		isCovered := r.notCovered == "" && r.unread[plan.TypeInstance] == nil
+		isCovered := r.opened && !r.unread[plan.TypeInstance]
 		if isCovered {
 			scope.RegionsCovered++
 		}
-		if isCovered && !covered[at.Account] {
-			scope.AccountsCovered++
-		}
-		covered[at.Account] = covered[at.Account] || isCovered
+		accounts[at.Account], regions[at.Region] = accounts[at.Account] || isCovered, regions[at.Region] || isCovered
 	}
-	scope.Accounts = len(covered)
+	scope.Accounts, scope.AccountsCovered = len(accounts), countTrue(accounts)
+	scope.RegionNames, scope.regionNamesCovered = slices.Sorted(maps.Keys(regions)), countTrue(regions)
+
+	if s.only != "" {
+		scope.Filters = append(scope.Filters, "--cluster "+s.only)
+	}
+	if len(s.cfg.Clusters) > 0 {
+		scope.Filters = append(scope.Filters, "clusters: "+strings.Join(s.cfg.Clusters, ", "))
+	}
+	if len(s.cfg.ExcludeAccounts) > 0 {
+		scope.Filters = append(scope.Filters, "excludeAccounts: "+strings.Join(s.cfg.ExcludeAccounts, ", "))
+	}
 	return scope
 }
 
-func leftoverOf(row *Row, cluster *Cluster, cost price.Cost, now time.Time) Leftover {
-	l := Leftover{
-		Account: row.Account, AccountName: cluster.AccountName, Region: row.Region, Cluster: row.Cluster, Resource: row.Resource, Type: row.Type,
-		Monthly: amountOf(cost), Reason: "unattached", SizeGiB: row.SizeGiB, Namespace: row.Namespace, Claim: row.claim,
+func countTrue(set map[string]bool) (n int) {
+	for _, is := range set {
+		if is {
+			n++
+		}
 	}
-	if cluster.Status == gone {
-		l.Reason = "cluster-gone"
-	}
-	if row.item.Created > 0 {
-		l.AgeDays = new(max(int(now.Sub(time.Unix(row.item.Created, 0)).Hours()/24), 0))
-	}
-	return l
+	return n
 }
 
 func pricesOf(book *price.Book) (p Prices) {
 	days, sample := book.Dates()
 	date := "of an unknown date"
-	if p.Sample = sample; len(days) > 0 {
-		if p.From, p.To = days[0], days[len(days)-1]; p.From == p.To {
-			date = "of " + p.To
-		} else {
-			date = "published from " + p.From + " to " + p.To
-		}
+	if len(days) > 0 {
+		p.From, p.To = days[0], days[len(days)-1]
+		date = "published from " + p.From + " to " + p.To
 	}
-	p.Note = "List prices " + date + ", for 730 hours, without discounts, traffic or capacity units."
+	if len(days) == 1 {
+		date = "of " + p.To
+	}
+	p.Sample, p.Note = sample, "List prices "+date+", for 730 hours, without discounts, traffic or capacity units."
 	if sample {
 		p.Note = sampleNote + p.Note
 	}

@@ -3,33 +3,22 @@ package coverage
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/clustertag/clustertag/cmd/clustertag/internal/price"
+	"github.com/clustertag/clustertag/internal/controller"
 	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/tagger"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
-// State says how far a resource is tagged.
-type State string
-
-// The first that applies is a resource's state.
-const (
-	Unknown   State = "unknown"   // a read that the answer depends on was refused or failed
-	Lacks     State = "lacks"     // a sweep would write to it
-	Uncovered State = "uncovered" // it lacks tags that the configuration does not write
-	Complete  State = "complete"
-)
-
-// Row is one resource of a cluster.
+// Row is one resource that has to do with Kubernetes.
 type Row struct {
 	Account    string    `json:"account"`
 	Region     string    `json:"region"`
 	Resource   string    `json:"resource"`
 	Type       plan.Type `json:"type"`
-	Cluster    string    `json:"cluster"`
+	Cluster    string    `json:"cluster"` // empty if it names none, or several
 	Ownership  string    `json:"ownership"`
 	Missing    tags.Set  `json:"missing"`
 	Unattached bool      `json:"unattached,omitempty"`
@@ -41,203 +30,241 @@ type Row struct {
 	Differs      tags.Set `json:"differs,omitempty"`
 	Namespace    string   `json:"namespace,omitempty"`
 	InstanceType string   `json:"instanceType,omitempty"`
+	Tags         tags.Set `json:"tags"`
 
-	item        price.Item
-	claim       string
-	unallocated bool
-	repeat      bool // another cluster has a row for the same volume, and that one has its cost
+	facts
+	advice
+
+	// LookUp sets these.
+	cost     price.Cost
+	leftover string // the reason, if it is one
 }
 
-// judge makes the rows of one step.
-type judge struct {
-	*Survey
-	tagger.Step
-	actual    map[plan.Type]map[string]plan.Decision // under the real configuration
-	instances map[string]*plan.Instance
-	resources map[string]*plan.Resource
+// facts is what a resource's own description and its owner's say. No setting changes it.
+type facts struct {
+	clusters     []string // that it, its parents or its owner name
+	isKubernetes bool
+	item         price.Item
+	claim        string
+	use          use
+	balancers    []string // of a target group
+
+	tagsUnread bool // it is known only from its instance
+	undecided  bool // its parent or owner could not be read
+	managed    bool // AWS operates it or its owner
+	autoMode   bool // as a part of EKS Auto Mode
+	optedOut   bool // it, its parent or its owner has clustertag:ignore
 }
 
-func newJudge(s *Survey, step tagger.Step) *judge {
-	j := &judge{Survey: s, Step: step, actual: map[plan.Type]map[string]plan.Decision{}, instances: map[string]*plan.Instance{}, resources: map[string]*plan.Resource{}}
-	inv := *step.Inventory
-	if !slices.Contains(s.cfg.Resources, kind.Volume.Option) {
-		inv.VolumesToo = nil
+// use says whether anything still depends on a resource.
+type use int
+
+const (
+	unused use = iota
+	inUse
+	useUnknown
+)
+
+func (r *Row) ref() ref            { return ref{r.Type, r.Resource} }
+func (r *Row) place() tagger.Place { return tagger.Place{Account: r.Account, Region: r.Region} }
+
+// isShared reports whether a cluster key says that the resource outlives that cluster.
+func (r *Row) isShared() bool {
+	return slices.ContainsFunc(r.clusters, func(cluster string) bool { return r.Tags.Ownership(cluster) == tags.Shared })
+}
+
+// isOfANode reports whether it is a group, an instance, or a disk on one that is not Kubernetes storage.
+func (r *Row) isOfANode() bool {
+	return r.Type == plan.TypeInstance || r.Type == plan.TypeGroup || r.Type == plan.TypeVolume && !r.Unattached && !r.Tags.Storage()
+}
+
+// isKeptButOwned reports whether it is a node's former disk that kops would delete with the cluster.
+func (r *Row) isKeptButOwned() bool {
+	return r.Type == plan.TypeVolume && r.Unattached && !r.Tags.Storage() && r.Tags.Ownership(r.Tags[tags.LegacyKey]) == tags.Owned
+}
+
+// rowMaker makes the rows of one region, each after those of its parents and its owner.
+type rowMaker struct {
+	*region
+	inv   *plan.Inventory
+	ideal decisions
+	rows  []Row
+	index map[ref]int
+}
+
+// rowsOf returns a row for each resource of an inventory that exists, also if it has nothing to do with Kubernetes.
+// It notes in the region which clusters are alive. ideal has the decisions with every kind on.
+func rowsOf(inv *plan.Inventory, r *region, ideal decisions) []Row {
+	m := rowMaker{region: r, inv: inv, ideal: ideal, index: map[ref]int{}}
+	m.addParents()
+	mappedBy := m.addInstances()
+	m.addVolumes(mappedBy)
+	m.addResources()
+	return m.rows
+}
+
+// add adds a row, and returns it. The result is valid until the next call.
+func (m *rowMaker) add(t plan.Type, id string, own tags.Set, managed bool, owners ...ref) *Row {
+	row := Row{Account: m.inv.Account, Region: m.inv.Region, Resource: id, Type: t, Tags: own}
+	if own == nil {
+		row.Tags = tags.Set{}
 	}
-	for _, d := range plan.Make(&inv, &s.cfg).Decisions {
-		if j.actual[d.Type] == nil {
-			j.actual[d.Type] = map[string]plan.Decision{}
+	d := m.ideal[row.ref()]
+	row.item = price.Item{Place: row.place(), Type: t, ID: id}
+	row.Namespace, row.claim = own.Namespace(), own["kubernetes.io/created-for/pvc/name"]
+	row.clusters = slices.Concat(clustersNamedBy(t, own), d.Named)
+	row.isKubernetes = slices.ContainsFunc(own.Keys(), controller.IsOfKubernetes)
+	row.undecided, row.managed, row.optedOut = d.Cluster == "" && isUnread(d), managed, own.Ignored()
+	row.autoMode = managed && own.Has(kind.AutoModeKey)
+	for _, ref := range owners {
+		if owner := m.row(ref); owner != nil {
+			row.clusters = append(row.clusters, owner.clusters...)
+			row.isKubernetes, row.undecided = row.isKubernetes || owner.isKubernetes, row.undecided || owner.undecided && d.Cluster == ""
+			row.managed, row.autoMode, row.optedOut = row.managed || owner.managed, row.autoMode || owner.autoMode, row.optedOut || owner.optedOut
 		}
-		j.actual[d.Type][d.Resource] = d
 	}
-	for n, i := range inv.Instances {
-		j.instances[i.ID] = &inv.Instances[n]
+	if d.Cluster != "" { // a member by an adopt rule names no cluster, and one with a cluster key is not of its group's
+		row.clusters = []string{d.Cluster}
 	}
-	for n, r := range inv.Resources {
-		j.resources[r.ID] = &inv.Resources[n]
+	slices.Sort(row.clusters)
+	row.clusters = slices.Compact(row.clusters)
+	row.isKubernetes = row.isKubernetes || len(row.clusters) > 0
+	if len(row.clusters) == 1 {
+		row.Cluster, row.Ownership = row.clusters[0], own.Ownership(row.clusters[0])
 	}
-	return j
+	m.index[row.ref()] = len(m.rows)
+	m.rows = append(m.rows, row)
+	return &m.rows[len(m.rows)-1]
 }
 
-// rows returns the rows of a decision that was made with every kind on: one for a member, and one
-// for what may be a member but could not be read. An unattached volume has one for each cluster
-// that it names, even if it is left alone, because it may be a leftover.
-func (j *judge) rows(d plan.Decision) (rows []Row) {
-	row, own := j.describe(d)
-	if d.Cluster != "" {
-		return []Row{j.judge(row, own, d)}
+// row returns the row of a resource, or nil.
+func (m *rowMaker) row(r ref) *Row {
+	if i, ok := m.index[r]; ok {
+		return &m.rows[i]
 	}
-	for _, cluster := range d.Named {
-		if !j.cfg.Covers(cluster) || j.Inventory.Only != "" && j.Inventory.Only != cluster {
+	return nil
+}
+
+func clustersNamedBy(t plan.Type, own tags.Set) []string {
+	names, keys := own.Clusters(), kind.Named(t).ClusterNameKeys
+	if t == plan.TypeInstance { // the nodes of Auto Mode and of Karpenter may have no other
+		keys = []string{kind.AutoModeKey}
+	}
+	for _, key := range keys {
+		if own[key] != "" {
+			names = append(names, own[key])
+		}
+	}
+	return names
+}
+
+func refsOf(t plan.Type, ids ...string) (refs []ref) {
+	for _, id := range ids {
+		refs = append(refs, ref{t, id})
+	}
+	return refs
+}
+
+func (m *rowMaker) addParents() {
+	for _, name := range slices.Sorted(maps.Keys(m.inv.Groups)) {
+		if g := m.inv.Groups[name]; g.Unread == nil {
+			row := m.add(plan.TypeGroup, name, g.Tags, g.Managed)
+			row.use = inUse
+			markAll(m.idle, row.clusters)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(m.inv.Fleets)) {
+		if f := m.inv.Fleets[id]; f.Unread == nil && !f.Deleted {
+			m.add(plan.TypeFleet, id, f.Tags, false)
+		}
+	}
+}
+
+// addInstances returns the instances that map each volume.
+func (m *rowMaker) addInstances() (mappedBy map[string][]string) {
+	mappedBy = map[string][]string{}
+	for n := range m.inv.Instances {
+		i := &m.inv.Instances[n]
+		if i.Dying() || m.row(ref{plan.TypeInstance, i.ID}) != nil {
 			continue
 		}
-		row.repeat, d.Cluster, d.Ownership = len(rows) > 0, cluster, own.Ownership(cluster)
-		if isUnread(d) && len(d.Named) == 1 {
-			rows = append(rows, j.judge(row, own, d))
-		} else if row.Unattached && row.Type == plan.TypeVolume {
-			rows = append(rows, j.judge(row, own, j.asIfMember(d, own)))
+		fleets := refsOf(plan.TypeFleet, i.Fleets()...)
+		row := m.add(plan.TypeInstance, i.ID, i.Tags, i.Managed, slices.Concat(refsOf(plan.TypeGroup, i.Groups()...), fleets)...)
+		row.item, row.InstanceType, row.use = price.InstanceItem(row.place(), i), i.Billing.Class, inUse
+		m.undecided = m.undecided || row.undecided
+		alive := m.running
+		if row.item.Stopped {
+			alive = m.idle
+		}
+		markAll(alive, row.clusters)
+		markAll(alive, clustersNamedBy(plan.TypeInstance, i.Tags))
+		for _, ref := range fleets {
+			if fleet := m.row(ref); fleet != nil {
+				fleet.use = inUse
+			}
+		}
+		for _, mapping := range i.Mappings {
+			mappedBy[mapping.Volume] = append(mappedBy[mapping.Volume], i.ID)
 		}
 	}
-	return rows
+	return mappedBy
 }
 
-// asIfMember returns the decision on an unattached volume that is left alone, with the labels that it
-// would get in one of its clusters as withheld.
-func (j *judge) asIfMember(d plan.Decision, own tags.Set) plan.Decision {
-	inv, member := *j.Inventory, maps.Clone(own)
-	maps.DeleteFunc(member, func(key, _ string) bool {
-		return tags.Reserved(key) && !strings.HasPrefix(key, "kubernetes.io/created-for/")
-	})
-	for _, key := range kind.Volume.ClusterNameKeys {
-		delete(member, key)
-	}
-	member[tags.ClusterKey(d.Cluster)] = tags.Owned
-	inv.Volumes, inv.VolumesToo = map[string]plan.Volume{d.Resource: {Tags: member}}, []string{d.Resource}
-	hint := string(d.Problems[0].Code)
-	asMember := plan.Make(&inv, &j.everything).Decisions[0]
-	d.Tags, d.Problems = asMember.Tags, asMember.Problems
-	for i, t := range d.Tags {
-		if t.Written() {
-			d.Tags[i].Action, d.Tags[i].Hint = plan.Withhold, hint
-		}
-	}
-	return d
-}
-
-// describe returns the part of a row that no rule decides, and the resource's tags.
-func (j *judge) describe(d plan.Decision) (row Row, own tags.Set) {
-	row = Row{Account: j.Account, Region: j.Region, Resource: d.Resource, Type: d.Type}
-	switch d.Type {
-	case plan.TypeInstance:
-		i := j.instances[d.Resource]
-		own, row.item, row.InstanceType = i.Tags, price.InstanceItem(j.Place, i), i.Billing.Class
-	case plan.TypeVolume:
-		v := j.Inventory.Volumes[d.Resource]
-		own, row.item, row.Unattached = v.Tags, price.VolumeItem(j.Place, d.Resource, v), v.Unread == nil && len(v.AttachedTo) == 0
-	case plan.TypeGroup:
-		own = j.Inventory.Groups[d.Resource].Tags
-	case plan.TypeFleet:
-		own = j.Inventory.Fleets[d.Resource].Tags
-	default:
-		r := j.resources[d.Resource]
-		own, row.item, row.Unattached = r.Tags, price.ResourceItem(j.Place, r), r.Billing.Class == plan.IdleAddress
-		row.Namespace, row.claim = claimOf(j.Inventory.Volumes[r.Volume].Tags)
-	}
-	if row.SizeGiB = row.item.SizeGiB; row.Namespace == "" {
-		row.Namespace, row.claim = claimOf(own)
-	}
-	return row, own
-}
-
-func claimOf(s tags.Set) (namespace, name string) {
-	return s.Namespace(), s["kubernetes.io/created-for/pvc/name"]
-}
-
-func isUnread(d plan.Decision) bool {
-	return slices.ContainsFunc(d.Problems, func(p plan.Problem) bool {
-		return p.Code == plan.Denied || p.Code == plan.Failed || p.Code == plan.NotFound
-	})
-}
-
-// judge compares what a member would get with every kind on, which is d, with what it does get.
-func (j *judge) judge(row Row, own tags.Set, d plan.Decision) Row {
-	row.Cluster, row.Ownership = d.Cluster, d.Ownership
-	row.Missing, row.Uncovered, row.Differs = tags.Set{}, tags.Set{}, tags.Set{}
-	actual, written := j.actual[d.Type][d.Resource], tags.Set{}
-	for _, t := range actual.Tags {
-		if t.Written() {
-			written[t.Key] = t.Value
-		}
-		if t.Written() || t.Action == plan.Withhold && isNodeKind(d) { // as in the first release
-			row.Missing[t.Key] = t.Value
-		}
-	}
-	var hints []string
-	for _, t := range d.Tags {
-		if t.Configured != nil {
-			row.Differs[t.Key] = *t.Configured
-		}
-		if written.Has(t.Key) || !t.Written() && t.Action != plan.Withhold {
+func (m *rowMaker) addVolumes(mappedBy map[string][]string) {
+	for _, id := range slices.Sorted(maps.Keys(m.inv.Volumes)) {
+		v := m.inv.Volumes[id]
+		instances := slices.Concat(v.AttachedTo, mappedBy[id])
+		if v.Unread != nil && len(instances) == 0 { // only a snapshot names it
 			continue
 		}
-		row.Uncovered[t.Key] = t.Value
-		if actual.Tags == nil && (t.Written() || t.Hint == "externalManagedTags") {
-			hints = append(hints, j.settingThatCovers(d))
-		}
-		if t.Action == plan.Withhold {
-			hints = append(hints, t.Hint)
-		}
+		row := m.add(plan.TypeVolume, id, v.Tags, v.Managed, refsOf(plan.TypeInstance, instances...)...)
+		row.item, row.SizeGiB, row.tagsUnread = price.VolumeItem(row.place(), id, v), v.SizeGiB, v.Unread != nil
+		row.setAttached(len(instances) > 0)
 	}
-	row.Hint = strings.Join(distinctInOrder(hints), ", ")
-
-	// The labels of a node's volume are held back with those of its instance.
-	switch instance := j.actual[plan.TypeInstance][d.Instance]; {
-	case isUnread(d) || d.Type == plan.TypeVolume && isUnread(instance):
-		row.State = Unknown
-	case len(written) > 0:
-		row.State = Lacks
-	case len(row.Uncovered) > 0:
-		row.State = Uncovered
-	default:
-		row.State = Complete
-	}
-	row.unallocated = row.State != Unknown && j.isUnallocated(row, own)
-	return row
 }
 
-// isNodeKind reports whether a decision is of the rules for nodes, and not of the setting "resources".
-func isNodeKind(d plan.Decision) bool {
-	return kind.Named(d.Type).Option == "" || d.Type == plan.TypeVolume && d.Instance != ""
-}
-
-func (j *judge) settingThatCovers(d plan.Decision) string {
-	switch k := kind.Named(d.Type); {
-	case !isNodeKind(d):
-		return k.Option
-	case k == kind.Fleet:
-		return k.Setting
-	case k == kind.Volume && j.actual[plan.TypeInstance][d.Instance].Cluster != "":
-		return "volumes: launched"
+func (r *Row) setAttached(attached bool) {
+	r.Unattached = !attached
+	if attached {
+		r.use = inUse
 	}
-	return kind.Group.Setting // also for the nodes of a group that only an adopt rule makes a member
 }
 
-// isUnallocated reports whether a resource lacks a label other than Name or, if the configuration
-// has no such labels, the cluster key. One that has no label, and is to get none, lacks them too.
-func (j *judge) isUnallocated(row Row, own tags.Set) bool {
-	if len(j.labelKeys) == 0 {
-		return !own.Has(tags.ClusterKey(row.Cluster))
-	}
-	isLabel := func(key string) bool { return isCostLabel(key) && j.labelKeys.Match(key) }
-	return slices.ContainsFunc(append(row.Missing.Keys(), row.Uncovered.Keys()...), isLabel) || !slices.ContainsFunc(own.Keys(), isLabel)
-}
-
-func isCostLabel(key string) bool { return key != "Name" && !tags.Reserved(key) }
-
-func distinctInOrder(list []string) (out []string) {
-	for _, item := range list {
-		if !slices.Contains(out, item) {
-			out = append(out, item)
+func (m *rowMaker) addResources() {
+	usedGroups := map[string]bool{}
+	for _, i := range m.inv.Instances {
+		if !i.Dying() {
+			markAll(usedGroups, i.SecurityGroups)
 		}
 	}
-	return out
+	for _, r := range m.inv.Resources {
+		markAll(usedGroups, r.Use.SecurityGroups)
+		for _, balancer := range r.Use.Balancers {
+			m.targetGroups[balancer] = append(m.targetGroups[balancer], r.ID)
+		}
+	}
+	for n := range m.inv.Resources {
+		r := &m.inv.Resources[n]
+		row := m.add(r.Type, r.ID, r.Tags, r.Managed, append(refsOf(plan.TypeInstance, r.Instances...), ref{plan.TypeVolume, r.Volume})...)
+		row.item, row.SizeGiB, row.balancers = price.ResourceItem(row.place(), r), r.SizeGiB, r.Use.Balancers
+		volume := m.row(ref{plan.TypeVolume, r.Volume})
+		if volume != nil && volume.Namespace != "" {
+			row.Namespace, row.claim = volume.Namespace, volume.claim
+		}
+		k := kind.Named(r.Type)
+		switch {
+		case k.OfInstance:
+			row.setAttached(r.Use.Attached)
+		case r.Use.Attached, usedGroups[r.ID], volume != nil && volume.use == inUse: // the last is a backup of a disk in use
+			row.use = inUse
+		case k == kind.SecurityGroup && m.unread[plan.Type(kind.NetworkInterface.Name)], r.Volume != "" && m.unread[plan.TypeVolume]:
+			row.use = useUnknown
+		}
+	}
+}
+
+func markAll(set map[string]bool, names []string) {
+	for _, name := range names {
+		set[name] = true
+	}
 }

@@ -1,14 +1,14 @@
-// Package coverage judges how far each cluster's resources are tagged, and sums that up in money.
+// Package coverage says how far each cluster's resources are tagged, and sums that up in money.
 // docs/coverage.md defines its terms.
+//
+// A Survey makes one row for each resource that a sweep reads, and joins the rules' advice on.
+// LookUp then reads the prices and the clusters' statuses. Every figure of a Report is a sum over the rows.
 package coverage
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"strings"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/keys"
 	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/plan"
@@ -16,7 +16,7 @@ import (
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
-// Survey gathers the steps of a dry run with every kind on, and judges each member by the real configuration.
+// Survey gathers the steps of a dry run that has every kind on.
 type Survey struct {
 	Rows     []Row
 	Findings []report.Finding // of every kind
@@ -24,64 +24,120 @@ type Survey struct {
 	// Sweep is what a sweep with the real configuration would report. Of its changes, only the number is right.
 	Sweep report.Report
 
-	cfg, everything config.Config
-	labelKeys       config.Patterns // without Name
-	regions         map[tagger.Place]*region
+	cfg     config.Config
+	only    string // the value of --cluster
+	goal    goal
+	regions map[tagger.Place]*region
+	gaps    map[Gap]bool
+
+	notKubernetes, filteredOut, otherDisks int
+	statuses                               map[clusterID]string
 }
 
 // region is what is known of one region of one account, besides its rows.
 type region struct {
-	notCovered string // why it could not be opened
-	unread     map[plan.Type]*plan.Problem
-	undecided  bool // an instance has a parent that could not be read, so it may be in any cluster
-	otherDisks int  // on members, and under no rule
+	inventory *plan.Inventory // nil once its rows are made
+	opened    bool
+	unread    map[plan.Type]bool // the kinds that could not be listed
+	undecided bool               // an instance has a parent that could not be read, so it may be in any cluster
 
-	// The clusters that a live instance or a group names, even one that is left alone.
-	withInstance, withGroup map[string]bool
+	// The clusters that a running instance names, and those that a stopped one or a group names.
+	running, idle map[string]bool
+	// The target groups of each load balancer.
+	targetGroups map[string][]string
 }
 
 // NewSurvey returns a survey for a configuration, and the configuration to run the sweep with.
-func NewSurvey(cfg config.Config) (*Survey, config.Config) {
-	everything := cfg
-	everything.Volumes, everything.TagGroups, everything.TagFleets, everything.Resources = config.LaunchedVolumes, true, true, kind.Options()
+// only is empty, or the one cluster to cover.
+func NewSurvey(cfg config.Config, only string) (*Survey, config.Config) {
 	return &Survey{
-		Rows: []Row{}, Findings: []report.Finding{}, Sweep: report.New(false), cfg: cfg, everything: everything, regions: map[tagger.Place]*region{},
-		labelKeys: slices.DeleteFunc(keys.Labels(&cfg), func(key string) bool { return key == "Name" }),
-	}, everything
+		Rows: []Row{}, Findings: []report.Finding{}, Sweep: report.New(false),
+		cfg: cfg, only: only, goal: goalOf(&cfg), regions: map[tagger.Place]*region{}, gaps: map[Gap]bool{},
+	}, withEveryKind(cfg)
+}
+
+func withEveryKind(cfg config.Config) config.Config {
+	cfg.Volumes, cfg.TagGroups, cfg.TagFleets, cfg.Resources = config.LaunchedVolumes, true, true, kind.Options()
+	return cfg
 }
 
 // Add takes in a step of that sweep.
 func (s *Survey) Add(step tagger.Step) {
 	r := s.regions[step.Place]
 	if r == nil {
-		r = &region{unread: map[plan.Type]*plan.Problem{}, withInstance: map[string]bool{}, withGroup: map[string]bool{}}
+		r = &region{inventory: newInventory(step.Place), unread: map[plan.Type]bool{}, running: map[string]bool{}, idle: map[string]bool{}, targetGroups: map[string][]string{}}
 		s.regions[step.Place] = r
 	}
 	s.Findings = append(s.Findings, step.Report.Findings...)
-	if step.Inventory == nil {
+	switch {
+	case step.Last:
+		s.addRows(step.Place, r)
+	case step.Inventory == nil:
+		s.Sweep.Findings = append(s.Sweep.Findings, step.Report.Findings...)
 		for _, f := range step.Report.Findings {
-			r.notCovered, s.Sweep.Findings = f.Message, append(s.Sweep.Findings, f)
+			if f.Code != plan.Ignored { // an account in excludeAccounts is filtered out
+				s.addGap(step.Place, "", &plan.Problem{Code: f.Code, Message: f.Message})
+			}
 		}
-		return
-	}
-	maps.Copy(r.unread, step.Unread)
-	for t, problem := range step.Unread {
-		if s.sweepLists(kind.Named(t)) {
-			s.addSweepFindings(step.Place, step.Account, *problem)
+	default:
+		r.opened = true
+		addToInventory(r.inventory, step.Inventory)
+		for t, problem := range step.Unread {
+			r.unread[t] = true
+			s.addGap(step.Place, t, problem)
+			if s.sweepLists(kind.Named(t)) {
+				s.addSweepFindings(step.Place, step.Account, *problem)
+			}
 		}
 	}
-	r.otherDisks += step.Plan.PassedOver[""]
-	r.noteClusters(step)
+}
 
-	j := newJudge(s, step)
-	for _, d := range step.Plan.Decisions {
-		actual := j.actual[d.Type][d.Resource]
-		s.addSweepFindings(step.Place, d.Resource, actual.Problems...)
-		if actual.Changes() {
+// addRows makes the rows of a region whose sweep is over.
+func (s *Survey) addRows(at tagger.Place, r *region) {
+	inv := r.inventory
+	r.inventory = nil
+	s.addGapsOf(at, inv)
+
+	unfiltered := withEveryKind(s.cfg)
+	unfiltered.Clusters = nil
+	ideal := plan.Make(inv, &unfiltered)
+	rows := rowsOf(inv, r, decisionsOf(ideal))
+	rows = slices.DeleteFunc(rows, func(row Row) bool {
+		switch {
+		case !row.isKubernetes:
+			s.notKubernetes++
+		case !s.covers(&row):
+			s.filteredOut++
+		default:
+			return false
+		}
+		return true
+	})
+
+	inv.Only = s.only
+	actual := planWith(inv, s.cfg)
+	s.otherDisks += actual.PassedOver[""]
+	for _, d := range actual.Decisions {
+		s.addSweepFindings(at, d.Resource, d.Problems...)
+		if d.Changes() {
 			s.Sweep.AddChange(report.Change{Status: report.Planned})
 		}
-		s.Rows = append(s.Rows, j.rows(d)...)
 	}
+	a := adviser{cfg: &s.cfg, goal: s.goal, inv: inv, ideal: decisionsOf(ideal), actual: decisionsOf(actual)}
+	for i := range rows {
+		a.advise(&rows[i])
+		if rows[i].isKeptButOwned() {
+			s.addFinding(at, rows[i].Resource, plan.KeptButOwned, "unattached, but has KubernetesCluster and is marked owned, so kops deletes it with the cluster")
+		}
+	}
+	a.trySteps(rows)
+	s.Rows = append(s.Rows, rows...)
+}
+
+// covers reports whether a row passes --cluster and the setting "clusters".
+func (s *Survey) covers(row *Row) bool {
+	passes := func(cluster string) bool { return s.cfg.Covers(cluster) && (s.only == "" || s.only == cluster) }
+	return slices.ContainsFunc(row.clusters, passes) || len(row.clusters) == 0 && passes("")
 }
 
 // sweepLists reports whether a sweep with the real configuration needs the list of a kind.
@@ -90,26 +146,15 @@ func (s *Survey) sweepLists(k *kind.Kind) bool {
 	return k.Setting != kind.ResourcesSetting || s.cfg.WritesTo(k.Name)
 }
 
-func (s *Survey) addSweepFindings(at tagger.Place, resource string, problems ...plan.Problem) {
-	for _, p := range problems {
-		f := report.Finding{Account: at.Account, Region: at.Region, Resource: resource, Code: p.Code, Message: p.Message}
-		s.Findings, s.Sweep.Findings = append(s.Findings, f), append(s.Sweep.Findings, f)
-	}
+// addFinding adds a finding that changes no exit code.
+func (s *Survey) addFinding(at tagger.Place, resource string, code plan.Code, message string) {
+	s.Findings = append(s.Findings, report.Finding{Account: at.Account, Region: at.Region, Resource: resource, Code: code, Message: message})
 }
 
-func (r *region) noteClusters(step tagger.Step) {
-	live := map[string]bool{}
-	for _, i := range step.Instances {
-		if live[i.ID] = !i.Dying(); live[i.ID] {
-			r.withInstance[i.Tags[kind.AutoModeKey]] = true
-		}
-	}
-	for _, d := range step.Plan.Decisions {
-		r.undecided = r.undecided || d.Type == plan.TypeInstance && d.Cluster == "" && isUnread(d)
-		for _, cluster := range append([]string{d.Cluster}, d.Named...) {
-			r.withInstance[cluster] = r.withInstance[cluster] || d.Type == plan.TypeInstance && live[d.Resource]
-			r.withGroup[cluster] = r.withGroup[cluster] || d.Type == plan.TypeGroup
-		}
+func (s *Survey) addSweepFindings(at tagger.Place, resource string, problems ...plan.Problem) {
+	for _, p := range problems {
+		s.addFinding(at, resource, p.Code, p.Message)
+		s.Sweep.Findings = append(s.Sweep.Findings, s.Findings[len(s.Findings)-1])
 	}
 }
 
@@ -126,50 +171,4 @@ func sortedFindings(findings []report.Finding) []report.Finding {
 	r := report.Report{Findings: findings}
 	r.Sort()
 	return r.Findings
-}
-
-// Gap is a region, or one kind in it, that could not be read.
-type Gap struct {
-	Account string    `json:"account"`
-	Region  string    `json:"region"`
-	Type    plan.Type `json:"type,omitempty"` // empty for the whole region
-	Reason  string    `json:"reason"`
-}
-
-// What names what could not be read.
-func (g Gap) What() string {
-	if g.Type == "" {
-		return "anything"
-	}
-	return kind.Named(g.Type).Plural()
-}
-
-// Gaps returns all that could not be read, sorted.
-func (s *Survey) Gaps() []Gap {
-	gaps := []Gap{}
-	add := func(at tagger.Place, t plan.Type, message string) {
-		reason, _, _ := strings.Cut(message, "; ") // the finding has the advice that follows
-		gaps = append(gaps, Gap{at.Account, at.Region, t, reason})
-	}
-	for at, r := range s.regions {
-		if r.notCovered != "" {
-			add(at, "", r.notCovered)
-		}
-		for t, problem := range r.unread {
-			add(at, t, problem.Message)
-		}
-	}
-	slices.SortFunc(gaps, func(x, y Gap) int {
-		return cmp.Or(cmp.Compare(x.Account, y.Account), cmp.Compare(x.Region, y.Region), cmp.Compare(x.Type, y.Type))
-	})
-	return gaps
-}
-
-// OtherDisks returns how many disks of members are kept after termination and are not Kubernetes
-// storage. No rule gives them to a cluster, so they have no row.
-func (s *Survey) OtherDisks() (count int) {
-	for _, r := range s.regions {
-		count += r.otherDisks
-	}
-	return count
 }

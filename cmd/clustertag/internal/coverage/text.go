@@ -12,65 +12,122 @@ import (
 	"github.com/clustertag/clustertag/pkg/report"
 )
 
-// maxTextLeftovers keeps the totals on the screen. JSON and CSV have them all.
-const maxTextLeftovers = 20
+// maxTextRows keeps the totals on the screen. JSON and CSV have all leftovers, and all values of a cost tag.
+const maxTextRows = 20
+
+type textWriter struct {
+	*Report
+	table *tabwriter.Writer
+}
 
 // WriteText prints the report for a terminal.
 func (r *Report) WriteText(out io.Writer) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	line := func(cells ...string) {
-		for i, cell := range cells {
-			cells[i] = safe.Text(cell)
-		}
-		fmt.Fprintln(w, strings.Join(cells, "\t"))
-	}
-	totals := func(t Totals, first ...string) {
-		line(append(first, t.Tagged(), t.Share(), r.Money(t.Monthly), r.Money(t.Unallocated), r.Money(t.Unknown), r.Money(t.Leftover))...)
-	}
-	line("Covered: " + r.Scope.Covered() + ", with " + words.Count(len(r.Clusters), "cluster") + ".")
-	for _, gap := range GapLines(r.Scope.Unread) {
-		line("Could not read " + gap)
-	}
-	line(r.Prices.Note)
-	line(r.Definition())
-	for _, caveat := range r.Caveats() {
-		line(caveat)
-	}
-	line()
-	line("Cluster", "Account and region", "Status", "Fully tagged", "Allocated", "A month", "Unallocated", "Unknown", "Leftover")
-	for _, c := range r.Clusters {
-		totals(c.Totals, c.Cluster, c.Where(), c.Status)
-	}
-	for _, a := range r.Accounts {
-		if len(r.Accounts) > 1 {
-			totals(a.Totals, "Account", a.Label(), "")
-		}
-	}
-	totals(r.Total, "Total", "", "")
-	line()
-
-	if len(r.Leftovers) > 0 {
-		line("Leftovers, to look at; nothing deletes them")
-	}
-	for _, l := range r.Leftovers[:min(len(r.Leftovers), maxTextLeftovers)] {
-		line("  "+r.Money(l.Monthly), l.What(), ShortID(l.Resource), l.Cluster+" ("+l.Account+", "+l.Region+")", l.Why(), cmp.Or(l.Age(), "-"), cmp.Or(l.ClaimName(), "-"))
-	}
-	if more := len(r.Leftovers) - maxTextLeftovers; more > 0 {
-		line(fmt.Sprintf("  and %d more, which --output csv lists", more))
-	}
-	if len(r.Leftovers) > 0 {
-		line()
-	}
-	if err := cmp.Or(w.Flush(), (&report.Report{Findings: r.Findings}).WriteText(out)); err != nil {
+	w := textWriter{r, tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)}
+	w.notes()
+	w.totals()
+	w.byTag()
+	w.leftovers()
+	w.places()
+	if err := cmp.Or(w.table.Flush(), (&report.Report{Findings: r.Findings}).WriteText(out)); err != nil {
 		return err
 	}
-	if len(r.Suggestions) == 0 {
-		line("Nothing that was counted is known to be unallocated.")
-	} else {
-		line("What would allocate the most")
+	w.steps()
+	return w.table.Flush()
+}
+
+func (w textWriter) line(cells ...string) {
+	for i, cell := range cells {
+		cells[i] = safe.Text(cell)
 	}
-	for _, s := range r.Suggestions {
-		line("  "+r.Money(s.Monthly), words.Count(s.Resources, "resource"), s.Action)
+	fmt.Fprintln(w.table, strings.Join(cells, "\t"))
+}
+
+func (w textWriter) notes() {
+	for _, warning := range w.Warnings {
+		w.line(warning)
 	}
-	return w.Flush()
+	w.line("Covered: " + w.Covered() + ".")
+	for _, note := range append([]string{w.FilterNote(), w.Prices.Note, w.Definition()}, w.Caveats()...) {
+		if note != "" {
+			w.line(note)
+		}
+	}
+	w.line()
+}
+
+func (w textWriter) totals() {
+	row := func(t Totals, first ...string) {
+		w.line(append(first, words.Sprintf("%d", t.Resources), t.Share(), w.Money(t.Monthly), w.Money(t.Unallocated), w.Money(t.Unknown), w.Money(t.Leftover))...)
+	}
+	w.line("Cluster", "Account and region", "Status", "Resources", w.Terms().Done, "A month", w.Terms().Gap, "Unknown", "Leftover")
+	for _, c := range w.Clusters {
+		row(c.Totals, ClusterName(c.Cluster), c.Where(), c.Status)
+	}
+	if len(w.Accounts) > 1 {
+		for _, a := range w.Accounts {
+			row(a.Totals, "Account", a.Label(), "")
+		}
+	}
+	row(w.Total, "Total", "", "")
+	w.line()
+}
+
+// more ends a list of which only the first rows were printed.
+func (w textWriter) more(rows int) {
+	if rows > maxTextRows {
+		w.line(words.Sprintf("  and %d more, which --output csv lists", rows-maxTextRows))
+	}
+	w.line()
+}
+
+func (w textWriter) byTag() {
+	for _, key := range w.Labels {
+		values := w.ByTag[key]
+		if len(values) == 0 {
+			continue
+		}
+		w.line("Spend by " + key)
+		for _, v := range values[:min(len(values), maxTextRows)] {
+			w.line("  "+w.Money(v.Monthly), words.Count(v.Resources, "resource"), v.Name())
+		}
+		w.more(len(values))
+	}
+}
+
+func (w textWriter) leftovers() {
+	if len(w.Leftovers) == 0 {
+		return
+	}
+	w.line("Leftovers, to look at; nothing deletes them")
+	for _, l := range w.Leftovers[:min(len(w.Leftovers), maxTextRows)] {
+		where := ClusterName(l.Cluster) + " (" + l.Account + ", " + l.Region + ")"
+		w.line("  "+w.Money(l.Monthly), l.What(), ShortID(l.Resource), where, l.Why(), cmp.Or(l.Age(), "-"), cmp.Or(l.ClaimName(), "-"))
+	}
+	w.more(len(w.Leftovers))
+}
+
+func (w textWriter) places() {
+	for _, cause := range Causes(w.Scope.Unread) {
+		if cause.HasManyPlaces() {
+			w.line("Where " + cause.What + " could not be read (" + cause.Reason + ")")
+			w.line("  " + strings.Join(cause.Places, ", "))
+			w.line()
+		}
+	}
+}
+
+func (w textWriter) steps() {
+	if len(w.Suggestions) == 0 {
+		w.line(w.NoStepsNote())
+		return
+	}
+	w.line("Next steps")
+	for n, s := range w.Suggestions {
+		w.line(fmt.Sprintf("  %d. For %s. %s", n+1, w.Concerns(s), s.Text))
+		for _, line := range []string{s.Command, w.Promise(s)} {
+			if line != "" {
+				w.line("     " + line)
+			}
+		}
+	}
 }

@@ -1,37 +1,44 @@
 package coverage
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 
 	"github.com/clustertag/clustertag/cmd/clustertag/internal/price"
+	"github.com/clustertag/clustertag/internal/kind"
 )
 
 // Amount is a sum of monthly prices, some of which may be unknown.
 type Amount struct {
 	Sum              float64
-	Priced, Unpriced int  // how many resources it has of each
+	Priced, Unpriced int  // how many billed resources it has of each
+	Snapshots        int  // how many of the unpriced ones are snapshots, whose price no one can know
 	AtLeast          bool // something could not be read
 }
 
-func amountOf(c price.Cost) (a Amount) {
-	if !c.Known() {
-		return Amount{Unpriced: 1}
+func (a *Amount) add(c price.Cost) {
+	switch {
+	case c.NoPrice:
+		a.Unpriced++
+		a.Snapshots++
+	case c.Unpriced != nil:
+		a.Unpriced++
+	case c.Monthly > 0:
+		a.Sum += c.Monthly
+		a.Priced++
 	}
-	a.add(c)
-	return a
 }
 
-func (a *Amount) add(c price.Cost) {
-	if c.Unpriced != nil {
-		a.Unpriced++
-	} else if c.Monthly > 0 {
-		a.Sum, a.Priced = a.Sum+c.Monthly, a.Priced+1
-	}
+func (a Amount) plus(b Amount) Amount {
+	return Amount{a.Sum + b.Sum, a.Priced + b.Priced, a.Unpriced + b.Unpriced, a.Snapshots + b.Snapshots, a.AtLeast || b.AtLeast}
 }
 
 // IsUnknown reports whether it has billed resources, and the price of none.
 func (a Amount) IsUnknown() bool { return a.Priced == 0 && a.Unpriced > 0 }
+
+// IsEmpty reports whether it has no billed resource.
+func (a Amount) IsEmpty() bool { return a.Priced+a.Unpriced == 0 }
 
 // MarshalJSON gives the sum of the known prices, or null.
 func (a Amount) MarshalJSON() ([]byte, error) {
@@ -41,48 +48,66 @@ func (a Amount) MarshalJSON() ([]byte, error) {
 	return json.Marshal(math.Round(a.Sum*1e6) / 1e6)
 }
 
-// Totals sums up some rows.
+func largestFirst(a, b Amount) int {
+	return cmp.Or(cmp.Compare(b.Sum, a.Sum), cmp.Compare(b.Unpriced, a.Unpriced))
+}
+
+// Totals sums up some rows. Each row's price is in exactly one of Allocated, Unallocated and Unknown.
 type Totals struct {
 	Resources   int    `json:"resources"`
 	Complete    int    `json:"complete"`
 	Unpriced    int    `json:"unpriced"`
 	Monthly     Amount `json:"monthly"`
+	Allocated   Amount `json:"-"`
 	Unallocated Amount `json:"unallocated"`
 	Unknown     Amount `json:"unknown"`
 	Leftover    Amount `json:"leftover"`
 
-	// AllocatedShare is the part of Monthly that is neither unallocated nor unknown, from 0 to 1.
-	// It is null if nothing has a price.
+	// AllocatedShare is Allocated as a part of Monthly, from 0 to 1. It is null if nothing has a price.
 	AllocatedShare *float64 `json:"allocatedShare"`
-	// Partial says that something could not be read, so there may be more than is counted.
+	// Partial says that a read was refused or failed.
 	Partial bool `json:"partial,omitempty"`
 }
 
-func (t *Totals) add(row *Row, cost price.Cost, leftover bool) {
+func (t *Totals) add(row *Row) {
 	t.Resources++
 	if row.State == Complete {
 		t.Complete++
 	}
-	t.Monthly.add(cost)
-	for amount, applies := range map[*Amount]bool{&t.Unallocated: row.unallocated, &t.Unknown: row.State == Unknown, &t.Leftover: leftover} {
-		if applies {
-			amount.add(cost)
-		}
+	t.Monthly.add(row.cost)
+	switch {
+	case row.allocationUnknown:
+		t.Unknown.add(row.cost)
+	case len(row.lacking) > 0:
+		t.Unallocated.add(row.cost)
+	default:
+		t.Allocated.add(row.cost)
 	}
-	if t.Unpriced = t.Monthly.Unpriced; t.Monthly.Sum > 0 {
-		t.AllocatedShare = new(math.Round(t.Allocated().Sum/t.Monthly.Sum*1e6) / 1e6)
+	if row.leftover != "" {
+		t.Leftover.add(row.cost)
+	}
+	t.Unpriced = t.Monthly.Unpriced
+	if t.Monthly.Sum > 0 {
+		t.AllocatedShare = new(math.Round(t.Allocated.Sum/t.Monthly.Sum*1e6) / 1e6)
 	}
 }
 
-func (t *Totals) markPartial() {
-	t.Partial, t.Monthly.AtLeast, t.Unallocated.AtLeast, t.Leftover.AtLeast = true, true, true, true
+// mark marks the figures that could be others if the read had worked.
+func (t *Totals) mark(g Gap) {
+	t.Partial = true
+	if g.Type == "" || kind.Named(g.Type) != nil {
+		t.Monthly.AtLeast, t.Allocated.AtLeast, t.Unallocated.AtLeast, t.Leftover.AtLeast = true, true, true, true
+	}
+	if !t.Unknown.IsEmpty() {
+		t.Allocated.AtLeast, t.Unallocated.AtLeast = true, true
+	}
+	if g.Type == eksCluster || g.Type == targets {
+		t.Leftover.AtLeast = true
+	}
 }
 
-// Allocated is the part of Monthly that is neither unallocated nor unknown.
-func (t Totals) Allocated() Amount {
-	a := Amount{Priced: t.Monthly.Priced - t.Unallocated.Priced - t.Unknown.Priced, Unpriced: t.Monthly.Unpriced - t.Unallocated.Unpriced - t.Unknown.Unpriced}
-	if a.Priced > 0 {
-		a.Sum = t.Monthly.Sum - t.Unallocated.Sum - t.Unknown.Sum
-	}
-	return a
+// IsBelow reports whether less than a percentage is allocated, or whether that cannot be ruled out for lack of any price.
+func (t Totals) IsBelow(percent float64) bool {
+	const rounding = 1e-9
+	return t.Monthly.IsUnknown() || 100*t.Allocated.Sum < percent*t.Monthly.Sum*(1-rounding)
 }

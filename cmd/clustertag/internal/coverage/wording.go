@@ -1,19 +1,28 @@
 package coverage
 
 import (
+	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/clustertag/clustertag/cmd/clustertag/internal/words"
-	"github.com/clustertag/clustertag/internal/kind"
-	"github.com/clustertag/clustertag/pkg/plan"
 )
 
-// This file has the wording that the text and the page share.
+// This file has the wording that the text, the CSV and the page share.
 
-// Money returns an amount in the report's currency. A plus marks one that leaves out unknown prices.
+// Terms are the words for what a report measures.
+type Terms struct{ Title, Done, Gap, Gain string }
+
+// Terms speaks of allocation only if the configuration has labels.
+func (r *Report) Terms() Terms {
+	if len(r.Labels) == 0 {
+		return Terms{"Cluster tag coverage", "With cluster tag", "Without cluster tag", "Would tag"}
+	}
+	return Terms{"Cluster cost allocation", "Allocated", "Unallocated", "Would allocate"}
+}
+
+// Money returns an amount in the report's currency. A plus marks one that leaves something unknown out.
 func (r *Report) Money(a Amount) string { return r.money(a, "%s%.2f%s") }
 
 // headline is like Money, but drops the cents of a large amount.
@@ -31,7 +40,8 @@ func (r *Report) money(a Amount, format string) string {
 	}
 	if a.IsUnknown() {
 		return "unknown"
-	} else if a.Unpriced > 0 || a.AtLeast {
+	}
+	if a.Unpriced > 0 || a.AtLeast {
 		more = "+"
 	}
 	return words.Sprintf(format, symbol, a.Sum, more)
@@ -40,88 +50,127 @@ func (r *Report) money(a Amount, format string) string {
 // Share returns the allocated share, rounded down so that only all of it is 100%. A star marks a
 // share of only what could be read and priced. One that would mislead is not given.
 func (t Totals) Share() string {
-	switch isWhole := !t.Partial && t.Unpriced == 0; {
-	case t.AllocatedShare == nil && isWhole:
+	mark := ""
+	if t.Allocated.AtLeast || t.Unpriced > 0 {
+		mark = "*"
+	}
+	mostlyUnpriced := t.Unpriced-t.Monthly.Snapshots >= t.Monthly.Priced
+	switch {
+	case t.Monthly.IsEmpty() && mark == "":
 		return "no cost"
-	case t.AllocatedShare == nil, t.Unpriced >= t.Monthly.Priced:
+	case mostlyUnpriced, t.Unknown.Priced == t.Monthly.Priced:
 		return "unknown"
-	case t.Allocated().Priced < t.Monthly.Priced:
-		return fmt.Sprintf("%.0f%%%s", min(math.Floor(*t.AllocatedShare*100+1e-9), 99), map[bool]string{false: "*"}[isWhole])
-	case isWhole:
-		return "100%"
-	case t.Partial || t.Allocated().Unpriced < t.Unpriced:
+	case t.Allocated.Priced < t.Monthly.Priced:
+		return fmt.Sprintf("%.0f%%%s", min(math.Floor(*t.AllocatedShare*100+1e-9), 99), mark)
+	case t.Allocated.AtLeast || t.Allocated.Unpriced < t.Unpriced:
 		return "unknown"
 	}
-	return "100%*"
+	return "100%" + mark
 }
-
-// Tagged says how many resources are complete.
-func (t Totals) Tagged() string { return words.Sprintf("%d of %d", t.Complete, t.Resources) }
 
 const sampleNote = "Sample prices, made up for the sample account. "
 
-// Terms returns the note on the prices, without its word on samples.
-func (p Prices) Terms() string { return strings.TrimPrefix(p.Note, sampleNote) }
+// WithoutSample returns the note on the prices, without its word on samples.
+func (p Prices) WithoutSample() string { return strings.TrimPrefix(p.Note, sampleNote) }
 
-// Covered says how many accounts and regions were covered.
-func (s Scope) Covered() string {
-	if s.RegionsCovered == s.Regions {
-		return words.Count(s.Accounts, "account") + " and " + words.Count(s.Regions, "region")
+// Covered says how many clusters, accounts and regions were covered.
+func (r *Report) Covered() string {
+	part := func(covered, all int, noun string) string {
+		if covered == all {
+			return words.Count(all, noun)
+		}
+		return words.Sprintf("%d of ", covered) + words.Count(all, noun)
 	}
-	return fmt.Sprintf("%d of %s and %d of %s", s.AccountsCovered, words.Count(s.Accounts, "account"), s.RegionsCovered, words.Count(s.Regions, "region"))
+	clusters := 0
+	for _, c := range r.Clusters {
+		if c.Cluster != "" {
+			clusters++
+		}
+	}
+	s := r.Scope
+	return part(s.AccountsCovered, s.Accounts, "account") + " and " + part(s.regionNamesCovered, len(s.RegionNames), "region") + ", with " + words.Count(clusters, "cluster")
 }
 
-// Definition says what an unallocated resource lacks.
-func (r *Report) Definition() string {
-	if len(r.Labels) == 0 {
-		return "A resource is unallocated if it lacks its cluster's tag, because the configuration has no cost tags."
+// FilterNote says which filters the report was made with, or returns "".
+func (r *Report) FilterNote() string {
+	if len(r.Scope.Filters) == 0 {
+		return ""
 	}
-	return "A resource is unallocated if it lacks a cost tag that it should have, or has none. The cost tags are " + strings.Join(r.Labels, ", ") + "."
+	note := "Filtered by " + strings.Join(r.Scope.Filters, "; ") + "."
+	if r.Total.Resources == 0 {
+		note += " The filter matched nothing."
+	}
+	if r.Scope.FilteredOut > 0 {
+		note += " It leaves out " + words.Count(r.Scope.FilteredOut, "resource") + " of other clusters."
+	}
+	return note
+}
+
+// Definition says what the share is of.
+func (r *Report) Definition() string {
+	switch {
+	case len(r.Labels) == 0:
+		return "The configuration has no labels or cost tags, so this shows only whether a resource has its cluster's tag."
+	case len(r.ByTag) > 0:
+		return "A resource is allocated if it has an allowed value for each cost tag: " + strings.Join(r.Labels, ", ") + "."
+	}
+	return "A resource is unallocated if it lacks a value for a label that it should have, or has none of the labels: " + strings.Join(r.Labels, ", ") + "."
 }
 
 // Caveats returns a sentence for each thing that the figures leave out.
 func (r *Report) Caveats() (list []string) {
-	if r.Total.Unpriced > 0 {
-		list = append(list, "The price of "+words.Count(r.Total.Unpriced, "billed resource")+" is unknown.")
+	snapshots := r.Total.Monthly.Snapshots
+	if others := r.Total.Unpriced - snapshots; others > 0 {
+		list = append(list, "The price of "+words.Count(others, "billed resource")+" is unknown; the findings say why.")
 	}
-	if r.Total.AllocatedShare != nil && (r.Total.Partial || r.Total.Unpriced > 0) {
+	if snapshots > 0 {
+		list = append(list, "The price of "+words.Count(snapshots, "snapshot")+" is unknown, because only a snapshot's changes are billed.")
+	}
+	if r.Partial || r.Total.Unpriced > 0 {
 		list = append(list, "A + marks a sum, and a * a share, of only what could be read and priced.")
 	}
-	leftAlone := 0
-	for _, f := range r.Findings {
-		if ref, _ := kind.Parse(f.Resource); ref.Kind == kind.Instance && slices.Contains([]plan.Code{plan.AWSManaged, plan.Ignored, plan.ConflictingClusters}, f.Code) {
-			leftAlone++
-		}
-	}
-	if leftAlone > 0 {
-		list = append(list, "Not counted, because they have opted out, name several clusters or are operated by AWS: "+words.Count(leftAlone, "instance")+", with their disks.")
-	}
-	if r.Scope.OtherDisks > 0 {
-		list = append(list, OtherDisksNote(r.Scope.OtherDisks))
+	if r.Scope.NotKubernetes > 0 {
+		list = append(list, "Not counted, for lack of any sign of Kubernetes: "+words.Count(r.Scope.NotKubernetes, "resource")+".")
 	}
 	return list
 }
 
-// OtherDisksNote is the sentence for Survey.OtherDisks.
-func OtherDisksNote(count int) string {
-	return "Not counted, because no rule gives them to a cluster: " + words.Count(count, "disk") + " on members, kept after termination and not Kubernetes storage."
+// NoStepsNote stands in place of the steps if there are none.
+func (r *Report) NoStepsNote() string {
+	if r.Partial || !r.Total.Unknown.IsEmpty() {
+		return "No step is known, but not everything could be read."
+	}
+	return "No billed resource that was counted needs a step."
 }
 
-// GapLines returns a line for each cause of something that could not be read, with where it applies.
-func GapLines(gaps []Gap) (lines []string) {
-	places, causes := map[string][]string{}, []string{}
-	for _, g := range gaps {
-		cause := g.What() + "\x00" + g.Reason
-		if places[cause] == nil {
-			causes = append(causes, cause)
-		}
-		places[cause] = append(places[cause], g.Account+" "+g.Region)
+// Concerns says which resources need a step.
+func (r *Report) Concerns(s Step) string {
+	if s.Unallocated.IsUnknown() {
+		return words.Count(s.Resources, "resource") + " of unknown price"
 	}
-	for _, cause := range causes {
-		what, reason, _ := strings.Cut(cause, "\x00")
-		lines = append(lines, what+" in "+strings.Join(places[cause], ", ")+": "+reason)
+	return r.Money(s.Unallocated) + " on " + words.Count(s.Resources, "resource")
+}
+
+// Promise says what a step's command would do, or returns "" if it promises no amount.
+func (r *Report) Promise(s Step) string {
+	switch {
+	case s.Monthly == nil || s.Monthly.IsUnknown():
+		return ""
+	case s.Monthly.Sum == s.Unallocated.Sum:
+		return r.Terms().Gain + " " + r.Money(*s.Monthly) + "."
 	}
-	return lines
+	return r.Terms().Gain + " " + r.Money(*s.Monthly) + ", which includes what a sweep does without the setting."
+}
+
+// ClusterName returns a cluster's name for a reader.
+func ClusterName(name string) string { return cmp.Or(name, "cluster not known") }
+
+// Name returns the value for a reader.
+func (v TagValue) Name() string {
+	if v.Allowed != nil {
+		return v.Value + " (not allowed)"
+	}
+	return cmp.Or(v.Value, "(no value)")
 }
 
 // Where names an account and a region.
@@ -151,7 +200,8 @@ func (l Leftover) What() string {
 
 // ShortID returns an id without the start of its ARN, which only repeats the account and region.
 func ShortID(id string) string {
-	if _, rest, ok := strings.Cut(id, "/"); ok && strings.HasPrefix(id, "arn:") {
+	_, rest, hasSlash := strings.Cut(id, "/")
+	if hasSlash && strings.HasPrefix(id, "arn:") {
 		return rest
 	}
 	return id

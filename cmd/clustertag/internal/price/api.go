@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -19,19 +20,29 @@ import (
 )
 
 // queryTimeout ends the wait on a network that does not reach the API's region.
-const queryTimeout = time.Minute
+var queryTimeout = time.Minute
 
-// API returns the Source that calls the Price List API.
+// apiRegions has, for each partition, a region of the Price List API that has the prices of all of its regions. GovCloud has none.
+var apiRegions = map[string]string{
+	"aws": "us-east-1", "aws-cn": "cn-northwest-1", "aws-eusc": "eusc-de-east-1",
+	"aws-iso": "us-iso-east-1", "aws-iso-b": "us-isob-east-1", "aws-iso-e": "eu-isoe-west-1", "aws-iso-f": "us-isof-south-1",
+}
+
+// API returns the Source that calls the Price List API. After a denial, or a query without an answer,
+// it sends no further query, as each would end in the same way.
 func API(sdk aws.Config) Source {
+	var givenUp atomic.Pointer[plan.Problem]
 	return func(ctx context.Context, region string, q Query) (rows []string, err error) {
+		apiRegion := apiRegions[awsid.Partition(region)]
+		if apiRegion == "" {
+			return nil, &plan.Problem{Code: plan.Failed, Message: "the Price List API does not run in this partition"}
+		}
+		if problem := givenUp.Load(); problem != nil {
+			return nil, problem
+		}
 		ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 		defer cancel()
-		client := pricing.NewFromConfig(sdk, func(o *pricing.Options) {
-			// It has the prices of all regions of a partition, and runs in few.
-			if o.Region = "us-east-1"; awsid.Partition(region) == "aws-cn" {
-				o.Region = "cn-northwest-1"
-			}
-		})
+		client := pricing.NewFromConfig(sdk, func(o *pricing.Options) { o.Region = apiRegion })
 		attributes := map[string]string{"regionCode": region}
 		maps.Copy(attributes, q.Attributes)
 		in := &pricing.GetProductsInput{ServiceCode: &q.Service}
@@ -41,7 +52,11 @@ func API(sdk aws.Config) Source {
 		for pages := pricing.NewGetProductsPaginator(client, in); pages.HasMorePages(); {
 			page, err := pages.NextPage(ctx)
 			if err != nil {
-				return nil, callProblem(err)
+				problem := callProblem(err)
+				if problem.Lasting {
+					givenUp.Store(problem)
+				}
+				return nil, problem
 			}
 			rows = append(rows, page.PriceList...)
 		}
@@ -60,13 +75,16 @@ func Saved(a *snapshot.Account) Source {
 	}
 }
 
+// callProblem describes a query that failed. The problem is Lasting unless it may be that query's alone, as throttling is.
 func callProblem(err error) *plan.Problem {
 	api, answered := errors.AsType[smithy.APIError](err)
 	switch {
 	case answered && (api.ErrorCode() == "AccessDeniedException" || api.ErrorCode() == "AccessDenied"):
-		return &plan.Problem{Code: plan.Denied, Message: "pricing:GetProducts is denied; grant it to see prices"}
+		return &plan.Problem{Code: plan.Denied, Lasting: true, Message: "pricing:GetProducts is denied; grant it to see prices"}
+	case errors.Is(err, context.DeadlineExceeded), answered && api.ErrorCode() == "NoAnswer":
+		return &plan.Problem{Code: plan.Failed, Lasting: true, Message: "pricing:GetProducts failed: AWS did not answer in time"}
 	case answered:
 		return &plan.Problem{Code: plan.Failed, Message: fmt.Sprintf("pricing:GetProducts failed: %s: %.200s", api.ErrorCode(), api.ErrorMessage())}
 	}
-	return &plan.Problem{Code: plan.Failed, Message: fmt.Sprintf("pricing:GetProducts failed: %.300s", err.Error())}
+	return &plan.Problem{Code: plan.Failed, Lasting: true, Message: fmt.Sprintf("pricing:GetProducts failed: %.300s", err.Error())}
 }

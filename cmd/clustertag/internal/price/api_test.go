@@ -11,7 +11,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
@@ -77,6 +79,40 @@ func TestADeniedAPIIsCalledOnce(t *testing.T) {
 	}
 	if calls != 1 {
 		t.Errorf("%d calls", calls)
+	}
+}
+
+func TestAnAPIThatHangsIsWaitedForOnce(t *testing.T) {
+	defer func(usual time.Duration) { queryTimeout = usual }(queryTimeout)
+	queryTimeout = 500 * time.Millisecond
+	var calls atomic.Int32
+	book := apiBook(t, func(http.ResponseWriter, productsRequest) {
+		calls.Add(1)
+		<-t.Context().Done()
+	})
+	for _, item := range []Item{onDemand, volume("gp3", 1, 0, 0)} {
+		if got := fmt.Sprint(book.Of(context.Background(), item).Unpriced); got != "pricing:GetProducts failed: AWS did not answer in time" {
+			t.Errorf("%s: got %s", item.Type, got)
+		}
+	}
+	if calls.Load() > 1 {
+		t.Errorf("%d calls", calls.Load())
+	}
+}
+
+func TestEachPartitionHasItsOwnAPI(t *testing.T) {
+	var signed string
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		signed = strings.Split(r.Header.Get("Authorization"), "/")[2]
+		fmt.Fprint(w, "{}")
+	}))
+	defer server.Close()
+	source := API(aws.Config{BaseEndpoint: &server.URL, Credentials: credentials.NewStaticCredentialsProvider("test", "test", "")})
+	for region, want := range map[string]string{"cn-north-1": "cn-northwest-1", "eusc-de-east-1": "eusc-de-east-1", "us-iso-west-1": "us-iso-east-1", "us-gov-west-1": ""} {
+		signed = ""
+		if _, err := source(t.Context(), region, Query{Service: "AmazonEC2"}); signed != want || (err != nil) != (want == "") {
+			t.Errorf("%s: asked in %q, want %q (%v)", region, signed, want, err)
+		}
 	}
 }
 

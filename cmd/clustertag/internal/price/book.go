@@ -26,7 +26,7 @@ type Book struct {
 	spot    memo[spotQuery, []cloud.SpotPrice]
 
 	mu          sync.Mutex
-	failure     error // once the source has failed, it is not asked again
+	failure     error // the last of the source
 	spotFailure error
 	used        []*row
 	usedSpot    []cloud.SpotPrice
@@ -63,6 +63,7 @@ func (b *Book) find(ctx context.Context, region string, p product) (*row, error)
 	found, err := b.matches.get(fmt.Sprint(region, p.query, p.usageSuffix), func() ([]*row, error) {
 		rows, err := b.answers.get(fmt.Sprint(region, p.query), func() ([]*row, error) { return b.ask(ctx, region, p.query) })
 		found := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return !p.matches(r, region) })
+		found = withoutOutdated(found)
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		b.used = append(b.used, found...)
@@ -80,14 +81,17 @@ func (b *Book) find(ctx context.Context, region string, p product) (*row, error)
 	return nil, fmt.Errorf("the Price List has %d prices for %s in %s", len(found), p.name, region)
 }
 
+// withoutOutdated drops each row of which a later edition is there too, as in snapshots of different days.
+func withoutOutdated(rows []*row) []*row {
+	return slices.DeleteFunc(slices.Clone(rows), func(r *row) bool {
+		return slices.ContainsFunc(rows, func(other *row) bool {
+			return r.Product.SKU != "" && other.Product.SKU == r.Product.SKU && other.PublicationDate > r.PublicationDate
+		})
+	})
+}
+
 // ask returns the distinct rows that can be read of the answer to a query.
 func (b *Book) ask(ctx context.Context, region string, q Query) ([]*row, error) {
-	b.mu.Lock()
-	failure := b.failure
-	b.mu.Unlock()
-	if failure != nil {
-		return nil, failure
-	}
 	texts, err := b.source(ctx, region, q)
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -40,7 +40,7 @@ func (b *Book) LookUpAll(ctx context.Context, at tagger.Place, region *cloud.Reg
 	for id, v := range volumes {
 		items = append(items, VolumeItem(at, id, v))
 	}
-	for _, k := range []*kind.Kind{kind.LoadBalancer, kind.Address} {
+	for _, k := range []*kind.Kind{kind.LoadBalancer, kind.Address, kind.Snapshot} {
 		_ = region.AllResources(ctx, plan.Type(k.Name), func(page []plan.Resource) {
 			for i := range page {
 				items = append(items, ResourceItem(at, &page[i]))

@@ -31,7 +31,7 @@ type Item struct {
 type Cost struct {
 	Monthly  float64
 	Unpriced error // it is billed, but its price is unknown
-	NoPrice  bool  // a snapshot: only its increment is billed, and no call gives that
+	NoPrice  bool  // a snapshot that is not archived: only its changes are billed, and no call gives their size
 }
 
 // Known reports whether Monthly is the item's price.
@@ -41,7 +41,8 @@ func (c Cost) Known() bool { return c.Unpriced == nil && !c.NoPrice }
 func (b *Book) Of(ctx context.Context, item Item) Cost {
 	var monthly float64
 	var err error
-	switch kind.Named(item.Type) {
+	k := kind.Named(item.Type)
+	switch k {
 	case kind.Instance:
 		monthly, err = b.instance(ctx, item)
 	case kind.Volume:
@@ -53,7 +54,14 @@ func (b *Book) Of(ctx context.Context, item Item) Cost {
 			monthly, err = b.cost(ctx, item.Region, addressHours(item.Class != plan.IdleAddress), HoursInMonth)
 		}
 	case kind.Snapshot:
-		return Cost{NoPrice: true}
+		if item.Class != plan.ArchivedSnapshot {
+			return Cost{NoPrice: true}
+		}
+		monthly, err = b.archivedSnapshot(ctx, item)
+	default:
+		if k == nil || !k.Free {
+			err = fmt.Errorf("clustertag cannot work out the price of a %s", item.Type)
+		}
 	}
 	if err != nil {
 		return Cost{Unpriced: err}
@@ -63,7 +71,7 @@ func (b *Book) Of(ctx context.Context, item Item) Cost {
 
 // systems has the Price List's name for each of EC2's platforms.
 var systems = map[string]string{
-	"Linux/UNIX": "Linux", "Windows": "Windows", "Red Hat Enterprise Linux": "RHEL", "SUSE Linux": "SUSE", "Ubuntu Pro": "Ubuntu Pro",
+	"Linux/UNIX": "Linux", "Windows": "Windows", "Red Hat Enterprise Linux": "RHEL", "SUSE Linux": "SUSE", "Ubuntu Pro Linux": "Ubuntu Pro",
 }
 
 var tenancies = map[string]string{"default": "Shared", "dedicated": "Dedicated"}
@@ -83,6 +91,13 @@ func (b *Book) instance(ctx context.Context, i Item) (float64, error) {
 	}
 	hourly := instanceHours(i.Class, systems[platform], tenancies[tenancy])
 	return b.cost(ctx, priceRegion(i), hourly, HoursInMonth)
+}
+
+func (b *Book) archivedSnapshot(ctx context.Context, s Item) (float64, error) {
+	if s.Bytes <= 0 {
+		return 0, errors.New("its size in the archive is not known")
+	}
+	return b.cost(ctx, s.Region, snapshotArchive, float64(s.Bytes)/(1<<30))
 }
 
 // priceRegion returns the item's region or, in a Local Zone, that zone's group, such as

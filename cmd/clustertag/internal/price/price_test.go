@@ -48,7 +48,11 @@ func iopsRow(suffix string, prices ...string) string {
 var ownRows = []string{
 	instanceRow("", "0.1"), instanceRow("operatingSystem=Windows", "0.2"), instanceRow("tenancy=Dedicated", "0.3"),
 	instanceRow("capacitystatus=UnusedCapacityReservation", "9"), instanceRow("preInstalledSw=SQL", "9"),
-	instanceRow("marketoption=CapacityBlock", "9"), instanceRow("regionCode=eu-west-2", "9"), instanceRow("regionCode=eu-west-1-abc-1", "0.4"),
+	instanceRow("marketoption=CapacityBlock", "9"), instanceRow("regionCode=eu-west-2", "9"),
+	strings.Replace(instanceRow("regionCode=eu-west-1-abc-1 locationType=?", "0.4"), "?", "AWS Local Zone", 1),
+	strings.Replace(instanceRow("operatingSystem=?", "0.11"), "?", "Ubuntu Pro", 1),
+	rowText("AmazonEC2", "Storage Snapshot", "usagetype=EU-EBS:SnapshotArchiveStorage", "GB-Mo", "0.0125"),
+	rowText("AmazonEC2", "Storage Snapshot", "usagetype=EU-EBS:SnapshotUsage", "GB-Mo", "9"),
 	storageRow("gp3", "0.08"), storageRow("io1", "0.12"), storageRow("io2", "0.125"), storageRow("st1", "0.045"),
 	iopsRow("gp3", "0.005"), iopsRow("piops", "0.06"), iopsRow("io2", "0.065"), iopsRow("io2.tier2", "0.046"), iopsRow("io2.tier3", "0.032"),
 	rowText("AmazonEC2", "Provisioned Throughput", "usagetype=EU-EBS:VolumeP-Throughput.gp3", "GiBps-mo", "40.96"),
@@ -113,6 +117,8 @@ func TestAMonthAtListPrices(t *testing.T) {
 	}{
 		{"on demand", onDemand, 730 * 0.1},
 		{"Windows", instance("running", plan.Billing{Platform: "Windows"}), 730 * 0.2},
+		{"Ubuntu Pro", instance("running", plan.Billing{Platform: "Ubuntu Pro Linux"}), 730 * 0.11},
+		{"an archived snapshot", ResourceItem(ireland, &plan.Resource{Type: "snapshot", SizeGiB: 500, Billing: plan.Billing{Class: plan.ArchivedSnapshot, Bytes: 200 << 30}}), 200 * 0.0125},
 		{"dedicated", instance("running", plan.Billing{Tenancy: "dedicated"}), 730 * 0.3},
 		{"in a Local Zone", instance("running", plan.Billing{Zone: "eu-west-1-abc-1a"}), 730 * 0.4},
 		{"Spot, at the latest price in its zone", spotInA, 730 * 0.03},
@@ -168,6 +174,8 @@ func TestAPriceThatIsNotSureIsUnknown(t *testing.T) {
 		{bookOf(ownRows), instance("running", plan.Billing{Tenancy: "host"}), "no simple list price"},
 		{bookOf(ownRows), instance("running", plan.Billing{Lifecycle: "capacity-block"}), "no simple list price"},
 		{bookOf(ownRows), instance("running", plan.Billing{Platform: "Windows with SQL Server Web"}), "no simple list price"},
+		{bookOf(ownRows), resource("snapshot", "snap-1", plan.ArchivedSnapshot), "not known"},
+		{bookOf(ownRows), resource("nat-gateway", "nat-1", ""), "cannot work out"},
 		{bookOf(ownRows), volume("", 100, 0, 0), "not known"},
 		{bookOf(ownRows), volume("io2", 100, 0, 0), "not known"},
 		{bookOf([]string{storageRow("gp3", "0.08")}), volume("gp3", 100, 5000, 125), "no price for IOPS"},
@@ -189,4 +197,11 @@ func TestABadRowOrARepeatCostsNoOtherPrice(t *testing.T) {
 	if got := fmt.Sprint(book.Unreadable()); got != "[entry 2 of PriceList is passed over: it is not the JSON of a product]" {
 		t.Errorf("unreadable: %s", got)
 	}
+}
+
+func TestTheLaterEditionOfARowCounts(t *testing.T) {
+	edition := func(rate, day string) string {
+		return strings.NewReplacer(`"product": {`, `"product": {"sku": "A", `, "03-04", day).Replace(instanceRow("", rate))
+	}
+	checkCost(t, "on demand", bookOf([]string{edition("0.2", "01-01"), edition("0.1", "02-01"), edition("0.3", "01-15")}), onDemand, 730*0.1)
 }

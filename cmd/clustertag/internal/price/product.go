@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/clustertag/clustertag/internal/awsid"
 )
 
 // Query asks the Price List for the rows of a service that have these attributes.
@@ -23,11 +25,13 @@ type product struct {
 	units       map[string]float64 // see row.cost
 }
 
-var hours = map[string]float64{"hrs": 1, "hours": 1}
+var (
+	hours     = map[string]float64{"hrs": 1, "hours": 1}
+	gibMonths = map[string]float64{"gb-mo": 1, "gb-month": 1}
+)
 
 // optionalAttributes are missing from some rows, such as older ones. A row that has one must have this value.
 var optionalAttributes = map[string]string{
-	"locationType": "AWS Region",          // not an Outpost
 	"marketoption": "OnDemand",            // not a capacity block
 	"licenseModel": "No License required", // not a licence of your own
 }
@@ -43,6 +47,13 @@ func (p product) matches(r *row, region string) bool {
 		if cmp.Or(a[name], want) != want {
 			return false
 		}
+	}
+	location := "AWS Region" // an Outpost's rows have the region's code too
+	if !awsid.Region(region) {
+		location = "AWS Local Zone"
+	}
+	if cmp.Or(a["locationType"], location) != location {
+		return false
 	}
 	isTrustStore := strings.HasSuffix(a["usagetype"], "TS-LoadBalancerUsage")
 	return r.region() == region && cmp.Or(r.ServiceCode, p.query.Service) == p.query.Service && !isTrustStore &&
@@ -65,10 +76,12 @@ func instanceHours(instanceType, system, tenancy string) product {
 }
 
 func volumeStorage(volumeType string) product {
-	p := inFamily(volumeType+" storage", "AmazonEC2", "Storage", "", map[string]float64{"gb-mo": 1, "gb-month": 1})
+	p := inFamily(volumeType+" storage", "AmazonEC2", "Storage", "", gibMonths)
 	p.query.Attributes["volumeApiName"] = volumeType
 	return p
 }
+
+var snapshotArchive = inFamily("archived snapshots", "AmazonEC2", "Storage Snapshot", "EBS:SnapshotArchiveStorage", gibMonths)
 
 func volumeIOPS(suffix string) product {
 	return inFamily("IOPS ("+suffix+")", "AmazonEC2", "System Operation", "VolumeP-IOPS."+suffix, map[string]float64{"iops-mo": 1})

@@ -1,0 +1,199 @@
+package main
+
+import (
+	"encoding/json"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/clustertag/clustertag/internal/controller"
+	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+// figures and coverageJSON have the fields of coverage's JSON that the tests read. A null amount is read as 0.
+type figures struct {
+	Resources, Unpriced                     int
+	Monthly, Unallocated, Unknown, Leftover float64
+}
+
+type coverageJSON struct {
+	Partial  bool
+	Warnings []string
+	Total    figures
+	Scope    struct{ NotKubernetes, Accounts, AccountsCovered int }
+	Accounts []struct {
+		figures
+		Account, AccountName string
+	}
+	Clusters []struct {
+		figures
+		Cluster, Status string
+	}
+	ByTag       map[string][]figures
+	Leftovers   []struct{ Resource string }
+	Suggestions []struct {
+		Hint, Command string
+		Monthly       *float64
+	}
+}
+
+// trial is a drawn account and configuration, in files.
+type trial struct {
+	*drawnAccount
+	dir string
+}
+
+func coverageProperty(t *testing.T, holds func(*rapid.T, trial)) {
+	dir := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		tr := trial{drawAccount(t), dir}
+		var state strings.Builder
+		if err := tr.State.Write(&state); err != nil {
+			t.Fatal(err)
+		}
+		for name, text := range map[string]string{"before.json": state.String(), "tags.yaml": drawConfiguration(t)} {
+			if err := os.WriteFile(tr.path(name), []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		holds(t, tr)
+	})
+}
+
+func (tr trial) path(name string) string { return filepath.Join(tr.dir, name) }
+
+func (tr trial) run(args ...string) []byte {
+	var out, errs strings.Builder
+	if code := (&app{stdout: &out, stderr: &errs}).run(tr.t.Context(), args); code != 0 {
+		tr.t.Fatalf("%q: exit code %d\n%s%s", args, code, &out, &errs)
+	}
+	return []byte(out.String())
+}
+
+// query runs a command on the account as it was drawn, or as it is in after.json.
+func query[T any](tr trial, command, state string, more ...string) (result T) {
+	args := []string{command, "--config", tr.path("tags.yaml"), "--state", tr.path(state), "--output", "json"}
+	if state == "before.json" { // a saved state has the prices already
+		args = append(args, "--state", "../../events/account/sample-prices.json")
+	}
+	if err := json.Unmarshal(tr.run(append(args, more...)...), &result); err != nil {
+		tr.t.Fatal(err)
+	}
+	return result
+}
+
+func near(a, b float64) bool { return math.Abs(a-b) < 1e-4 }
+
+func TestEachResourceIsCountedOnceAndThePartsAddUp(t *testing.T) {
+	coverageProperty(t, func(t *rapid.T, tr trial) {
+		r := query[coverageJSON](tr, "coverage", "before.json")
+		rows := query[struct {
+			Resources []struct {
+				Resource string
+				Tags     tags.Set
+			}
+		}](tr, "list", "before.json").Resources
+		rest, monthly := maps.Clone(tr.resources), 0.0
+		for _, row := range rows {
+			drawn, exists := rest[row.Resource]
+			if !exists || !maps.Equal(drawn.own, row.Tags) {
+				t.Fatalf("%s is listed twice, does not exist, or has other tags than %v", row.Resource, row.Tags)
+			}
+			monthly += drawn.monthly
+			delete(rest, row.Resource)
+		}
+		for id, drawn := range rest {
+			if slices.ContainsFunc(drawn.own.Keys(), controller.IsOfKubernetes) {
+				t.Fatalf("%s has %v, and no row", id, drawn.own)
+			}
+		}
+		if r.Total.Resources != len(rows) || r.Scope.NotKubernetes != len(rest) || !near(r.Total.Monthly, monthly) {
+			t.Fatalf("the total is %+v beside %d others; want %d rows for %v beside %d", r.Total, r.Scope.NotKubernetes, len(rows), monthly, len(rest))
+		}
+		var clusters, accounts []figures
+		for _, c := range r.Clusters {
+			clusters = append(clusters, c.figures)
+		}
+		for _, a := range r.Accounts {
+			accounts = append(accounts, a.figures)
+		}
+		mustAddUp(t, "clusters", clusters, r.Total)
+		mustAddUp(t, "accounts", accounts, r.Total)
+		for key, values := range r.ByTag {
+			mustAddUp(t, key, values, figures{Resources: r.Total.Resources, Monthly: r.Total.Monthly})
+		}
+	})
+}
+
+func mustAddUp(t *rapid.T, what string, parts []figures, total figures) {
+	var sum figures
+	for _, p := range parts {
+		sum = figures{sum.Resources + p.Resources, sum.Unpriced + p.Unpriced, sum.Monthly + p.Monthly, sum.Unallocated + p.Unallocated, sum.Unknown + p.Unknown, sum.Leftover + p.Leftover}
+	}
+	if diff := cmp.Diff(total, sum, cmp.Comparer(near)); diff != "" {
+		t.Fatalf("%s do not add up (-total +sum):\n%s", what, diff)
+	}
+}
+
+func TestNoLeftoverIsInUseAndNoDeniedReadGoesUnsaid(t *testing.T) {
+	leftovers := 0
+	coverageProperty(t, func(t *rapid.T, tr trial) {
+		action := one(t, "ec2:DescribeInstances", "ec2:DescribeVolumes", "ec2:DescribeSnapshots", "ec2:DescribeNetworkInterfaces", "ec2:DescribeAddresses",
+			"ec2:DescribeSecurityGroups", "ec2:DescribeFleets", "autoscaling:Describe*", "elasticloadbalancing:DescribeTags", "elasticloadbalancing:DescribeTargetGroups",
+			"elasticloadbalancing:DescribeLoadBalancers", "elasticloadbalancing:DescribeTargetHealth", "eks:*", "organizations:*", "pricing:*")
+		whole, denied := query[coverageJSON](tr, "coverage", "before.json"), query[coverageJSON](tr, "coverage", "before.json", "--deny", action)
+		if whole.Partial || denied.Partial != (len(denied.Warnings) > 0) {
+			t.Fatalf("partial is %t without a denial, and %t with the warnings %q", whole.Partial, denied.Partial, denied.Warnings)
+		}
+		denied.Suggestions = whole.Suggestions // their commands have --deny
+		if diff := cmp.Diff(whole, denied, cmp.Exporter(func(reflect.Type) bool { return true })); diff != "" && !denied.Partial {
+			t.Fatalf("without %s the report is not partial, but differs:\n%s", action, diff)
+		}
+		for _, l := range slices.Concat(whole.Leftovers, denied.Leftovers) {
+			leftovers++
+			drawn := tr.resources[l.Resource]
+			if drawn.inUse || drawn.own.Has("clustertag:ignore") || drawn.own["kubernetes.io/cluster/dead"] == "shared" || len(drawn.own.Clusters()) > 1 {
+				t.Fatalf("%s is a leftover, with or without %s: %+v", l.Resource, action, drawn)
+			}
+		}
+	})
+	if leftovers < 50 {
+		t.Errorf("the draws have only %d leftovers", leftovers)
+	}
+}
+
+func TestAStepAllocatesWhatItPromises(t *testing.T) {
+	taken := map[string]bool{}
+	coverageProperty(t, func(t *rapid.T, tr trial) {
+		before := query[coverageJSON](tr, "coverage", "before.json")
+		for _, step := range before.Suggestions {
+			if step.Monthly != nil && step.Command == "" {
+				t.Fatalf("%s promises an amount, and has no command", step.Hint)
+			}
+			if step.Command == "" || step.Monthly == nil { // the latter has only resources without a price
+				continue
+			}
+			args := strings.Fields(step.Command)[1:]
+			tr.run(append(args, "--state-out", tr.path("after.json"))...)
+			settings := args[3:slices.Index(args, "--state")] // after "sweep --config FILE"
+			after := query[coverageJSON](tr, "coverage", "after.json", settings...)
+			if fall := before.Total.Unallocated - after.Total.Unallocated; !near(fall, *step.Monthly) {
+				t.Fatalf("%s promises %v, and the unallocated sum falls by %v", step.Command, *step.Monthly, fall)
+			}
+			taken[step.Hint] = true
+		}
+	})
+	for _, hint := range []string{"sweep", "volumes: launched", "persistent-volumes", "load-balancers", "addresses", "load-balancers, externalManagedTags"} {
+		if !taken[hint] && !t.Failed() {
+			t.Errorf("no draw has the step %q", hint)
+		}
+	}
+}
