@@ -22,7 +22,7 @@ WITH_CONFIG = $(if $(CONFIG),--config "$(CONFIG)")
 OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=true \
 	AWS_ACCESS_KEY_ID=testing AWS_SECRET_ACCESS_KEY=testing AWS_ENDPOINT_URL=http://127.0.0.1:9
 
-.PHONY: build demo test lint e2e bench fuzz vulncheck generate docs package bundle deploy deploy-members release clean \
+.PHONY: build demo test lint e2e peers bench fuzz vulncheck generate docs package bundle deploy deploy-members release clean \
 	build-TaggerFunction build-WorkerFunction build-SweeperFunction
 
 build:
@@ -38,10 +38,10 @@ test:
 	$(OFFLINE) go test $(RACE) ./...
 
 lint: .tools/installed
-	@unformatted=$$(gofmt -l cmd e2e events functions infra internal pkg tools) && \
+	@unformatted=$$(gofmt -l cmd e2e events functions infra internal peers pkg tools) && \
 		{ test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }; }
-	go vet -tags e2e ./...
-	$(TOOLS)/golangci-lint run --build-tags e2e ./...
+	go vet -tags e2e,peers ./...
+	$(TOOLS)/golangci-lint run --build-tags e2e,peers ./...
 	$(foreach commit,$(RELEASED),sh scripts/check-api.sh $(TOOLS)/apidiff $(commit) &&) true
 	$(OFFLINE) $(CFN_LINT) $(TEMPLATES)
 	$(OFFLINE) $(TOOLS)/python scripts/translate.py template.yaml
@@ -54,6 +54,13 @@ e2e: .tools/installed
 .tools/installed: scripts/install-tools.sh
 	sh scripts/install-tools.sh .tools
 	touch $@
+
+# Compares our model of kops's teardown with kops's own code. The first build of that takes minutes.
+peers: .tools/installed
+	go vet -C peers ./...
+	cd peers && $(TOOLS)/golangci-lint run ./...
+	go build -C peers -o ../build/peers/ ./kops
+	$(OFFLINE) CLUSTERTAG_TOOLS=$(TOOLS) CLUSTERTAG_KOPS=$(CURDIR)/build/peers/kops go test -tags e2e,peers -count=1 -timeout 20m -v -run KopsDeletes ./e2e
 
 # CUSTODIAN names Cloud Custodian's command, to measure it too.
 bench:

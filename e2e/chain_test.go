@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -52,6 +53,9 @@ func deployChain(t *testing.T) *chain {
 	tofu.Run(0, "get")
 	tofu.Run(0, "apply", "-auto-approve")
 
+	checks, _ := clustertag(t, 1, "doctor", "--config", filepath.Join(tofu.Folder, "tags.yaml")) // it fails for lack of a trail
+	contains(t, strings.Join(strings.Fields(checks), " "), "ok dry run", "ok configuration", "ok event queue", "ok worker", "ok sweep queue")
+
 	c.events, c.sweeps = takeOverQueue(c.hub, "clustertag-events"), takeOverQueue(c.hub, "clustertag-parts")
 	// moto would run the schedule's target for every event.
 	must(eventbridge.NewFromConfig(c.hub.sdk).RemoveTargets(ctx, &eventbridge.RemoveTargetsInput{Rule: aws.String("clustertag-schedule"), Ids: []string{"sweeper"}}))
@@ -72,8 +76,9 @@ func TestADeployedOrganizationTagsByEventAndBySweepWithinItsRoles(t *testing.T) 
 		contains(t, checks, c.member.Account+" (member) in ap-south-1: missing", "2 of 3 are up to date")
 
 		c.checkEvents(t)
-		c.checkSweep(t)
+		heldBack := c.checkSweep(t)
 		c.checkRoles(t)
+		c.checkHistory(t, heldBack)
 	})
 }
 
@@ -100,8 +105,9 @@ func (c *chain) checkEvents(t *testing.T) {
 	})
 }
 
-func (c *chain) checkSweep(t *testing.T) {
-	node := c.member.runInstance(owned) // its event is held back
+// checkSweep launches a node whose event is held back, and returns it.
+func (c *chain) checkSweep(t *testing.T) string {
+	node := c.member.runInstance(owned)
 	const labels = " CostCenter=0012 Team=web"
 	putEvents(c.hub, c.member.TagCluster("prod"))
 	equal(t, "the sweeper's answer", `{"queued":4}`, c.sweeper.invoke("{}"))
@@ -110,6 +116,7 @@ func (c *chain) checkSweep(t *testing.T) {
 		equal(t, "sweeps, one for each account and region", 4, len(c.sweeps.deliver(t, c.worker, 1)))
 	})
 	equal(t, "warnings", 0, strings.Count(c.tagger.log()+c.worker.log(), `"level":"WARN"`))
+	return node
 }
 
 func (c *chain) checkRoles(t *testing.T) {

@@ -132,7 +132,7 @@ func TestDoctorFindsWhatIsMissing(t *testing.T) {
 		contains(t, doctor(1, "--cloud-labels", "Team=x,Other=y"), "failed trail", "ok rules", "tagger does not admit the key Other\n")
 
 		must(trails.StartLogging(ctx, &cloudtrail.StartLoggingInput{Name: aws.String("trail")}))
-		// moto has no ListCostAllocationTags.
-		contains(t, doctor(0, "--cloud-labels", "Team=x"), "ok role", "ok trail", "unknown cost allocation tags", "0 failed, 1 unknown")
+		// moto has no ListCostAllocationTags or DescribeEffectivePolicy.
+		contains(t, doctor(0, "--cloud-labels", "Team=x"), "ok role", "ok trail", "unknown cost allocation tags", "unknown function", "unknown tag policy", "0 failed, 3 unknown")
 	})
 }

@@ -212,3 +212,21 @@ func contains(t *testing.T, text string, wanted ...string) {
 		}
 	}
 }
+
+// rewriting returns the URL of a moto whose answers for EC2 are edited.
+func rewriting(t *testing.T, edit func(answer string) string) string {
+	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(moto)))
+	proxy.ModifyResponse = func(r *http.Response) error {
+		if !strings.Contains(r.Request.Header.Get("Authorization"), "/ec2/") {
+			return nil
+		}
+		answer, err := io.ReadAll(r.Body)
+		edited := edit(string(answer))
+		r.Body, r.ContentLength = io.NopCloser(strings.NewReader(edited)), int64(len(edited))
+		r.Header.Del("Content-Length")
+		return err
+	}
+	server := httptest.NewServer(proxy)
+	t.Cleanup(server.Close)
+	return server.URL
+}

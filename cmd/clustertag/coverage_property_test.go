@@ -56,7 +56,7 @@ func coverageProperty(t *testing.T, holds func(*rapid.T, trial)) {
 	rapid.Check(t, func(t *rapid.T) {
 		tr := trial{drawAccount(t), dir}
 		var state strings.Builder
-		if err := tr.State.Write(&state); err != nil {
+		if err := tr.Write(&state); err != nil {
 			t.Fatal(err)
 		}
 		for name, text := range map[string]string{"before.json": state.String(), "tags.yaml": drawConfiguration(t)} {

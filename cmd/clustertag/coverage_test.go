@@ -59,7 +59,8 @@ func TestCoverageOfAnOrganizationSaysWhatItCouldNotRead(t *testing.T) {
 		t.Errorf("got %+v", r)
 	}
 	text := run(0)
-	mustContain(t, text[:strings.Index(text, "\n")], "Could not read anything in 3 places: ")
+	firstLine, _, _ := strings.Cut(text, "\n")
+	mustContain(t, firstLine, "Could not read anything in 3 places: ")
 	mustContain(t, text, "2 of 3 accounts and 3 regions", "333333333333 eu-west-1, 333333333333 eu-west-2, 333333333333 us-east-1")
 	mustContain(t, run(0, "--output", "csv"), "allowed\nwarning,")
 

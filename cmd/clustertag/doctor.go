@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"text/tabwriter"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -21,15 +20,16 @@ import (
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	var account, role, stackSet string
+	var account, role, stack, stackSet string
 	var regions []string
 	var organization bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the permissions, the CloudTrail trail and the EventBridge rules",
+		Short: "Check the permissions, the trail, the rules and the deployed functions",
 		Long: `Check that one account and region are ready, and say how to fix what is not.
 Nothing is changed. Your own permissions are tested with dry-run calls, and the
-deployed role's are read from its policy. Exits with 1 if a check fails.
+deployed role's are read from its policy. It also says whether the function is in
+dry run, and whether it has the configuration that you give. Exits with 1 if a check fails.
 
 With --organization, it names instead each account and region whose member stack
 is missing or has failed. Run that where the StackSet is. With --role-name, it
@@ -37,7 +37,7 @@ also finds the accounts that have dead letters.`,
 		Example: `  clustertag doctor --region us-east-1 --config tags.yaml
   clustertag doctor --organization --role-name ReadOnly`,
 		Args:        cobra.NoArgs,
-		Annotations: usesFlags(strings.Replace(keySettings, "overwrite", "exclude-accounts", 1), accountFlags),
+		Annotations: usesFlags(ruleSettings, accountFlags),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !organization && (len(regions) > 0 || cmd.Flags().Changed("stack-set")) {
 				return errors.New("--regions and --stack-set need --organization")
@@ -53,11 +53,12 @@ also finds the accounts that have dead letters.`,
 			if organization {
 				return a.printChecks(checkOrganization(cmd.Context(), conn, stackSet, regions))
 			}
-			return a.printChecks(runChecks(cmd.Context(), conn, account, role))
+			return a.printChecks(a.runChecks(cmd.Context(), conn, account, role, stack))
 		},
 	}
 	addAccountFlag(cmd, &account)
 	cmd.Flags().StringVar(&role, "function-role", "", "the `NAME` of the deployed role, if you created it yourself")
+	cmd.Flags().StringVar(&stack, "stack", defaultStack, "check the functions of the deployment of this `NAME`")
 	cmd.Flags().BoolVar(&organization, "organization", false, "check the member stack of every active account")
 	cmd.Flags().StringSliceVar(&regions, "regions", nil, "with --organization, the `REGIONS` that should have one (default those of the StackSet)")
 	cmd.Flags().StringVar(&stackSet, "stack-set", "clustertag-members", "with --organization, the `NAME` of the members' StackSet")
@@ -88,7 +89,7 @@ func checkOrganization(ctx context.Context, conn *connection, stackSet string, r
 	}.Check(ctx)
 }
 
-func runChecks(ctx context.Context, conn *connection, account, role string) []doctor.Check {
+func (a *app) runChecks(ctx context.Context, conn *connection, account, role, stack string) []doctor.Check {
 	at, err := conn.place(ctx, account, "")
 	if err != nil {
 		return noCredentials(err)
@@ -109,6 +110,7 @@ func runChecks(ctx context.Context, conn *connection, account, role string) []do
 	checks := []doctor.Check{{Name: "credentials", Status: doctor.OK, Message: "the account " + at.Account + " in " + at.Region}}
 	checks = append(append(checks, permissions...), doctor.Roles(ctx, sdk, cfg, at, role)...)
 	checks = append(checks, doctor.Trail(ctx, sdk), doctor.Rules(ctx, sdk, cfg.Resources))
+	checks = append(checks, doctor.Deployment{SDK: sdk, Stack: stack, Config: cfg, ConfigFile: a.configPath()}.Check(ctx)...)
 	if labels := slices.DeleteFunc(keys.Labels(cfg), func(key string) bool { return key == "Name" }); len(labels) > 0 {
 		checks = append(checks, doctor.CostTags(ctx, costexplorer.NewFromConfig(conn.homeSDK()), labels))
 	}

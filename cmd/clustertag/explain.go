@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"text/tabwriter"
 
@@ -31,9 +32,11 @@ func (a *app) explainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain ID",
 		Short: "Say why a resource gets or does not get each tag",
-		Long: `Say why a resource gets or does not get each tag. ID is its id or ARN, or the
-name of an Auto Scaling group.`,
+		Long: `Say why a resource gets or does not get each tag. ID is its id or ARN, the name
+of an Auto Scaling group, or a node's provider id or Kubernetes name. For a resource
+that is gone, use "clustertag history".`,
 		Example: `  clustertag explain i-0a1b2c3d4e5f60001
+  clustertag explain ip-10-0-1-23.ec2.internal
   clustertag explain nodes.prod.example.com --config tags.yaml --tag-groups`,
 		Args:        cobra.MatchAll(needsArgs("the id, name or ARN of a resource"), cobra.ExactArgs(1)),
 		Annotations: usesFlags(ruleSettings, accountFlags),
@@ -41,6 +44,9 @@ name of an Auto Scaling group.`,
 			ref, err := kind.Parse(args[0])
 			if err != nil {
 				return err
+			}
+			if node, isNode := kind.ParseNodeName(args[0]); isNode {
+				ref.Region = node.Region
 			}
 			conn, err := a.connect(cmd.Context())
 			if err != nil {
@@ -51,7 +57,9 @@ name of an Auto Scaling group.`,
 				return err
 			}
 			d, err := conn.tagger.Explain(cmd.Context(), at, args[0])
-			if err != nil {
+			if problem, _ := errors.AsType[*plan.Problem](err); problem.Has(plan.NotFound) {
+				return fmt.Errorf(`%w; "clustertag history ID" tells what the function did to it`, err)
+			} else if err != nil {
 				return err
 			}
 			e := explanation{report.Version, at.Account, at.Region, d.Resource, d.Type, d.Cluster, d.Ownership, d.Reason,

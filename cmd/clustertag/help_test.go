@@ -31,7 +31,7 @@ func TestHelpShowsOnlyTheFlagsThatAffectACommand(t *testing.T) {
 	for _, c := range []struct{ command, shows, hides string }{
 		{command: "decode", shows: "output", hides: "config state region cloud-labels"},
 		{command: "demo", shows: "cloud-labels deny state-out", hides: "state profile role-name"},
-		{command: "doctor", shows: "tag-groups function-role account", hides: "volumes dry-run overwrite"},
+		{command: "doctor", shows: "tag-groups volumes function-role account stack", hides: "dry-run state-out"},
 		{command: "explain", shows: "cloud-labels state account", hides: "dry-run state-out"},
 		{command: "keys", shows: "config cloud-labels format", hides: "state region volumes dry-run"},
 		{command: "list", shows: "volumes organization", hides: "dry-run state-out"},

@@ -72,7 +72,7 @@ func (a *app) runInit(ctx context.Context, flags initFlags) error {
 	}
 	before, after := saved, saved
 	if flags.fromStack == "" {
-		after.moveHub(cmp.Or(flags.stackName, saved.hub.Stack, "clustertag"), a.region, a.profile)
+		after.moveHub(cmp.Or(flags.stackName, saved.hub.Stack, defaultStack), a.region, a.profile)
 	} else if before, after, err = a.startFromStack(ctx, flags.fromStack, saved); err != nil {
 		return err
 	}

@@ -93,7 +93,7 @@ For the flags of a command, run "clustertag COMMAND --help".`,
 	})
 	root.DisableSuggestions = true // they span lines, and an error is printed as one
 	a.addSharedFlags(root)
-	root.AddCommand(a.replayCommand(), a.decodeCommand(), a.sweepCommand(), a.listCommand(), a.coverageCommand(), a.suggestCommand(), a.explainCommand(),
+	root.AddCommand(a.replayCommand(), a.decodeCommand(), a.sweepCommand(), a.listCommand(), a.coverageCommand(), a.suggestCommand(), a.explainCommand(), a.historyCommand(),
 		a.undoCommand(), a.snapshotCommand(), a.keysCommand(), a.initCommand(), a.doctorCommand(), a.demoCommand())
 	return root
 }

@@ -19,6 +19,19 @@ var (
 // Region reports whether s has the form of a region.
 func Region(s string) bool { return len(s) <= 32 && region.MatchString(s) }
 
+// RegionOf returns the region of a zone, such as us-east-1a or us-east-1-bos-1a, or "".
+func RegionOf(zone string) string {
+	beforeNumber := strings.IndexAny(zone, "0123456789")
+	if beforeNumber < 0 {
+		return ""
+	}
+	afterNumber := strings.TrimLeft(zone[beforeNumber:], "0123456789")
+	if name := strings.TrimSuffix(zone, afterNumber); Region(name) {
+		return name
+	}
+	return ""
+}
+
 // RoleName reports whether s is the name of a role, with or without its path.
 func RoleName(s string) bool { return roleName.MatchString(s) }
 

@@ -52,7 +52,7 @@ type line struct {
 
 // AddLine takes a line of a log or journal, whose message is given.
 func (r *Reader) AddLine(message string, data []byte) (Meaning, error) {
-	if message == wouldTag {
+	if message == WouldTag {
 		return OfDryRun, nil
 	}
 	if !slices.Contains([]string{Tagged, Intent, Refused, Unconfirmed, Undone}, message) {

@@ -25,7 +25,7 @@ import (
 const (
 	Intent      = "intent"
 	Tagged      = "tagged"    // the outcome of an accepted call, for each resource; report.Log writes it
-	wouldTag    = "would tag" // in a dry run, likewise
+	WouldTag    = "would tag" // in a dry run, likewise
 	Refused     = "refused"
 	Unconfirmed = "unconfirmed" // no outcome: the answer was lost
 	Undone      = "undone"      // the outcome of an undo's accepted call
@@ -85,7 +85,7 @@ func splitIntoLines(changes []report.Change) (lines [][]Resource) {
 	return lines
 }
 
-func encodedSize[T Resource | tags.Set](v T) int {
+func encodedSize[T Resource | Decision | tags.Set](v T) int {
 	var b bytes.Buffer
 	_ = json.NewEncoder(safe.JSONWriter{W: &b}).Encode(v) // cannot fail on strings
 	return b.Len()

@@ -34,15 +34,18 @@ func (k *Kind) ARNPattern(partition, region, account string) string {
 	return arn.ARN{Partition: partition, Service: k.Service, Region: region, AccountID: account, Resource: k.ARN}.String()
 }
 
-// Ref names a resource. Account and Region are known only from an ARN.
+// Ref names a resource. Account is known only from an ARN, and Region also from a provider id.
 type Ref struct {
 	Kind                *Kind
 	ID, Account, Region string
 }
 
-// Parse reads an id or an ARN. Any other text is taken for the name of a group, which can be
+// Parse reads an id, an ARN or a node's provider id. Any other text is taken for the name of a group, which can be
 // called anything. It may also be the name of a classic load balancer.
 func Parse(text string) (Ref, error) {
+	if strings.HasPrefix(text, providerPrefix) {
+		return parseProviderID(text)
+	}
 	a, err := arn.Parse(text)
 	isARN := err == nil
 	_, idInARN, _ := strings.Cut(a.Resource, "/")

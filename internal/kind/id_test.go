@@ -33,3 +33,20 @@ func TestParseRefusesTheARNOfAnotherKind(t *testing.T) {
 		}
 	}
 }
+
+func TestTheNamesOfANode(t *testing.T) {
+	const id = "i-0123456789abcdef0"
+	for text, region := range map[string]string{"aws:///eu-west-1a/" + id: "eu-west-1", "aws:///us-east-1-bos-1a/" + id: "us-east-1", "aws:////" + id: ""} {
+		if ref, err := Parse(text); err != nil || ref != (Ref{Kind: Instance, ID: id, Region: region}) {
+			t.Errorf("%s: got %+v, %v", text, ref, err)
+		}
+	}
+	for text, want := range map[string]NodeName{
+		"ip-10-0-1-23.ec2.internal": {Host: "ip-10-0-1-23", Region: "us-east-1"}, "ip-10-0-1-23.corp.example": {Host: "ip-10-0-1-23"},
+		id + ".eu-west-1.compute.internal": {id, id, "eu-west-1"}, "ip-workers": {}, "nodes.prod.example.com": {},
+	} {
+		if got, ok := ParseNodeName(text); ok != (want.Host != "") || ok && got != want {
+			t.Errorf("%s: got %+v, %t", text, got, ok)
+		}
+	}
+}

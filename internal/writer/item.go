@@ -38,7 +38,7 @@ func (r *resource) updateItems() (added []*item) {
 			added = append(added, &item{resource: r, key: key, value: r.Tags[key]})
 		}
 	}
-	r.items = append(kept, added...)
+	r.items = slices.Concat(kept, added)
 	return added
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"github.com/clustertag/clustertag/internal/glob"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/tags"
 )
@@ -74,6 +75,13 @@ func (r *Region) Instances(ctx context.Context, by Selector, values []string) ([
 	return found, unread
 }
 
+// InstancesNamed returns the live instances whose private DNS name has this first part, such as ip-10-0-1-23.
+func (r *Region) InstancesNamed(ctx context.Context, host string) (found []plan.Instance, problem *plan.Problem) {
+	filters := []types.Filter{{Name: aws.String("private-dns-name"), Values: []string{glob.QuoteFilter(host) + ".*"}}}
+	problem = r.describeInstances(ctx, filters, func(page *ec2.DescribeInstancesOutput) { found = append(found, instancesOf(page.Reservations)...) })
+	return slices.DeleteFunc(found, func(i plan.Instance) bool { return i.Dying() }), problem
+}
+
 // AllInstances visits, a page at a time, the instances whose id ends in suffix.
 func (r *Region) AllInstances(ctx context.Context, suffix string, visit func([]plan.Instance)) *plan.Problem {
 	var filters []types.Filter
@@ -100,15 +108,15 @@ func instancesOf(reservations []types.Reservation) (out []plan.Instance) {
 
 func instanceOf(in *types.Instance) plan.Instance {
 	i := plan.Instance{
-		ID:           aws.ToString(in.InstanceId),
-		Tags:         tagsOf(in.Tags),
-		Managed:      managed(in.Operator),
-		MetadataTags: in.MetadataOptions != nil && in.MetadataOptions.InstanceMetadataTags == types.InstanceMetadataTagsStateEnabled,
-		RootDevice:   aws.ToString(in.RootDeviceName),
-		EphemeralOS:  in.RootDeviceType == types.DeviceTypeInstanceStore,
-		ClientToken:  aws.ToString(in.ClientToken),
-		Launched:     aws.ToTime(in.LaunchTime).Unix(),
-
+		ID:             aws.ToString(in.InstanceId),
+		Tags:           tagsOf(in.Tags),
+		Managed:        managed(in.Operator),
+		MetadataTags:   in.MetadataOptions != nil && in.MetadataOptions.InstanceMetadataTags == types.InstanceMetadataTagsStateEnabled,
+		RootDevice:     aws.ToString(in.RootDeviceName),
+		EphemeralOS:    in.RootDeviceType == types.DeviceTypeInstanceStore,
+		ClientToken:    aws.ToString(in.ClientToken),
+		Launched:       aws.ToTime(in.LaunchTime).Unix(),
+		FirstLaunched:  firstLaunch(in),
 		SecurityGroups: groupIDs(in.SecurityGroups),
 	}
 	i.Billing = plan.Billing{Class: string(in.InstanceType), Platform: aws.ToString(in.PlatformDetails), Lifecycle: string(in.InstanceLifecycle), Created: seconds(in.LaunchTime)}
@@ -129,6 +137,22 @@ func instanceOf(in *types.Instance) plan.Instance {
 		}
 	}
 	return i
+}
+
+// firstLaunch returns when an instance was created. A restart changes LaunchTime, but not when its first interface and its disks were attached.
+func firstLaunch(in *types.Instance) int64 {
+	times := []int64{seconds(in.LaunchTime)}
+	for _, n := range in.NetworkInterfaces {
+		if n.Attachment != nil && n.Attachment.AttachTime != nil {
+			times = append(times, seconds(n.Attachment.AttachTime))
+		}
+	}
+	for _, m := range in.BlockDeviceMappings {
+		if m.Ebs != nil && m.Ebs.AttachTime != nil {
+			times = append(times, seconds(m.Ebs.AttachTime))
+		}
+	}
+	return slices.Min(times)
 }
 
 // seconds returns a time as seconds since 1970, or 0 for none.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
+	"github.com/clustertag/clustertag/internal/journal"
 	"github.com/clustertag/clustertag/pkg/event"
-	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
@@ -36,10 +36,13 @@ type delivery struct {
 	event   event.Event
 }
 
-func (d delivery) retry() retry {
-	receives, _ := strconv.Atoi(d.message.Attributes["ApproximateReceiveCount"]) // without one, the delay is the shortest
-	return retry{d.message, backoff(receives)}
+// receives returns how often the message has been delivered, or 0 if it does not say.
+func (d delivery) receives() int {
+	n, _ := strconv.Atoi(d.message.Attributes["ApproximateReceiveCount"])
+	return n
 }
+
+func (d delivery) retry() retry { return retry{d.message, backoff(d.receives())} }
 
 func (h *Handler) handleBatch(ctx context.Context, messages []events.SQSMessage) events.SQSEventResponse {
 	log := newLogger(ctx, h.Output)
@@ -53,18 +56,22 @@ func (h *Handler) handleBatch(ctx context.Context, messages []events.SQSMessage)
 	for i, d := range deliveries {
 		list[i] = d.event
 	}
-	m := newMetrics()
-	outcomes := h.run(ctx, log, m, list, func(report.Report) {})
+	m, examined := newMetrics(), newExamination(log, h.Tagger)
+	outcomes := h.run(ctx, log, m, list, func(s tagger.Step) { examined.addStep(ctx, s) })
 	tooLarge := isTooLarge(outcomes)
 	for _, d := range deliveries {
+		outcome := journal.Trigger{Try: d.receives()}
 		if tooLarge && listsRegion(d.event) {
 			m.TooLarge = 1
 			log.WarnContext(ctx, `the region is too large for the function: its sweep ran out of time before it wrote anything, `+
 				`and is not tried again; run "clustertag sweep" there`, "account", d.event.Account, "region", d.event.Region)
 		} else if needsRetry(outcomes, d.event) {
 			retries = append(retries, d.retry())
+			outcome.Retry, outcome.RetryInSeconds = true, int(d.retry().after.Seconds())
 		}
+		examined.addEvent(d.event, outcome)
 	}
+	examined.write(ctx)
 	m.write(h.Output)
 
 	h.postpone(ctx, log, retries)

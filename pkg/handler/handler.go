@@ -55,9 +55,16 @@ func (h *Handler) handleSingleEvent(ctx context.Context, payload []byte) ([]byte
 		return nil, fmt.Errorf("unreadable event: %w", err)
 	}
 	r, m := report.New(h.Tagger.Writes()), newMetrics()
-	outcomes := h.run(ctx, log, m, []event.Event{e}, r.Merge)
+	examined := newExamination(log, h.Tagger)
+	outcomes := h.run(ctx, log, m, []event.Event{e}, func(s tagger.Step) {
+		r.Merge(s.Report)
+		examined.addStep(ctx, s)
+	})
+	unfinished := needsRetry(outcomes, e)
+	examined.addEvent(e, journal.Trigger{Retry: unfinished})
+	examined.write(ctx)
 	m.write(h.Output)
-	if needsRetry(outcomes, e) {
+	if unfinished {
 		return nil, fmt.Errorf("%s in %s, %s is not finished; the log says why", e.Name, e.Account, e.Region)
 	}
 	r.Sort()
@@ -82,7 +89,7 @@ func placeOf(e event.Event) tagger.Place { return tagger.Place{Account: e.Accoun
 
 // run does the events as one batch. Each write is logged with its call, and the rest of
 // a step as soon as that is done.
-func (h *Handler) run(ctx context.Context, log *slog.Logger, m *metrics, list []event.Event, collect func(report.Report)) map[tagger.Place]*tagger.Outcome {
+func (h *Handler) run(ctx context.Context, log *slog.Logger, m *metrics, list []event.Event, collect func(tagger.Step)) map[tagger.Place]*tagger.Outcome {
 	for _, e := range list {
 		if e.Skipped != "" {
 			log.InfoContext(ctx, "skipped", "event", e.Name, "reason", e.Skipped)
@@ -107,7 +114,7 @@ func (h *Handler) run(ctx context.Context, log *slog.Logger, m *metrics, list []
 		}
 		unlogged.Log(ctx, log)
 		m.count(s)
-		collect(s.Report)
+		collect(s)
 	})
 }
 

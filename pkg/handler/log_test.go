@@ -10,6 +10,7 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/internal/journal"
+	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/report"
 )
 
@@ -74,4 +75,28 @@ func TestAnUnlistedErrorIsAWarningAndIsNotRetried(t *testing.T) {
 	equal(t, "failures", nil, failures(t.Context(), t, f.Handler, awstest.Batch(launch(0), launch(1))))
 	equal(t, "tagged", 3, tagged(f.account))
 	equal(t, "warnings", 1, strings.Count(f.log.String(), `"level":"WARN"`))
+}
+
+func TestALaunchAddsOneLineAndASweepOnlyItsCounts(t *testing.T) {
+	examinedLines := func(f fixture) (lines []string) {
+		for line := range strings.Lines(f.log.String()) {
+			if strings.Contains(line, `"message":"examined"`) {
+				lines = append(lines, line)
+			}
+		}
+		return lines
+	}
+	for nodes, want := range map[int]int{1: 1, 1000: 1, 4000: 3} {
+		f := newFixture(nodes)
+		failures(t.Context(), t, f.Handler, awstest.Batch(awstest.Now().RunInstances(awstest.InstanceIDs(0, nodes)...)))
+		lines := examinedLines(f)
+		equal(t, "lines", want, len(lines))
+		equal(t, "volumes in them", nodes, strings.Count(strings.Join(lines, ""), `"vol-`))
+		t.Logf("%d nodes: %d bytes of %d", nodes, len(strings.Join(lines, "")), f.log.Len())
+
+		f.log.Reset()
+		failures(t.Context(), t, f.Handler, awstest.Batch(event.Sweep(awstest.AccountID, awstest.Region, "")))
+		equal(t, "lines of a sweep that finds nothing: its counts, and the metrics", 2, strings.Count(f.log.String(), "\n"))
+		equal(t, "ids in them", false, strings.Contains(f.log.String(), "i-0"))
+	}
 }

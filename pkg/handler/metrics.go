@@ -24,6 +24,7 @@ type metrics struct {
 	} `json:"_aws"`
 	FunctionName            string
 	Written, Denied, Failed int
+	Examined                int       // not a metric; it shows "history" that this release logs what it examines
 	TooLarge                int       `json:",omitempty"`
 	LaunchToTag             []float64 `json:",omitempty"`
 
@@ -47,6 +48,7 @@ func (m *metrics) noteEvent(e event.Event) {
 }
 
 func (m *metrics) count(s tagger.Step) {
+	m.Examined += s.Report.Summary.Examined
 	m.Written += s.Report.Summary.Written
 	for _, f := range s.Report.Findings {
 		switch f.Code {

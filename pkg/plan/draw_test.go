@@ -24,7 +24,7 @@ func one[T any](t *rapid.T, pool ...T) T { return rapid.SampledFrom(pool).Draw(t
 
 func rarely(t *rapid.T) bool { return rapid.IntRange(0, 19).Draw(t, "rarely") == 7 }
 
-// toolKeys are the keys that the tools in deleters_test.go act on, besides the cluster and legacy keys.
+// toolKeys are the keys that the tools in internal/deleters act on, besides the cluster and legacy keys.
 var toolKeys = []string{
 	"kubernetes.io/role/node=1", "kubernetes.io/role/node=1",
 	"karpenter.sh/provisioner-name=p", "karpenter.sh/discovery=a", "karpenter.sh/nodepool=p eks:eks-cluster-name=a",

@@ -38,17 +38,18 @@ type Inventory struct {
 
 // Instance is an EC2 instance.
 type Instance struct {
-	ID           string
-	State        string
-	Tags         tags.Set
-	Managed      bool // operated by AWS
-	MetadataTags bool // serves its tags through instance metadata
-	RootDevice   string
-	EphemeralOS  bool // the root device is instance store
-	Mappings     []Mapping
-	ClientToken  string
-	Launched     int64 // seconds since 1970
-	Billing      Billing
+	ID            string
+	State         string
+	Tags          tags.Set
+	Managed       bool // operated by AWS
+	MetadataTags  bool // serves its tags through instance metadata
+	RootDevice    string
+	EphemeralOS   bool // the root device is instance store
+	Mappings      []Mapping
+	ClientToken   string
+	Launched      int64 // seconds since 1970; a restart sets it anew
+	FirstLaunched int64 // likewise, but no restart changes it; 0 if it is not known
+	Billing       Billing
 
 	SecurityGroups []string // no rule reads these
 

@@ -8,16 +8,22 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/clustertag/clustertag/internal/deleters"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/tags"
+)
+
+const (
+	clusterKeyOf   = "kubernetes.io/cluster/"
+	autoscalerKeys = "k8s.io/cluster-autoscaler/"
 )
 
 // history is one drawn account as it would be without clustertag, and as it is after a run, a launch
 // in each group, and another run. Some of the writes may have been refused.
 type history struct {
 	cfg           *config.Config
-	without, with account
+	without, with deleters.Account
 	parents       map[string][]string // of each instance
 	scalerAsked   map[string]bool     // the groups that the configuration gives one of Cluster Autoscaler's keys
 }
@@ -44,7 +50,7 @@ func drawHistory(t *rapid.T) history {
 	h.without, h.with = accountOf(untouched), accountOf(tagged)
 	for _, name := range inv.GroupsToo {
 		if unread := inv.Groups[name].Unread; unread != nil && unread.Code != plan.NotFound {
-			hidden := resource{kind: "group", tags: drawTags(t)} // the other tools can read it
+			hidden := deleters.Resource{Kind: "group", Tags: drawTags(t)} // the other tools can read it
 			h.without[name], h.with[name] = hidden, hidden
 		}
 	}
@@ -75,32 +81,32 @@ func launchInEachGroup(before *plan.Inventory) *plan.Inventory {
 }
 
 // accountOf returns what exists of an inventory.
-func accountOf(inv *plan.Inventory) account {
-	a := account{}
+func accountOf(inv *plan.Inventory) deleters.Account {
+	a := deleters.Account{}
 	for _, i := range inv.Instances {
 		if !i.Dying() {
-			a[i.ID] = resource{kind: "instance", tags: i.Tags, diesWith: i.Groups()}
+			a[i.ID] = deleters.Resource{Kind: "instance", Tags: i.Tags, DiesWith: i.Groups()}
 		}
 		for _, m := range i.Mappings {
-			volume := resource{kind: "volume", tags: inv.Volumes[m.Volume].Tags, attached: true}
+			volume := deleters.Resource{Kind: "volume", Tags: inv.Volumes[m.Volume].Tags, Attached: true}
 			if m.DeleteOnTermination {
-				volume.diesWith = []string{i.ID}
+				volume.DiesWith = []string{i.ID}
 			}
 			a[m.Volume] = volume
 		}
 	}
-	a["disk"] = resource{kind: "volume", tags: inv.Volumes["disk"].Tags}
+	a["disk"] = deleters.Resource{Kind: "volume", Tags: inv.Volumes["disk"].Tags}
 	for _, r := range inv.Resources {
-		a[r.ID] = resource{kind: string(r.Type), tags: r.Tags, attached: len(r.Instances) > 0}
+		a[r.ID] = deleters.Resource{Kind: string(r.Type), Tags: r.Tags, Attached: len(r.Instances) > 0}
 	}
 	for name, g := range inv.Groups {
 		if g.Unread == nil {
-			a[name] = resource{kind: "group", tags: g.Tags}
+			a[name] = deleters.Resource{Kind: "group", Tags: g.Tags}
 		}
 	}
 	for id, f := range inv.Fleets {
 		if !f.Deleted {
-			a[id] = resource{kind: "fleet", tags: f.Tags}
+			a[id] = deleters.Resource{Kind: "fleet", Tags: f.Tags}
 		}
 	}
 	return a
@@ -108,19 +114,19 @@ func accountOf(inv *plan.Inventory) account {
 
 // withNamedLabels returns the account without clustertag, but with the tools' keys that the user asked for:
 // a role key that is a label, and Cluster Autoscaler's keys.
-func (h history) withNamedLabels() account {
+func (h history) withNamedLabels() deleters.Account {
 	named := maps.Clone(h.cfg.CloudLabels)
 	maps.Copy(named, h.cfg.GroupTags)
 	for _, rule := range h.cfg.Rules {
 		maps.Copy(named, rule.CloudLabels)
 		maps.Copy(named, rule.GroupTags)
 	}
-	a := account{}
+	a := deleters.Account{}
 	for id, r := range h.without {
-		r.tags = merged(r.tags)
-		for key, value := range h.with[id].tags {
+		r.Tags = merged(r.Tags)
+		for key, value := range h.with[id].Tags {
 			if _, isLabel := named[key]; isLabel && strings.HasPrefix(key, "kubernetes.io/role/") || strings.HasPrefix(key, autoscalerKeys) {
-				r.tags[key] = value
+				r.Tags[key] = value
 			}
 		}
 		a[id] = r
@@ -130,23 +136,23 @@ func (h history) withNamedLabels() account {
 
 // mayBeCollected reports whether a collector may take a resource that it would not have taken.
 func (h history) mayBeCollected(id string) bool {
-	return h.scalerAsked[id] && h.with[id].is("group") || slices.ContainsFunc(h.with[id].diesWith, h.mayBeCollected)
+	return h.scalerAsked[id] && h.with[id].Is("group") || slices.ContainsFunc(h.with[id].DiesWith, h.mayBeCollected)
 }
 
 // mayBeTornDown reports whether the promise lets a teardown take a resource that it would not have taken.
 func (h history) mayBeTornDown(id, cluster string) bool {
 	r := h.without[id]
-	if !r.is("instance") {
-		return r.is("volume") && len(r.diesWith) > 0 && h.mayBeTornDown(r.diesWith[0], cluster)
+	if !r.Is("instance") {
+		return r.Is("volume") && len(r.DiesWith) > 0 && h.mayBeTornDown(r.DiesWith[0], cluster)
 	}
 	var declared, calledShared bool
 	for _, who := range append(h.parents[id], id) {
-		s := h.without[who].tags
+		s := h.without[who].Tags
 		declared = declared || slices.Contains(s.Clusters(), cluster)
 		calledShared = calledShared || s.Has(clusterKeyOf+cluster) && s[clusterKeyOf+cluster] != "owned"
 	}
 	adoptedAsOwned := slices.ContainsFunc(h.cfg.Adopt, func(a config.Adoption) bool { return a.Cluster == cluster && a.Ownership == "owned" })
-	legacyAlways := h.cfg.LegacyTag == config.LegacyAlways && h.with[id].ownedBy(cluster)
+	legacyAlways := h.cfg.LegacyTag == config.LegacyAlways && h.with[id].OwnedBy(cluster)
 	return (declared || adoptedAsOwned) && !calledShared || legacyAlways
 }
 
@@ -156,22 +162,22 @@ func TestNoToolTakesMoreThanThePromiseAllows(t *testing.T) {
 		h := drawHistory(t)
 		baseline := h.withNamedLabels()
 		draws++
-		for _, tool := range tools {
-			drawsWithTakings[tool.name] += min(len(tool.takes(baseline, "a")), 1)
+		for _, tool := range deleters.Tools {
+			drawsWithTakings[tool.Name] += min(len(tool.Takes(baseline, "a")), 1)
 			for _, cluster := range []string{"a", "b"} {
-				anyway := tool.takes(baseline, cluster)
-				for _, id := range tool.takes(h.with, cluster) {
-					allowed := tool.collector && h.mayBeCollected(id) || !tool.collector && h.mayBeTornDown(id, cluster)
+				anyway := tool.Takes(baseline, cluster)
+				for _, id := range tool.Takes(h.with, cluster) {
+					allowed := tool.Collector && h.mayBeCollected(id) || !tool.Collector && h.mayBeTornDown(id, cluster)
 					if !allowed && !slices.Contains(anyway, id) {
-						t.Fatalf("%s now takes the %s %s from %s\nwithout clustertag: %v\nwith it: %v", tool.name, h.with[id].kind, id, cluster, h.without[id].tags, h.with[id].tags)
+						t.Fatalf("%s now takes the %s %s from %s\nwithout clustertag: %v\nwith it: %v", tool.Name, h.with[id].Kind, id, cluster, h.without[id].Tags, h.with[id].Tags)
 					}
 				}
 			}
 		}
 	})
-	for _, tool := range tools {
-		if n := drawsWithTakings[tool.name]; !t.Failed() && n < draws/50 {
-			t.Errorf("%s has something to take in only %d of %d draws", tool.name, n, draws)
+	for _, tool := range deleters.Tools {
+		if n := drawsWithTakings[tool.Name]; !t.Failed() && n < draws/50 {
+			t.Errorf("%s has something to take in only %d of %d draws", tool.Name, n, draws)
 		}
 	}
 }

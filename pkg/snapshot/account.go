@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -97,8 +96,6 @@ func (a *Account) State() State {
 	return s
 }
 
-var zoneRegion = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-[0-9]+`)
-
 // Home returns the account and region that the state says it is from, or "".
 func (a *Account) Home() (account, region string) {
 	a.mu.Lock()
@@ -106,7 +103,7 @@ func (a *Account) Home() (account, region string) {
 	account, region = a.accountID(), a.state.Region
 	for _, i := range a.instances.list {
 		if region == "" && i.Placement != nil {
-			region = zoneRegion.FindString(aws.ToString(i.Placement.AvailabilityZone))
+			region = awsid.RegionOf(aws.ToString(i.Placement.AvailabilityZone))
 		}
 	}
 	if !awsid.Account(account) {

@@ -26,8 +26,9 @@ func (c EC2) DescribeInstances(_ context.Context, in *ec2.DescribeInstancesInput
 		found, next, err := describe(&c.instances, query{in.InstanceIds, in.Filters, in.NextToken, in.MaxResults}, schema[types.Instance]{
 			notFound: "InvalidInstanceID.NotFound", idFilter: "instance-id",
 			fields: map[string]func(*types.Instance) string{
-				"instance-id":  func(i *types.Instance) string { return aws.ToString(i.InstanceId) },
-				"client-token": func(i *types.Instance) string { return aws.ToString(i.ClientToken) },
+				"instance-id":      func(i *types.Instance) string { return aws.ToString(i.InstanceId) },
+				"private-dns-name": func(i *types.Instance) string { return aws.ToString(i.PrivateDnsName) },
+				"client-token":     func(i *types.Instance) string { return aws.ToString(i.ClientToken) },
 			},
 			tags:    func(i *types.Instance) []types.Tag { return i.Tags },
 			visible: func(i *types.Instance) bool { return visible(i.Operator, in.IncludeManagedResources) },

@@ -5,14 +5,16 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/plan"
 )
 
-// Explain returns the planner's decision on the resource with this id, name or
-// ARN. It decides as a sweep would, and writes nothing.
+// Explain returns the planner's decision on the resource with this id, name or ARN, or on the node with this
+// provider id or Kubernetes name. It decides as a sweep would, and writes nothing.
 func (t *Tagger) Explain(ctx context.Context, at Place, resource string) (plan.Decision, error) {
 	ref, err := kind.Parse(resource)
 	if err != nil {
@@ -24,6 +26,12 @@ func (t *Tagger) Explain(ctx context.Context, at Place, resource string) (plan.D
 	region, problem := t.open(ctx, at)
 	if problem != nil {
 		return plan.Decision{}, problem
+	}
+	if node, isNode := kind.ParseNodeName(resource); isNode {
+		ref.Kind = kind.Instance
+		if ref.ID, err = instanceNamed(ctx, region, node); err != nil {
+			return plan.Decision{}, fmt.Errorf("%s in %s of the account %s: %w", resource, at.Region, at.Account, err)
+		}
 	}
 	survey := *t
 	survey.Survey = true
@@ -49,6 +57,27 @@ func (t *Tagger) Explain(ctx context.Context, at Place, resource string) (plan.D
 		return d, fmt.Errorf("no group %q in %s of the account %s; for a classic load balancer, add --resources load-balancers", resource, at.Region, at.Account)
 	}
 	return d, fmt.Errorf("no %s %q in %s of the account %s", ref.Kind.Name, ref.ID, at.Region, at.Account)
+}
+
+// instanceNamed returns the id of the one instance that has a node's name.
+func instanceNamed(ctx context.Context, region *cloud.Region, node kind.NodeName) (string, error) {
+	if node.InstanceID != "" {
+		return node.InstanceID, nil
+	}
+	instances, problem := region.InstancesNamed(ctx, node.Host)
+	var ids []string
+	for _, i := range instances {
+		ids = append(ids, i.ID)
+	}
+	switch {
+	case problem != nil:
+		return "", problem
+	case len(ids) == 0:
+		return "", plan.Missing("instance of that name")
+	case len(ids) > 1:
+		return "", fmt.Errorf("instances in several VPCs have that name; give one of %s", strings.Join(distinct(ids), ", "))
+	}
+	return ids[0], nil
 }
 
 // explain reads what the decision on one resource needs, and makes it.

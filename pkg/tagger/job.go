@@ -137,5 +137,6 @@ func (j *job) finishStep(s Step, selected selection, unresolved []unresolvedTarg
 		j.place.addFindings(&s.Report, d.Resource, d.Problems...)
 	}
 	j.outcome.record(selected, unresolved, finished, j.reader.listedBy)
+	s.Sweep = selected.sweep
 	j.emit(s)
 }

@@ -53,6 +53,7 @@ type Step struct {
 	Inventory  *plan.Inventory             // what Plan was made on, or nil; it is valid only until emit returns
 	Unread     map[plan.Type]*plan.Problem // the kinds that a sweep could not list whole
 	Unattached map[string]plan.Volume      // set only with Tagger.Survey
+	Sweep      bool                        // it is a part of a sweep
 	Last       bool                        // the job is over; this step is empty
 }
 

@@ -22,7 +22,7 @@ import (
 // This file takes the function's log lines out of what CloudWatch's console and the AWS CLI export.
 
 // addExported reads a JSON value that is a log line, or holds one. It ignores any other.
-func (f *writeFile) addExported(data []byte) error {
+func (f *logFile) addExported(data []byte) error {
 	var text string
 	var cells []json.RawMessage
 	var object struct {
@@ -61,7 +61,7 @@ func (f *writeFile) addExported(data []byte) error {
 }
 
 // addMessage reads the text of a log event. Lambda's own are not JSON.
-func (f *writeFile) addMessage(text string) error {
+func (f *logFile) addMessage(text string) error {
 	start := strings.Index(text, "{")
 	if start < 0 || strings.TrimSpace(text[:start]) != "" {
 		if start = f.findInText([]byte(text)); start < 0 {
@@ -79,7 +79,7 @@ func (f *writeFile) addMessage(text string) error {
 var lineField = regexp.MustCompile(`"(intent|account|resource|status)": ?"`)
 
 // findInText is findJSON that notes what the text before the JSON says about the file.
-func (f *writeFile) findInText(line []byte) int {
+func (f *logFile) findInText(line []byte) int {
 	start, text := findJSON(line), line
 	if start >= 0 {
 		text = line[:start]
@@ -138,7 +138,7 @@ func (p *page) cutShort() string {
 var logCSVHeader = regexp.MustCompile(`(?i)\A(?:[^{\[]*?(?:([,;\t])|\n))? *"?@?message"? *(?:([,;\t])|\r?\n|\z)`)
 
 // readCSV reads the export of Logs Insights or of the console's log viewer. head is its start.
-func (f *writeFile) readCSV(file files.File, head []byte) error {
+func (f *logFile) readCSV(file files.File, head []byte) error {
 	f.recognized = true
 	separators := logCSVHeader.FindSubmatch(head)
 	limited := &io.LimitedReader{R: file}
@@ -184,7 +184,7 @@ func messageColumn(header []string) int {
 	return named("message")
 }
 
-func (f *writeFile) rejectRow(file files.File, line int, err error) {
+func (f *logFile) rejectRow(file files.File, line int, err error) {
 	f.bad++
 	f.fail(fmt.Errorf("%s:%d: %w", file.Name, line, err))
 }

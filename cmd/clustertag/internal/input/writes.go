@@ -32,30 +32,17 @@ func findJSON(line []byte) int {
 // say were written, the oldest first. It gives notice of each sign that there were more.
 func (r Reader) Writes(ctx context.Context, paths []string) []report.Change {
 	var all journal.Reader
-	files.Walker(r).Walk(ctx, paths, []string{".json", ".jsonl", ".ndjson", ".gz", ".log", ".txt", ".csv"}, func(file files.File) error {
-		f := writeFile{journal: &all, has: map[journal.Meaning]bool{}}
-		f.fail = r.Fail
-		buffered := bufio.NewReader(file.Reader)
-		head, _ := buffered.Peek(1024)
-		file.Reader = buffered
-		read := f.readJSON
-		if logCSVHeader.Match(head) {
-			read = func(file files.File) error { return f.readCSV(file, head) }
-		}
-		switch err := read(file); {
-		case !f.recognized && (err == nil || errors.Is(err, files.ErrEmpty)):
-			return fmt.Errorf("%s: neither a JSON report, a journal nor the function's log lines; %s", file.Name, files.JSONAdvice)
-		case f.has[journal.OfUndo] && !f.has[journal.OfWrite] && !file.InFolder:
+	r.eachLogFile(ctx, paths, &all, func(file files.File, f *logFile, err error) error {
+		if f.has[journal.OfUndo] && !f.has[journal.OfWrite] && !file.InFolder {
 			return fmt.Errorf("%s: %w", file.Name, journal.ErrUndo)
-		default:
-			if f.endsInTornIntent {
-				r.Notice(file.Name + " ends within the line of an intent; a call is not made until that line is whole")
-			}
-			for _, warning := range f.warnings(err) {
-				r.Notice("warning: " + file.Name + " " + warning)
-			}
-			return err
 		}
+		if f.endsInTornIntent {
+			r.Notice(file.Name + " ends within the line of an intent; a call is not made until that line is whole")
+		}
+		for _, warning := range f.undoWarnings(err) {
+			r.Notice("warning: " + file.Name + " " + warning)
+		}
+		return err
 	})
 	changes, unanswered := all.Changes()
 	if unanswered > 0 {
@@ -64,10 +51,60 @@ func (r Reader) Writes(ctx context.Context, paths []string) []report.Change {
 	return changes
 }
 
-// writeFile is the reading of one file.
-type writeFile struct {
+// Recorder takes the lines of logs and journals, and the written changes of reports.
+type Recorder interface {
+	AddLine(message string, data []byte) (journal.Meaning, error)
+	AddReport([]report.Change)
+	IsTornIntent(line []byte) bool
+}
+
+// Log reads what Writes reads into a recorder, and returns each sign that this is not the whole log.
+func (r Reader) Log(ctx context.Context, paths []string, into Recorder) (gaps []string) {
+	fail, failed := r.Fail, false
+	r.Fail = func(err error) {
+		failed = true
+		fail(err)
+	}
+	r.eachLogFile(ctx, paths, into, func(file files.File, f *logFile, err error) error {
+		if why := f.whyCutShort(); why != "" {
+			gaps = append(gaps, file.Name+" "+why)
+		}
+		if f.hasScraps {
+			gaps = append(gaps, file.Name+" has pieces of lines")
+		}
+		return err
+	})
+	if failed || ctx.Err() != nil {
+		gaps = append(gaps, "a file or a line is missing or could not be read")
+	}
+	return gaps
+}
+
+// eachLogFile reads each file into the recorder. If it is a log, a journal or a report, done gets the result.
+func (r Reader) eachLogFile(ctx context.Context, paths []string, into Recorder, done func(files.File, *logFile, error) error) {
+	files.Walker(r).Walk(ctx, paths, []string{".json", ".jsonl", ".ndjson", ".gz", ".log", ".txt", ".csv"}, func(file files.File) error {
+		f := logFile{journal: into, has: map[journal.Meaning]bool{}}
+		f.fail = r.Fail
+		buffered := bufio.NewReader(file.Reader)
+		head, _ := buffered.Peek(1024)
+		file.Reader = buffered
+		var err error
+		if logCSVHeader.Match(head) {
+			err = f.readCSV(file, head)
+		} else {
+			err = f.readJSON(file)
+		}
+		if !f.recognized && (err == nil || errors.Is(err, files.ErrEmpty)) {
+			return fmt.Errorf("%s: neither a JSON report, a journal nor the function's log lines; %s", file.Name, files.JSONAdvice)
+		}
+		return done(file, &f, err)
+	})
+}
+
+// logFile is the reading of one file.
+type logFile struct {
 	recordReader
-	journal    *journal.Reader
+	journal    Recorder
 	recognized bool
 	has        map[journal.Meaning]bool
 	report     partialReport
@@ -80,12 +117,17 @@ type writeFile struct {
 	endsInTornIntent bool
 }
 
-func (f *writeFile) warnings(err error) (warnings []string) {
-	switch {
-	case f.cutShort != "":
-		warnings = append(warnings, f.cutShort)
-	case f.exportRows == 1000 || f.exportRows == 10_000:
-		warnings = append(warnings, fmt.Sprintf("may be one page of several: it has exactly %d rows, at which the console stops; export shorter periods", f.exportRows))
+// whyCutShort says why the file may be only a part of an export, or returns "".
+func (f *logFile) whyCutShort() string {
+	if f.cutShort == "" && (f.exportRows == 1000 || f.exportRows == 10_000) {
+		return fmt.Sprintf("may be one page of several: it has exactly %d rows, at which the console stops; export shorter periods", f.exportRows)
+	}
+	return f.cutShort
+}
+
+func (f *logFile) undoWarnings(err error) (warnings []string) {
+	if why := f.whyCutShort(); why != "" {
+		warnings = append(warnings, why)
 	}
 	switch {
 	case f.bad > 0 || f.hasScraps:
@@ -106,7 +148,7 @@ type partialReport struct {
 	written          []report.Change
 }
 
-func (f *writeFile) readJSON(file files.File) error {
+func (f *logFile) readJSON(file files.File) error {
 	fail, brokenReport := f.fail, false
 	f.recordReader = recordReader{lists: []string{"changes", "findings", "events", "results"}, field: f.readField, visit: f.visitRecord, fail: func(err error) {
 		brokenReport, f.recognized, f.report = f.report.applied != "", true, partialReport{} // none of a broken report is used
@@ -125,7 +167,7 @@ func (f *writeFile) readJSON(file files.File) error {
 	})
 }
 
-func (f *writeFile) readField(name string) error {
+func (f *logFile) readField(name string) error {
 	value, err := f.ReadValue()
 	switch name {
 	case "version":
@@ -140,7 +182,7 @@ func (f *writeFile) readField(name string) error {
 	return err
 }
 
-func (f *writeFile) visitRecord(rec record) error {
+func (f *logFile) visitRecord(rec record) error {
 	switch {
 	case rec.list == "changes":
 		if err := f.report.addChange(rec.data); err != nil {
@@ -180,7 +222,7 @@ func (r *partialReport) addChange(data []byte) error {
 	return err
 }
 
-func (f *writeFile) addReport(r partialReport) error {
+func (f *logFile) addReport(r partialReport) error {
 	f.recognized = true
 	if err := journal.CheckVersion(r.version); err != nil {
 		return err
