@@ -93,7 +93,7 @@ func TestCoverageOfAnOrganizationWithoutPrices(t *testing.T) {
 				`"total": { "resources": 6, "complete": 1, "unpriced": 4, "monthly": null, "unallocated": null`, "pricing:GetProducts failed")
 		})
 		stdout, _ := clustertag(t, 0, append(args, "--output", "html", "--endpoint-url", refusing(t, "Action=AssumeRole", accounts[1].Account))...)
-		contains(t, stdout, "1 of 2 accounts", "anything in "+accounts[1].Account, "No prices could be had")
+		contains(t, stdout, "1 of 2 accounts", "anything in 1 place ("+accounts[1].Account, "Could not read prices in 1 place")
 	})
 }
 

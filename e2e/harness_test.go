@@ -46,7 +46,8 @@ func setUp(m *testing.M) (code int, err error) {
 	if tools == "" {
 		return 0, errors.New(`CLUSTERTAG_TOOLS is not set; run "make e2e"`)
 	}
-	if built, err = os.MkdirTemp("", "clustertag-e2e"); err != nil {
+	built, err = os.MkdirTemp("", "clustertag-e2e")
+	if err != nil {
 		return 0, err
 	}
 	defer os.RemoveAll(built)
@@ -213,11 +214,11 @@ func contains(t *testing.T, text string, wanted ...string) {
 	}
 }
 
-// rewriting returns the URL of a moto whose answers for EC2 are edited.
+// rewriting returns the URL of a moto whose answers for EC2 and about log groups are edited.
 func rewriting(t *testing.T, edit func(answer string) string) string {
 	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(moto)))
 	proxy.ModifyResponse = func(r *http.Response) error {
-		if !strings.Contains(r.Request.Header.Get("Authorization"), "/ec2/") {
+		if !strings.Contains(r.Request.Header.Get("Authorization"), "/ec2/") && !strings.HasSuffix(r.Request.Header.Get("X-Amz-Target"), ".DescribeLogGroups") {
 			return nil
 		}
 		answer, err := io.ReadAll(r.Body)

@@ -15,10 +15,15 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
 )
 
-var timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
+var (
+	timestamp    = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
+	creationTime = regexp.MustCompile(`"creationTime": \d+`)
+)
 
 // anHourEarlier moves every time in a text, so that the test's launches are not the last 15 minutes'.
+// It makes the log group older than all of them.
 func anHourEarlier(text string) string {
+	text = creationTime.ReplaceAllString(text, `"creationTime": 1`)
 	return timestamp.ReplaceAllStringFunc(text, func(at string) string {
 		return must(time.Parse(time.RFC3339, at)).Add(-time.Hour).Format(time.RFC3339Nano)
 	})

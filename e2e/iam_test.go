@@ -133,7 +133,8 @@ func (c call) formRequest() (action string, resources, keys []string) {
 		return action, nil, nil
 	}
 	for field := range form {
-		switch value := form.Get(field); {
+		value := form.Get(field)
+		switch {
 		case strings.HasSuffix(field, ".Key"):
 			keys = append(keys, value)
 		case field == "RoleArn", strings.HasPrefix(field, "ResourceArns."):

@@ -110,7 +110,8 @@ func exercise(cfg config.Config) (calls []awstest.Call) {
 	a.Before = func(_ context.Context, c awstest.Call) error {
 		mu.Lock()
 		defer mu.Unlock()
-		if calls = append(calls, c); c.Action == "ec2:DescribeFleets" && failures < 2 {
+		calls = append(calls, c)
+		if c.Action == "ec2:DescribeFleets" && failures < 2 {
 			failures++ // the second makes the search ask which fleets have tags
 			return awstest.Error("InvalidFleetId.NotFound", "")
 		}

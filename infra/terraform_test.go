@@ -225,7 +225,8 @@ func compareTheRest(t *testing.T, s *stack, got map[string]map[string]planned) {
 	}
 	for name, want := range cfntest.Resources[queue](s, "AWS::SQS::Queue") {
 		q := got["aws_sqs_queue"][name]
-		if equal(t, name, want.Retention, q.Retention); want.Visibility != 0 {
+		equal(t, name, want.Retention, q.Retention)
+		if want.Visibility != 0 {
 			equal(t, name, want, queue{strings.TrimLeft(fmt.Sprint(q.Delay), "0"), q.Visibility, q.Retention})
 		}
 	}

@@ -48,7 +48,8 @@ func (a *app) connect(ctx context.Context, inputs ...string) (*connection, error
 	if a.stateOut != "" || len(a.denied) > 0 {
 		return nil, errors.New("--state-out and --deny need --state; without it, this would run against AWS")
 	}
-	if conn.sdk, err = a.loadSDK(ctx, a.region, a.profile); err != nil {
+	conn.sdk, err = a.loadSDK(ctx, a.region, a.profile)
+	if err != nil {
 		return nil, err
 	}
 	conn.aws, conn.region = cloud.NewAccounts(conn.sdk, cfg.RoleName), conn.sdk.Region

@@ -26,7 +26,8 @@ func (a *app) demoCommand() *cobra.Command {
 			}
 			defer os.RemoveAll(dir)
 			paths, err := fs.Glob(events.Samples, "*.json")
-			if err = cmp.Or(err, os.CopyFS(dir, events.Samples)); err != nil {
+			err = cmp.Or(err, os.CopyFS(dir, events.Samples))
+			if err != nil {
 				return err
 			}
 			for i, name := range paths {

@@ -113,7 +113,8 @@ func TestTheDocumentedCommandsWork(t *testing.T) {
 		}
 	}
 	for i, block := range codeBlock.FindAllStringSubmatch(read(t, "README.md")+read(t, "docs/configuration.md")+read(t, "docs/terraform.md"), -1) {
-		switch command, output, _ := strings.Cut(block[2], "\n"); block[1] {
+		command, output, _ := strings.Cut(block[2], "\n")
+		switch block[1] {
 		case "yaml":
 			awstest.Config(t, block[2])
 			fmt.Fprintf(&files, "-- tags.yaml --\n%s", block[2])
@@ -123,7 +124,8 @@ func TestTheDocumentedCommandsWork(t *testing.T) {
 			fmt.Fprintf(&files, "-- output%d --\n%s", i, output)
 		case "sh":
 			for line := range strings.Lines(block[2]) {
-				switch words := append(strings.Fields(line), ""); words[0] {
+				words := append(strings.Fields(line), "")
+				switch words[0] {
 				case "clustertag":
 					run(line)
 				case "make":

@@ -111,7 +111,8 @@ func (a *app) runChecks(ctx context.Context, conn *connection, account, role, st
 	checks = append(append(checks, permissions...), doctor.Roles(ctx, sdk, cfg, at, role)...)
 	checks = append(checks, doctor.Trail(ctx, sdk), doctor.Rules(ctx, sdk, cfg.Resources))
 	checks = append(checks, doctor.Deployment{SDK: sdk, Stack: stack, Config: cfg, ConfigFile: a.configPath()}.Check(ctx)...)
-	if labels := slices.DeleteFunc(keys.Labels(cfg), func(key string) bool { return key == "Name" }); len(labels) > 0 {
+	labels := slices.DeleteFunc(keys.Labels(cfg), func(key string) bool { return key == "Name" })
+	if len(labels) > 0 {
 		checks = append(checks, doctor.CostTags(ctx, costexplorer.NewFromConfig(conn.homeSDK()), labels))
 	}
 	if len(keys.Labels(cfg)) > 0 || cfg.DefaultName || cfg.TagGroups {

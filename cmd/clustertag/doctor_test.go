@@ -20,7 +20,8 @@ type organization struct {
 
 func (o *organization) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, target, _ := strings.Cut(r.Header.Get("X-Amz-Target"), ".")
-	switch action := target + r.FormValue("Action"); action {
+	action := target + r.FormValue("Action")
+	switch action {
 	case "ListAccounts":
 		var accounts []string
 		for _, n := range []string{"111122223333", "222222222222", "333333333333", "444444444444", "555555555555"} {

@@ -186,7 +186,8 @@ func (a *app) historyOfLaunches(ctx context.Context, flags historyFlags) error {
 	a.recordResult(conn, &unread)
 	told := launchHistory{Version: report.Version, From: p.from.UTC().Truncate(time.Second), Notes: log.Notes(), Causes: []string{}, Findings: unread.Findings}
 	told.Launches = log.Launches(members, p.from, p.until)
-	if l := told.Launches; l.Seen == 0 && (len(l.Unseen) > 0 || log.FirstLine().IsZero() && len(log.Gaps) == 0 && l.Total+l.BeforeLog > 0) {
+	l := told.Launches
+	if l.Seen == 0 && (len(l.Unseen) > 0 || log.FirstLine().IsZero() && len(log.Gaps) == 0 && l.Total+l.BeforeLog > 0) {
 		told.Causes = history.Causes()
 	}
 	if a.output == "json" {

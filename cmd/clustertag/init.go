@@ -73,15 +73,19 @@ func (a *app) runInit(ctx context.Context, flags initFlags) error {
 	before, after := saved, saved
 	if flags.fromStack == "" {
 		after.moveHub(cmp.Or(flags.stackName, saved.hub.Stack, defaultStack), a.region, a.profile)
-	} else if before, after, err = a.startFromStack(ctx, flags.fromStack, saved); err != nil {
-		return err
+	} else {
+		before, after, err = a.startFromStack(ctx, flags.fromStack, saved)
+		if err != nil {
+			return err
+		}
 	}
 	choice.Earlier = after.values()
 	values, configFile, err := choice.Values()
 	if err != nil {
 		return err
 	}
-	if _, ran := saved.hub.Parameters["ConfigData"]; flags.fromStack == "" && (!ran || after.hub.Stack != saved.hub.Stack) {
+	_, ran := saved.hub.Parameters["ConfigData"]
+	if flags.fromStack == "" && (!ran || after.hub.Stack != saved.hub.Stack) {
 		a.warn(fmt.Sprintf("if the stack %s exists already, deploying this resets its other parameters, such as OrganizationId and Clusters; to keep them, run init again with --from-stack %[1]s", after.hub.Stack))
 	}
 	if err := after.state(file, values); err != nil {
@@ -150,7 +154,8 @@ func (a *app) readChoice(flags initFlags) (deploy.Choice, error) {
 	}
 	if path := a.configPath(); err == nil && path != "" {
 		var file deploy.File
-		if file, err = deploy.OpenFile(path); err == nil && c.Bundled && file.Data != bundled.Data {
+		file, err = deploy.OpenFile(path)
+		if err == nil && c.Bundled && file.Data != bundled.Data {
 			err = fmt.Errorf("%s differs from %s; add it to both zips again, or unpack the bundle anew", path, bundled.Name)
 		}
 		c.File = &file

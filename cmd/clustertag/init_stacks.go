@@ -15,7 +15,8 @@ import (
 type deployments struct{ hub, members samconfig.Deployment }
 
 func readDeployments(file *samconfig.File) (d deployments, err error) {
-	if d.hub, err = file.Get(samconfig.Hub); err == nil {
+	d.hub, err = file.Get(samconfig.Hub)
+	if err == nil {
 		d.members, err = file.Get(samconfig.Members)
 	}
 	if err != nil {

@@ -35,7 +35,8 @@ func (a *app) openJournal(conn *connection, inputs []string) (err error) {
 	case slices.ContainsFunc(otherFiles, isJournal):
 		return fmt.Errorf("--journal needs a file of its own, which %s is not", a.journalPath)
 	default:
-		if a.journal, err = journalfile.Open(a.journalPath, announce); err != nil {
+		a.journal, err = journalfile.Open(a.journalPath, announce)
+		if err != nil {
 			return fmt.Errorf("--journal: %w; nothing was written", err)
 		}
 	}

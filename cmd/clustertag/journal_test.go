@@ -73,7 +73,8 @@ func TestARunThatIsKilledDuringACallCanBeUndone(t *testing.T) {
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)
 		}
-		if process <- cmd.Process; cmd.Wait() == nil {
+		process <- cmd.Process
+		if cmd.Wait() == nil {
 			t.Fatal("the run was not killed")
 		}
 		return stderr.String()
@@ -92,7 +93,8 @@ func TestARunWhoseOutputPipeIsClosedCanBeUndone(t *testing.T) {
 		defer w.Close()
 		var stderr strings.Builder
 		cmd := exec.Command("clustertag", "sweep", "--yes", "-o", "json")
-		if cmd.Stdout, cmd.Stderr = w, &stderr; cmd.Run() == nil {
+		cmd.Stdout, cmd.Stderr = w, &stderr
+		if cmd.Run() == nil {
 			t.Fatal("the report was printed")
 		}
 		return stderr.String()

@@ -107,7 +107,8 @@ func addChoice(cmd *cobra.Command, value *string, name, short, help string, choi
 		form, help = strings.ToUpper(name), help+": "+strings.Join(choices, ", ")
 	}
 	cmd.Flags().VarP(funcFlag{form, func(chosen string) error {
-		if *value = chosen; !slices.Contains(choices, chosen) {
+		*value = chosen
+		if !slices.Contains(choices, chosen) {
 			return fmt.Errorf("want one of %s", strings.Join(choices, ", "))
 		}
 		return nil

@@ -37,7 +37,8 @@ func (a *app) replay(ctx context.Context, paths []string) error {
 	}
 	read, skipped := tagger.Batch{}, map[string]int{}
 	a.reader().Events(ctx, paths, func(e event.Event) {
-		switch e.Skipped = conn.tagger.SkipReason(e); {
+		e.Skipped = conn.tagger.SkipReason(e)
+		switch {
 		case e.Skipped == "":
 			read.Add(tagger.Place{Account: e.Account, Region: e.Region}, e.Targets)
 		case skipped[e.Skipped] > 0 || len(skipped) < 100: // a reason can quote its event, so their number is limited
@@ -51,7 +52,8 @@ func (a *app) replay(ctx context.Context, paths []string) error {
 	}
 	batch := tagger.Batch{}
 	for named, targets := range read {
-		if at, err := conn.place(ctx, named.Account, named.Region); err != nil {
+		at, err := conn.place(ctx, named.Account, named.Region)
+		if err != nil {
 			a.fail(fmt.Errorf("an event does not name its account and region: %w", err))
 		} else {
 			batch.Add(at, *targets)

@@ -111,7 +111,8 @@ func setOf[Tag any](list []Tag) tags.Set {
 // SetTags tags a resource, as someone else would.
 func (a *Account) SetTags(id string, s tags.Set) {
 	var err error
-	switch ref, _ := kind.Parse(id); {
+	ref, _ := kind.Parse(id)
+	switch {
 	case strings.HasPrefix(id, "arn:"):
 		_, err = snapshot.Balancers{Account: a.Account}.AddTags(context.Background(), &elbv2.AddTagsInput{ResourceArns: []string{id}, Tags: balancerTags(s)})
 	case strings.HasPrefix(id, "classic"):

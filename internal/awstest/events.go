@@ -66,7 +66,8 @@ func (o Origin) TagCluster(name string) string {
 // Created returns the event that announces a resource of a kind in the setting "resources".
 // An interface has none.
 func (o Origin) Created(k *kind.Kind, id string) string {
-	switch quoted := marshal(id); {
+	quoted := marshal(id)
+	switch {
 	case k == kind.Volume:
 		return o.Call("ec2", "CreateVolume", `{"size":"20"}`, `{"volumeId":`+quoted+`}`)
 	case k == kind.Snapshot:

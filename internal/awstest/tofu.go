@@ -30,7 +30,8 @@ func (tofu Tofu) Run(code int, command string, args ...string) string {
 	cmd := exec.CommandContext(tofu.T.Context(), filepath.Join(tools, "tofu"), append([]string{command, "-no-color"}, args...)...)
 	cmd.Env = append(Environment(tofu.Endpoint), "TF_CLI_CONFIG_FILE="+filepath.Join(tools, "../tofurc"), "TF_INPUT=0", "HOME="+tofu.Folder)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = tofu.Folder, &out, &errs
-	if err := cmd.Run(); cmd.ProcessState.ExitCode() != code {
+	err := cmd.Run()
+	if cmd.ProcessState.ExitCode() != code {
 		tofu.T.Fatalf("tofu %s %q: %v, want the exit code %d\n%s%s", command, args, err, code, &out, &errs)
 	}
 	if code == 1 {

@@ -77,7 +77,8 @@ var variable = regexp.MustCompile(`\$\{[^}]+\}`)
 func (s *Stack) Resolve(n *yaml.Node) *yaml.Node {
 	switch n.Tag {
 	case "!Ref", "!GetAtt":
-		switch value, ok := s.Values[n.Value]; {
+		value, ok := s.Values[n.Value]
+		switch {
 		case n.Value == "AWS::NoValue":
 			return nil
 		case !ok:

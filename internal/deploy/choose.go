@@ -136,7 +136,8 @@ func (c Choice) earlierChoices(file File, isKnown bool) Values {
 		}
 		others := maps.Clone(c.Earlier)
 		delete(others, name)
-		switch cfg, err := file.load(others, nil); {
+		cfg, err := file.load(others, nil)
+		switch {
 		case err != nil:
 			if errWithAll == nil { // the file depends on this choice
 				choices[name] = value
@@ -168,7 +169,8 @@ func (c Choice) checkOrganization(values Values) error {
 }
 
 func (c Choice) checkMembers(values Values) error {
-	switch regions, earlier := items(values["Regions"]), items(c.Earlier["Regions"]); {
+	regions, earlier := items(values["Regions"]), items(c.Earlier["Regions"])
+	switch {
 	case (values["OrganizationalUnitIds"] == "") != (len(regions) == 0):
 		return errors.New("give both of the parameters OrganizationalUnitIds and Regions, or neither")
 	case len(regions) == 0:

@@ -91,7 +91,8 @@ func ExtraTagKeys(cfg *config.Config) string {
 // items splits a list as CloudFormation does.
 func items(list string) (all []string) {
 	for item := range strings.SplitSeq(list, ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			all = append(all, item)
 		}
 	}

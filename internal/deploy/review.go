@@ -13,10 +13,12 @@ func review(file File, values Values, warn func(string)) error {
 	if _, err := file.load(values, warn); err != nil {
 		return err
 	}
-	if alone, err := file.load(nil, nil); err == nil && file.Data != "" {
+	alone, err := file.load(nil, nil)
+	if err == nil && file.Data != "" {
 		for _, s := range config.Settings() {
 			name := ParameterOf(s)
-			if with, err := file.load(Values{name: values[name]}, nil); err == nil && name != "DryRun" && !reflect.DeepEqual(alone, with) {
+			with, err := file.load(Values{name: values[name]}, nil)
+			if err == nil && name != "DryRun" && !reflect.DeepEqual(alone, with) {
 				warn(fmt.Sprintf("the parameter %s is %.60q, and overrides %s until you give --parameter %s=", name, values[name], file.Name, name))
 			}
 		}

@@ -43,7 +43,8 @@ func (s *Stream) Each(find func(line []byte) int, read func() error) error {
 		return ErrEmpty
 	}
 	for err == nil {
-		if err = read(); err == nil {
+		err = read()
+		if err == nil {
 			s.EndRecord()
 			err = s.Seek(find)
 		}
@@ -103,7 +104,8 @@ func (s *Stream) EndRecord() {
 func (s *Stream) Elements(read func(n int) error) error {
 	_, err := s.ReadToken()
 	for n := 1; err == nil; n++ {
-		if s.EndRecord(); s.PeekKind() == ']' {
+		s.EndRecord()
+		if s.PeekKind() == ']' {
 			_, err = s.ReadToken()
 			break
 		}
@@ -128,7 +130,8 @@ func (s *Stream) Fields(read func(name string) error) error {
 // Locate puts the file, line and column before an error about the current record. It keeps nil.
 func (s *Stream) Locate(err error) error {
 	line, column, showColumn := s.lines.line, s.lines.column, s.Columns
-	switch syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err); {
+	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
+	switch {
 	case err == nil:
 		return nil
 	case errors.Is(err, ErrEmpty):
@@ -140,7 +143,8 @@ func (s *Stream) Locate(err error) error {
 	case isSyntax:
 		offset := s.start + syntax.ByteOffset
 		err, showColumn = fmt.Errorf("not valid JSON: %w", syntax.Err), true
-		if line, column = Position(line, column, s.lines.kept, int(offset-s.lines.offset)); line != s.lines.line {
+		line, column = Position(line, column, s.lines.kept, int(offset-s.lines.offset))
+		if line != s.lines.line {
 			err = fmt.Errorf("%w, in the record from line %d", err, s.lines.line)
 		} else if offset < 4 { // the file does not even start as JSON
 			err = fmt.Errorf("%w; %s", err, JSONAdvice)

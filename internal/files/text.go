@@ -60,7 +60,8 @@ type lineReader struct {
 }
 
 func (r *lineReader) Read(p []byte) (int, error) {
-	if r.err = nil; r.given == len(r.kept) {
+	r.err = nil
+	if r.given == len(r.kept) {
 		r.err = r.readLine()
 	}
 	n := copy(p, r.kept[r.given:])
@@ -74,7 +75,8 @@ func (r *lineReader) readLine() error {
 		return fmt.Errorf("the record is larger than the limit of %d MB", r.maxKept>>20)
 	}
 	line, err := r.src.ReadSlice('\n')
-	if r.kept = append(r.kept, line...); len(line) > 0 {
+	r.kept = append(r.kept, line...)
+	if len(line) > 0 {
 		return nil // the next call gets the error again
 	}
 	return err

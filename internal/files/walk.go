@@ -49,7 +49,8 @@ func (w Walker) Walk(ctx context.Context, paths, suffixes []string, read func(Fi
 		top := root + string(filepath.Separator) // makes WalkDir follow a link to a folder
 		_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 			hasSuffix := func(suffix string) bool { return strings.HasSuffix(strings.ToLower(path), suffix) }
-			switch hidden := path != top && strings.HasPrefix(filepath.Base(path), "."); {
+			hidden := path != top && strings.HasPrefix(filepath.Base(path), ".")
+			switch {
 			case err != nil:
 				w.Fail(err)
 			case hidden && entry.IsDir() && !w.HiddenFolders:
@@ -87,7 +88,8 @@ func (w Walker) read(ctx context.Context, f File, read func(File) error) error {
 	buffered := bufio.NewReader(raw)
 	content := &guardedReader{ctx: ctx, r: buffered}
 	// The name does not tell: a browser unpacks a download and keeps its ".gz".
-	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
+	magic, _ := buffered.Peek(2)
+	if string(magic) == "\x1f\x8b" {
 		unzipped, err := gzip.NewReader(buffered)
 		if err != nil {
 			return fmt.Errorf("%s: broken gzip file: %w", f.Name, err)
@@ -107,7 +109,8 @@ type guardedReader struct {
 
 func (g *guardedReader) Read(p []byte) (int, error) {
 	n, err := g.r.Read(p)
-	switch g.size += int64(n); {
+	g.size += int64(n)
+	switch {
 	case g.ctx.Err() != nil:
 		return 0, errors.New("interrupted")
 	case g.limit > 0 && g.size > g.limit:

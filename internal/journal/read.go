@@ -137,7 +137,8 @@ func (r *Reader) Changes() (changes []report.Change, unanswered int) {
 			if r.outcome[w.intent] == Refused || seen[[2]string{w.intent, w.Resource}] {
 				continue
 			}
-			if seen[[2]string{w.intent, w.Resource}] = true; r.outcome[w.intent] == "" {
+			seen[[2]string{w.intent, w.Resource}] = true
+			if r.outcome[w.intent] == "" {
 				open[w.intent] = true
 			}
 		}
@@ -157,7 +158,8 @@ func CheckVersion(version string) error {
 // Written reports whether a change was made, or may have been. It refuses one that
 // clustertag cannot have made, because undo would act on it.
 func Written(c report.Change) (bool, error) {
-	switch k := kind.Named(c.Type); {
+	k := kind.Named(c.Type)
+	switch {
 	case c.Status == report.Planned, c.Status == report.Denied, c.Status == report.Failed && !c.Unconfirmed:
 		return false, nil
 	case c.Status != report.Written && c.Status != report.Failed:

@@ -50,7 +50,8 @@ func Parse(text string) (Ref, error) {
 	isARN := err == nil
 	_, idInARN, _ := strings.Cut(a.Resource, "/")
 	for _, k := range All {
-		switch isOfKind := isARN && a.Service == k.Service && glob.Match(k.ARN, a.Resource); {
+		isOfKind := isARN && a.Service == k.Service && glob.Match(k.ARN, a.Resource)
+		switch {
 		case isOfKind && k.ValidID(idInARN):
 			return Ref{k, idInARN, a.AccountID, a.Region}, nil
 		case isOfKind && k.ValidID(text):

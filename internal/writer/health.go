@@ -56,7 +56,8 @@ func (h *health) maxInFlight() int {
 
 // wait pauses if the service is failing. It returns an error if no more calls should be made.
 func (h *health) wait(ctx context.Context) error {
-	if err := h.checkTime(ctx); err != nil || h.failures < failuresToPause {
+	err := h.checkTime(ctx)
+	if err != nil || h.failures < failuresToPause {
 		return err
 	}
 	if h.pauses == pausesToGiveUp {

@@ -82,7 +82,8 @@ func (a *Accounts) sts(region string) *sts.Client {
 func (a *Accounts) Config(ctx context.Context, account, region string) (aws.Config, error) {
 	cfg := a.base.Copy()
 	cfg.Region = region
-	switch self, err := a.Self(ctx, region); {
+	self, err := a.Self(ctx, region)
+	switch {
 	case err != nil || account == self:
 		return cfg, err
 	case a.roleName == "":
@@ -91,7 +92,8 @@ func (a *Accounts) Config(ctx context.Context, account, region string) (aws.Conf
 	}
 	arn := fmt.Sprintf("arn:%s:iam::%s:role/%s", awsid.Partition(region), account, a.roleName)
 	cfg.Credentials = a.role(arn, region)
-	if _, err := cfg.Credentials.Retrieve(ctx); classify(err) == plan.Denied {
+	_, err = cfg.Credentials.Retrieve(ctx)
+	if classify(err) == plan.Denied {
 		return cfg, &plan.Problem{Code: plan.Denied, Message: fmt.Sprintf(
 			`sts:AssumeRole is denied on %s; deploy the member template there, then run "clustertag sweep"`, arn)}
 	} else if err != nil {

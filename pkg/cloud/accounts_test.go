@@ -98,7 +98,8 @@ func TestPassingErrorsAreRetriedAndNeverSwallowed(t *testing.T) {
 			accounts, s := serve(t, "")
 			a := s.Accounts[awstest.AccountID]
 			a.Before = func(context.Context, awstest.Call) error {
-				if failures--; failures >= 0 {
+				failures--
+				if failures >= 0 {
 					return awstest.Error(code, "")
 				}
 				return nil

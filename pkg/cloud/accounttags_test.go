@@ -19,7 +19,8 @@ type scriptedOrganizations struct {
 }
 
 func (s *scriptedOrganizations) ListTagsForResource(_ context.Context, in *organizations.ListTagsForResourceInput, _ ...func(*organizations.Options)) (*organizations.ListTagsForResourceOutput, error) {
-	if s.calls++; s.failWith != "" {
+	s.calls++
+	if s.failWith != "" {
 		return nil, &smithy.GenericAPIError{Code: s.failWith}
 	}
 	return &organizations.ListTagsForResourceOutput{Tags: []types.Tag{{Key: aws.String("Id"), Value: in.ResourceId}}}, nil

@@ -131,7 +131,8 @@ func (balancerDriver) untag(ctx context.Context, r *Region, batch []*Write, s ta
 }
 
 func (d balancerDriver) probe(ctx context.Context, r *Region, action string) error {
-	switch one := aws.Int32(1); {
+	one := aws.Int32(1)
+	switch {
 	case r.more.Balancers == nil:
 		return errNoClient
 	case action == d.kind.ReadActions[1]:

@@ -21,7 +21,8 @@ func (r *Region) EKSCluster(ctx context.Context, name string) plan.Link {
 	if !ok {
 		return plan.Link{Unread: readProblem("eks:DescribeCluster", errNoClient)}
 	}
-	switch out, err := client.DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &name}); {
+	out, err := client.DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &name})
+	switch {
 	case classify(err) == plan.NotFound, err == nil && out.Cluster == nil:
 		return missing
 	case err != nil:

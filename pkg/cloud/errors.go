@@ -32,7 +32,8 @@ func errorCode(err error) string {
 // classify returns the finding code of an error. An error that is not listed
 // here is Failed.
 func classify(err error) plan.Code {
-	switch code := errorCode(err); {
+	code := errorCode(err)
+	switch {
 	case code == "UnauthorizedOperation", code == "AccessDenied", code == "AccessDeniedException":
 		return plan.Denied
 	case strings.HasSuffix(code, "NotFound"), strings.HasSuffix(code, "NotFoundException"),
@@ -97,8 +98,9 @@ func errorText(err error) string {
 	if outage, ok := errors.AsType[*writer.OutageError](err); ok {
 		return fmt.Sprintf("%d calls in a row failed, the last with %s", outage.Failures, errorText(outage.Last))
 	}
-	switch api, ok := errors.AsType[smithy.APIError](err); {
-	case ok:
+	api, isAPIError := errors.AsType[smithy.APIError](err)
+	switch {
+	case isAPIError:
 		return fmt.Sprintf("%s: %.300s", api.ErrorCode(), api.ErrorMessage())
 	case isOutOfTime(err):
 		return "time ran out"

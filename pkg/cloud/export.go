@@ -65,7 +65,8 @@ type ExportedNodegroup struct {
 // the default configuration needs none of those.
 func (r *Region) Export(ctx context.Context) (e Export, gaps []string, err error) {
 	for _, k := range kind.All {
-		switch problem := drivers[k].list(ctx, r, &e); {
+		problem := drivers[k].list(ctx, r, &e)
+		switch {
 		case problem == nil:
 		case k.Setting == kind.ResourcesSetting:
 			gaps = append(gaps, e.noteUnread(k.ReadActions[0], problem))
@@ -108,7 +109,8 @@ func (r *Region) exportClusters(ctx context.Context, e *Export) (gaps []string) 
 // ExportAccountTags adds an account's tags to an export. If it cannot, it describes the gap.
 func (r *Region) ExportAccountTags(ctx context.Context, account string, e *Export) (gaps []string) {
 	link := r.AccountTags(ctx, account)
-	if e.AccountTags = ec2Tags(link.Tags); link.Unread != nil {
+	e.AccountTags = ec2Tags(link.Tags)
+	if link.Unread != nil {
 		return []string{e.noteUnread(listAccountTags, link.Unread)}
 	}
 	return nil
@@ -142,7 +144,8 @@ func (r *Region) exportOptional(ctx context.Context, e *Export) (gaps []string) 
 		if slices.Index(templates, t) < i {
 			continue
 		}
-		if version, problem := r.templateVersion(ctx, t); wasRead(problem) {
+		version, problem := r.templateVersion(ctx, t)
+		if wasRead(problem) {
 			// The rest of a launch template, user data above all, can hold secrets.
 			if data := version.LaunchTemplateData; data != nil {
 				version.LaunchTemplateData = &types.ResponseLaunchTemplateData{MetadataOptions: data.MetadataOptions, TagSpecifications: data.TagSpecifications}
@@ -156,7 +159,8 @@ func (r *Region) exportOptional(ctx context.Context, e *Export) (gaps []string) 
 			e.Nodegroups = append(e.Nodegroups, ExportedNodegroup{id.Cluster, id.Name, ng.Tags})
 		}
 	}
-	if defaults, problem := r.metadataDefaults(ctx); wasRead(problem) {
+	defaults, problem := r.metadataDefaults(ctx)
+	if wasRead(problem) {
 		e.AccountLevel = defaults
 	}
 	return gaps

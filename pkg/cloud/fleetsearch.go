@@ -48,7 +48,8 @@ func (r *Region) tryFleets(ctx context.Context, ids []string, visit func([]types
 	for range 2 {
 		err := r.fleetPages(ctx, ids, visit)
 		named := namedIn(err, ids)
-		switch code := classify(err); {
+		code := classify(err)
+		switch {
 		case code == plan.NotFound && (len(ids) == 1 || len(named) == len(ids)):
 			return nil, nil
 		case code == plan.NotFound:

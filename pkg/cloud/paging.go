@@ -46,7 +46,8 @@ func eachPage[Page, Options any](ctx context.Context, p paginator[Page, Options]
 func readInChunks(values []string, size int, read func(chunk []string) *plan.Problem) map[string]*plan.Problem {
 	unread, done := map[string]*plan.Problem{}, 0
 	for chunk := range slices.Chunk(values, size) {
-		if problem := read(chunk); problem != nil {
+		problem := read(chunk)
+		if problem != nil {
 			return fillIn(unread, values[done:], func(string) *plan.Problem { return problem })
 		}
 		done += len(chunk)

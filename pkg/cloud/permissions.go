@@ -47,7 +47,8 @@ func Actions(cfg *config.Config) (actions []string) {
 // action is allowed, Denied if it is not, and another code if it cannot tell.
 func (r *Region) Probe(ctx context.Context, action, cluster string) *plan.Problem {
 	var err error
-	switch reader := slices.IndexFunc(kind.All, func(k *kind.Kind) bool { return slices.Contains(k.ReadActions, action) }); {
+	reader := slices.IndexFunc(kind.All, func(k *kind.Kind) bool { return slices.Contains(k.ReadActions, action) })
+	switch {
 	case reader >= 0:
 		err = drivers[kind.All[reader]].probe(ctx, r, action)
 	case action == "ec2:DescribeLaunchTemplateVersions":
@@ -55,11 +56,13 @@ func (r *Region) Probe(ctx context.Context, action, cluster string) *plan.Proble
 	case action == "ec2:GetInstanceMetadataDefaults":
 		_, err = r.ec2.GetInstanceMetadataDefaults(ctx, &ec2.GetInstanceMetadataDefaultsInput{DryRun: aws.Bool(true)})
 	case action == "eks:DescribeNodegroup":
-		if problem := r.Nodegroup(ctx, plan.NodegroupID{Cluster: "clustertag-probe", Name: "clustertag-probe"}).Unread; !problem.Has(plan.NotFound) {
+		problem := r.Nodegroup(ctx, plan.NodegroupID{Cluster: "clustertag-probe", Name: "clustertag-probe"}).Unread
+		if !problem.Has(plan.NotFound) {
 			return problem
 		}
 	case action == "eks:DescribeCluster":
-		if problem := r.EKSCluster(ctx, "clustertag-probe").Unread; !problem.Has(plan.NotFound) {
+		problem := r.EKSCluster(ctx, "clustertag-probe").Unread
+		if !problem.Has(plan.NotFound) {
 			return problem
 		}
 	case action == "ec2:CreateTags":

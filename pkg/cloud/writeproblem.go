@@ -84,7 +84,8 @@ func (w *Writer) problem(k *kind.Kind, r writer.Refusal, deniedLabels []string) 
 	if w.remove {
 		action = k.UntagAction
 	}
-	switch code := classify(r.Err); {
+	code := classify(r.Err)
+	switch {
 	case r.NotSent:
 		return &plan.Problem{Code: plan.Failed, Message: action + " was not tried: " + errorText(r.Err), OutOfTime: isOutOfTime(r.Err)}
 	case isTransient(r.Err):

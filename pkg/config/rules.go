@@ -75,7 +75,8 @@ func (d *decoder) when(w *When, n node) error {
 			}
 			w.Tags = map[string]string{}
 			for _, p := range pairs {
-				if w.Tags[p.key.text], err = p.value.string(); err != nil {
+				w.Tags[p.key.text], err = p.value.string()
+				if err != nil {
 					break
 				}
 				d.whenKeys = append(d.whenKeys, p.key)

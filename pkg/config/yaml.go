@@ -29,15 +29,18 @@ func parseYAML(name string, r io.Reader) (node, error) {
 	}
 	root := node{shape: blank, place: name}
 	conv := converter{name: name}
-	for dec := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	dec := yaml.NewDecoder(bytes.NewReader(data))
+	for {
 		var doc yaml.Node
-		if err := dec.Decode(&doc); errors.Is(err, io.EOF) {
+		err := dec.Decode(&doc)
+		if errors.Is(err, io.EOF) {
 			return root, nil
 		} else if err != nil {
 			return node{}, syntaxError(name, data, err)
 		}
 		for _, content := range doc.Content {
-			switch n, err := conv.convert(content, 0); {
+			n, err := conv.convert(content, 0)
+			switch {
 			case err != nil:
 				return node{}, err
 			case n.shape == blank:
@@ -90,7 +93,8 @@ func (c *converter) convert(y *yaml.Node, depth int) (node, error) {
 	children := make([]node, len(y.Content))
 	for i, child := range y.Content {
 		var err error
-		if children[i], err = c.convert(child, depth+1); err != nil {
+		children[i], err = c.convert(child, depth+1)
+		if err != nil {
 			return n, err
 		}
 	}
@@ -101,7 +105,8 @@ func (c *converter) convert(y *yaml.Node, depth int) (node, error) {
 	n.shape = mapping
 	var merged []node
 	for i := 0; i+1 < len(children); i += 2 {
-		switch key, value := children[i], children[i+1]; {
+		key, value := children[i], children[i+1]
+		switch {
 		case key.text != "<<" || y.Content[i].Style != 0:
 			n.pairs = append(n.pairs, pair{key, value})
 		case value.shape == list:

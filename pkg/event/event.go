@@ -139,7 +139,8 @@ func parseTime(s string) time.Time {
 }
 
 func checkShape(data []byte) error {
-	switch data = bytes.TrimSpace(data); {
+	data = bytes.TrimSpace(data)
+	switch {
 	case len(data) == 0:
 		return errors.New("the event is empty")
 	case len(data) > MaxSize:
@@ -156,7 +157,8 @@ func checkShape(data []byte) error {
 		} else {
 			_, err = dec.ReadValue() // several times faster
 		}
-		switch syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err); {
+		syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
+		switch {
 		case isSyntax:
 			return fmt.Errorf("not valid JSON at byte %d: %w", syntax.ByteOffset+1, syntax.Err)
 		case dec.StackDepth() > maxDepth:

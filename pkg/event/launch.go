@@ -39,7 +39,8 @@ func (r *record) runInstances(e *Event) error {
 			ID string `json:"instanceId"`
 		}] `json:"instancesSet"`
 	}
-	switch err := r.launchResponse(&response); {
+	err := r.launchResponse(&response)
+	switch {
 	case err != nil:
 		return err
 	case launchRequest[struct{ DryRun scalar }](r).DryRun == "true":

@@ -31,7 +31,8 @@ func (r *record) decodeResources(k *kind.Kind, paths []string, e *Event) (err er
 	for _, path := range paths {
 		top, rest, _ := strings.Cut(path, ".")
 		data := map[string]json.RawMessage{"requestParameters": r.Request, "responseElements": r.Response}[top]
-		if ids, err = textsAt(data, top, rest); err != nil || len(ids) > 0 {
+		ids, err = textsAt(data, top, rest)
+		if err != nil || len(ids) > 0 {
 			break
 		}
 	}
@@ -57,18 +58,21 @@ func textsAt(data json.RawMessage, done, path string) (texts []string, err error
 		err = unmarshal(done, data, &items)
 		for _, item := range items {
 			more, err := textsAt(item, done, path)
-			if texts = append(texts, more...); err != nil {
+			texts = append(texts, more...)
+			if err != nil {
 				return nil, err
 			}
 		}
 	case path == "":
 		var text string
-		if err = unmarshal(done, data, &text); text != "" {
+		err = unmarshal(done, data, &text)
+		if text != "" {
 			texts = []string{text}
 		}
 	case !bytes.HasPrefix(data, []byte(`"`)):
 		var fields map[string]json.RawMessage
-		if err = unmarshal(done, data, &fields); err == nil {
+		err = unmarshal(done, data, &fields)
+		if err == nil {
 			name, rest, _ := strings.Cut(path, ".")
 			return textsAt(fields[name], done+"."+name, rest)
 		}

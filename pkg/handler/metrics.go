@@ -84,7 +84,8 @@ func (m *metrics) write(w io.Writer) {
 	if n := len(m.LaunchToTag); n > 0 {
 		list += latency
 		// The format takes 100 values. Evenly spaced ones keep the percentiles.
-		if slices.Sort(m.LaunchToTag); n > 100 {
+		slices.Sort(m.LaunchToTag)
+		if n > 100 {
 			for i := range 100 {
 				m.LaunchToTag[i] = m.LaunchToTag[i*(n-1)/99]
 			}

@@ -58,7 +58,8 @@ func (h *Handler) postpone(ctx context.Context, log *slog.Logger, retries []retr
 			})
 		}
 		var out *sqs.ChangeMessageVisibilityBatchOutput
-		if out, err = h.Queue.ChangeMessageVisibilityBatch(ctx, in); err == nil {
+		out, err = h.Queue.ChangeMessageVisibilityBatch(ctx, in)
+		if err == nil {
 			refused = append(refused, out.Failed...)
 		}
 	}
@@ -72,7 +73,8 @@ func (h *Handler) postpone(ctx context.Context, log *slog.Logger, retries []retr
 func (h *Handler) queueURL(ctx context.Context, queueARN string) (string, error) {
 	a, err := arn.Parse(queueARN)
 	if client, ok := h.Queue.(queueURLAPI); ok && err == nil {
-		if out, err := client.GetQueueUrl(ctx, &sqs.GetQueueUrlInput{QueueName: &a.Resource, QueueOwnerAWSAccountId: &a.AccountID}); err == nil {
+		out, err := client.GetQueueUrl(ctx, &sqs.GetQueueUrlInput{QueueName: &a.Resource, QueueOwnerAWSAccountId: &a.AccountID})
+		if err == nil {
 			return aws.ToString(out.QueueUrl), nil
 		}
 	}

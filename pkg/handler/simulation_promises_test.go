@@ -143,7 +143,8 @@ func (s *shared) before(ctx context.Context, c awstest.Call) error {
 			}
 		}
 		for key := range c.Tags {
-			switch at, ok := s.editedAt[[2]string{id, key}]; {
+			at, ok := s.editedAt[[2]string{id, key}]
+			switch {
 			case !ok || !s.theirs[id].Has(key):
 			case time.Since(at) > editWindow:
 				s.t.Errorf("%s of %s is overwritten %s after its edit", key, id, time.Since(at))
@@ -159,7 +160,8 @@ func (s *shared) before(ctx context.Context, c awstest.Call) error {
 func (s *shared) loseAnswers(_ context.Context, c awstest.Call) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.seen["write"] += min(len(c.Resources), 1); s.calm || len(c.Resources) == 0 || s.seen["write"]%15 > 0 {
+	s.seen["write"] += min(len(c.Resources), 1)
+	if s.calm || len(c.Resources) == 0 || s.seen["write"]%15 > 0 {
 		return nil
 	}
 	s.seen["lost answer"]++
@@ -278,7 +280,8 @@ func TestEveryPromiseHoldsThroughDenialsEditsAndKills(t *testing.T) {
 			})
 		})
 	}
-	if t.Log(seen); !t.Failed() && seen["account"] >= 20 && min(seen["kill"], seen["lost answer"], seen["refusal"]) < 10 {
+	t.Log(seen)
+	if !t.Failed() && seen["account"] >= 20 && min(seen["kill"], seen["lost answer"], seen["refusal"]) < 10 {
 		t.Error("the simulation draws too few faults to prove anything")
 	}
 }

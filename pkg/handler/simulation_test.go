@@ -174,7 +174,8 @@ func (q *simulatedQueue) receive() (batch []events.SQSMessage, empty bool) {
 	slices.Sort(ready)
 	for _, id := range ready[:min(len(ready), q.batchSize)] {
 		m := q.messages[id]
-		if m.receives++; m.receives > q.maxReceives {
+		m.receives++
+		if m.receives > q.maxReceives {
 			q.dead = append(q.dead, m.body)
 			delete(q.messages, id)
 			continue
@@ -338,7 +339,8 @@ func TestNoEventIsLostOnABadDay(t *testing.T) {
 				faults[kind] += n
 			}
 		}
-		if t.Logf("%d resources tagged in %s, through the faults %v", changed, time.Since(start), faults); len(faults) < 4 || changed < 14000 {
+		t.Logf("%d resources tagged in %s, through the faults %v", changed, time.Since(start), faults)
+		if len(faults) < 4 || changed < 14000 {
 			t.Error("the day was not as bad, or not as busy, as it is meant to be")
 		}
 	})

@@ -190,7 +190,8 @@ func applied(before *plan.Inventory, p plan.Plan) *plan.Inventory {
 		}
 	}
 	for id, f := range inv.Fleets {
-		if f.Tags = after(id, f.Tags); f.Members != nil {
+		f.Tags = after(id, f.Tags)
+		if f.Members != nil {
 			f.Members = &plan.Witnesses{Instances: instances(f.Members.Instances), Unread: f.Members.Unread}
 		}
 		inv.Fleets[id] = f

@@ -23,7 +23,8 @@ func (p *planner) fleet(id string) {
 			named = p.clusterOfInstances(&d, f.Members)
 		}
 	}
-	if d.Ownership = f.Tags.Ownership(d.Cluster); d.Cluster != "" {
+	d.Ownership = f.Tags.Ownership(d.Cluster)
+	if d.Cluster != "" {
 		p.noteInheritable(f.Tags)
 	}
 	switch {
@@ -65,7 +66,8 @@ func (p *planner) clusterOfInstances(d *Decision, members *Witnesses) []string {
 	var hasNonMember bool
 	var waiting *Problem
 	for _, i := range members.Instances {
-		switch m := p.decideMembership(&i); {
+		m := p.decideMembership(&i)
+		switch {
 		case i.Dying():
 		case m.Cluster != "":
 			named = append(named, m.Cluster)
@@ -76,7 +78,8 @@ func (p *planner) clusterOfInstances(d *Decision, members *Witnesses) []string {
 			}
 		}
 	}
-	switch named = distinct(named); {
+	named = distinct(named)
+	switch {
 	case len(named) > 1:
 		d.leaveAlone(ConflictingClusters, "its instances are in %s", listNames(named))
 	case waiting != nil:

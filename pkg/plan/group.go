@@ -44,7 +44,8 @@ func (p *planner) group(name string) *groupPlan {
 	default:
 		p.decideParent(d, s)
 	}
-	if s.cluster = d.Cluster; len(planned.named) == 1 {
+	s.cluster = d.Cluster
+	if len(planned.named) == 1 {
 		s.cluster = planned.named[0] // also of a group that is left alone now, as it may have been tagged before
 	}
 	if s.cluster != "" {
@@ -63,7 +64,8 @@ func (p *planner) group(name string) *groupPlan {
 // decideParent decides by its own tags whether a group or fleet is a member.
 func (p *planner) decideParent(d *Decision, s subject) {
 	p.addEvidence(d, "the "+string(d.Type), s.tags)
-	switch named := s.tags.Clusters(); {
+	named := s.tags.Clusters()
+	switch {
 	case s.tags.Ignored():
 		d.leaveAlone(Ignored, "it has clustertag:ignore")
 	case len(named) > 1:

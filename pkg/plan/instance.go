@@ -39,7 +39,8 @@ func (p *planner) instance(i *Instance) {
 
 func (p *planner) planInstance(i *Instance) *instancePlan {
 	n := &instancePlan{membership: p.decideMembership(i), instance: i}
-	if p.instances[i.ID] = n; n.Cluster == "" || !p.isSelected(n.Cluster) {
+	p.instances[i.ID] = n
+	if n.Cluster == "" || !p.isSelected(n.Cluster) {
 		return n
 	}
 	labels, unread := p.instanceLabels(i, &n.membership)

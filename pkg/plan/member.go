@@ -22,7 +22,8 @@ func (p parent) String() string { return string(p.kind) + " " + p.name }
 // parents returns the instance's groups, and then its fleets.
 func (p *planner) parents(i *Instance) (parents []parent) {
 	for _, name := range i.Groups() {
-		if g := p.group(name); g != nil {
+		g := p.group(name)
+		if g != nil {
 			parents = append(parents, parent{kind: TypeGroup, name: name, tags: g.after, unread: p.inv.Groups[name].Unread})
 		}
 	}

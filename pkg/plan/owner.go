@@ -62,7 +62,8 @@ func (p *planner) instanceAsOwner(id string) owner {
 func (p *planner) ownerInstance(id string) (*instancePlan, *Problem) {
 	n, planned := p.instances[id]
 	if !planned {
-		switch o, read := p.inv.Owners[id]; {
+		o, read := p.inv.Owners[id]
+		switch {
 		case !read:
 			p.out.OwnersToRead = append(p.out.OwnersToRead, id)
 			return nil, notRead("instance")

@@ -55,7 +55,8 @@ func Make(inv *Inventory, cfg *config.Config) Plan {
 		}
 	}
 	for _, name := range distinct(groups) {
-		if g := p.group(name); g != nil {
+		g := p.group(name)
+		if g != nil {
 			p.addDecision(g.Decision, g.named)
 		}
 	}

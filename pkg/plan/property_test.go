@@ -121,7 +121,8 @@ func TestTaggingGroupsChangesNothingOnInstancesAndVolumes(t *testing.T) {
 	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, _ plan.Plan) {
 		// As on AWS, an instance is in one group at most, and in that group's node group.
 		for n, i := range inv.Instances {
-			if inv.Instances[n].ListedBy = nil; i.Tags.Has(tags.GroupKey) {
+			inv.Instances[n].ListedBy = nil
+			if i.Tags.Has(tags.GroupKey) {
 				delete(i.Tags, tags.EKSNodegroupKey)
 			}
 		}
@@ -135,7 +136,8 @@ func TestTaggingGroupsChangesNothingOnInstancesAndVolumes(t *testing.T) {
 		}
 		for name, g := range inv.Groups {
 			g.Propagating = nil // or "overwrite" would change the tags of a launch, as "propagate" does
-			if inv.Groups[name] = g; g.Metadata != nil {
+			inv.Groups[name] = g
+			if g.Metadata != nil {
 				delete(g.Metadata.Launches.Tags[0], tags.EKSNodegroupKey)
 			}
 		}

@@ -68,7 +68,8 @@ func (p *planner) decideResource(r Resource) resourcePlan {
 	default:
 		d.leaveAlone("", "its %s is no member", o.name)
 	}
-	if self.cluster = d.Cluster; d.Cluster != "" && p.isSelected(d.Cluster) {
+	self.cluster = d.Cluster
+	if d.Cluster != "" && p.isSelected(d.Cluster) {
 		d.Ownership = r.Tags.Ownership(d.Cluster)
 		p.labelResource(&d, r, o, &self)
 	}
@@ -116,7 +117,8 @@ func (p *planner) labelResource(d *Decision, r Resource, o owner, self *owner) {
 		planned.withholdAll(l.resolve(r.Tags), tool, advice)
 	case l.orHoldBack(unread, d) != nil:
 		for _, t := range l.resolve(r.Tags) {
-			switch hint, stripper := p.controllerThatStrips(r, t.Key); {
+			hint, stripper := p.controllerThatStrips(r, t.Key)
+			switch {
 			case r.Tags.Has(t.Key) && r.Tags[t.Key] == t.Value, t.Action == Skip, t.Action == Withhold:
 				planned.wantLabels([]Tag{t})
 			case controller.ActsOn(t.Key):

@@ -64,7 +64,8 @@ func (r resourceRow) inventory() *plan.Inventory {
 		if r.owner == "instance" {
 			it.Volume, it.Instances = "", attached
 		}
-		if w.VolumesToo = []string{"disk"}; r.kind == "volume" {
+		w.VolumesToo = []string{"disk"}
+		if r.kind == "volume" {
 			w.Volumes["it"], w.VolumesToo = plan.Volume{Tags: it.Tags, AttachedTo: it.Instances}, []string{"it"}
 		} else {
 			w.Resources = []plan.Resource{it}

@@ -44,7 +44,8 @@ func (s *tagPlan) want(t Tag) {
 // chooses such a value only for a key under "overwrite", and for a cost tag that is empty or renamed.
 func (s *tagPlan) wantLabels(labels []Tag) {
 	for _, t := range labels {
-		switch value, has := s.own[t.Key]; {
+		value, has := s.own[t.Key]
+		switch {
 		case t.Action == Skip:
 			s.skip(t, t.Why)
 		case t.Action == Withhold:
@@ -61,7 +62,8 @@ func (s *tagPlan) wantLabels(labels []Tag) {
 }
 
 func (s *tagPlan) write(t Tag, action Action) {
-	switch err := tags.Validate(t.Key, t.Value); {
+	err := tags.Validate(t.Key, t.Value)
+	switch {
 	case err != nil:
 		s.withhold(t, InvalidTag, err.Error())
 	case s.validText != nil && !s.validText.MatchString(t.Key+t.Value):
@@ -99,7 +101,8 @@ func (s *tagPlan) withholdAll(labels []Tag, hint, why string) {
 
 func (s *tagPlan) withholdFor(t Tag, reason Problem) {
 	s.Tags = append(s.Tags, Tag{Key: t.Key, Value: t.Value, Action: Withhold, Why: reason.Message, Hint: cmp.Or(t.Hint, string(reason.Code))})
-	if s.withheld[reason] = append(s.withheld[reason], t.Key); len(s.withheld[reason]) == 1 {
+	s.withheld[reason] = append(s.withheld[reason], t.Key)
+	if len(s.withheld[reason]) == 1 {
 		s.reasons = append(s.reasons, reason)
 	}
 }

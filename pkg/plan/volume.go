@@ -60,7 +60,8 @@ func (p *planner) coveredVolumes(i *Instance, d *Decision) (covered []coveredVol
 
 // notePassedOver counts a member's disk that its instance's rule leaves out, unless another rule has it.
 func (p *planner) notePassedOver(m Mapping) {
-	switch v, read := p.inv.Volumes[m.Volume]; {
+	v, read := p.inv.Volumes[m.Volume]
+	switch {
 	case v.Tags.Ignored() || v.Managed || v.Tags.Storage() && p.isOn(kind.Volume):
 	case m.DeleteOnTermination && !v.Tags.Storage():
 		p.out.PassedOver["volumes: launched"]++
@@ -152,7 +153,8 @@ func (p *planner) tagVolume(d *Decision, n *instancePlan, c coveredVolume, own t
 
 // persistentVolume decides on a volume if it is Kubernetes storage, or is attached to no instance.
 func (p *planner) persistentVolume(id string) {
-	switch v, read := p.inv.Volumes[id]; {
+	v, read := p.inv.Volumes[id]
+	switch {
 	case !read:
 		p.out.VolumesToRead = append(p.out.VolumesToRead, id)
 	case v.isPersistent():

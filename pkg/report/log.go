@@ -43,7 +43,8 @@ func firstResources(resources []string) []string {
 	const maxCount, maxBytes = 2000, 100 << 10
 	size := 0
 	for i, name := range resources {
-		if size += len(strconv.QuoteToASCII(name)); i == maxCount || size > maxBytes {
+		size += len(strconv.QuoteToASCII(name))
+		if i == maxCount || size > maxBytes {
 			return resources[:i]
 		}
 	}

@@ -62,7 +62,8 @@ func (c *Change) describe(key string) string {
 		return fmt.Sprintf("%q", s[key])
 	}
 	var s string
-	switch replaced := c.Previous.Has(key); {
+	replaced := c.Previous.Has(key)
+	switch {
 	case c.Undo && replaced:
 		s = fmt.Sprintf("~ %s = %s (was %s)", key, value(c.Previous), value(c.Tags))
 	case c.Undo:

@@ -162,7 +162,8 @@ var deniedCodes = map[string]string{
 func serve[Out any](a *Account, action string, dryRun *bool, answer func() (*Out, error)) (*Out, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	switch service, _, _ := strings.Cut(action, ":"); {
+	service, _, _ := strings.Cut(action, ":")
+	switch {
 	case slices.Contains(a.denied, action), slices.Contains(a.state.UnreadActions, action):
 		return nil, apiError(deniedCodes[service], "You are not authorized to perform: %s", action)
 	case aws.ToBool(dryRun):
@@ -187,7 +188,8 @@ func values[T any](list []*T) []T {
 func page[T any](list []*T, token *string, size *int32, test func(*T) bool) (out []T, next *string, err error) {
 	start := 0
 	if token != nil {
-		if start, err = strconv.Atoi(*token); err != nil || start < 0 {
+		start, err = strconv.Atoi(*token)
+		if err != nil || start < 0 {
 			return nil, nil, apiError("InvalidPaginationToken", "The token is not valid.")
 		}
 	}

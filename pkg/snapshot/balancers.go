@@ -60,7 +60,8 @@ func (c ClassicBalancers) DescribeLoadBalancers(_ context.Context, in *elb.Descr
 }
 
 func balancerPage[T any](list []*T, marker *string, size *int32) ([]T, *string, error) {
-	if size = cmp.Or(size, aws.Int32(400)); *size < 1 || *size > 400 {
+	size = cmp.Or(size, aws.Int32(400))
+	if *size < 1 || *size > 400 {
 		return nil, nil, apiError("ValidationError", "PageSize must be between 1 and 400")
 	}
 	return page(list, marker, size, func(*T) bool { return true })
@@ -116,7 +117,8 @@ func (c ClassicBalancers) RemoveTags(_ context.Context, in *elb.RemoveTagsInput,
 
 // tagsOfBalancer returns a copy of the tags of a load balancer or target group, or the service's error for the id.
 func (a *Account) tagsOfBalancer(id string) ([]types.Tag, error) {
-	switch exists := a.balancers.byID[id] != nil || a.classic.byID[id] != nil || a.targetGroups.byID[id] != nil; {
+	exists := a.balancers.byID[id] != nil || a.classic.byID[id] != nil || a.targetGroups.byID[id] != nil
+	switch {
 	case !exists && strings.Contains(id, ":targetgroup/"):
 		return nil, apiError("TargetGroupNotFound", "One or more target groups not found")
 	case !exists:
@@ -156,7 +158,8 @@ func (a *Account) retagBalancer(call string, ids []string, add []types.Tag, remo
 			if !kind.LoadBalancer.TagText.MatchString(aws.ToString(t.Key) + aws.ToString(t.Value)) {
 				err = cmp.Or(err, apiError("ValidationError", "A tag has a character that is not allowed"))
 			}
-			if err = cmp.Or(err, checkTag("ValidationError", t.Key, t.Value)); err == nil {
+			err = cmp.Or(err, checkTag("ValidationError", t.Key, t.Value))
+			if err == nil {
 				have = putTag(have, t, keyOf)
 			}
 		}

@@ -43,7 +43,8 @@ func (c EC2) retag(ids []string, edit func(id string, have []types.Tag) ([]types
 		if err != nil {
 			return err
 		}
-		if edited[have], err = edit(id, slices.Clone(*have)); err != nil {
+		edited[have], err = edit(id, slices.Clone(*have))
+		if err != nil {
 			return err
 		}
 	}

@@ -29,7 +29,8 @@ type schema[T any] struct {
 
 // describe returns a page of the resources that match a query. With no ids or filters, all match.
 func describe[T any](x *index[T], q query, s schema[T]) (found []T, next *string, err error) {
-	switch missing := slices.DeleteFunc(slices.Clone(q.ids), func(id string) bool { return x.byID[id] != nil }); {
+	missing := slices.DeleteFunc(slices.Clone(q.ids), func(id string) bool { return x.byID[id] != nil })
+	switch {
 	case q.size != nil && len(q.ids) > 0:
 		return nil, nil, apiError("InvalidParameterCombination", "Ids cannot be used with the parameter maxResults")
 	case q.size != nil && (*q.size < 5 || *q.size > 1000):
@@ -39,7 +40,8 @@ func describe[T any](x *index[T], q query, s schema[T]) (found []T, next *string
 	}
 	tests, total := []func(*T) bool{s.visible}, 0
 	for _, f := range q.filters {
-		if total += len(f.Values); total > 200 {
+		total += len(f.Values)
+		if total > 200 {
 			return nil, nil, apiError("FilterLimitExceeded", "The maximum number of filter values specified on a single call is 200")
 		}
 		name, matches := aws.ToString(f.Name), matcher(f.Values)

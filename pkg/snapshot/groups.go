@@ -69,7 +69,8 @@ func (c AutoScaling) retag(list []types.Tag, edit func([]types.TagDescription, t
 		if _, ok := edited[g]; !ok {
 			edited[g] = slices.Clone(g.Tags)
 		}
-		if edited[g] = edit(edited[g], t); exceedsTagLimit(edited[g], groupTagKey) {
+		edited[g] = edit(edited[g], t)
+		if exceedsTagLimit(edited[g], groupTagKey) {
 			return apiError("LimitExceeded", "A group takes 50 tags")
 		}
 	}

@@ -118,7 +118,8 @@ func (d *decoder) object() error {
 	// Other AWS output has these fields too, of any type, so they are checked only beside a section.
 	header, fields, sections := map[string]jsontext.Value{}, 0, 0
 	err := d.Fields(func(name string) error {
-		switch fields++; {
+		fields++
+		switch {
 		case name == "version":
 			d.EndRecord() // so that an error points here
 			fallthrough
@@ -220,7 +221,8 @@ func (d *decoder) beforeValue(_ *jsontext.Decoder, into any) error {
 		return addEntries(d, d.addInstance)
 	}
 	for _, section := range d.sections {
-		if err := section.load(d, into); !errors.Is(err, errors.ErrUnsupported) {
+		err := section.load(d, into)
+		if !errors.Is(err, errors.ErrUnsupported) {
 			return err
 		}
 	}

@@ -129,7 +129,8 @@ func (t *table[T]) load(d *decoder, list any) error {
 }
 
 func (t *table[T]) ec2Tags(id string) (*[]types.Tag, string) {
-	switch item := t.byID[id]; {
+	item := t.byID[id]
+	switch {
 	case t.tags != nil && item != nil:
 		return t.tags(item), ""
 	case t.tags != nil && strings.HasPrefix(id, t.idPrefix):

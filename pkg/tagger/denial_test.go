@@ -296,7 +296,8 @@ func TestALongOutageIsLeftForTheNextTryAfterThreeWaits(t *testing.T) {
 func fleetsOfOneNode(count int, exists func(n int) bool) *awstest.Account {
 	var b awstest.Builder
 	for n := range count {
-		if b.Node(n, set(clusterKey+"=owned "+tags.FleetKey+"="+awstest.FleetID(n)), nil); exists(n) {
+		b.Node(n, set(clusterKey+"=owned "+tags.FleetKey+"="+awstest.FleetID(n)), nil)
+		if exists(n) {
 			b.Fleet(n, nil)
 		}
 	}

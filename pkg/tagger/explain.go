@@ -29,7 +29,8 @@ func (t *Tagger) Explain(ctx context.Context, at Place, resource string) (plan.D
 	}
 	if node, isNode := kind.ParseNodeName(resource); isNode {
 		ref.Kind = kind.Instance
-		if ref.ID, err = instanceNamed(ctx, region, node); err != nil {
+		ref.ID, err = instanceNamed(ctx, region, node)
+		if err != nil {
 			return plan.Decision{}, fmt.Errorf("%s in %s of the account %s: %w", resource, at.Region, at.Account, err)
 		}
 	}
@@ -94,7 +95,8 @@ func (r *reader) explain(ctx context.Context, k *kind.Kind, id string) (d plan.D
 		if v.Unread != nil {
 			return d, false, fmt.Errorf("%s: %w", id, v.Unread)
 		}
-		if instances = v.AttachedTo; slices.Contains(r.Config.Resources, k.Option) {
+		instances = v.AttachedTo
+		if slices.Contains(r.Config.Resources, k.Option) {
 			selected.volumes = []string{id}
 		} else if v.Tags.Storage() || len(instances) == 0 {
 			hint = `; the setting "resources" does not have ` + k.Option

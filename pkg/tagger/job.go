@@ -88,7 +88,8 @@ func (j *job) step(ctx context.Context, selected selection, unresolved []unresol
 	planned := j.reader.plan(ctx, &inv, selected.volumesToRead())
 	if !selected.sweep {
 		attached, unread := j.reader.readAttached(ctx, planned)
-		if unresolved = append(unresolved, unread...); len(attached) > 0 {
+		unresolved = append(unresolved, unread...)
+		if len(attached) > 0 {
 			inv.Resources = append(inv.Resources, attached...)
 			planned = j.reader.plan(ctx, &inv, selected.volumesToRead())
 		}

@@ -193,7 +193,8 @@ func TestTheReportIsTrueWhateverIsRefused(t *testing.T) {
 		after, keys, throttled := a.Tags(), 0, wasThrottled.Load()
 		for _, c := range r.Changes {
 			for key := range c.Tags {
-				if keys++; after[c.Resource].Has(key) != (c.Status == report.Written) {
+				keys++
+				if after[c.Resource].Has(key) != (c.Status == report.Written) {
 					t.Fatalf("%s of %s is reported as %s", key, c.Resource, c.Status)
 				}
 			}

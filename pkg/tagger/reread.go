@@ -134,13 +134,15 @@ func (r *reader) reread(ctx context.Context, ids idsByType, known []plan.Instanc
 		unread[target{plan.TypeVolume, id}] = v.Unread
 	}
 	for name, g := range groups {
-		if unread[target{plan.TypeGroup, name}] = g.Unread; g.Unread == nil {
+		unread[target{plan.TypeGroup, name}] = g.Unread
+		if g.Unread == nil {
 			g.Metadata = r.inv.Groups[name].Metadata
 			r.inv.Groups[name] = g
 		}
 	}
 	for id, f := range fleets {
-		if unread[target{plan.TypeFleet, id}] = f.Unread; f.Unread == nil {
+		unread[target{plan.TypeFleet, id}] = f.Unread
+		if f.Unread == nil {
 			f.Members = r.inv.Fleets[id].Members
 			r.inv.Fleets[id] = f
 		}

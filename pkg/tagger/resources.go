@@ -16,7 +16,8 @@ import (
 // SkipReason returns why an event is skipped: its own reason, or that the configuration
 // has no use for it. It returns "" for an event that calls for work.
 func (t *Tagger) SkipReason(e event.Event) string {
-	switch wanted := t.wanted(e.Targets); {
+	wanted := t.wanted(e.Targets)
+	switch {
 	case len(wanted.Resources) < len(e.Targets.Resources):
 		return `the setting "resources" does not have ` + kind.Named(e.Targets.Resources[0].Type).Option
 	case len(wanted.Clusters) < len(e.Targets.Clusters):

@@ -113,7 +113,8 @@ func TestAGroupIsReadAgainBeforeALateWrite(t *testing.T) {
 		run(t, a, "{tagGroups: true, cloudLabels: {K: v, Other: v}}", everything)
 		lost := 0
 		for _, s := range a.Tags() {
-			if equal(t, "the other label", "v", s["Other"]); s["K"] != "theirs" {
+			equal(t, "the other label", "v", s["Other"])
+			if s["K"] != "theirs" {
 				lost++
 			}
 		}

@@ -31,7 +31,8 @@ func (t *Tagger) Undo(ctx context.Context, written []report.Change) report.Repor
 	}
 	r := report.New(t.Writes())
 	for _, at := range slices.SortedFunc(maps.Keys(histories), comparePlaces) {
-		if region, problem := t.open(ctx, at); problem != nil {
+		region, problem := t.open(ctx, at)
+		if problem != nil {
 			at.addFindings(&r, at.Account, *problem)
 		} else {
 			t.undoIn(ctx, at, region, histories[at], &r)
@@ -104,7 +105,8 @@ func (u *undoer) decide(ctx context.Context, changes []*pendingChange) {
 
 // setTags gives the write the part of its change whose turn it is.
 func (u *undoer) setTags(p *pendingChange) {
-	switch c := p.decided; {
+	c := p.decided
+	switch {
 	case p.unread != nil:
 	case u.restoring:
 		p.Tags = c.Previous
@@ -125,7 +127,8 @@ func reverse(history []report.Change, now tags.Set) (c report.Change, edited []p
 	for _, key := range now.Keys() {
 		writes := slices.DeleteFunc(slices.Clone(history), func(c report.Change) bool { return !c.Tags.Has(key) })
 		value := now[key]
-		switch original, existed, ours := originalValue(writes, key, value); {
+		original, existed, ours := originalValue(writes, key, value)
+		switch {
 		case !ours && len(writes) > 0:
 			if previous, ok := writes[0].Previous[key]; !ok || previous != value {
 				edited = append(edited, plan.Problem{Code: plan.Edited, Message: fmt.Sprintf("%s has changed since it was written, and is left as it is", key)})

@@ -78,7 +78,8 @@ func (s Set) clusterNamedBy(key string) string {
 // Ownership returns Owned or Shared by the cluster's key, or "" without it.
 // Any other value (Gardener writes "1") counts as Shared.
 func (s Set) Ownership(cluster string) string {
-	switch value, ok := s[ClusterKey(cluster)]; {
+	value, ok := s[ClusterKey(cluster)]
+	switch {
 	case !ok:
 		return ""
 	case value == Owned:
@@ -94,7 +95,8 @@ func (s Set) Nodegroup() string {
 
 // Role returns the role that the tags name, or "".
 func (s Set) Role() string {
-	switch capa := s["sigs.k8s.io/cluster-api-provider-aws/role"]; {
+	capa := s["sigs.k8s.io/cluster-api-provider-aws/role"]
+	switch {
 	case s.Has("k8s.io/role/control-plane"), s.Has("k8s.io/role/master"), s.Has("k8s.io/role/apiserver"):
 		return ControlPlane
 	case s.Has("k8s.io/role/bastion"):

@@ -57,7 +57,8 @@ func (s Set) Room() int {
 
 // Validate returns why AWS would refuse the tag, or nil.
 func Validate(key, value string) error {
-	switch k, v := utf8.RuneCountInString(key), utf8.RuneCountInString(value); {
+	k, v := utf8.RuneCountInString(key), utf8.RuneCountInString(value)
+	switch {
 	case strings.TrimSpace(key) == "":
 		return errors.New("the key is empty")
 	case k > maxKey:

@@ -85,7 +85,8 @@ func must[T any](v T, err error) T {
 func (b *bench) path(name string) string { return filepath.Join(b.dir, name) }
 
 func execute(cmd *exec.Cmd) {
-	if out, err := cmd.CombinedOutput(); err != nil {
+	out, err := cmd.CombinedOutput()
+	if err != nil {
 		log.Fatalf("%s: %v\n%s", cmd, err, out)
 	}
 }

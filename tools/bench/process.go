@@ -82,7 +82,8 @@ func (b *bench) runCustodian(policies string) result {
 	cmd.Env = append(awstest.Environment(b.endpoint), "PATH="+os.Getenv("PATH"), "HOME="+scratch)
 	start := time.Now()
 	// It exits with 2 when a policy fails, which shows in the tags that it leaves.
-	if out, err := cmd.CombinedOutput(); err != nil && cmd.ProcessState.ExitCode() != 2 {
+	out, err := cmd.CombinedOutput()
+	if err != nil && cmd.ProcessState.ExitCode() != 2 {
 		log.Fatalf("%s: %v\n%s", cmd, err, out)
 	}
 	return result{took: time.Since(start)}

@@ -54,7 +54,8 @@ func labelledAccount(nodes int) *awstest.Account {
 		owned := fmt.Sprintf("kubernetes.io/cluster/c%d=owned Team=web", c)
 		b.Nodes(fmt.Sprint("nodes", c), fmt.Sprint("c", c), c*nodes/20, nodes/20, owned)
 		for n := c * nodes / 20; n < (c+1)*nodes/20; n++ {
-			if b.Interface(n, team); n%5 == 0 {
+			b.Interface(n, team)
+			if n%5 == 0 {
 				disk := b.Disk(n, awstest.InstanceID(n), awstest.Tags("Team=web kubernetes.io/created-for/pvc/namespace=shop"))
 				for s := range 10 {
 					b.Snapshot(10*n+s, disk, team)

@@ -83,7 +83,8 @@ var pseudoParameters = strings.NewReplacer("${Partition}", "${AWS::Partition}", 
 var reference = regexp.MustCompile(`^\$\{(\w+)(\.\w+)?\}$`)
 
 func text(s string) string {
-	switch m := reference.FindStringSubmatch(s); {
+	m := reference.FindStringSubmatch(s)
+	switch {
 	case s == extraTagKeys:
 		return `!Join [",", !Ref ` + s + "]"
 	case m != nil && m[2] == "":

@@ -75,7 +75,7 @@ locals {
 
 output "layer_file" {
   description = "The file that brings the configuration to the functions, as \"clustertag init\" makes it. Null without config_file."
-  value       = var.config_file == null ? null : jsonencode({
+  value = var.config_file == null ? null : jsonencode({
     config = filebase64(var.config_file)
     files  = { for name, path in local.table_paths : name => filebase64(path) if !contains(local.missing_tables, path) }
   })

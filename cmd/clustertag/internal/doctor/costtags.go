@@ -36,7 +36,8 @@ func CostTags(ctx context.Context, client costexplorer.ListCostAllocationTagsAPI
 			if !glob.Match(pattern, key) {
 				continue
 			}
-			if seen = true; !isActive {
+			seen = true
+			if !isActive {
 				inactive = append(inactive, key)
 			}
 		}

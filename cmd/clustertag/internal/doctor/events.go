@@ -80,7 +80,8 @@ func Rules(ctx context.Context, cfg aws.Config, resources []string) Check {
 			}
 		}
 	}
-	for in := (&eventbridge.ListRulesInput{}); ; {
+	in := &eventbridge.ListRulesInput{}
+	for {
 		page, err := client.ListRules(ctx, in)
 		if err != nil {
 			return failedRead(name, "events:ListRules", err)
@@ -101,7 +102,8 @@ func Rules(ctx context.Context, cfg aws.Config, resources []string) Check {
 				return len(targets.Targets) > 0 && slices.Contains(pattern.Detail.EventName, call)
 			})
 		}
-		if in.NextToken = page.NextToken; aws.ToString(in.NextToken) == "" {
+		in.NextToken = page.NextToken
+		if aws.ToString(in.NextToken) == "" {
 			break
 		}
 	}

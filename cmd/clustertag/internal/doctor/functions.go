@@ -38,32 +38,36 @@ type Deployment struct {
 // variables are those of a deployed function.
 type variables map[string]string
 
+// function is a deployed function.
+type function struct {
+	name, arn string
+	variables variables
+}
+
 // Check checks the tagger's mode and configuration, the worker, and the queues of both.
 func (d Deployment) Check(ctx context.Context) []Check {
-	tagger := d.Stack + "-tagger"
-	env, err := d.variablesOf(ctx, tagger)
+	tagger, err := d.readFunction(ctx, d.Stack+"-tagger")
 	if isMissing(err) {
-		return []Check{{"function", Unknown, "there is no function " + tagger + " in this account and region",
+		return []Check{{"function", Unknown, "there is no function " + tagger.name + " in this account and region",
 			"for a member account, run doctor in the hub too; for another name, give --stack"}}
 	} else if err != nil {
 		return []Check{failedRead("function", "lambda:GetFunctionConfiguration", err)}
 	}
-	deployed, configuration := d.checkConfiguration(env)
-	checks := []Check{checkMode(env, deployed), configuration, d.checkQueue(ctx, "event queue", tagger, "")}
+	deployed, configuration := d.checkConfiguration(tagger.variables)
+	checks := []Check{checkMode(tagger.variables, deployed), configuration, d.checkQueue(ctx, "event queue", tagger, "")}
 
-	worker := d.Stack + "-worker"
-	workerEnv, err := d.variablesOf(ctx, worker)
+	worker, err := d.readFunction(ctx, d.Stack+"-worker")
 	switch {
 	case isMissing(err):
-		return append(checks, Check{"worker", Warning, "there is no function " + worker + ", so launches wait for sweeps", "deploy this release"})
+		return append(checks, Check{"worker", Warning, "there is no function " + worker.name + ", so launches wait for sweeps", "deploy this release"})
 	case err != nil:
 		return append(checks, failedRead("worker", "lambda:GetFunctionConfiguration", err))
-	case !maps.Equal(env.settings(), workerEnv.settings()):
-		checks = append(checks, Check{"worker", Failed, worker + " has other settings than " + tagger, deployAgain})
+	case !maps.Equal(tagger.variables.settings(), worker.variables.settings()):
+		checks = append(checks, Check{"worker", Failed, worker.name + " has other settings than " + tagger.name, deployAgain})
 	default:
-		checks = append(checks, Check{Name: "worker", Status: OK, Message: worker + " has the tagger's settings"})
+		checks = append(checks, Check{Name: "worker", Status: OK, Message: worker.name + " has the tagger's settings"})
 	}
-	return append(checks, d.checkQueue(ctx, "sweep queue", worker, path.Base(cmp.Or(env[queueVariable], "none"))))
+	return append(checks, d.checkQueue(ctx, "sweep queue", worker, path.Base(cmp.Or(tagger.variables[queueVariable], "none"))))
 }
 
 func isMissing(err error) bool {
@@ -71,15 +75,21 @@ func isMissing(err error) bool {
 	return is
 }
 
-func (d Deployment) variablesOf(ctx context.Context, function string) (variables, error) {
-	out, err := lambda.NewFromConfig(d.SDK).GetFunctionConfiguration(ctx, &lambda.GetFunctionConfigurationInput{FunctionName: &function})
-	switch {
-	case err != nil || out.Environment == nil:
-		return nil, err
-	case out.Environment.Error != nil:
-		return nil, errors.New("its variables are not readable: " + aws.ToString(out.Environment.Error.ErrorCode))
+func (d Deployment) readFunction(ctx context.Context, name string) (function, error) {
+	f := function{name: name}
+	out, err := lambda.NewFromConfig(d.SDK).GetFunctionConfiguration(ctx, &lambda.GetFunctionConfigurationInput{FunctionName: &name})
+	if err != nil {
+		return f, err
 	}
-	return out.Environment.Variables, nil
+	f.arn = aws.ToString(out.FunctionArn)
+	if out.Environment == nil {
+		return f, nil
+	}
+	if out.Environment.Error != nil {
+		return f, errors.New("its variables are not readable: " + aws.ToString(out.Environment.Error.ErrorCode))
+	}
+	f.variables = out.Environment.Variables
+	return f, nil
 }
 
 // settings returns the variables that the tagger and the worker share.
@@ -111,7 +121,8 @@ func (d Deployment) checkConfiguration(env variables) (*config.Config, Check) {
 	var given deploy.File
 	if d.ConfigFile != "" {
 		var err error
-		if given, err = deploy.OpenFile(d.ConfigFile); err != nil {
+		given, err = deploy.OpenFile(d.ConfigFile)
+		if err != nil {
 			return nil, Check{Name: name, Status: Unknown, Message: err.Error()}
 		}
 	}
@@ -151,8 +162,8 @@ func differingSettings(a, b *config.Config) (names []string) {
 }
 
 // checkQueue checks that a queue triggers the function, and that it exists. If queueName is empty, any queue will do.
-func (d Deployment) checkQueue(ctx context.Context, name, function, queueName string) Check {
-	out, err := lambda.NewFromConfig(d.SDK).ListEventSourceMappings(ctx, &lambda.ListEventSourceMappingsInput{FunctionName: &function})
+func (d Deployment) checkQueue(ctx context.Context, name string, f function, queueName string) Check {
+	out, err := lambda.NewFromConfig(d.SDK).ListEventSourceMappings(ctx, &lambda.ListEventSourceMappingsInput{FunctionName: &f.arn})
 	if err != nil {
 		return failedRead(name, "lambda:ListEventSourceMappings", err)
 	}
@@ -164,7 +175,7 @@ func (d Deployment) checkQueue(ctx context.Context, name, function, queueName st
 		return aws.ToString(m.State) == "Enabled" && (queueName == "" || queueOf(m) == queueName)
 	})
 	if i < 0 {
-		return Check{name, Failed, "no enabled trigger takes its messages to " + function, "enable the function's trigger, or " + deployAgain}
+		return Check{name, Failed, "no enabled trigger takes its messages to " + f.name, "enable the function's trigger, or " + deployAgain}
 	}
 	queueName = queueOf(out.EventSourceMappings[i])
 	client := sqs.NewFromConfig(d.SDK)
@@ -179,5 +190,5 @@ func (d Deployment) checkQueue(ctx context.Context, name, function, queueName st
 	if err != nil {
 		return failedRead(name, "sqs:GetQueueAttributes", err)
 	}
-	return Check{Name: name, Status: OK, Message: fmt.Sprintf("it triggers %s; messages waiting: %s", function, attributes.Attributes[string(waiting)])}
+	return Check{Name: name, Status: OK, Message: fmt.Sprintf("it triggers %s; messages waiting: %s", f.name, attributes.Attributes[string(waiting)])}
 }

@@ -24,7 +24,9 @@ type functions struct {
 
 func (f functions) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	name, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/2015-03-31/functions/"), "/")
-	switch triggered := r.FormValue("FunctionName"); {
+	const arnPrefix = "arn:aws:lambda:us-east-1:111122223333:function:"
+	triggered := strings.TrimPrefix(r.FormValue("FunctionName"), arnPrefix)
+	switch {
 	case r.Header.Get("X-Amz-Target") != "":
 		fmt.Fprint(w, `{"QueueUrl": "url", "Attributes": {"ApproximateNumberOfMessages": "3"}}`)
 	case triggered != "":
@@ -35,7 +37,7 @@ func (f functions) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "{}", http.StatusNotFound)
 	default:
 		text, _ := json.Marshal(f.variables[name])
-		fmt.Fprintf(w, `{"Environment": {"Variables": %s}}`, text)
+		fmt.Fprintf(w, `{"FunctionArn": %q, "Environment": {"Variables": %s}}`, arnPrefix+name, text)
 	}
 }
 

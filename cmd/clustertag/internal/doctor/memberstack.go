@@ -33,7 +33,8 @@ func (o Organization) checkManagement(ctx context.Context, at tagger.Place) Chec
 	if err != nil {
 		return Check{Status: Unknown, Message: "the management account's stack was not read", Fix: needsRole}
 	}
-	switch stack, err := deploy.ReadStack(ctx, sdk, managementStack); {
+	stack, err := deploy.ReadStack(ctx, sdk, managementStack)
+	switch {
 	case errors.Is(err, deploy.ErrNoStack):
 		return Check{Status: Failed, Message: "missing", Fix: fix}
 	case err != nil:

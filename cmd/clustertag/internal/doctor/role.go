@@ -73,7 +73,8 @@ func inlineStatements(ctx context.Context, client *iam.Client, role string) (sta
 			}
 			text, err := url.PathUnescape(aws.ToString(policy.PolicyDocument))
 			var document struct{ Statement oneOrMany[statement] }
-			if err = cmp.Or(err, json.Unmarshal([]byte(text), &document)); err != nil {
+			err = cmp.Or(err, json.Unmarshal([]byte(text), &document))
+			if err != nil {
 				return nil, err
 			}
 			statements = append(statements, document.Statement...)

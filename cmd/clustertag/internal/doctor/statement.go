@@ -99,7 +99,8 @@ func (s statement) resources(r request) extent {
 func resourceExtent(pattern string, r request) extent {
 	const fields = 6
 	have, want := strings.SplitN(pattern, ":", fields), strings.SplitN(r.arn, ":", fields)
-	switch service, _, _ := strings.Cut(r.action, ":"); {
+	service, _, _ := strings.Cut(r.action, ":")
+	switch {
 	case pattern == "*":
 		return all
 	case r.arn == "": // only some reads can be limited to resources

@@ -27,13 +27,15 @@ var (
 func (r Reader) Events(ctx context.Context, paths []string, visit func(event.Event)) {
 	files.Walker(r).Walk(ctx, paths, []string{".json", ".jsonl", ".ndjson", ".gz", ".csv"}, func(f files.File) error {
 		buffered := bufio.NewReader(f.Reader)
-		if head, _ := buffered.Peek(1024); csvHeader.Match(head) {
+		head, _ := buffered.Peek(1024)
+		if csvHeader.Match(head) {
 			return fmt.Errorf(`%s: a CSV export lacks the response, which holds the instance ids; in CloudTrail's event history, choose "Download as JSON"`, f.Name)
 		}
 		f.Reader = buffered
 		records := recordReader{lists: []string{"Records", "Events", "Messages"}, fail: r.Fail}
 		records.field = func(name string) (err error) {
-			switch topLevel := records.StackDepth() == 1; {
+			topLevel := records.StackDepth() == 1
+			switch {
 			case topLevel && (name == "digestStartTime" || name == "digestEndTime"):
 				return errDigest
 			case topLevel && snapshot.IsField(name):
@@ -52,13 +54,12 @@ func (r Reader) Events(ctx context.Context, paths []string, visit func(event.Eve
 			}
 			return err
 		}
-		switch err := records.readAll(f, files.FirstNonSpace, braceInFirstColumn); {
-		case errors.Is(err, errDigest), errors.Is(err, errState) && f.InFolder:
+		err := records.readAll(f, files.FirstNonSpace, braceInFirstColumn)
+		if errors.Is(err, errDigest) || errors.Is(err, errState) && f.InFolder {
 			r.Notice(fmt.Sprintf("passing over %s: %v", f.Name, errors.Unwrap(err)))
 			return nil
-		default:
-			return err
 		}
+		return err
 	})
 }
 

@@ -64,7 +64,8 @@ func (f *logFile) addExported(data []byte) error {
 func (f *logFile) addMessage(text string) error {
 	start := strings.Index(text, "{")
 	if start < 0 || strings.TrimSpace(text[:start]) != "" {
-		if start = f.findInText([]byte(text)); start < 0 {
+		start = f.findInText([]byte(text))
+		if start < 0 {
 			return nil
 		}
 	}

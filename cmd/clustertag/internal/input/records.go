@@ -56,7 +56,8 @@ func (r *recordReader) readAll(f files.File, start, restart func(line []byte) in
 		if r.excuse != nil && r.excuse(r.LastLine()) {
 			return io.EOF
 		}
-		if err = r.reject(err); err == nil {
+		err = r.reject(err)
+		if err == nil {
 			err = r.Seek(func(line []byte) int { return bytes.IndexByte(line, '\n') })
 		}
 		if err == nil {
@@ -72,7 +73,8 @@ func (r *recordReader) reject(err error) error {
 		return err
 	}
 	r.fail(r.Locate(err))
-	if r.bad++; r.bad == maxBadRecords {
+	r.bad++
+	if r.bad == maxBadRecords {
 		return stopError{fmt.Errorf("gave up after %d bad records", maxBadRecords)}
 	}
 	return nil
@@ -81,7 +83,8 @@ func (r *recordReader) reject(err error) error {
 // value reads the next value, which is the nth of its array, or the 0th outside one.
 func (r *recordReader) value(list string, n int) (err error) {
 	isWrapper := false
-	switch kind, depth := r.PeekKind(), r.StackDepth(); {
+	kind, depth := r.PeekKind(), r.StackDepth()
+	switch {
 	case kind == '[' && depth == 0:
 		return r.Elements(func(n int) error { return r.value("", n) })
 	case kind == '{' && depth <= 1: // no format has a wrapper at a deeper level
@@ -98,7 +101,8 @@ func (r *recordReader) value(list string, n int) (err error) {
 	if err != nil {
 		return err
 	}
-	switch err = r.visit(record{r.Record(), list, isWrapper}); {
+	err = r.visit(record{r.Record(), list, isWrapper})
+	switch {
 	case err == nil:
 		return nil
 	case n > 0:

@@ -120,7 +120,8 @@ type flushingHandler struct {
 }
 
 func (h flushingHandler) Handle(ctx context.Context, line slog.Record) error {
-	if err := h.Handler.Handle(ctx, line); err != nil || line.Message != journal.Intent {
+	err := h.Handler.Handle(ctx, line)
+	if err != nil || line.Message != journal.Intent {
 		return err
 	}
 	return h.file.flush()

@@ -59,7 +59,8 @@ func plain(cfg Selection) string {
 // but no wildcards. notes has a comment for each pattern that is not matched exactly.
 func keysAndPrefixes(cfg Selection) (keys, prefixes []string, notes string) {
 	for _, key := range cfg.Keys() {
-		switch prefix, rest, wild := strings.Cut(key, "*"); {
+		prefix, rest, wild := strings.Cut(key, "*")
+		switch {
 		case !wild:
 			keys = append(keys, key)
 		case prefix == "":

@@ -131,7 +131,8 @@ func (b *Book) Failures() []error {
 func (b *Book) Dates() (days []string, sample bool) {
 	const day = len("2006-01-02")
 	for _, r := range b.used {
-		if sample = sample || r.isSample(); len(r.PublicationDate) >= day {
+		sample = sample || r.isSample()
+		if len(r.PublicationDate) >= day {
 			days = append(days, r.PublicationDate[:day])
 		}
 	}

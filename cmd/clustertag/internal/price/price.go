@@ -136,7 +136,8 @@ func (b *Book) volume(ctx context.Context, v Item) (sum float64, err error) {
 		add(volumeIOPS("piops"), v.IOPS)
 	case "io2":
 		// Each tier is a product of its own, unless the first has ranges for all.
-		if first, _ := b.find(ctx, region, volumeIOPS("io2")); first != nil && len(first.dimensions()) > 1 {
+		first, _ := b.find(ctx, region, volumeIOPS("io2"))
+		if first != nil && len(first.dimensions()) > 1 {
 			add(volumeIOPS("io2"), v.IOPS)
 			break
 		}
