@@ -67,7 +67,7 @@ func (a *app) coverage(ctx context.Context, s sweepFlags, failUnder *float64) er
 		SweepCommand: func(flags ...string) string { return a.sweepCommandLine(conn, s, flags) },
 	}
 	if conn.aws != nil {
-		run.AccountNames, _ = org.Names(ctx, conn.homeSDK()) // most accounts may not list them, and then ids have to do
+		run.AccountNames, _ = org.Names(ctx, conn.homeSDK()) // most accounts may not list the organization; the report then shows ids without names
 	}
 	survey.LookUp(ctx, conn.tagger.Accounts, run.Prices)
 	r := survey.Report(run)

@@ -43,7 +43,7 @@ func (a *app) printLines(lines []string) error {
 	return err
 }
 
-// changes compares a deployment with the earlier one or, where that says nothing, with the defaults.
+// changes compares a deployment's parameters with the earlier values. A parameter without an earlier value is compared with its default.
 func changes(template deploy.Template, before, after samconfig.Deployment, config deploy.File) []string {
 	var lines []string
 	compare := func(name, old, now string) {

@@ -11,7 +11,7 @@ import (
 	"github.com/clustertag/clustertag/internal/deploy"
 )
 
-// initForMake is init as "make deploy" and "make deploy-members" run it. It states one stack, and starts from
+// initForMake is init as "make deploy" and "make deploy-members" run it. It writes the parameters of one stack, and starts from
 // that stack if it exists. A new stack is live unless DryRun is given.
 func (a *app) initForMake(ctx context.Context, flags initFlags, choice deploy.Choice, file *samconfig.File) error {
 	env, template := samconfig.Hub, deploy.Hub()
@@ -45,7 +45,8 @@ func (a *app) initForMake(ctx context.Context, flags initFlags, choice deploy.Ch
 	return a.printLines(lines)
 }
 
-// keptByMake returns a stack's parameters without those that follow from the configuration, as make gives that anew each time.
+// keptByMake returns a stack's parameters, without those that are worked out from the configuration file.
+// make gives the file again at each deployment.
 func (a *app) keptByMake(stack deploy.Values, choice deploy.Choice) deploy.Values {
 	kept := deploy.Values{"DryRun": "false"}
 	maps.Copy(kept, stack)

@@ -96,7 +96,7 @@ func (d *deployments) moveHub(stack, region, profile string) {
 	}
 }
 
-// values returns the parameters of both stacks. Of one that both have, the hub's value counts.
+// values returns the parameters of both stacks. If both stacks have a parameter, the hub's value is used.
 func (d deployments) values() deploy.Values {
 	values := deploy.Values{}
 	maps.Copy(values, d.members.Parameters)

@@ -91,7 +91,7 @@ For the flags of a command, run "clustertag COMMAND --help".`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %q", err, cmd.CommandPath()+" --help")
 	})
-	root.DisableSuggestions = true // they span lines, and an error is printed as one
+	root.DisableSuggestions = true // suggestions span several lines, and an error is printed on one line
 	a.addSharedFlags(root)
 	root.AddCommand(a.replayCommand(), a.decodeCommand(), a.sweepCommand(), a.listCommand(), a.coverageCommand(), a.suggestCommand(), a.explainCommand(), a.historyCommand(),
 		a.undoCommand(), a.snapshotCommand(), a.keysCommand(), a.initCommand(), a.doctorCommand(), a.demoCommand())

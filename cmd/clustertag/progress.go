@@ -16,7 +16,7 @@ func (a *app) showProgress(text string) {
 		return
 	}
 	if a.progress == nil {
-		// Without an interval, the line is drawn only from here, and so never within a notice.
+		// Without an interval, the progress line is drawn only by this call, so it never appears in the middle of a notice.
 		a.progress = progressbar.NewOptions(-1, progressbar.OptionSetWriter(f), progressbar.OptionSetSpinnerChangeInterval(0))
 	}
 	a.progress.Describe(text)

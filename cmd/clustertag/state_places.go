@@ -50,7 +50,7 @@ func (s savedPlaces) choose(accounts, regions []string) ([]tagger.Place, error) 
 	return places, nil
 }
 
-// only returns the one place that has an account and a region, where either may be empty.
+// only returns the single place that has the account and the region. An empty account or region matches any.
 func (s savedPlaces) only(account, region string) (tagger.Place, error) {
 	if account != "" && region != "" {
 		return tagger.Place{Account: account, Region: region}, nil

@@ -79,7 +79,7 @@ func (a *app) placesToSweep(ctx context.Context, conn *connection, s sweepFlags)
 	return places, err
 }
 
-// placesIn checks and returns the regions of each account. One that has none gets the default region.
+// placesIn checks and returns the regions of each account. An account without regions gets the default region.
 func (conn *connection) placesIn(ctx context.Context, accounts []string, regionsOf func(account string) []string) (places []tagger.Place, err error) {
 	for _, account := range accounts {
 		regions := regionsOf(account)

@@ -1,5 +1,5 @@
 // Package deploy decides and checks the templates' parameters before SAM gets them, because
-// SAM drops a name that it does not know, and keeps the earlier value of one that is left out.
+// SAM drops a parameter that it does not know, and keeps the earlier value of a parameter that is left out.
 package deploy
 
 import (
@@ -99,7 +99,7 @@ func (t Template) Check(values Values) error {
 	return nil
 }
 
-// wanted describes the right values, if this is not one.
+// wanted returns "" if the value is allowed, and otherwise describes the allowed values.
 func (d definition) wanted(value string) string {
 	number, err := strconv.Atoi(value)
 	switch {

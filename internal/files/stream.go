@@ -127,7 +127,7 @@ func (s *Stream) Fields(read func(name string) error) error {
 	return err
 }
 
-// Locate puts the file, line and column before an error about the current record. It keeps nil.
+// Locate puts the file, line and column before an error about the current record. For nil it returns nil.
 func (s *Stream) Locate(err error) error {
 	line, column, showColumn := s.lines.line, s.lines.column, s.Columns
 	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)

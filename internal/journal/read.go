@@ -106,7 +106,7 @@ const intentStart = `{"timestamp":"","level":"INFO","message":"intent"`
 var lineTime = regexp.MustCompile(`\d[\dTZ:.+-]*`)
 
 // IsTornIntent reports whether a line is an intent that was not written to its end, so that its call was never made.
-// A line that is too short to tell counts too: if it is an outcome, its intent stands for it. That does not hold for
+// A line that is too short to identify counts too: if it was an outcome, undo still has its intent. That does not hold for
 // the first release, which logged no intents.
 func (r *Reader) IsTornIntent(line []byte) bool {
 	err := json.NewDecoder(bytes.NewReader(line)).Decode(new(json.RawMessage))

@@ -25,7 +25,7 @@ import (
 const (
 	Intent      = "intent"
 	Tagged      = "tagged"    // the outcome of an accepted call, for each resource; report.Log writes it
-	WouldTag    = "would tag" // in a dry run, likewise
+	WouldTag    = "would tag" // what a dry run would have written, for each resource; report.Log writes it
 	Refused     = "refused"
 	Unconfirmed = "unconfirmed" // no outcome: the answer was lost
 	Undone      = "undone"      // the outcome of an undo's accepted call

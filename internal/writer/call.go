@@ -6,7 +6,7 @@ import (
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
-// call is equal tags for some resources.
+// call is one request that writes the same tags to several resources.
 type call struct {
 	entries []entry // in the order of their ranks
 	step    step
@@ -52,15 +52,16 @@ func (c *call) unprovenClasses() (classes []*class) {
 	return classes
 }
 
-// dropClosed takes out the resources that a new read has closed an item of. A later round has their other items.
+// dropClosed removes from the call each resource for which a new read has closed an item.
+// The resource's other items are sent in a later round.
 func (c *call) dropClosed() {
 	c.entries = slices.DeleteFunc(c.entries, func(e entry) bool {
 		return slices.ContainsFunc(e, func(it *item) bool { return it.closed })
 	})
 }
 
-// byBlame parts the entries into those that the answer is about, and the others. A call's only resource is always
-// to blame. Otherwise, an error that names them all only repeats the request, unless it says that they are gone.
+// byBlame splits the entries into those that the error names, and the others. If the call has one resource, that resource is
+// blamed. An error that names every resource of a larger call only repeats the request, so it blames none, unless it says that they are gone.
 func (c *call) byBlame(a Answer) (blamed, others []entry) {
 	if len(c.entries) == 1 {
 		return c.entries, nil

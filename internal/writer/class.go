@@ -7,7 +7,7 @@ const (
 	Samples = 5
 
 	// maxOwnValues is how many values one of the resources' own keys may have and still tell classes
-	// apart. A key with more, such as Name, tells resources apart, and policies do not go by it.
+	// apart. A key with more values, such as Name, identifies single resources, and policies do not depend on such a key.
 	maxOwnValues = 10
 )
 
@@ -25,7 +25,7 @@ const (
 // class is the items with one key that a policy nearly always treats alike: their resources are of one
 // kind and cluster and have the same tags of their own, and they have the same value.
 type class struct {
-	members     []*item // those of the present Apply, in order
+	members     []*item // the class's items in the present Apply, in order
 	accepted    bool    // a call with one of its items was accepted
 	step        step
 	samplesLeft int
@@ -34,7 +34,7 @@ type class struct {
 
 func (c *class) accept() { c.accepted, c.step = true, together }
 
-// samplesRefused reports whether all of the class's samples were refused, and nothing was accepted.
+// samplesRefused reports whether all of the class's samples were refused, and none of its calls was accepted.
 func (c *class) samplesRefused() bool { return !c.accepted && c.samplesLeft == 0 }
 
 // nextSample returns the first member, then three that are evenly spaced, and then the last. Where
@@ -77,7 +77,7 @@ type ownKey struct {
 
 // classifier puts items into classes. It lasts for a run, so a class reaches over a sweep's pages.
 type classifier struct {
-	ownValues map[ownKey]map[string]bool // each up to one more than maxOwnValues
+	ownValues map[ownKey]map[string]bool // the values seen for each key; counting stops at maxOwnValues+1
 	classes   map[classID]*class
 }
 

@@ -28,7 +28,7 @@ func (e *OutageError) Error() string {
 type health struct {
 	works       bool // the latest call did not fail
 	failures    int  // in a row
-	pauses      int  // during those failures
+	pauses      int  // how often the writer has paused since the last success
 	lastFailure error
 
 	timeToAnswer time.Duration // what the next call is expected to take at most
@@ -72,8 +72,8 @@ func (h *health) wait(ctx context.Context) error {
 	}
 }
 
-// checkTime returns an error if the context has ended, or is likely to end during a call. Of a call
-// that is cut off, nobody knows whether it wrote.
+// checkTime returns an error if the context has ended, or is likely to end during a call. If a call
+// is cut off, nobody knows whether it wrote.
 func (h *health) checkTime(ctx context.Context) error {
 	deadline, ok := ctx.Deadline()
 	if ok && ctx.Err() == nil && time.Until(deadline) <= h.timeToAnswer {

@@ -22,7 +22,7 @@ type item struct {
 	closed     bool // it is written, refused or no longer wanted
 }
 
-// updateItems makes the open items follow the Write's Tags, and returns the new ones. A key that
+// updateItems opens and closes items so that they match the Write's Tags, and returns the new items. A key that
 // is written or refused is not opened again.
 func (r *resource) updateItems() (added []*item) {
 	var kept []*item
@@ -81,7 +81,7 @@ func (e entry) fingerprint() string {
 	return string(text)
 }
 
-// appendTag appends a text that no other tag, or list of tags, has.
+// appendTag appends the tag in a form that cannot be confused with another tag, or with several tags.
 func appendTag(text []byte, key, value string) []byte {
 	return strconv.AppendQuote(strconv.AppendQuote(text, key), value)
 }

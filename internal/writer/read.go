@@ -7,14 +7,15 @@ import (
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
-// Read is the Writer's search for a read by ids, which one bad id fails as it does a write. The ids are one class.
+// Read uses the Writer's search for a read by ids, because one bad id fails a whole read, as it fails a whole write.
+// All of the ids are in one class.
 type Read struct {
 	Call       func(ids []string) Answer // several run at once
 	MaxIDs     int
 	Exhaustive bool
 }
 
-// Run reads the ids, and returns why each of the others was not read.
+// Run reads the ids. It returns the reason for each id that was not read.
 func (r Read) Run(ctx context.Context, ids []string) map[string]Refusal {
 	const key = "read"
 	k := &kind.Kind{MaxBatch: r.MaxIDs, MaxTags: 1}

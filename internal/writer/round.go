@@ -6,7 +6,7 @@ import (
 )
 
 // nextRound returns the calls to make now, or none if the search is over. A class of which nothing has
-// been accepted is in only one of them, so that a denial is known before it has cost many calls.
+// been accepted is in only one call of a round, so that a denial is known before it has cost many calls.
 func (s *search) nextRound() (round []*call) {
 	calls := append(s.sharedCalls(), s.sampleCalls()...)
 	if len(calls) == 0 {
@@ -36,10 +36,10 @@ func (s *search) nextRound() (round []*call) {
 
 // bundle is what items must have in common to be in one call.
 type bundle struct {
-	setting string // each has a permission of its own, which may be missing
+	setting string // each setting has a permission of its own, which may be missing
 	part    part
 	step    step
-	scope   scope // as much of it as the step tells apart
+	scope   scope // only the fields that the class's step separates calls by
 	labels  bool
 }
 
@@ -56,8 +56,8 @@ func (s *search) bundleOf(it *item) bundle {
 	return b
 }
 
-// entriesOf parts a resource's open items by their bundles, and by what one call can take.
-// It leaves out those that wait for samples.
+// entriesOf groups a resource's open items by their bundles, with at most as many tags in a group as one call takes.
+// It leaves out the items whose class is being sampled.
 func (s *search) entriesOf(r *resource) (entries []entry) {
 	filling := map[bundle]int{} // an index in entries
 	for _, it := range r.items {
@@ -98,8 +98,8 @@ func (s *search) sharedCalls() (calls []*call) {
 	return calls
 }
 
-// sampleCalls returns the next sample of each class that has got that far. Once all samples of a class are
-// refused, it returns none for that class, or in an exhaustive search one for each member.
+// sampleCalls returns the next sample of each class that is at the step bySample. Once all samples of a class are
+// refused, it returns no call for that class. In an exhaustive search it then returns a call for each member.
 func (s *search) sampleCalls() (calls []*call) {
 	next := map[*class]*item{}
 	for _, r := range s.resources {
@@ -141,12 +141,13 @@ type stage int
 
 const (
 	clusterTags stage = iota
-	// firstTries come before the long work of any rank. So if a rank's tags can be written, one of its calls is accepted early.
+	// firstTries are the calls of classes that have not been accepted yet. They come before the bulk of every rank, so that
+	// each rank gets an accepted call early, if its tags can be written at all.
 	firstTries
 	theRest
 )
 
-// bulkSize is the number of resources from which a first try goes before those for a few.
+// bulkSize orders the first tries: a call with at least this many resources goes before the smaller calls.
 const bulkSize = 10
 
 // turn says when a call is made. The calls of a round have the same turn.

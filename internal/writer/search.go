@@ -78,7 +78,7 @@ func (s *search) takeRefusal(c *call, blamed, others []entry) {
 		refuse(c.entries, c.answer.Err)
 	case len(unproven) > 0 && len(others) > 0:
 		s.split(blamed, nil)
-	case len(unproven) > 0: // its classes' next step parts the keys
+	case len(unproven) > 0: // at the classes' next step, each key gets a call of its own
 	case len(others) > 0:
 		s.split(blamed, others)
 	default:
@@ -101,7 +101,7 @@ func stepAfter(c *call, someBlamed bool) step {
 	return next
 }
 
-// split gives each of the entries in alone a part of its own, and each half of those in halved.
+// split gives each entry in alone a part of its own. It cuts halved in two, and gives each half a part.
 func (s *search) split(alone, halved []entry) {
 	s.splits++
 	pieces := append([][]entry{halved[:len(halved)/2], halved[len(halved)/2:]}, slices.Collect(slices.Chunk(alone, 1))...)

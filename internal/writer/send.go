@@ -13,8 +13,8 @@ const (
 	// docs promise 5 seconds, which leaves one for calls of unequal speed.
 	maxReadAge = 4 * time.Second
 
-	// With the resources of a stale call, those of the next calls are read again, up to these limits.
-	// The pace allows about that many calls before the new read is stale, and one read takes that many ids.
+	// When a call's read is too old, the resources of the next calls are read again with it, up to these limits.
+	// The pace allows about that many calls before the new read is too old, and one read takes that many ids.
 	callsAhead     = 20
 	resourcesAhead = 200
 )

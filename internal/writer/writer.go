@@ -29,7 +29,7 @@ type Write struct {
 
 	// Apply fills these in.
 	Refusals            map[string]Refusal // for each key that was not written
-	Calls, RefusedCalls int                // the calls that the resource was in, and those of them that were Refused
+	Calls, RefusedCalls int                // how many calls the resource was in, and how many of them were Refused
 }
 
 // Refusal is why a key was not written.
@@ -54,7 +54,7 @@ const (
 type Answer struct {
 	Result Result
 	Err    error
-	Named  []string // those of the call's resources that Err is about, if it says
+	Named  []string // the resources of the call that Err names, if any
 }
 
 // Send makes one call. Several run at once.
@@ -68,13 +68,13 @@ type Writer struct {
 	Prepare func(ctx context.Context, writes []*Write, s tags.Set) (Send, error)
 
 	// Refresh, if set, is called before a call whose read is too old, with the writes that come
-	// next. It reads at least the first again, and sets the Tags and ReadAt of those that it has read.
+	// next. It reads at least the first of them again, and sets Tags and ReadAt in each write that it has read.
 	Refresh func(ctx context.Context, next []*Write)
 
 	// Pace, if set, waits until another call may be made.
 	Pace func(context.Context) error
 
-	// Exhaustive sets no class aside.
+	// Exhaustive tries every resource, also after the samples of its class were refused.
 	Exhaustive bool
 
 	services map[string]*service // by the action that tags

@@ -153,7 +153,7 @@ func (a *Accounts) Open(ctx context.Context, account, region string) (*Region, e
 func (a *Accounts) paceOf(account, region string) *rate.Limiter {
 	key := [2]string{account, region}
 	if a.paces[key] == nil {
-		// One that has its whole burst is as good as new.
+		// A limiter whose bucket is full again equals a new limiter, so it can be dropped.
 		maps.DeleteFunc(a.paces, func(_ [2]string, pace *rate.Limiter) bool { return pace.Tokens() >= writeBurst })
 		a.paces[key] = newPace()
 	}

@@ -13,7 +13,7 @@ import (
 
 const listAccountTags = "organizations:ListTagsForResource"
 
-// AccountTags reads the tags that an account has in Organizations. One that is in no organization has none.
+// AccountTags reads the tags that an account has in Organizations. An account that is in no organization has none.
 func (r *Region) AccountTags(ctx context.Context, account string) plan.Link {
 	found, err := tags.Set{}, errNoClient
 	if r.more.Organizations != nil {

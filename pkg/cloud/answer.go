@@ -11,7 +11,7 @@ import (
 	"github.com/clustertag/clustertag/pkg/plan"
 )
 
-// answerOf tells the writer how a call for the ids ended. miss is what it means that a resource is not found.
+// answerOf tells the writer how a call for the ids ended. miss is the result to give if a resource is not found.
 func answerOf(err error, ids []string, miss writer.Result) writer.Answer {
 	a := writer.Answer{Result: writer.Refused, Err: err, Named: namedIn(err, ids)}
 	switch {

@@ -102,7 +102,7 @@ func (d balancerDriver) byID(ctx context.Context, r *Region, ids []string, visit
 	return unread
 }
 
-// readExisting reads the tags of those ids that exist. One that does not fails a whole call.
+// readExisting reads the tags of those ids that exist. An id that does not exist would fail the whole call.
 func (d balancerDriver) readExisting(ctx context.Context, r *Region, ids []string, visit func([]plan.Resource)) error {
 	found, err := r.describeBalancerTags(ctx, ids)
 	switch {

@@ -11,7 +11,7 @@ import (
 
 var eksClusterName = regexp.MustCompile(`^[0-9A-Za-z][\w-]{0,99}$`)
 
-// EKSCluster reads the tags of an EKS cluster. One that EKS does not know is not found.
+// EKSCluster reads the tags of an EKS cluster. A cluster that EKS does not know is not found.
 func (r *Region) EKSCluster(ctx context.Context, name string) plan.Link {
 	missing := plan.Link{Unread: plan.Missing("EKS cluster")}
 	if !eksClusterName.MatchString(name) { // as kops's names, which have dots

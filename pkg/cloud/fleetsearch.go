@@ -18,7 +18,7 @@ import (
 // An instant fleet can be read only by its id, and one missing id fails a whole call. That is
 // common, because the fleets that a group launches with may never be visible.
 
-// fewFleets is up to how many fleets are searched without asking first which of them have tags.
+// fewFleets is the most fleets that are searched at once. For more, one call first asks which of them have tags.
 const fewFleets = 8
 
 // describeFleets returns the problem of each fleet that may exist but was not read. It has no entry for one that is missing.
@@ -36,7 +36,7 @@ func (r *Region) describeFleets(ctx context.Context, ids []string, skipUntagged 
 	})
 	maps.Copy(unread, r.searchFleets(ctx, likely, writer.Gone, visit))
 	if !skipUntagged {
-		// These may all be missing. So a miss counts as a refusal, of which the search takes only a few.
+		// All of these fleets may be missing. A miss counts as a refusal here, so the search stops after a few misses.
 		maps.Copy(unread, r.searchFleets(ctx, untagged, writer.Refused, visit))
 	}
 	return unread
@@ -63,7 +63,7 @@ func (r *Region) tryFleets(ctx context.Context, ids []string, visit func([]types
 	return ids, nil
 }
 
-// searchFleets reads the fleets with the writer's search. miss is what it means that a fleet is not found.
+// searchFleets reads the fleets with the writer's search. miss is the result to give if a fleet is not found.
 func (r *Region) searchFleets(ctx context.Context, ids []string, miss writer.Result, visit func([]types.FleetData)) map[string]*plan.Problem {
 	var visiting sync.Mutex
 	read := writer.Read{MaxIDs: maxFilterValues, Exhaustive: r.exhaustive, Call: func(ids []string) writer.Answer {

@@ -32,7 +32,7 @@ func (r *Region) Metadata(ctx context.Context, name string, g plan.Group) *plan.
 		unread = cmp.Or(unread, problem)
 	}
 
-	// Only the group's tag finds warm-pool instances, and only its list finds one that lacks the tag.
+	// Warm-pool instances are found only by the group's tag. An instance that lacks the tag is found only in the group's list.
 	instances, problems := r.Instances(ctx, ByGroup, []string{name})
 	unread = cmp.Or(unread, problems[name])
 	seen := map[string]bool{}

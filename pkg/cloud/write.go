@@ -17,13 +17,13 @@ type Write struct {
 	Tags      tags.Set
 	Propagate []string  // on a group, the keys that get PropagateAtLaunch
 	Cluster   string    // a policy may treat the resources of each cluster differently
-	Own       tags.Set  // the tags that the resource has, which a policy may go by too
+	Own       tags.Set  // the tags that the resource has; a policy may depend on them
 	Rank      int       // lower ranks are written first
 	ReadAt    time.Time // when the read began that Tags were decided on
 
 	// Refused is filled in with the problem of each key that was not written.
 	Refused map[string]*plan.Problem
-	// Calls counts the calls that the resource was in, and RefusedCalls those that another try would not change.
+	// Calls counts the calls that the resource was in. RefusedCalls counts the calls that would be refused again.
 	Calls, RefusedCalls int
 }
 

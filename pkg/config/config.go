@@ -28,7 +28,7 @@ type Config struct {
 	CloudLabels Labels
 	Rules       []Rule
 	Tables      []*table.Table // only Load sets these
-	CostTags    costtag.Set    // likewise; it also puts their keys under Inherit
+	CostTags    costtag.Set    // set by Load only, which also puts their keys under Inherit
 	Inherit     Patterns
 	InheritFrom []string // FromCluster and FromAccount
 	Overwrite   Patterns

@@ -11,12 +11,12 @@ import (
 // Labels are tags whose keys and values may hold placeholders, such as {cluster}.
 type Labels map[string]string
 
-// Placeholders has the value of each placeholder for one resource. An empty one has no value there.
+// Placeholders has the value of each placeholder for one resource. An empty field means that the placeholder has no value for the resource.
 type Placeholders struct{ Cluster, Role, Account, Region, Nodegroup, Namespace string }
 
 var placeholderNames = []string{"{cluster}", "{role}", "{account}", "{region}", "{nodegroup}", "{namespace}"}
 
-// placeholder matches what looks like one, also with a typing mistake.
+// placeholder matches any text that looks like a placeholder, also with a typing mistake.
 var placeholder = regexp.MustCompile(`\{ *[A-Za-z_.][\w.-]* *\}`)
 
 // anyResource gives every placeholder but these two the same text.

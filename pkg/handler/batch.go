@@ -90,7 +90,7 @@ func (h *Handler) decodeMessages(ctx context.Context, log *slog.Logger, messages
 			unreadable = append(unreadable, retry{m, unreadableRetryDelay})
 			continue
 		}
-		// If an event of AWS has no time, or a later one than its message, use the message's.
+		// If an event of AWS has no time, or a time after its message was sent, use the time of the message.
 		ms, err := strconv.ParseInt(m.Attributes["SentTimestamp"], 10, 64)
 		if sent := time.UnixMilli(ms); err == nil && !e.IsSweep() && (e.Time.IsZero() || e.Time.After(sent)) {
 			e.Time = sent

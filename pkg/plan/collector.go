@@ -59,7 +59,7 @@ func wantGroupClusterKey(s *tagPlan, given []Tag) {
 }
 
 // whyClusterKeyMustNotPropagate returns what a new instance of the group would risk if it were
-// launched with the cluster key, or "". No rule can keep the key off such an instance.
+// launched with the cluster key, or "". Once the key propagates, AWS sets it at launch, and no rule can prevent that.
 func (p *planner) whyClusterKeyMustNotPropagate(g Group, d *Decision) string {
 	launched := []tags.Set{g.Tags}
 	if g.Metadata != nil && g.Metadata.Launches != nil {

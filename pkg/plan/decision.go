@@ -113,7 +113,7 @@ type Decision struct {
 	Resource  string
 	Type      Type
 	Cluster   string   // empty if the resource is left alone
-	Named     []string // then, the clusters that it, its parents or its owner name
+	Named     []string // if Cluster is empty: the clusters that the resource, its parents or its owner name
 	Ownership string
 	Instance  string // the instance of a node's volume, of an interface or of an address
 	Reason    string // the rule that decided

@@ -38,8 +38,8 @@ func (p *planner) fleet(id string) {
 		if d.Ownership == "" {
 			planned.skip(Tag{Key: tags.ClusterKey(d.Cluster), Value: tags.Owned}, "OpenShift's teardown may never finish on an owned fleet")
 		}
-		// Keys under "inherit" are the only ones that a fleet passes down. Writing
-		// none of them keeps the fleet's labels from reaching its instances.
+		// A fleet passes down only the keys under "inherit". None of those keys
+		// is written to the fleet, so labelling a fleet never changes what its instances get.
 		var labels []Tag
 		if l.orHoldBack(unread, &d) != nil {
 			labels = l.resolve(f.Tags)

@@ -46,7 +46,7 @@ func (p *planner) group(name string) *groupPlan {
 	}
 	s.cluster = d.Cluster
 	if len(planned.named) == 1 {
-		s.cluster = planned.named[0] // also of a group that is left alone now, as it may have been tagged before
+		s.cluster = planned.named[0] // also if the group is left alone now, because an earlier run may have tagged it
 	}
 	if s.cluster != "" {
 		planned.given = p.labeler(s).fromConfiguration()
@@ -117,7 +117,7 @@ func (p *planner) tagGroup(d *Decision, g Group, s subject) tags.Set {
 }
 
 // wouldChangeInstances reports whether writing a label on a group could change what its instances
-// get. That takes a key under "inherit", and a configured value that is not the same for all of them.
+// get. That happens if the key is under "inherit", and the configuration gives the instances different values.
 // With "propagate", the user has asked for the group's value on its instances.
 func (p *planner) wouldChangeInstances(l *labeler, t Tag, group subject) bool {
 	passesDown := matchesInherit(p.cfg, t.Key, false) && l.passesOn(ancestor{kind: TypeGroup}, t.Key)

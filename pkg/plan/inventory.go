@@ -14,7 +14,7 @@ type Inventory struct {
 	// What to decide on. The instances' volumes and parents are decided too.
 	Instances  []Instance
 	GroupsToo  []string   // groups to decide on besides those of the instances
-	FleetsToo  []string   // fleets, likewise
+	FleetsToo  []string   // fleets to decide on besides those of the instances
 	VolumesToo []string   // volumes, which are decided on if they are persistent ones
 	Resources  []Resource // of the other kinds in the setting "resources"
 
@@ -48,7 +48,7 @@ type Instance struct {
 	Mappings      []Mapping
 	ClientToken   string
 	Launched      int64 // seconds since 1970; a restart sets it anew
-	FirstLaunched int64 // likewise, but no restart changes it; 0 if it is not known
+	FirstLaunched int64 // seconds since 1970; no restart changes it; 0 if it is not known
 	Billing       Billing
 
 	SecurityGroups []string // no rule reads these
@@ -104,8 +104,8 @@ type Resource struct {
 	ID        string
 	Tags      tags.Set
 	Managed   bool     // operated by AWS
-	Instances []string // those that it is attached to
-	Volume    string   // the one that it is a snapshot of
+	Instances []string // the instances that the resource is attached to
+	Volume    string   // of a snapshot: the volume that it was taken from
 	SizeGiB   int32
 	Billing   Billing
 	Use       Use
@@ -184,7 +184,7 @@ type Fleet struct {
 	Unread  *Problem
 }
 
-// Witnesses is all the instances of a fleet. A fleet that names no cluster takes theirs.
+// Witnesses is all the instances of a fleet. A fleet that names no cluster is put in the cluster of its instances.
 type Witnesses struct {
 	Instances []Instance
 	Unread    *Problem

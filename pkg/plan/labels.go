@@ -66,7 +66,7 @@ func (p *planner) configuredTags(s subject, setting string, global config.Labels
 	out := map[string]candidate{}
 	add := func(labels config.Labels, from string) {
 		for key, value := range labels.For(p.placeholders(s)) {
-			// A placeholder can make a key an alias. Writing that would give the next run a new value.
+			// With its placeholder filled in, a key can equal an alias. If that key were written, the next run would read a new value from it.
 			if _, taken := out[key]; !taken && !p.cfg.CostTags.IsAlias(key) {
 				out[key] = checked(p.cfg, key, value, from)
 			}
@@ -81,7 +81,7 @@ func (p *planner) configuredTags(s subject, setting string, global config.Labels
 	return out
 }
 
-// below returns the labeler of what comes after a further link in the chain.
+// below returns a labeler whose chain has one more link at its end.
 func (l *labeler) below(link ancestor) *labeler {
 	next := *l
 	next.chain = append(slices.Clip(l.chain), link)
@@ -96,7 +96,7 @@ func (l *labeler) forResource() *labeler {
 	return &next
 }
 
-// orHoldBack returns l. If an ancestor could not be read, it records a finding and returns nil.
+// orHoldBack returns the labeler. If an ancestor could not be read, it records a finding and returns nil, so that no label is written.
 func (l *labeler) orHoldBack(unread *Problem, d *Decision) *labeler {
 	if unread == nil {
 		return l
@@ -133,8 +133,8 @@ func (l *labeler) passesOn(from ancestor, key string) bool {
 	case from.kind == TypeFleet:
 		return l.cfg.Inherit.Match(key)
 	case from.kind == TypeGroup:
-		// A value that the configuration gave the group, or is to give it, says nothing that the
-		// configuration does not. The instance's own rule may give another.
+		// A group does not pass on a value that the configuration gives the group. The instance gets its
+		// value from the configuration too, and a rule for the instance may give another value.
 		given, isGiven := from.given[key]
 		isOurs := isGiven && (given == from.tags[key] || overwrites(l.cfg, key))
 		return !l.cfg.IsGroupTag(key, l.cluster) && (!isOurs || matchesInherit(l.cfg, key, false))
@@ -157,8 +157,8 @@ func (l *labeler) keys() []string {
 	return distinct(keys)
 }
 
-// resolve returns the labels that a resource with these tags should have. Those that it might be expected to
-// get, and does not, have the action Skip. Those whose value is unusable have the action Withhold.
+// resolve returns the labels that a resource with these tags should have. A label that a user might expect,
+// but that the rules do not give, has the action Skip. A label whose value is unusable has the action Withhold.
 func (l *labeler) resolve(own tags.Set) (out []Tag) {
 	for _, key := range l.keys() {
 		values := l.candidates(key, own)

@@ -14,7 +14,7 @@ type parent struct {
 	name    string
 	tags    tags.Set // as they will be after the plan
 	unread  *Problem
-	deleted bool // then only its clustertag:ignore counts
+	deleted bool // of a deleted parent, only clustertag:ignore counts
 }
 
 func (p parent) String() string { return string(p.kind) + " " + p.name }

@@ -12,7 +12,7 @@ import (
 type owner struct {
 	name     string
 	cluster  string   // empty unless it is a member
-	named    []string // its cluster or, if it is no member, those that it or its parents name
+	named    []string // the owner's cluster or, if it is no member, the clusters that it or its parents name
 	ignored  bool     // it is left alone because of clustertag:ignore
 	unread   *Problem
 	evidence []string
@@ -58,7 +58,8 @@ func (p *planner) instanceAsOwner(id string) owner {
 	return o
 }
 
-// ownerInstance returns the plan of a live instance, or else nil and, unless it is gone, why it was not read.
+// ownerInstance returns the plan of a live instance. For an instance that is gone it returns nil.
+// For an instance that could not be read it returns nil and the problem.
 func (p *planner) ownerInstance(id string) (*instancePlan, *Problem) {
 	n, planned := p.instances[id]
 	if !planned {
@@ -131,7 +132,7 @@ func mappingOf(i *Instance, volume string) Mapping {
 	return i.Mappings[slices.IndexFunc(i.Mappings, func(m Mapping) bool { return m.Volume == volume })]
 }
 
-// notRead stands in until the caller has read what the plan asks for.
+// notRead is the problem of a resource that the plan has asked for, and that the caller has not read yet.
 func notRead(what string) *Problem {
 	return &Problem{Code: Failed, Message: "the " + what + " was not read"}
 }

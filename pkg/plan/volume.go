@@ -58,7 +58,7 @@ func (p *planner) coveredVolumes(i *Instance, d *Decision) (covered []coveredVol
 	return covered
 }
 
-// notePassedOver counts a member's disk that its instance's rule leaves out, unless another rule has it.
+// notePassedOver counts a member's disk that the rule for node volumes leaves out, unless the rule for persistent volumes covers it.
 func (p *planner) notePassedOver(m Mapping) {
 	v, read := p.inv.Volumes[m.Volume]
 	switch {

@@ -67,7 +67,7 @@ func balancerPage[T any](list []*T, marker *string, size *int32) ([]T, *string, 
 	return page(list, marker, size, func(*T) bool { return true })
 }
 
-// DescribeTags answers as the service does: one ARN that is missing fails it whole.
+// DescribeTags answers as the service does: one missing ARN fails the whole call.
 func (c Balancers) DescribeTags(_ context.Context, in *elbv2.DescribeTagsInput, _ ...balancerOption) (*elbv2.DescribeTagsOutput, error) {
 	out := &elbv2.DescribeTagsOutput{}
 	return out, c.describeBalancerTags(in.ResourceArns, func(arn string, list []types.Tag) {
@@ -75,7 +75,7 @@ func (c Balancers) DescribeTags(_ context.Context, in *elbv2.DescribeTagsInput, 
 	})
 }
 
-// DescribeTags answers as the service does: one name that is missing fails it whole.
+// DescribeTags answers as the service does: one missing name fails the whole call.
 func (c ClassicBalancers) DescribeTags(_ context.Context, in *elb.DescribeTagsInput, _ ...classicOption) (*elb.DescribeTagsOutput, error) {
 	out := &elb.DescribeTagsOutput{}
 	return out, c.describeBalancerTags(in.LoadBalancerNames, func(name string, list []types.Tag) {

@@ -64,7 +64,7 @@ func checkTag(code string, key, value *string) error {
 	return nil
 }
 
-// CreateTags answers as EC2 does: it overwrites, and one bad id fails it whole.
+// CreateTags answers as EC2 does: it overwrites, and one bad id fails the whole call.
 func (c EC2) CreateTags(_ context.Context, in *ec2.CreateTagsInput, _ ...ec2Option) (*ec2.CreateTagsOutput, error) {
 	return serve(c.Account, "ec2:CreateTags", in.DryRun, func() (*ec2.CreateTagsOutput, error) {
 		return &ec2.CreateTagsOutput{}, c.retag(in.Resources, func(id string, have []types.Tag) ([]types.Tag, error) {

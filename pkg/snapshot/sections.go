@@ -82,7 +82,7 @@ type section interface {
 	merge(section) error
 	// load decodes a list into the table. It returns errors.ErrUnsupported if the list has another type.
 	load(d *decoder, list any) error
-	// ec2Tags returns where a resource keeps its tags or, if the id is of the table's kind, EC2's code for a missing one.
+	// ec2Tags returns where a resource keeps its tags. If the id is of the table's kind but does not exist, it returns EC2's error code.
 	ec2Tags(id string) (list *[]types.Tag, notFound string)
 }
 

@@ -44,7 +44,7 @@ func (t *Tagger) Explain(ctx context.Context, at Place, resource string) (plan.D
 	r.addGroups(groups)
 
 	d, found, err := r.explain(ctx, ref.Kind, ref.ID)
-	// A group may have any name, even one such as web-0a1b2c3d, so the other readings come after it.
+	// A group may have any name, even web-0a1b2c3d, which looks like an id. So a group of that name is looked for first.
 	isName := ref.Kind == kind.Group && ref.ID == resource
 	if !found && err == nil && isName && kind.LoadBalancer.ValidID(resource) && t.Config.WritesTo(kind.LoadBalancer.Name) {
 		d, found, err = r.explain(ctx, kind.LoadBalancer, resource)

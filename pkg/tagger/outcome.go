@@ -22,7 +22,7 @@ type status struct {
 	retry       Retry // what its problems call for, lack of time aside
 	outOfTime   bool
 	refusedCall bool // one of its writes was sent and refused
-	otherCall   bool // one was sent and ended in any other way
+	otherCall   bool // one of its writes was sent, and ended in any other way
 }
 
 func statusFor(p *plan.Problem) status {

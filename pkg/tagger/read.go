@@ -54,7 +54,7 @@ type volumePolicy int
 const (
 	readVolumes    volumePolicy = iota
 	volumesAreGone              // the inventory has all that exist
-	ignoreVolumes               // only the decisions on those that it has are of use
+	ignoreVolumes               // only the decisions on the selected resources are used
 )
 
 // plan runs the planner, reads what it asks for, and repeats. That way only what

@@ -107,7 +107,7 @@ func (r *reader) resolve(ctx context.Context, t event.Targets) (s selection, unr
 }
 
 // needsFleet reports whether it is worth waiting for a fleet to become visible.
-// It is not if each of its instances names a cluster or has a group.
+// Waiting is of no use if each of the fleet's instances names a cluster or has a group.
 func (r *reader) needsFleet(id string, instances []plan.Instance) bool {
 	launched := slices.DeleteFunc(slices.Clone(instances), func(i plan.Instance) bool { return !slices.Contains(i.Fleets(), id) })
 	dependsOnFleet := func(i plan.Instance) bool { return len(i.Tags.Clusters()) == 0 && !i.Tags.Has(tags.GroupKey) }

@@ -103,7 +103,7 @@ func (u *undoer) decide(ctx context.Context, changes []*pendingChange) {
 	}
 }
 
-// setTags gives the write the part of its change whose turn it is.
+// setTags gives the write the tags to remove in the first pass, and the values to restore in the second.
 func (u *undoer) setTags(p *pendingChange) {
 	c := p.decided
 	switch {

@@ -22,7 +22,7 @@ type waitingChanges struct {
 type sameCall struct{ setting, tags string }
 
 // exchange takes a page's changes, and returns those to write now. Changes with equal tags are due once they
-// fill a call. All are due when there are too many, or half of the time that was left for them has passed.
+// fill a call. All changes are due when too many are waiting, or when they have waited for half of the time that was left.
 func (w *waitingChanges) exchange(ctx context.Context, page []*pendingChange) (due []*pendingChange) {
 	if deadline, ok := ctx.Deadline(); ok && w.count == 0 {
 		w.dueAt = time.Now().Add(time.Until(deadline) / 2)

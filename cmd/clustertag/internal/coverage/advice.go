@@ -97,7 +97,7 @@ func (a *adviser) advise(row *Row) {
 	}
 }
 
-// adviseMember compares what a member would get with every kind on, which is d, with what it does get.
+// adviseMember compares the tags that a member gets with d, the decision that it would get if every kind were turned on.
 func (a *adviser) adviseMember(row *Row, d plan.Decision) (hints []string, writes bool) {
 	actual, written := a.actual[row.ref()], tags.Set{}
 	for _, t := range actual.Tags {
@@ -172,7 +172,7 @@ func (a *adviser) obstacleOfMember(row *Row, d plan.Decision, unknown bool) stri
 	return hintNoValue
 }
 
-// adviseLeftAlone is for a resource that clustertag will not tag. It lacks what it would get as a member.
+// adviseLeftAlone is for a resource that clustertag will not tag. Its missing keys are the keys that it would get as a member.
 func (a *adviser) adviseLeftAlone(row *Row) (hints []string) {
 	switch {
 	case row.undecided:

@@ -9,7 +9,8 @@ import (
 	"github.com/clustertag/clustertag/pkg/tags"
 )
 
-// goal says which tags make a resource allocated: the cost tags; without those, the labels; and without those, the cluster key.
+// goal says which tags make a resource allocated. These are the cost tags. If the configuration has no cost tags, they are
+// the labels. If it has no labels either, the cluster key is enough.
 type goal struct {
 	costTags costtag.Set
 	labels   config.Patterns // the keys of the cost tags or else of the labels, without Name
@@ -52,7 +53,7 @@ func (g goal) lacks(row *Row, have tags.Set) []string {
 	return nil
 }
 
-// lackingLabels returns the wanted labels that a resource lacks. If it has no label at all, it lacks every one.
+// lackingLabels returns the wanted labels that a resource lacks. A resource without any label lacks all of them.
 func (g goal) lackingLabels(wanted, have tags.Set) []string {
 	lacking := slices.DeleteFunc(wanted.Keys(), func(key string) bool {
 		hasIt := have.Has(key) && have[key] == wanted[key] && (have[key] != "" || g.markers[key])

@@ -30,7 +30,7 @@ func addToInventory(whole, page *plan.Inventory) {
 	maps.Copy(whole.Nodegroups, page.Nodegroups)
 	maps.Copy(whole.EKSClusters, page.EKSClusters)
 
-	// Every page has all volumes and owners so far. Only those that it refers to can be new.
+	// A page's inventory has all volumes and owners that were read so far. Only those that the page refers to can be new.
 	volumes, owners := slices.Clone(page.VolumesToo), []string(nil)
 	for _, i := range page.Instances {
 		for _, m := range i.Mappings {

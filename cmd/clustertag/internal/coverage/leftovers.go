@@ -8,7 +8,7 @@ import (
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
-// People delete what is on the list of leftovers, so a resource is left off it in any doubt.
+// People delete what is on the list of leftovers, so a resource is left off the list if there is any doubt.
 
 // Leftover is an unattached volume, address or interface, or something unused whose cluster is gone.
 type Leftover struct {

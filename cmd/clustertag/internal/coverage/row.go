@@ -37,12 +37,12 @@ type Row struct {
 
 	// LookUp sets these.
 	cost     price.Cost
-	leftover string // the reason, if it is one
+	leftover string // why the resource is a leftover; empty if it is not
 }
 
 // facts is what a resource's own description and its owner's say. No setting changes it.
 type facts struct {
-	clusters     []string // that it, its parents or its owner name
+	clusters     []string // the clusters that the resource, its parents or its owner name
 	isKubernetes bool
 	item         price.Item
 	claim        string
@@ -123,7 +123,7 @@ func (m *rowMaker) add(t plan.Type, id string, own tags.Set, managed bool, owner
 			row.managed, row.autoMode, row.optedOut = row.managed || owner.managed, row.autoMode || owner.autoMode, row.optedOut || owner.optedOut
 		}
 	}
-	if d.Cluster != "" { // a member by an adopt rule names no cluster, and one with a cluster key is not of its group's
+	if d.Cluster != "" { // an adopted member names no cluster, and a member's own cluster key wins over its group's
 		row.clusters = []string{d.Cluster}
 	}
 	slices.Sort(row.clusters)

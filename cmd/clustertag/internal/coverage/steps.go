@@ -22,7 +22,7 @@ type Step struct {
 	Action    string `json:"action"` // Text, and then Command
 	Text      string `json:"-"`
 	Command   string `json:"command,omitempty"`
-	Resources int    `json:"resources"` // those that need the step
+	Resources int    `json:"resources"` // the resources that need the step
 
 	// Monthly is what the unallocated sum falls by after the command. For a setting, that includes what a sweep
 	// would allocate without it. It is null for a step without a command, whose effect cannot be known.
@@ -73,7 +73,7 @@ func (step *Step) add(row *Row) {
 	markAll(step.externalKeys, row.externalKeys)
 }
 
-// describe fills in what a step says and promises. It returns false for one that adds nothing to another.
+// describe fills in what a step says and promises. It returns false if the step adds nothing to another step.
 func (s *Survey) describe(step *Step, bySweep Amount, run Run) bool {
 	all := settingsToTry(&s.cfg)
 	i := slices.IndexFunc(all, func(change setting) bool { return change.hint == step.Hint })
@@ -105,7 +105,7 @@ func (s setting) describe(step *Step, externalKeys []string) string {
 	return text + ", and sweep:"
 }
 
-// flags returns the flags that give a run the change. changed is the configuration that has it.
+// flags returns the flags that make a sweep run with the step's setting. changed is the configuration with that setting.
 func (s setting) flags(changed config.Config) (flags []string) {
 	list := func(items []string) string {
 		var b strings.Builder

@@ -41,7 +41,7 @@ type region struct {
 	unread    map[plan.Type]bool // the kinds that could not be listed
 	undecided bool               // an instance has a parent that could not be read, so it may be in any cluster
 
-	// The clusters that a running instance names, and those that a stopped one or a group names.
+	// The clusters that a running instance names, and the clusters that a stopped instance or a group names.
 	running, idle map[string]bool
 	// The target groups of each load balancer.
 	targetGroups map[string][]string

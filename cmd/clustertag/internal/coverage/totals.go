@@ -12,7 +12,7 @@ import (
 // Amount is a sum of monthly prices, some of which may be unknown.
 type Amount struct {
 	Sum              float64
-	Priced, Unpriced int  // how many billed resources it has of each
+	Priced, Unpriced int  // how many billed resources have a price, and how many have none
 	Snapshots        int  // how many of the unpriced ones are snapshots, whose price no one can know
 	AtLeast          bool // something could not be read
 }
@@ -34,7 +34,7 @@ func (a Amount) plus(b Amount) Amount {
 	return Amount{a.Sum + b.Sum, a.Priced + b.Priced, a.Unpriced + b.Unpriced, a.Snapshots + b.Snapshots, a.AtLeast || b.AtLeast}
 }
 
-// IsUnknown reports whether it has billed resources, and the price of none.
+// IsUnknown reports whether the sum has billed resources, and none of them has a price.
 func (a Amount) IsUnknown() bool { return a.Priced == 0 && a.Unpriced > 0 }
 
 // IsEmpty reports whether it has no billed resource.

@@ -22,7 +22,7 @@ func (r *Report) Terms() Terms {
 	return Terms{"Cluster cost allocation", "Allocated", "Unallocated", "Would allocate"}
 }
 
-// Money returns an amount in the report's currency. A plus marks one that leaves something unknown out.
+// Money returns an amount in the report's currency. A plus marks an amount that leaves out something unknown.
 func (r *Report) Money(a Amount) string { return r.money(a, "%s%.2f%s") }
 
 // headline is like Money, but drops the cents of a large amount.
@@ -47,8 +47,8 @@ func (r *Report) money(a Amount, format string) string {
 	return words.Sprintf(format, symbol, a.Sum, more)
 }
 
-// Share returns the allocated share, rounded down so that only all of it is 100%. A star marks a
-// share of only what could be read and priced. One that would mislead is not given.
+// Share returns the allocated share. It rounds down, so 100% means that everything is allocated. A star marks a
+// share of only what could be read and priced. A share that would mislead is not given.
 func (t Totals) Share() string {
 	mark := ""
 	if t.Allocated.AtLeast || t.Unpriced > 0 {
@@ -207,7 +207,7 @@ func ShortID(id string) string {
 	return id
 }
 
-// Why says why it is a leftover.
+// Why says why the resource is a leftover.
 func (l Leftover) Why() string { return strings.ReplaceAll(l.Reason, "-", " is ") }
 
 // Age returns the time since it was created, or "".

@@ -26,7 +26,7 @@ const (
 	Warning Status = "warning" // worth mending, though tagging works
 )
 
-// Check is one thing that was checked. One that failed says how to fix it.
+// Check is one thing that was checked. A failed check says how to fix the fault.
 type Check struct {
 	Name    string `json:"name"`
 	Status  Status `json:"status"`

@@ -115,7 +115,7 @@ func checkMode(env variables, deployed *config.Config) Check {
 	return Check{Name: name, Status: OK, Message: "off: the function writes tags"}
 }
 
-// checkConfiguration compares the function's configuration with this run's. It also returns the former, if it is known.
+// checkConfiguration compares the function's configuration with this run's. It also returns the function's configuration, if that is known.
 func (d Deployment) checkConfiguration(env variables) (*config.Config, Check) {
 	const name = "configuration"
 	var given deploy.File

@@ -115,7 +115,7 @@ func resourceExtent(pattern string, r request) extent {
 	return e
 }
 
-// patternExtent says how much a policy's pattern matches of what one of ours does.
+// patternExtent says whether a policy's pattern matches all, some or none of the texts that our pattern matches.
 func patternExtent(policy, ours string) extent {
 	if glob.Policy(policy).MatchString(strings.ReplaceAll(ours, "*", "\x00\x00")) { // only "*" matches that
 		return all
@@ -127,7 +127,7 @@ func patternExtent(policy, ours string) extent {
 	return min(some, allIf(glob.Match(ours, policy)))
 }
 
-// conditions evaluates those on aws:TagKeys. Any other may hold or not.
+// conditions evaluates the conditions on aws:TagKeys. The result of any other condition is unknown.
 func (s statement) conditions(r request) (onKeys, others extent) {
 	onKeys, others = all, all
 	for operator, byContextKey := range s.Condition {

@@ -16,7 +16,7 @@ type Launches struct {
 	Total     int      `json:"total"` // Seen, and those in Unseen and Unknown
 	Seen      int      `json:"seen"`
 	Unseen    []string `json:"unseen"`
-	SweptOnly []string `json:"sweptOnly"` // those of Unseen that a sweep has tagged
+	SweptOnly []string `json:"sweptOnly"` // the instances in Unseen that a sweep has tagged
 	Unknown   []string `json:"unknown"`   // the log cannot tell
 
 	// These are not in Total. A launch that was seen is never among them.
@@ -31,7 +31,8 @@ type Launches struct {
 	DryRun         int      `json:"dryRun"` // seen, and would have got a tag
 }
 
-// Launches judges those of the instances that were launched from one time on. The log was read at the other.
+// Launches says which of the instances that were launched in the period are in the log.
+// Its two times are the start of the period, and the time at which the log was read.
 func (l *Log) Launches(instances []plan.Instance, from, until time.Time) Launches {
 	all := Launches{Unseen: []string{}, SweptOnly: []string{}, Unknown: []string{}}
 	var delays []float64

@@ -50,7 +50,7 @@ func (l *Log) Resource(id string) Resource {
 	return r
 }
 
-// tell returns what one line of the log says about a resource. The event and its retry are told only for the main one.
+// tell returns what one line of the log says about a resource. The event and its retry are told only for the resource that was asked for.
 func (l *Log) tell(id string, m mention, isMain bool) []Line {
 	one := func(at time.Time, kind, text string) []Line {
 		if l.isBySweep(id, m) {

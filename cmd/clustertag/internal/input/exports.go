@@ -174,7 +174,7 @@ func (f *logFile) readCSV(file files.File, head []byte) error {
 	return fmt.Errorf("%s: gave up after %d bad records", file.Name, maxBadRecords)
 }
 
-// messageColumn prefers "@message": beside it, "message" is only that field of the line.
+// messageColumn prefers "@message", which has the whole log line. If both are there, "message" has only one field of that line.
 func messageColumn(header []string) int {
 	named := func(name string) int {
 		return slices.IndexFunc(header, func(cell string) bool { return strings.EqualFold(strings.TrimSpace(cell), name) })

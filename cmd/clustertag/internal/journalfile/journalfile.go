@@ -21,7 +21,7 @@ type File struct {
 	mu      sync.Mutex
 	file    *os.File
 	notMade error // why the default file could not be made; then lines are dropped
-	err     error // the first of the open file; nothing is appended after it, because the last line may be torn
+	err     error // the open file's first error; nothing is appended after it, because the last line may be torn
 }
 
 // Open opens or makes the file that the user chose.
@@ -39,7 +39,7 @@ func Open(path string, announce func(path string)) (*File, error) {
 }
 
 // Default returns a new file in the user's state folder. It is made at the first intent, so
-// that a run which writes nothing leaves none. If it cannot be made, that goes to warn, and stops nothing.
+// that a run which writes nothing leaves none. If the file cannot be made, warn is called and the run goes on.
 func Default(announce func(path string), warn func(error)) *File {
 	return &File{announce: announce, warn: warn}
 }

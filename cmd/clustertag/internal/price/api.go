@@ -75,7 +75,7 @@ func Saved(a *snapshot.Account) Source {
 	}
 }
 
-// callProblem describes a query that failed. The problem is Lasting unless it may be that query's alone, as throttling is.
+// callProblem describes a query that failed. The problem is Lasting, unless other queries may still succeed, as after throttling.
 func callProblem(err error) *plan.Problem {
 	api, answered := errors.AsType[smithy.APIError](err)
 	switch {

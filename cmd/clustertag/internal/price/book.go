@@ -81,7 +81,7 @@ func (b *Book) find(ctx context.Context, region string, p product) (*row, error)
 	return nil, fmt.Errorf("the Price List has %d prices for %s in %s", len(found), p.name, region)
 }
 
-// withoutOutdated drops each row of which a later edition is there too, as in snapshots of different days.
+// withoutOutdated keeps only the latest edition of each row. Snapshots of different days can hold several editions.
 func withoutOutdated(rows []*row) []*row {
 	return slices.DeleteFunc(slices.Clone(rows), func(r *row) bool {
 		return slices.ContainsFunc(rows, func(other *row) bool {
@@ -122,7 +122,7 @@ func (b *Book) ask(ctx context.Context, region string, q Query) ([]*row, error) 
 // Unreadable returns an error for each row that was passed over.
 func (b *Book) Unreadable() []error { return b.unreadable }
 
-// Failures returns why prices could not be asked for, if so.
+// Failures returns the reasons why prices could not be asked for.
 func (b *Book) Failures() []error {
 	return slices.DeleteFunc([]error{b.failure, b.spotFailure}, func(err error) bool { return err == nil })
 }

@@ -23,7 +23,7 @@ func setOverrides(text []byte, table string, overrides []string) ([]byte, error)
 	})
 }
 
-// replace puts what lines returns in the place of a key and its value, which lines gets if there is one.
+// replace puts the result of lines in the place of a key and its value. lines is given the old value, if there is one.
 // A new key comes first in its table, and a new table last in the text.
 func replace(text []byte, table, key string, lines func(old *unstable.Node) ([]byte, error)) ([]byte, error) {
 	if !bytes.HasSuffix(text, []byte("\n")) {

@@ -78,7 +78,7 @@ func (f *File) Get(env string) (Deployment, error) {
 
 func table(env string) string { return env + ".deploy.parameters" }
 
-// Set states a deployment, and adds the other settings that "sam deploy" needs for it.
+// Set writes a deployment, and adds the other settings that "sam deploy" needs for it.
 func (f *File) Set(env string, d Deployment) error {
 	overrides, err := deploy.Overrides(d.Parameters)
 	if err != nil {
@@ -116,7 +116,7 @@ func (f *File) Set(env string, d Deployment) error {
 	return nil
 }
 
-// Misspelt returns the environments that differ from Hub or Members only in case. SAM takes them for others.
+// Misspelt returns the environments that differ from Hub or Members only in case. To SAM they are other environments.
 func (f *File) Misspelt() (envs []string) {
 	for _, name := range slices.Sorted(slices.Values(f.topLevel)) {
 		if lower := strings.ToLower(name); lower != name && (lower == Hub || lower == Members) {
@@ -133,7 +133,7 @@ func (f *File) Mentions(text string) bool { return bytes.Contains(f.text, []byte
 func (f *File) Save() error {
 	path, err := filepath.EvalSymlinks(Name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return os.WriteFile(Name, f.text, 0o600) // there is nothing to lose, and this follows a link too
+		return os.WriteFile(Name, f.text, 0o600) // the file does not exist yet, so a direct write loses nothing; it also follows a link
 	} else if err != nil {
 		return err
 	}

@@ -108,7 +108,7 @@ func Configuration(resources []tags.Set, warnings []string) string {
 	return strings.Join(lines, "\n") + "\n"
 }
 
-// lines returns the entry under costTags. It names those of all keys that may be further aliases.
+// lines returns the entry under costTags. It also names the other keys that may be aliases.
 func (c *candidate) lines(indent string, all []*candidate) []string {
 	keys := c.keys.mostUsedFirst()
 	lines := []string{quote(keys[0]) + ": # " + c.keys.String()}
@@ -137,7 +137,7 @@ func (c *candidate) lines(indent string, all []*candidate) []string {
 	return lines
 }
 
-// renames returns, for each value that differs only in case from a more used one, that value. It also returns the counts after renaming.
+// renames maps each value to the most used value that differs from it only in case. It also returns the counts after renaming.
 func (c *candidate) renames() (renames map[string]string, after counts) {
 	const longestYAMLKey = 1000
 	renames, after = map[string]string{}, counts{}
