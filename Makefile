@@ -16,6 +16,7 @@ CFN_LINT  := $(TOOLS)/python -c 'from cfnlint.runner import main; main()'
 # The commits whose exported Go names must be kept.
 RELEASED  := 0c34e5b 65c79c9
 FUNCTIONS := tagger sweeper
+DEMO_SWEEP := build/clustertag sweep --config examples/everything.yaml --cluster analytics --yes
 WITH_CONFIG = $(if $(CONFIG),--config "$(CONFIG)")
 
 # Only a deployment may use real credentials or reach AWS.
@@ -28,11 +29,18 @@ OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=tru
 build:
 	go build -o build/clustertag ./cmd/clustertag
 
-demo: build
-	$(OFFLINE) build/clustertag replay events/*.json --state events/account --yes --state-out build/demo.json
-	$(OFFLINE) build/clustertag sweep --config examples/everything.yaml --cluster analytics --state build/demo.json --yes --state-out build/labelled.json
-	$(OFFLINE) build/clustertag sweep --config examples/everything.yaml --cluster analytics --state build/labelled.json --yes --detailed-exitcode
-	$(OFFLINE) build/clustertag coverage --config examples/everything.yaml --state build/labelled.json --output html >build/coverage.html
+demo:
+	@echo "Building the command. The first build takes a few minutes."
+	@go build -o build/clustertag ./cmd/clustertag
+	@printf '\n== 1. Tag the nodes of a sample account, from their launch events\n\n'
+	@$(OFFLINE) build/clustertag replay events/*.json --state events/account --yes --state-out build/demo.json
+	@printf '\n== 2. Put cost tags on all that the cluster "analytics" has created\n\n'
+	@$(OFFLINE) $(DEMO_SWEEP) --state build/demo.json --state-out build/labelled.json
+	@printf '\n== 3. Do step 2 again, which writes nothing\n\n'
+	@$(OFFLINE) $(DEMO_SWEEP) --state build/labelled.json --detailed-exitcode
+	@printf '\n== 4. Report what is still billed to no one\n\n'
+	@$(OFFLINE) build/clustertag coverage --config examples/everything.yaml --state build/labelled.json --output html >build/coverage.html
+	@echo "The page is $(CURDIR)/build/coverage.html. To go on, read docs/guide.md."
 
 test:
 	$(OFFLINE) go test $(RACE) ./...

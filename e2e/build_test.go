@@ -38,7 +38,9 @@ func TestTheFunctionsLinkNoClientThatOnlyTheCommandNeeds(t *testing.T) {
 
 func TestMakeDemoTagsOnceAndThenNothing(t *testing.T) {
 	scenario(t, func() {
-		contains(t, string(must(exec.Command("make", "-C", "..", "demo").Output())), "13 examined, 9 written", "11 examined, 10 written", "11 examined, 0 written")
+		output := string(must(exec.Command("make", "-C", "..", "demo").Output()))
+		contains(t, output, "== 1.", "13 examined, 9 written", "11 examined, 10 written", "11 examined, 0 written", "/build/coverage.html")
+		equal(t, "lines of the Makefile in the output", 0, strings.Count(output, "env -u"))
 	})
 }
 

@@ -58,8 +58,8 @@ func reference(t *testing.T) string {
 		fmt.Fprintf(&b, "\n### `%s`\n\n%s.\n", cmd.Use, cmd.Short)
 		flagTable(&b, cmd.LocalNonPersistentFlags())
 	}
-	b.WriteString("\n## Settings\n\nA setting's template parameter is its name with a capital. `rules` and `adopt` exist only in\n" +
-		"[the file](configuration.md). The three settings for one role exist only outside it.\n\n| Name | Flag | Variable | Meaning |\n|---|---|---|---|\n")
+	b.WriteString("\n## Settings\n\nA setting's template parameter is its name with a capital. `rules`, `adopt`, `costTags` and `tables` exist only in\n" +
+		"[the file](configuration.md). `masterCloudLabels`, `nodeCloudLabels` and `bastionCloudLabels` cannot be in the file; write a rule there.\n\n| Name | Flag | Variable | Meaning |\n|---|---|---|---|\n")
 	for _, s := range config.Settings() {
 		fmt.Fprintf(&b, "| `%s` | `%s` | `%s` | %s |\n", s.Name, cell(strings.TrimSpace("--"+s.Flag()+" "+s.Value)), s.Variable(), cell(s.Help))
 	}

@@ -9,12 +9,21 @@ import (
 	"github.com/spf13/pflag"
 )
 
+// addCommands adds commands that the help lists together, under a heading.
+func addCommands(root *cobra.Command, heading string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: heading, Title: heading + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = heading
+		root.AddCommand(cmd)
+	}
+}
+
 // Every command parses every shared flag, as scripts for the first release expect.
 // Its help shows only the shared flags that it lists with usesFlags.
 const (
 	keySettings = "config clusters legacy-tag default-name cloud-labels master-cloud-labels node-cloud-labels bastion-cloud-labels " +
-		"resources external-managed-tags inherit inherit-from overwrite tag-groups tag-fleets group-tags propagate"
-	ruleSettings = keySettings + " volumes exclude-accounts"
+		"resources external-managed-tags inherit inherit-from overwrite tag-groups tag-fleets group-tags propagate volumes"
+	ruleSettings = keySettings + " exclude-accounts"
 	accountFlags = "profile region endpoint-url role-name state state-limit deny"
 	writeFlags   = "dry-run state-out"
 )
@@ -23,7 +32,7 @@ func usesFlags(names ...string) map[string]string {
 	return map[string]string{"flags": strings.Join(names, " ")}
 }
 
-// flagGroups has the flags of each heading in the help. Any other is an option of its command.
+// flagGroups has the flags of each heading in the help. Any other flag is an option of its command.
 var flagGroups = []struct{ heading, names string }{
 	{"Options", ""},
 	{"Settings (a label is an AWS tag of your own, such as a cost tag)", ruleSettings + " dry-run"},

@@ -33,9 +33,11 @@ func TestHelpShowsOnlyTheFlagsThatAffectACommand(t *testing.T) {
 		{command: "demo", shows: "cloud-labels deny state-out", hides: "state profile role-name"},
 		{command: "doctor", shows: "tag-groups volumes function-role account stack", hides: "dry-run state-out"},
 		{command: "explain", shows: "cloud-labels state account", hides: "dry-run state-out"},
-		{command: "keys", shows: "config cloud-labels format", hides: "state region volumes dry-run"},
+		{command: "keys", shows: "config cloud-labels volumes format", hides: "state region exclude-accounts dry-run"},
 		{command: "list", shows: "volumes organization", hides: "dry-run state-out"},
-		{command: "snapshot", shows: "role-name region", hides: "cloud-labels clusters"},
+		{command: "snapshot", shows: "role-name region", hides: "cloud-labels clusters output"},
+		{command: "suggest", shows: "config organization", hides: "cloud-labels output dry-run"},
+		{command: "history", shows: "log since clusters state", hides: "cloud-labels dry-run"},
 		{command: "undo", shows: "yes clusters exclude-accounts dry-run", hides: "cloud-labels volumes tag-groups"},
 	} {
 		shown := helpGroups(t, c.command)
@@ -57,6 +59,14 @@ func TestTheHelpOfSweepHasEverySharedFlagInItsGroup(t *testing.T) {
 	for flag, want := range map[string]string{"yes": "Options", "cloud-labels": "Settings", "all-regions": "Account", "output": "Output"} {
 		if shown[flag] != want {
 			t.Errorf("--%s is under %q, want %s", flag, shown[flag], want)
+		}
+	}
+}
+
+func TestEveryCommandIsInAGroup(t *testing.T) {
+	for _, cmd := range new(app).root().Commands() {
+		if cmd.GroupID == "" {
+			t.Errorf("%s is under no heading of the help", cmd.Name())
 		}
 	}
 }

@@ -77,7 +77,7 @@ func (a *app) root() *cobra.Command {
 did not get at launch. Nothing is written without --yes.
 For the flags of a command, run "clustertag COMMAND --help".`,
 		Example: `  clustertag demo
-  clustertag replay event.json
+  clustertag coverage --config tags.yaml
   clustertag sweep --region us-east-1 --cluster prod --yes`,
 		Version:           buildVersion(),
 		PersistentPreRunE: refuseEmptyFlags,
@@ -93,8 +93,10 @@ For the flags of a command, run "clustertag COMMAND --help".`,
 	})
 	root.DisableSuggestions = true // suggestions span several lines, and an error is printed on one line
 	a.addSharedFlags(root)
-	root.AddCommand(a.replayCommand(), a.decodeCommand(), a.sweepCommand(), a.listCommand(), a.coverageCommand(), a.suggestCommand(), a.explainCommand(), a.historyCommand(),
-		a.undoCommand(), a.snapshotCommand(), a.keysCommand(), a.initCommand(), a.doctorCommand(), a.demoCommand())
+	addCommands(root, "See what is untagged", a.suggestCommand(), a.coverageCommand(), a.listCommand(), a.explainCommand())
+	addCommands(root, "Try it without AWS", a.demoCommand(), a.snapshotCommand(), a.decodeCommand())
+	addCommands(root, "Write tags, and take them back", a.sweepCommand(), a.replayCommand(), a.undoCommand())
+	addCommands(root, "Deploy the function, and check it", a.initCommand(), a.keysCommand(), a.doctorCommand(), a.historyCommand())
 	return root
 }
 
