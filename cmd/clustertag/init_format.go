@@ -83,11 +83,14 @@ func configChanges(old, now deploy.Values, config deploy.File) []string {
 	case earlier.Data == "":
 		return []string{"  the configuration: " + config.Name}
 	}
-	lines := []string{"  the configuration:"}
+	var lines []string
+	changedSettings := changedLines(earlier.Text(), config.Text())
 	if old["ConfigData"] != "" && now["ConfigDigest"] != "" {
-		lines[0] += " moves from ConfigData to the layer"
+		lines = append(lines, "  the configuration: moves from ConfigData to the layer")
+	} else if len(changedSettings) > 0 || maps.Equal(earlier.Tables(), config.Tables()) {
+		lines = append(lines, "  the configuration:")
 	}
-	lines = append(lines, changedLines(earlier.Text(), config.Text())...)
+	lines = append(lines, changedSettings...)
 	earlierTables, tables := earlier.Tables(), config.Tables()
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
 		changed := changedLines(earlierTables[name], tables[name])

@@ -53,6 +53,7 @@ but no user data.`,
 	}
 	addAccountFlag(cmd, &account)
 	addChoice(cmd, new(string), "output", "o", "output format", []string{"json"})
+	cmd.Flags().Lookup("output").Hidden = true // it has one value, so it changes nothing
 	return cmd
 }
 
