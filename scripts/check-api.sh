@@ -15,6 +15,10 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 module=$(go list -m)
 git archive "$released" | tar -x -C "$work"
+# No program can import a main package, so one that the build no longer needs may go.
+(cd "$work" && go list -f '{{if eq .Name "main"}}{{.Dir}}{{end}}' ./...) | while read -r folder; do
+	rm "$folder"/*.go
+done
 (cd "$work" && "$apidiff" -m -w api "$module")
 
 # apidiff exits with 0 whatever it finds, and lists every internal package on stderr.
