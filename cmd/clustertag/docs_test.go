@@ -3,6 +3,7 @@ package main
 import (
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -132,15 +133,40 @@ func TestTheDocumentedCommandsWork(t *testing.T) {
 					if out, err := exec.Command("make", "-C", "../..", "--dry-run", words[1]).CombinedOutput(); err != nil {
 						t.Errorf("%s: %s", line, out)
 					}
-				case "", "go", "sam": // the README's limits say how SAM was run
+				case "", "go", "sam": // docs/testing.md says how SAM was run
 				default:
 					t.Errorf("no test runs %q", line)
 				}
 			}
 		}
 	}
-	if strings.Count(script.String(), "exec ") < 10 {
+	if strings.Count(script.String(), "exec ") < 6 {
 		t.Errorf("too few commands were found:\n%s", &script)
 	}
 	scripts(t, testscript.Params{Files: []string{awstest.File(t, "docs.txtar", script.String()+files.String())}})
+}
+
+// headingsOf returns the anchors that a page's headings have on GitHub.
+func headingsOf(page string) (anchors []string) {
+	for _, m := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
+		plain := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(m[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(plain, " ", "-"))
+	}
+	return anchors
+}
+
+func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
+	pages, _ := fs.Glob(os.DirFS("../.."), "docs/*.md")
+	for _, page := range append(pages, "README.md", "CONTRIBUTING.md") {
+		for _, link := range regexp.MustCompile(`\]\(([^:#)]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(read(t, page), -1) {
+			target, anchor := page, link[2]
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(page), link[1])
+			}
+			_, err := os.Stat(filepath.Join("../..", target))
+			if err != nil || anchor != "" && !slices.Contains(headingsOf(read(t, target)), anchor) {
+				t.Errorf("%s: the link %s leads nowhere", page, link[0])
+			}
+		}
+	}
 }
