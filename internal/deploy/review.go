@@ -17,8 +17,11 @@ func review(file File, values Values, warn func(string)) error {
 	if err == nil && file.Data != "" {
 		for _, s := range config.Settings() {
 			name := ParameterOf(s)
+			if values[name] == "" || name == "DryRun" {
+				continue
+			}
 			with, err := file.load(Values{name: values[name]}, nil)
-			if err == nil && name != "DryRun" && !reflect.DeepEqual(alone, with) {
+			if err == nil && !reflect.DeepEqual(alone, with) {
 				warn(fmt.Sprintf("the parameter %s is %.60q, and overrides %s until you give --parameter %s=", name, values[name], file.Name, name))
 			}
 		}

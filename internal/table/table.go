@@ -85,6 +85,16 @@ func matchesOf(resource Match) iter.Seq[Match] {
 	}
 }
 
+// IsEmpty reports whether no cell has a value.
+func (t *Table) IsEmpty() bool {
+	for _, c := range t.labels {
+		if len(c.values) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // Cells returns all cells that have a value, by line and key. A cell that only repeats an earlier one is left out.
 func (t *Table) Cells() (cells []Cell) {
 	for key, c := range t.labels {

@@ -80,3 +80,12 @@ func TestNullIsNoValueAndOtherBracesAreText(t *testing.T) {
 		t.Errorf("the warnings:\n%s", warnings)
 	}
 }
+
+func TestATableWithoutValuesGivesAWarning(t *testing.T) {
+	for table, wantWarning := range map[string]bool{"Cluster,Team\n": true, "Cluster,Team\nprod,\n": true, "Cluster,Team\nprod,web\n": false} {
+		_, warnings, err := withTable("tables: [{file: f.csv, match: {cluster: Cluster}, labels: {Team: Team}}]", table, nil)
+		if err != nil || strings.Contains(warnings, "f.csv has no row with a value") != wantWarning {
+			t.Errorf("%q: the error %v, and the warnings %q", table, err, warnings)
+		}
+	}
+}

@@ -82,6 +82,9 @@ func (d *decoder) readTables(src Sources) error {
 		if err != nil {
 			return err
 		}
+		if t.IsEmpty() {
+			d.warnings = append(d.warnings, e.file.errorf("the table %s has no row with a value, so it gives no label", e.layout.File))
+		}
 		d.Tables = append(d.Tables, t)
 	}
 	return nil
