@@ -10,6 +10,7 @@ import (
 
 	"github.com/clustertag/clustertag/cmd/clustertag/internal/words"
 	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
@@ -42,13 +43,7 @@ that have begun, and still prints what was written.`,
 					passedOver[setting] += disks
 				}
 			})
-			for _, pattern := range unmatched {
-				what := fmt.Sprintf("the pattern %q of inherit", pattern)
-				if conn.tagger.Config.CostTags.Has(pattern) {
-					what = fmt.Sprintf("the cost tag %q", pattern)
-				}
-				a.notice(what + " matched no key on any member, or on what was read above one; keys are case-sensitive")
-			}
+			a.noticeUnmatched(conn.tagger.Config, unmatched)
 			a.passedOver = describePassedOver(passedOver)
 			return a.printReport(conn, r)
 		},
@@ -72,4 +67,21 @@ func describePassedOver(disks map[string]int) string {
 		sentences = append(sentences, fmt.Sprintf("Passed over %s on members; %s.", words.Count(disks[setting], "disk"), way))
 	}
 	return strings.Join(sentences, " ")
+}
+
+// noticeUnmatched names the patterns of "inherit", and the cost tags, for which a sweep found no key.
+// It leaves out a cost tag that gets its values from the configuration, because no resource needs to have that key yet.
+func (a *app) noticeUnmatched(cfg config.Config, unmatched []string) {
+	cfg.Inherit = nil
+	configuredKeys := cfg.Keys()
+	for _, pattern := range unmatched {
+		what := fmt.Sprintf("the pattern %q of inherit", pattern)
+		if cfg.CostTags.Has(pattern) {
+			if slices.Contains(configuredKeys, pattern) {
+				continue
+			}
+			what = fmt.Sprintf("the cost tag %q", pattern)
+		}
+		a.notice(what + " matched no key on any member, or on what was read above one; keys are case-sensitive")
+	}
 }
