@@ -5,6 +5,8 @@ ARCH    = arm64
 # PARAMS are further template parameters, such as DryRun=true.
 PARAMS  =
 BUNDLE  = build/bundle
+# STAGING is where the functions are built before they go into the bundle.
+STAGING = build/functions
 # RACE=-race runs the tests with the race detector, which needs a C compiler.
 RACE    =
 
@@ -23,7 +25,7 @@ WITH_CONFIG = $(if $(CONFIG),--config "$(CONFIG)")
 OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=true \
 	AWS_ACCESS_KEY_ID=testing AWS_SECRET_ACCESS_KEY=testing AWS_ENDPOINT_URL=http://127.0.0.1:9
 
-.PHONY: build demo test lint e2e peers bench fuzz vulncheck generate docs package bundle deploy deploy-members release clean \
+.PHONY: build demo test lint e2e e2e-slow e2e-others peers bench fuzz vulncheck generate docs package bundle deploy deploy-members release clean \
 	build-TaggerFunction build-WorkerFunction build-SweeperFunction
 
 build:
@@ -55,9 +57,21 @@ lint: .tools/installed
 	$(OFFLINE) $(TOOLS)/python scripts/translate.py template.yaml
 	TF_CLI_CONFIG_FILE=.tools/tofurc $(TOOLS)/tofu fmt -check -diff -recursive infra/terraform e2e/testdata
 
+# One test waits for minutes while the AWS provider polls its queues, so it runs beside the others, with a moto of its own.
+SLOW_TEST := TestTheModuleAppliesStaysAndIsDestroyed
+# The tests call make themselves, which must not inherit -j2.
+E2E_TEST  := $(OFFLINE) MAKEFLAGS= CLUSTERTAG_TOOLS=$(TOOLS) go test -tags e2e -count=1 -timeout 20m -v
+
 e2e: .tools/installed
-	$(OFFLINE) CLUSTERTAG_TOOLS=$(TOOLS) go test -tags e2e -count=1 -timeout 40m -v ./e2e
-	$(OFFLINE) CLUSTERTAG_TOOLS=$(TOOLS) go test -tags e2e -count=1 -v -run Terraform ./infra
+	go test -tags e2e -c -o /dev/null ./e2e
+	$(MAKE) -j2 e2e-slow e2e-others
+
+e2e-slow:
+	$(E2E_TEST) -run $(SLOW_TEST) ./e2e
+
+e2e-others:
+	$(E2E_TEST) -skip $(SLOW_TEST) ./e2e
+	$(E2E_TEST) -run Terraform ./infra
 
 .tools/installed: scripts/install-tools.sh
 	sh scripts/install-tools.sh .tools
@@ -111,10 +125,10 @@ package:
 
 # The bundle deploys as it is, and so holds no configuration.
 bundle:
-	rm -rf build/functions
-	$(MAKE) build-TaggerFunction ARTIFACTS_DIR=build/functions/tagger CONFIG=
-	$(MAKE) build-SweeperFunction ARTIFACTS_DIR=build/functions/sweeper CONFIG=
-	sh scripts/bundle.sh build/functions $(ARCH) "$(BUNDLE)"
+	rm -rf "$(STAGING)"
+	$(MAKE) build-TaggerFunction ARTIFACTS_DIR=$(STAGING)/tagger CONFIG=
+	$(MAKE) build-SweeperFunction ARTIFACTS_DIR=$(STAGING)/sweeper CONFIG=
+	sh scripts/bundle.sh $(STAGING) $(ARCH) "$(BUNDLE)"
 
 # Each starts from a new bundle and the deployed stack, so nothing of an earlier run counts.
 deploy deploy-members: build

@@ -54,7 +54,7 @@ func setUp(m *testing.M) (code int, err error) {
 	for _, cmd := range []*exec.Cmd{
 		exec.Command("go", "build", "-o", built, "../cmd/clustertag"),
 		build("Tagger", filepath.Join(built, "tagger"), ""), build("Sweeper", filepath.Join(built, "sweeper"), ""),
-		exec.Command("make", "-C", "..", "bundle", "ARCH="+runtime.GOARCH, "BUNDLE="+filepath.Join(built, "bundle")),
+		exec.Command("make", "-C", "..", "bundle", "ARCH="+runtime.GOARCH, "BUNDLE="+filepath.Join(built, "bundle"), "STAGING="+filepath.Join(built, "staging")),
 	} {
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return 0, fmt.Errorf("%s: %w\n%s", cmd, err, out)
