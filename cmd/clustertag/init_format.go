@@ -84,14 +84,14 @@ func configChanges(old, now deploy.Values, config deploy.File) []string {
 		return []string{"  the configuration: " + config.Name}
 	}
 	var lines []string
+	earlierTables, tables := earlier.Tables(), config.Tables()
 	changedSettings := changedLines(earlier.Text(), config.Text())
 	if old["ConfigData"] != "" && now["ConfigDigest"] != "" {
 		lines = append(lines, "  the configuration: moves from ConfigData to the layer")
-	} else if len(changedSettings) > 0 || maps.Equal(earlier.Tables(), config.Tables()) {
+	} else if len(changedSettings) > 0 || maps.Equal(earlierTables, tables) {
 		lines = append(lines, "  the configuration:")
 	}
 	lines = append(lines, changedSettings...)
-	earlierTables, tables := earlier.Tables(), config.Tables()
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
 		changed := changedLines(earlierTables[name], tables[name])
 		if more := len(changed) - maxTableLines; more > 0 {

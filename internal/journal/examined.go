@@ -61,8 +61,11 @@ const MaxDecisionResources = 100
 func (e Examination) Log(ctx context.Context, log *slog.Logger) {
 	for rest := e.Decisions; len(rest) > 0; {
 		n, size := 1, encodedSize(rest[0])
-		for ; n < len(rest) && size+encodedSize(rest[n]) <= maxLineBytes; n++ {
+		for ; n < len(rest); n++ {
 			size += encodedSize(rest[n])
+			if size > maxLineBytes {
+				break
+			}
 		}
 		log.InfoContext(ctx, Examined, "version", report.Version, "account", e.Account, "region", e.Region,
 			"started", e.Started, "dryRun", e.DryRun, "decisions", rest[:n])

@@ -99,23 +99,24 @@ func (w *Writer) Apply(ctx context.Context, writes []*Write) {
 	for s, list := range byService {
 		running.Go(func() {
 			found := newSearch(list, s.classes, w.Exhaustive)
-			found.finish(run(ctx, found, &sender{Writer: w, health: &s.health, search: found, hooks: hooks}))
+			calls := &sender{Writer: w, health: &s.health, search: found, hooks: hooks}
+			found.finish(calls.run(ctx))
 		})
 	}
 	running.Wait()
 }
 
 // run sends round after round. It returns an error if it has to stop before the search is over.
-func run(ctx context.Context, s *search, sender *sender) error {
+func (s *sender) run(ctx context.Context) error {
 	for {
-		round := s.nextRound()
+		round := s.search.nextRound()
 		if len(round) == 0 {
 			return nil
 		}
-		err := sender.sendRound(ctx, round)
+		err := s.sendRound(ctx, round)
 		for _, c := range round {
 			if c.answer != nil {
-				s.takeAnswer(c)
+				s.search.takeAnswer(c)
 			}
 		}
 		if err != nil {

@@ -152,10 +152,11 @@ func checkedRenames(key string, t costtag.Tag, renames []pair) (map[string]strin
 // allowedValue returns what is written for a configured value, or why it cannot be written.
 func (c *Config) allowedValue(key, value string) (string, error) {
 	t := c.CostTags[key]
-	if !t.Allows(t.Renamed(value)) {
+	renamed := t.Renamed(value)
+	if !t.Allows(renamed) {
 		return "", fmt.Errorf("%.60q is not under the values of the cost tag %s", value, key)
 	}
-	return t.Renamed(value), tags.Validate(key, t.Renamed(value))
+	return renamed, tags.Validate(key, renamed)
 }
 
 // checkCostTags refuses labels that contradict the cost tags.

@@ -100,8 +100,8 @@ func (s *Survey) addRows(at tagger.Place, r *region) {
 
 	unfiltered := withEveryKind(s.cfg)
 	unfiltered.Clusters = nil
-	ideal := plan.Make(inv, &unfiltered)
-	rows := rowsOf(inv, r, decisionsOf(ideal))
+	ideal := decisionsOf(plan.Make(inv, &unfiltered))
+	rows := rowsOf(inv, r, ideal)
 	rows = slices.DeleteFunc(rows, func(row Row) bool {
 		switch {
 		case !row.isKubernetes:
@@ -123,7 +123,7 @@ func (s *Survey) addRows(at tagger.Place, r *region) {
 			s.Sweep.AddChange(report.Change{Status: report.Planned})
 		}
 	}
-	a := adviser{cfg: &s.cfg, goal: s.goal, inv: inv, ideal: decisionsOf(ideal), actual: decisionsOf(actual)}
+	a := adviser{cfg: &s.cfg, goal: s.goal, inv: inv, ideal: ideal, actual: decisionsOf(actual)}
 	for i := range rows {
 		a.advise(&rows[i])
 		if rows[i].isKeptButOwned() {

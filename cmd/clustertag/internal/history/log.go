@@ -102,9 +102,7 @@ func (l *Log) AddLine(_ string, data []byte) (journal.Meaning, error) {
 	if parsed.Undo || parsed.Timestamp.Before(l.Since) {
 		return journal.Nothing, nil
 	}
-	if !parsed.Timestamp.IsZero() && (l.firstLine.IsZero() || parsed.Timestamp.Before(l.firstLine)) {
-		l.firstLine = parsed.Timestamp
-	}
+	l.noteLineAt(parsed.Timestamp)
 	return journal.Nothing, l.add(parsed)
 }
 
@@ -117,7 +115,12 @@ func (l *Log) addMetrics(at time.Time, isCurrent bool) {
 	default:
 		l.lastEarlier = latest(l.lastEarlier, at)
 	}
-	if l.firstLine.IsZero() || at.Before(l.firstLine) {
+	l.noteLineAt(at)
+}
+
+// noteLineAt keeps the time of the earliest line. A line without a time does not count.
+func (l *Log) noteLineAt(at time.Time) {
+	if !at.IsZero() && (l.firstLine.IsZero() || at.Before(l.firstLine)) {
 		l.firstLine = at
 	}
 }
