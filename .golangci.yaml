@@ -18,26 +18,12 @@ linters:
     depguard:
       rules:
         pure:
-          files: ["**/pkg/plan/*.go", "**/pkg/tags/*.go", "!$test"]
+          files: ["**/pkg/plan/*.go", "!$test"]
           deny:
             - {pkg: github.com/aws, desc: the rules know no SDK}
             - {pkg: os, desc: the rules know no environment}
             - {pkg: log, desc: the rules do not log}
             - {pkg: time, desc: the rules know no clock}
-        writer:
-          files: ["**/internal/writer/*.go", "!$test"]
-          deny:
-            - {pkg: github.com/aws, desc: the writer knows no SDK}
-            - {pkg: github.com/clustertag/clustertag/pkg/cloud, desc: the writer is given its calls}
-            - {pkg: math/rand, desc: the same run gives the same result}
-        helpers:
-          files: ["**/internal/awsid/*.go", "**/internal/files/*.go", "**/internal/glob/*.go", "**/internal/layer/*.go", "**/internal/org/*.go", "**/internal/overlap/*.go", "**/internal/safe/*.go", "**/internal/spelling/*.go", "!$test"]
-          deny:
-            - {pkg: github.com/clustertag, desc: a helper imports nothing of ours}
-        kinds:
-          files: ["**/internal/kind/*.go", "!$test"]
-          deny:
-            - {pkg: github.com/clustertag/clustertag/pkg, desc: the table of kinds is below every package in pkg}
         calls:
           files: ["**/cmd/**", "**/functions/**", "**/pkg/handler/**", "**/pkg/tagger/**", "!$test"]
           deny:

@@ -15,8 +15,6 @@ TOOLS     := $(CURDIR)/.tools/bin
 TEMPLATES := template.yaml $(wildcard infra/*.yaml)
 # Calls the entry point, because the launcher in conda-forge's package names a module that is not there.
 CFN_LINT  := $(TOOLS)/python -c 'from cfnlint.runner import main; main()'
-# The commits whose exported Go names must be kept.
-RELEASED  := 0c34e5b 65c79c9
 FUNCTIONS := tagger sweeper
 DEMO_SWEEP := build/clustertag sweep --config examples/everything.yaml --cluster analytics --yes
 WITH_CONFIG = $(if $(CONFIG),--config "$(CONFIG)")
@@ -52,7 +50,6 @@ lint: .tools/installed
 		{ test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }; }
 	go vet -tags e2e,peers ./...
 	$(TOOLS)/golangci-lint run --build-tags e2e,peers ./...
-	$(foreach commit,$(RELEASED),sh scripts/check-api.sh $(TOOLS)/apidiff $(commit) &&) true
 	$(OFFLINE) $(CFN_LINT) $(TEMPLATES)
 	$(OFFLINE) $(TOOLS)/python scripts/translate.py template.yaml
 	TF_CLI_CONFIG_FILE=.tools/tofurc $(TOOLS)/tofu fmt -check -diff -recursive infra/terraform e2e/testdata

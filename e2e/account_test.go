@@ -21,7 +21,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 const motoAccount = "123456789012"
@@ -116,7 +116,7 @@ func (a *account) networkInterface(instance string) string {
 	return *out.Reservations[0].Instances[0].NetworkInterfaces[0].NetworkInterfaceId
 }
 
-type tagsByID map[string]tags.Set
+type tagsByID map[string]resource.Tags
 
 // tags returns the tags, but for AWS's own, of every resource that has some.
 func (a *account) tags() tagsByID {
@@ -126,7 +126,7 @@ func (a *account) tags() tagsByID {
 			return
 		}
 		if all[*id] == nil {
-			all[*id] = tags.Set{}
+			all[*id] = resource.Tags{}
 		}
 		all[*id][*key] = aws.ToString(value)
 	}
@@ -148,7 +148,7 @@ func (a *account) gains(t *testing.T, gained map[string]string, action func()) {
 	want := a.tags()
 	for id, pairs := range gained {
 		if want[id] == nil {
-			want[id] = tags.Set{}
+			want[id] = resource.Tags{}
 		}
 		maps.Copy(want[id], awstest.Tags(pairs))
 	}

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/internal/files"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 // unzipped returns a folder with the content of a function's zip in the bundle.
@@ -38,7 +38,7 @@ func TestTheBundlesFunctionRunsWithTheConfigurationFromInit(t *testing.T) {
 		_, warnings := clustertagIn(t, bundle, 0, "init", "--config", awstest.File(t, "tags.yaml", `cloudLabels: {CostCenter: 0012}`))
 		equal(t, "the warnings, of which one is of --from-stack", 1, strings.Count(warnings, "\n"))
 		digest := regexp.MustCompile(`ConfigDigest="(.+?)"`).FindStringSubmatch(string(must(os.ReadFile(filepath.Join(bundle, "samconfig.toml")))))[1]
-		data := "CLUSTERTAG_CONFIG_DATA=" + files.Pack([]byte("cloudLabels: {Team: web}"))
+		data := "CLUSTERTAG_CONFIG_DATA=" + text.Pack([]byte("cloudLabels: {Team: web}"))
 		folder, node := unzipped(t, "tagger"), a.runInstance(owned)
 		refuses := func(variable, why string) {
 			f := deploy(t, folder, moto, variable)

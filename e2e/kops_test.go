@@ -20,7 +20,7 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/internal/deleters"
-	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // This file is "make peers". It compares our model of kops's teardown with kops's own code.
@@ -115,7 +115,11 @@ func newKopsAccount() *kopsAccount {
 func (a *kopsAccount) forModel() deleters.Account {
 	all, current := deleters.Account{}, a.tags()
 	for id := range a.names {
-		all[id] = deleters.Resource{Kind: must(kind.Parse(id)).Kind.Name, Tags: current[id]}
+		ref, _, err := resource.ParseName(id)
+		if err != nil {
+			panic(err)
+		}
+		all[id] = deleters.Resource{Kind: string(ref.Kind), Tags: current[id]}
 	}
 	diesWith := func(id, owner string) {
 		r := all[id]
@@ -185,7 +189,7 @@ func (a *kopsAccount) teardown(t *testing.T, when string) []string {
 
 func TestKopsDeletesWhatOurModelSays(t *testing.T) {
 	const adopt = "adopt: [{when: {group: old}, cluster: prod, ownership: owned}]\n"
-	everyKind := "volumes: launched\ntagGroups: true\ntagFleets: true\ncloudLabels: {Team: web}\nresources: [" + strings.Join(kind.Options(), ",") + "]\n"
+	everyKind := "volumes: launched\ntagGroups: true\ntagFleets: true\ncloudLabels: {Team: web}\nresources: [" + strings.Join(resource.Options(), ",") + "]\n"
 	for _, c := range []struct {
 		name, config string
 		afterwards   func(a *kopsAccount, instance string)

@@ -20,8 +20,7 @@ import (
 	orgtypes "github.com/aws/aws-sdk-go-v2/service/organizations/types"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/internal/kind"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // createEveryKind makes the EKS cluster prod, a node, and one of each further kind. It returns
@@ -30,13 +29,13 @@ func (a *account) createEveryKind() (events []string, want map[string]string) {
 	const inherited, inShop = "CostCenter=0012 Team=web", "CostCenter=0012 Team=web Namespace=shop"
 	const service = owned + " kubernetes.io/service-name=shop/web"
 	must(eks.NewFromConfig(a.sdk).CreateCluster(ctx, &eks.CreateClusterInput{
-		Name: aws.String("prod"), RoleArn: aws.String("arn:aws:iam::" + a.Account + ":role/eks"), ResourcesVpcConfig: &ekstypes.VpcConfigRequest{}, Tags: tags.Set{"Team": "web"},
+		Name: aws.String("prod"), RoleArn: aws.String("arn:aws:iam::" + a.Account + ":role/eks"), ResourcesVpcConfig: &ekstypes.VpcConfigRequest{}, Tags: resource.Tags{"Team": "web"},
 	}))
 	node := a.runInstance(owned)
 	described := must(a.ec2.DescribeInstances(ctx, &ec2.DescribeInstancesInput{InstanceIds: []string{node}})).Reservations[0].Instances[0]
 	events = []string{a.RunInstances(node)}
 	want = map[string]string{node: inherited, a.root(node): owned + " " + inherited, *described.NetworkInterfaces[0].NetworkInterfaceId: inherited}
-	add := func(k *kind.Kind, id *string, labels string) {
+	add := func(k *resource.Spec, id *string, labels string) {
 		events, want[*id] = append(events, a.Created(k, *id)), labels
 	}
 
@@ -44,12 +43,12 @@ func (a *account) createEveryKind() (events []string, want map[string]string) {
 		AvailabilityZone: described.Placement.AvailabilityZone, Size: aws.Int32(500), TagSpecifications: tagged(types.ResourceTypeVolume, "kubernetes.io/created-for/pvc/namespace=shop"),
 	})).VolumeId
 	must(a.ec2.AttachVolume(ctx, &ec2.AttachVolumeInput{VolumeId: disk, InstanceId: &node, Device: aws.String("/dev/xvdba")}))
-	add(kind.Volume, disk, inShop)
-	add(kind.Snapshot, must(a.ec2.CreateSnapshot(ctx, &ec2.CreateSnapshotInput{VolumeId: disk})).SnapshotId, inShop)
+	add(resource.Volume.Spec(), disk, inShop)
+	add(resource.Snapshot.Spec(), must(a.ec2.CreateSnapshot(ctx, &ec2.CreateSnapshotInput{VolumeId: disk})).SnapshotId, inShop)
 	address := must(a.ec2.AllocateAddress(ctx, &ec2.AllocateAddressInput{Domain: types.DomainTypeVpc})).AllocationId
 	must(a.ec2.AssociateAddress(ctx, &ec2.AssociateAddressInput{AllocationId: address, InstanceId: &node}))
-	add(kind.Address, address, inherited)
-	add(kind.SecurityGroup, must(a.ec2.CreateSecurityGroup(ctx, &ec2.CreateSecurityGroupInput{
+	add(resource.Address.Spec(), address, inherited)
+	add(resource.SecurityGroup.Spec(), must(a.ec2.CreateSecurityGroup(ctx, &ec2.CreateSecurityGroupInput{
 		GroupName: aws.String("nodes"), Description: aws.String("nodes"), TagSpecifications: tagged(types.ResourceTypeSecurityGroup, owned),
 	})).GroupId, inherited)
 
@@ -60,18 +59,18 @@ func (a *account) createEveryKind() (events []string, want map[string]string) {
 	}
 	v2, subnets := elbv2.NewFromConfig(a.sdk), must(a.ec2.DescribeSubnets(ctx, nil)).Subnets
 	for _, form := range []elbv2types.LoadBalancerTypeEnum{elbv2types.LoadBalancerTypeEnumApplication, elbv2types.LoadBalancerTypeEnumNetwork} {
-		add(kind.LoadBalancer, must(v2.CreateLoadBalancer(ctx, &elbv2.CreateLoadBalancerInput{
+		add(resource.LoadBalancer.Spec(), must(v2.CreateLoadBalancer(ctx, &elbv2.CreateLoadBalancerInput{
 			Name: aws.String(string(form)), Type: form, Subnets: []string{*subnets[0].SubnetId, *subnets[1].SubnetId}, Tags: v2Tags,
 		})).LoadBalancers[0].LoadBalancerArn, inShop)
 	}
-	add(kind.TargetGroup, must(v2.CreateTargetGroup(ctx, &elbv2.CreateTargetGroupInput{
+	add(resource.TargetGroup.Spec(), must(v2.CreateTargetGroup(ctx, &elbv2.CreateTargetGroupInput{
 		Name: aws.String("web"), Protocol: elbv2types.ProtocolEnumTcp, Port: aws.Int32(80), VpcId: subnets[0].VpcId, Tags: v2Tags,
 	})).TargetGroups[0].TargetGroupArn, inShop)
 	must(elb.NewFromConfig(a.sdk).CreateLoadBalancer(ctx, &elb.CreateLoadBalancerInput{
 		LoadBalancerName: aws.String("classic"), AvailabilityZones: []string{a.Region + "a"}, Tags: classicTags,
 		Listeners: []elbtypes.Listener{{Protocol: aws.String("TCP"), LoadBalancerPort: 80, InstancePort: aws.Int32(80)}},
 	}))
-	add(kind.LoadBalancer, aws.String("classic"), inShop)
+	add(resource.LoadBalancer.Spec(), aws.String("classic"), inShop)
 	return events, want
 }
 

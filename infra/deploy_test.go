@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/clustertag/clustertag/internal/cfntest"
-	deployment "github.com/clustertag/clustertag/internal/deploy"
+	deployment "github.com/clustertag/clustertag/pkg/deploy"
 )
 
 type function struct {

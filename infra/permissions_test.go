@@ -20,14 +20,12 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/internal/cfntest"
-	deployment "github.com/clustertag/clustertag/internal/deploy"
-	"github.com/clustertag/clustertag/internal/glob"
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/config"
+	deployment "github.com/clustertag/clustertag/pkg/deploy"
 	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
-	"github.com/clustertag/clustertag/pkg/tags"
 )
 
 type statement struct {
@@ -73,8 +71,8 @@ func (r role) mayWrite(action, arn, key string) bool {
 		return slices.ContainsFunc(r.statements(), func(s statement) bool {
 			keys, limited := s.Condition[operator]["aws:TagKeys"]
 			limited = limited && (effect == "Deny" || slices.Equal(s.Condition["Null"]["aws:TagKeys"], texts{"false"}))
-			return s.Effect == effect && slices.Contains(s.Action, action) && glob.Any(s.Resource, arn) &&
-				(!limited || slices.ContainsFunc(keys, func(pattern string) bool { return glob.Policy(pattern).MatchString(key) }))
+			return s.Effect == effect && slices.Contains(s.Action, action) && resource.MatchAny(s.Resource, arn) &&
+				(!limited || slices.ContainsFunc(keys, func(pattern string) bool { return resource.PolicyPattern(pattern).MatchString(key) }))
 		})
 	}
 	return applies("Allow", "ForAllValues:StringLike") && !applies("Deny", "ForAnyValue:StringLike")
@@ -102,7 +100,7 @@ func exercise(cfg config.Config) (calls []awstest.Call) {
 	b.Nodegroups = []cloud.ExportedNodegroup{{Cluster: "a", Name: "pool", Tags: awstest.Tags("team/x=1")}}
 	b.Fleet(0, awstest.Tags("kubernetes.io/cluster/a=owned"))
 	for n := range 40 {
-		b.Node(n, awstest.Tags(tags.GroupKey+"=g "+tags.FleetKey+"="+awstest.FleetID(n)), nil)
+		b.Node(n, awstest.Tags(resource.GroupKey+"=g "+resource.FleetKey+"="+awstest.FleetID(n)), nil)
 	}
 	b.OneOfEachResource(0, "a")
 	a, failures := b.Build(), 0
@@ -118,7 +116,7 @@ func exercise(cfg config.Config) (calls []awstest.Call) {
 		return nil
 	}
 	batch := tagger.Batch{}
-	batch.Add(tagger.Place{}, event.Targets{Nodegroups: []event.Nodegroup{{Cluster: "a", Name: "pool"}}, Sweeps: []string{""}})
+	batch.Add(resource.Place{}, event.Targets{Nodegroups: []event.Nodegroup{{Cluster: "a", Name: "pool"}}, Sweeps: []string{""}})
 	(&tagger.Tagger{Config: cfg, Accounts: a, Apply: true}).Run(context.Background(), batch, func(tagger.Step) {})
 	return calls
 }
@@ -131,7 +129,7 @@ var functionActions = []string{
 
 func TestTheRolesGrantWhatTheCodeCallsAndNothingElse(t *testing.T) {
 	features := []string{`inherit: ["team/*"]`, "defaultName: true", "legacyTag: never"}
-	for _, k := range kind.All {
+	for _, k := range resource.Tagged {
 		if k.Parent {
 			features = append(features, k.Setting+": true")
 		}
@@ -139,9 +137,9 @@ func TestTheRolesGrantWhatTheCodeCallsAndNothingElse(t *testing.T) {
 	const needsTagGroups = "groupTags: {Schedule: x}\npropagate: [\"c/*\"]"
 	features = append(features, needsTagGroups)
 	// These do not depend on each other or on the features, so each round takes the next of them.
-	all := strings.Join(kind.Options(), ", ")
+	all := strings.Join(resource.Options(), ", ")
 	lists := []string{"", "inheritFrom: cluster", "inheritFrom: account", "inheritFrom: [account, cluster]\nresources: [" + all + "]"}
-	for _, option := range kind.Options() {
+	for _, option := range resource.Options() {
 		lists = append(lists, "resources: "+option)
 	}
 	for on := range 1 << len(features) {
@@ -155,17 +153,17 @@ func TestTheRolesGrantWhatTheCodeCallsAndNothingElse(t *testing.T) {
 		derived := derive(cfg)
 		hub, member := roles(deploy(t, hubTemplate, derived))["TaggerRole"], roles(deploy(t, memberTemplate, derived))["MemberRole"]
 		var called []string
-		written := map[*kind.Kind]bool{}
+		written := map[*resource.Spec]bool{}
 		for _, c := range exercise(cfg) {
 			called = append(called, c.Action)
 			for _, id := range c.Resources {
-				ref, _ := kind.Parse(id)
-				if c.Action == kind.LoadBalancer.TagAction && ref.Kind == kind.Group {
-					ref.Kind = kind.LoadBalancer
+				ref, _, _ := resource.ParseName(id)
+				if c.Action == resource.LoadBalancer.Spec().TagAction && ref.Kind == resource.Group {
+					ref.Kind = resource.LoadBalancer
 				}
-				written[ref.Kind] = true
+				written[ref.Kind.Spec()] = true
 				for key := range c.Tags {
-					if arn := awstest.ARN(ref.Kind, id); !hub.mayWrite(c.Action, arn, key) || !member.mayWrite(c.Action, arn, key) {
+					if arn := awstest.ARN(ref.Kind.Spec(), id); !hub.mayWrite(c.Action, arn, key) || !member.mayWrite(c.Action, arn, key) {
 						t.Fatalf("%s\n%s of %s on %s is not allowed", file, c.Action, key, id)
 					}
 				}
@@ -173,17 +171,17 @@ func TestTheRolesGrantWhatTheCodeCallsAndNothingElse(t *testing.T) {
 		}
 		equal(t, file+"\nthe hub's actions", sorted(called, functionActions), hub.actions())
 		equal(t, file+"\nthe member's actions", slices.DeleteFunc(sorted(called), func(action string) bool { return strings.HasPrefix(action, "organizations:") }), member.actions())
-		equal(t, file+"\nwhat doctor checks", sorted(called), sorted(cloud.Actions(&cfg)))
+		equal(t, file+"\nwhat doctor checks", sorted(called), sorted(cfg.Actions()))
 		for _, r := range []role{hub, member} {
 			equal(t, file+"\nmay tag a subnet", false, r.mayWrite("ec2:CreateTags", "arn:aws:ec2:us-east-1:111122223333:subnet/subnet-1", "c/a"))
-			for _, k := range kind.All {
-				on, labelsOnly := cfg.WritesTo(k.Name), k.LabelsOnly
-				equal(t, file+"\nthe test wrote to a "+k.Name, on, written[k])
+			for _, k := range resource.Tagged {
+				on, labelsOnly := cfg.WritesTo(k.Kind), k.LabelsOnly
+				equal(t, file+"\nthe test wrote to a "+string(k.Kind), on, written[k])
 				for key, want := range map[string]bool{
 					"c/a": on, "Other": false, "clustertag:ignore": false, "Name": on && cfg.DefaultName,
-					tags.LegacyKey: on && !labelsOnly && k != kind.Group && cfg.LegacyTag != config.LegacyNever, tags.ClusterKey("a"): on && !labelsOnly,
+					resource.LegacyKey: on && !labelsOnly && k != resource.Group.Spec() && cfg.LegacyTag != config.LegacyNever, resource.ClusterKey("a"): on && !labelsOnly,
 				} {
-					equal(t, fmt.Sprintf("%s\nmay write %s to a %s", file, key, k.Name), want, r.mayWrite(k.TagAction, awstest.ARN(k, "x"), key))
+					equal(t, fmt.Sprintf("%s\nmay write %s to a %s", file, key, string(k.Kind)), want, r.mayWrite(k.TagAction, awstest.ARN(k, "x"), key))
 				}
 			}
 		}
@@ -191,11 +189,11 @@ func TestTheRolesGrantWhatTheCodeCallsAndNothingElse(t *testing.T) {
 }
 
 func TestTheRolesForbidClusterTagsWhereTheRulesDoEvenIfEveryKeyIsInherited(t *testing.T) {
-	derived := derive(awstest.Config(t, `{inherit: ["*"], tagGroups: true, tagFleets: true, resources: [`+strings.Join(kind.Options(), ", ")+`]}`))
+	derived := derive(awstest.Config(t, `{inherit: ["*"], tagGroups: true, tagFleets: true, resources: [`+strings.Join(resource.Options(), ", ")+`]}`))
 	for _, r := range []role{roles(deploy(t, hubTemplate, derived))["TaggerRole"], roles(deploy(t, memberTemplate, derived))["MemberRole"]} {
-		for _, k := range kind.All {
-			for key, want := range map[string]bool{"Team": true, tags.ClusterKey("a"): !k.LabelsOnly, tags.LegacyKey: !k.LabelsOnly && k != kind.Group} {
-				equal(t, key+" on a "+k.Name, want, r.mayWrite(k.TagAction, awstest.ARN(k, "x"), key))
+		for _, k := range resource.Tagged {
+			for key, want := range map[string]bool{"Team": true, resource.ClusterKey("a"): !k.LabelsOnly, resource.LegacyKey: !k.LabelsOnly && k != resource.Group.Spec()} {
+				equal(t, key+" on a "+string(k.Kind), want, r.mayWrite(k.TagAction, awstest.ARN(k, "x"), key))
 			}
 		}
 	}
@@ -203,7 +201,7 @@ func TestTheRolesForbidClusterTagsWhereTheRulesDoEvenIfEveryKeyIsInherited(t *te
 
 func TestInitKnowsHowLargeAPolicyCanGet(t *testing.T) {
 	p := derive(awstest.Config(t, `{inherit: K, inheritFrom: [cluster, account], defaultName: true, tagGroups: true, tagFleets: true, propagate: K, resources: [`+
-		strings.Join(kind.Options(), ", ")+`]}`))
+		strings.Join(resource.Options(), ", ")+`]}`))
 	s := deploy(t, hubTemplate, p, parameters{"OrganizationId": "o-" + strings.Repeat("x", 32), "RoleName": strings.Repeat("x", 64)})
 	s.Values["AWS::Partition"] = "aws-us-gov"
 	for _, arn := range []string{"Queue.Arn", "PartsQueue.Arn", "TaggerLogs.Arn"} {

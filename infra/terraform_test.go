@@ -19,7 +19,7 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/internal/cfntest"
-	deployment "github.com/clustertag/clustertag/internal/deploy"
+	deployment "github.com/clustertag/clustertag/pkg/deploy"
 )
 
 // planned has the attributes that these tests read, of any type of resource.

@@ -13,9 +13,9 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/internal/cfntest"
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 type rule struct {
@@ -103,9 +103,9 @@ func TestTheHubAndTheMembersMatchTheSameEvents(t *testing.T) {
 
 func TestEachKindsEventsAreMatchedOnlyWhileItIsOn(t *testing.T) {
 	at := awstest.Now()
-	for _, option := range append(kind.Options(), "") {
+	for _, option := range append(resource.Options(), "") {
 		hub, member := deploy(t, hubTemplate, parameters{"Resources": option}), deploy(t, memberTemplate, parameters{"Resources": option})
-		for _, k := range kind.All {
+		for _, k := range resource.Tagged {
 			for _, call := range k.Events {
 				e := at.Call(k.Service, call.Name, "{}", "{}")
 				for _, s := range []*stack{hub, member} {
@@ -126,7 +126,7 @@ func TestEveryRuleMaySendToItsQueues(t *testing.T) {
 	type queuePolicy struct {
 		Document document `yaml:"PolicyDocument"`
 	}
-	all := parameters{"Resources": strings.Join(kind.Options(), ","), "Inherit": "K", "StateChangeTrigger": "true"}
+	all := parameters{"Resources": strings.Join(resource.Options(), ","), "Inherit": "K", "StateChangeTrigger": "true"}
 	for _, template := range []string{hubTemplate, memberTemplate} {
 		for _, p := range []parameters{{}, all, {"InheritFrom": "cluster"}} {
 			s := deploy(t, template, p)

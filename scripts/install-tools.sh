@@ -13,7 +13,6 @@ jsonpath_ng=1.8.0
 nodejs=22
 iam_simulate=0.1.173
 lambda_emulator=v0.0.0-20261030222936-bef5c4ba774d
-apidiff=v0.0.0-20261121134650-e1094eeca1b5
 
 dir=$PWD/${1:?usage: install-tools.sh FOLDER}
 rm -rf "$dir"
@@ -49,4 +48,3 @@ fi
 # This evaluator of IAM policies is under the AGPL. The tests run it, and nothing ships it.
 PATH=$dir/bin:$PATH npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$dir/iam" "@cloud-copilot/iam-simulate@$iam_simulate"
 GOBIN=$dir/bin go install "github.com/aws/aws-lambda-runtime-interface-emulator/cmd/aws-lambda-rie@$lambda_emulator"
-GOBIN=$dir/bin go install "golang.org/x/exp/cmd/apidiff@$apidiff"

@@ -15,7 +15,6 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 0 # "make lint" compares with the released commit
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:

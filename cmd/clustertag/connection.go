@@ -10,18 +10,18 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdkconfig "github.com/aws/aws-sdk-go-v2/config"
 
-	"github.com/clustertag/clustertag/internal/awsid"
 	"github.com/clustertag/clustertag/pkg/cloud"
-	"github.com/clustertag/clustertag/pkg/snapshot"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/state"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
 // connection is what a command works on: AWS, or the embedded account.
 type connection struct {
 	tagger   *tagger.Tagger
-	embedded *snapshot.Account // nil for AWS; of several, the first
-	saved    savedPlaces       // nil unless --state has several accounts or regions
-	aws      *cloud.Accounts   // nil for the embedded account
+	embedded *state.Account  // nil for AWS; of several, the first
+	saved    savedPlaces     // nil unless --state has several accounts or regions
+	aws      *cloud.Accounts // nil for the embedded account
 	sdk      aws.Config
 	region   string // the default one; may be empty
 }
@@ -61,7 +61,7 @@ func (a *app) connect(ctx context.Context, inputs ...string) (*connection, error
 }
 
 // useSaved has the connection work on the accounts of --state. region is the value of --region.
-func (conn *connection) useSaved(accounts []*snapshot.Account, region string) {
+func (conn *connection) useSaved(accounts []*state.Account, region string) {
 	fallback := cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), "us-east-1")
 	conn.embedded = accounts[0]
 	if len(accounts) > 1 {
@@ -76,7 +76,7 @@ func (conn *connection) useSaved(accounts []*snapshot.Account, region string) {
 var errNoRegion = errors.New("no region: give --region, or set AWS_REGION")
 
 func (o *options) checkRegionFlag() error {
-	if o.region != "" && !awsid.Region(o.region) {
+	if o.region != "" && !resource.IsRegion(o.region) {
 		return fmt.Errorf("--region: %q is not a region", o.region)
 	}
 	return nil
@@ -99,17 +99,17 @@ func (conn *connection) homeSDK() aws.Config {
 }
 
 // place fills in what is missing of an account and region with the defaults.
-func (conn *connection) place(ctx context.Context, account, region string) (tagger.Place, error) {
-	at := tagger.Place{Account: account, Region: cmp.Or(region, conn.region)}
+func (conn *connection) place(ctx context.Context, account, region string) (resource.Place, error) {
+	at := resource.Place{Account: account, Region: cmp.Or(region, conn.region)}
 	var err error
 	switch {
 	case conn.saved != nil:
 		return conn.saved.only(at.Account, at.Region)
 	case at.Region == "":
 		err = errNoRegion
-	case !awsid.Region(at.Region):
+	case !resource.IsRegion(at.Region):
 		err = fmt.Errorf("%q is not a region", at.Region)
-	case account != "" && !awsid.Account(account):
+	case account != "" && !resource.IsAccount(account):
 		err = fmt.Errorf("%q is not an account id of 12 digits", account)
 	case account != "":
 	case conn.embedded != nil:

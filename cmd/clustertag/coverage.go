@@ -9,9 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/coverage"
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/price"
-	"github.com/clustertag/clustertag/internal/org"
+	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/clustertag/clustertag/pkg/coverage"
 	"github.com/clustertag/clustertag/pkg/report"
 )
 
@@ -67,7 +66,7 @@ func (a *app) coverage(ctx context.Context, s sweepFlags, failUnder *float64) er
 		SweepCommand: func(flags ...string) string { return a.sweepCommandLine(conn, s, flags) },
 	}
 	if conn.aws != nil {
-		run.AccountNames, _ = org.Names(ctx, conn.homeSDK()) // most accounts may not list the organization; the report then shows ids without names
+		run.AccountNames, _ = cloud.AccountNames(ctx, conn.homeSDK()) // most accounts may not list the organization; the report then shows ids without names
 	}
 	survey.LookUp(ctx, conn.tagger.Accounts, run.Prices)
 	r := survey.Report(run)
@@ -104,9 +103,9 @@ func (a *app) checkShare(r *coverage.Report, percent float64) {
 	}
 }
 
-func (conn *connection) priceBook() *price.Book {
+func (conn *connection) priceBook() *coverage.PriceBook {
 	if conn.embedded != nil {
-		return price.NewBook(price.Saved(conn.embedded), conn.tagger.Accounts)
+		return coverage.NewPriceBook(coverage.SavedPrices(conn.embedded), conn.tagger.Accounts)
 	}
-	return price.NewBook(price.API(conn.sdk), conn.aws)
+	return coverage.NewPriceBook(coverage.PriceAPI(conn.sdk), conn.aws)
 }

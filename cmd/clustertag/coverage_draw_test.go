@@ -13,7 +13,7 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/cloud"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // This file draws the accounts and configurations of coverage's property tests.
@@ -23,7 +23,7 @@ func one[T any](t *rapid.T, pool ...T) T { return rapid.SampledFrom(pool).Draw(t
 // drawnResource is what the test itself knows of a resource.
 type drawnResource struct {
 	monthly float64 // at the sample prices
-	own     tags.Set
+	own     resource.Tags
 	inUse   bool
 }
 
@@ -40,7 +40,7 @@ func (a *drawnAccount) next() int {
 }
 
 // drawTags draws from the usual tags, and from those that a kind adds.
-func (a *drawnAccount) drawTags(ofKind ...string) tags.Set {
+func (a *drawnAccount) drawTags(ofKind ...string) resource.Tags {
 	const live, dead = "kubernetes.io/cluster/live=owned ", "kubernetes.io/cluster/dead=owned "
 	return awstest.Tags(strings.Join([]string{
 		one(a.t, "", "", live, live, dead, dead, "kubernetes.io/cluster/dead=shared", live+dead, live+"KubernetesCluster=live"),
@@ -69,14 +69,14 @@ func drawAccount(t *rapid.T) *drawnAccount {
 }
 
 // withoutDeadCluster keeps the cluster "dead" gone in most draws.
-func withoutDeadCluster(s tags.Set) tags.Set {
+func withoutDeadCluster(s resource.Tags) resource.Tags {
 	delete(s, "kubernetes.io/cluster/dead")
 	return s
 }
 
 func (a *drawnAccount) drawNode() string {
 	n := a.next()
-	own, root := withoutDeadCluster(a.drawTags(tags.GroupKey+"=nodes", "karpenter.sh/nodepool=p", "eks:eks-cluster-name=live")), one(a.t, tags.Set{}, a.drawTags())
+	own, root := withoutDeadCluster(a.drawTags(resource.GroupKey+"=nodes", "karpenter.sh/nodepool=p", "eks:eks-cluster-name=live")), one(a.t, resource.Tags{}, a.drawTags())
 	i := a.Node(n, own, root)
 	i.InstanceType, i.Operator = "m7i.large", &types.OperatorResponse{Managed: aws.Bool(own.Has("eks:eks-cluster-name"))}
 	monthly := 73.0
@@ -91,7 +91,7 @@ func (a *drawnAccount) drawNode() string {
 
 func (a *drawnAccount) drawDisk(instance string) {
 	own := a.drawTags("CSIVolumeName=x", "kubernetes.io/created-for/pvc/namespace=shop", "k8s.io/etcd/main=a")
-	own = one(a.t, own, own, tags.Set{})
+	own = one(a.t, own, own, resource.Tags{})
 	id := a.Disk(a.next(), instance, own)
 	a.Volumes[len(a.Volumes)-1].VolumeType = types.VolumeTypeGp3
 	a.resources[id] = drawnResource{100 * 0.08, own, instance != ""}
@@ -102,7 +102,7 @@ func (a *drawnAccount) drawDisk(instance string) {
 			})
 		}
 	}
-	ofSnapshot := one(a.t, tags.Set{}, a.drawTags())
+	ofSnapshot := one(a.t, resource.Tags{}, a.drawTags())
 	a.resources[a.Snapshot(a.next(), id, ofSnapshot)] = drawnResource{own: ofSnapshot}
 }
 

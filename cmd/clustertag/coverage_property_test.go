@@ -14,8 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/clustertag/clustertag/internal/controller"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // figures and coverageJSON have the fields of coverage's JSON that the tests read. A null amount is read as 0.
@@ -98,7 +97,7 @@ func TestEachResourceIsCountedOnceAndThePartsAddUp(t *testing.T) {
 		rows := query[struct {
 			Resources []struct {
 				Resource string
-				Tags     tags.Set
+				Tags     resource.Tags
 			}
 		}](tr, "list", "before.json").Resources
 		rest, monthly := maps.Clone(tr.resources), 0.0
@@ -111,7 +110,7 @@ func TestEachResourceIsCountedOnceAndThePartsAddUp(t *testing.T) {
 			delete(rest, row.Resource)
 		}
 		for id, drawn := range rest {
-			if slices.ContainsFunc(drawn.own.Keys(), controller.IsOfKubernetes) {
+			if slices.ContainsFunc(drawn.own.Keys(), resource.IsOfKubernetes) {
 				t.Fatalf("%s has %v, and no row", id, drawn.own)
 			}
 		}

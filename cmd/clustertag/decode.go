@@ -10,8 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"github.com/clustertag/clustertag/internal/safe"
 	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 type decodedEvent struct {
@@ -48,7 +48,7 @@ func (a *app) decodeCommand() *cobra.Command {
 			a.reader().Events(cmd.Context(), paths, func(e event.Event) {
 				t := e.Targets
 				fmt.Fprint(out, separator, "\n    ")
-				_ = json.MarshalWrite(safe.JSONWriter{W: out}, decodedEvent{ // Flush reports a failed write
+				_ = json.MarshalWrite(text.JSONWriter{W: out}, decodedEvent{ // Flush reports a failed write
 					e.Name, e.Account, e.Region, append([]string{}, t.Instances...), append([]string{}, t.Groups...),
 					append([]string{}, t.Fleets...), t.ClientTokens, t.Nodegroups, t.Resources, t.Clusters, len(t.Sweeps) > 0, e.Skipped,
 				}, jsonOptions, jsontext.WithIndentPrefix("    "))

@@ -17,9 +17,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/internal/deploy"
 	"github.com/clustertag/clustertag/pkg/config"
-	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/deploy"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 var update = flag.Bool("update", false, "write docs/reference.md anew")
@@ -65,12 +65,12 @@ func reference(t *testing.T) string {
 		fmt.Fprintf(&b, "| `%s` | `%s` | `%s` | %s |\n", s.Name, cell(strings.TrimSpace("--"+s.Flag()+" "+s.Value)), s.Variable(), cell(s.Help))
 	}
 	b.WriteString("\n## Finding codes\n\n| Code | Work is left to do | Meaning |\n|---|---|---|\n")
-	for _, m := range regexp.MustCompile(`Code = "(.+?)"(.*)`).FindAllStringSubmatch(read(t, "pkg/plan/decision.go"), -1) {
+	for _, m := range regexp.MustCompile(`Code = "(.+?)"(.*)`).FindAllStringSubmatch(read(t, "pkg/resource/problem.go"), -1) {
 		_, meaning, ok := strings.Cut(m[2], "// ")
 		if !ok {
 			t.Errorf("the code %s has no comment", m[1])
 		}
-		fmt.Fprintf(&b, "| `%s` | %s | %s |\n", m[1], map[bool]string{true: "yes", false: "no"}[plan.Code(m[1]).Undone()], meaning)
+		fmt.Fprintf(&b, "| `%s` | %s | %s |\n", m[1], map[bool]string{true: "yes", false: "no"}[resource.Code(m[1]).Undone()], meaning)
 	}
 	return b.String()
 }

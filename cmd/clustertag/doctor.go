@@ -11,12 +11,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/costexplorer"
 	"github.com/spf13/cobra"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/doctor"
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/keys"
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/words"
-	"github.com/clustertag/clustertag/internal/awsid"
+	"github.com/clustertag/clustertag/pkg/deploy"
+	"github.com/clustertag/clustertag/pkg/doctor"
 	"github.com/clustertag/clustertag/pkg/report"
-	"github.com/clustertag/clustertag/pkg/tagger"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -42,7 +41,7 @@ also finds the accounts that have dead letters.`,
 			if !organization && (len(regions) > 0 || cmd.Flags().Changed("stack-set")) {
 				return errors.New("--regions and --stack-set need --organization")
 			}
-			if i := slices.IndexFunc(regions, func(region string) bool { return !awsid.Region(region) }); i >= 0 {
+			if i := slices.IndexFunc(regions, func(region string) bool { return !resource.IsRegion(region) }); i >= 0 {
 				return fmt.Errorf("--regions: %q is not a region", regions[i])
 			}
 			conn, err := a.connect(cmd.Context())
@@ -83,7 +82,7 @@ func checkOrganization(ctx context.Context, conn *connection, stackSet string, r
 	}
 	return doctor.Organization{
 		SDK: conn.homeSDK(), Self: home.Account, StackSet: stackSet, Regions: regions, Exclude: conn.tagger.Config.ExcludeAccounts,
-		Enter: func(ctx context.Context, at tagger.Place) (aws.Config, error) {
+		Enter: func(ctx context.Context, at resource.Place) (aws.Config, error) {
 			return conn.aws.Config(ctx, at.Account, at.Region)
 		},
 	}.Check(ctx)
@@ -111,11 +110,11 @@ func (a *app) runChecks(ctx context.Context, conn *connection, account, role, st
 	checks = append(append(checks, permissions...), doctor.Roles(ctx, sdk, cfg, at, role)...)
 	checks = append(checks, doctor.Trail(ctx, sdk), doctor.Rules(ctx, sdk, cfg.Resources))
 	checks = append(checks, doctor.Deployment{SDK: sdk, Stack: stack, Config: cfg, ConfigFile: a.configPath()}.Check(ctx)...)
-	labels := slices.DeleteFunc(keys.Labels(cfg), func(key string) bool { return key == "Name" })
+	labels := slices.DeleteFunc(deploy.LabelKeys(cfg), func(key string) bool { return key == "Name" })
 	if len(labels) > 0 {
 		checks = append(checks, doctor.CostTags(ctx, costexplorer.NewFromConfig(conn.homeSDK()), labels))
 	}
-	if len(keys.Labels(cfg)) > 0 || cfg.DefaultName || cfg.TagGroups {
+	if len(deploy.LabelKeys(cfg)) > 0 || cfg.DefaultName || cfg.TagGroups {
 		checks = append(checks, doctor.TagPolicy(ctx, sdk, cfg, at))
 	}
 	return checks
@@ -142,7 +141,7 @@ func (a *app) printChecks(checks []doctor.Check) error {
 	}
 	summary := fmt.Sprintf("%d ok, %d failed, %d unknown", counts[doctor.OK], counts[doctor.Failed], counts[doctor.Unknown])
 	if counts[doctor.Warning] > 0 {
-		summary += ", " + words.Count(counts[doctor.Warning], "warning")
+		summary += ", " + text.Count(counts[doctor.Warning], "warning")
 	}
 	fmt.Fprintf(w, "\n%s.\n", summary)
 	return w.Flush()

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 type explanation struct {
@@ -18,7 +18,7 @@ type explanation struct {
 	Account   string           `json:"account"`
 	Region    string           `json:"region"`
 	Resource  string           `json:"resource"`
-	Type      plan.Type        `json:"type"`
+	Type      resource.Kind    `json:"type"`
 	Cluster   string           `json:"cluster"`
 	Ownership string           `json:"ownership"`
 	Reason    string           `json:"reason"`
@@ -41,23 +41,23 @@ that is gone, use "clustertag history".`,
 		Args:        cobra.MatchAll(needsArgs("the id, name or ARN of a resource"), cobra.ExactArgs(1)),
 		Annotations: usesFlags(ruleSettings, accountFlags),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ref, err := kind.Parse(args[0])
+			_, named, err := resource.ParseName(args[0])
 			if err != nil {
 				return err
 			}
-			if node, isNode := kind.ParseNodeName(args[0]); isNode {
-				ref.Region = node.Region
+			if node, isNode := resource.ParseNodeName(args[0]); isNode {
+				named.Region = node.Region
 			}
 			conn, err := a.connect(cmd.Context())
 			if err != nil {
 				return err
 			}
-			at, err := conn.place(cmd.Context(), cmp.Or(account, ref.Account), ref.Region)
+			at, err := conn.place(cmd.Context(), cmp.Or(account, named.Account), named.Region)
 			if err != nil {
 				return err
 			}
 			d, err := conn.tagger.Explain(cmd.Context(), at, args[0])
-			if problem, _ := errors.AsType[*plan.Problem](err); problem.Has(plan.NotFound) {
+			if problem, _ := errors.AsType[*resource.Problem](err); problem.Has(resource.NotFound) {
 				return fmt.Errorf(`%w; "clustertag history ID" tells what the function did to it`, err)
 			} else if err != nil {
 				return err
@@ -66,7 +66,7 @@ that is gone, use "clustertag history".`,
 				append([]string{}, d.Evidence...), append([]plan.Tag{}, d.Tags...), []report.Finding{}}
 			for _, p := range d.Problems {
 				e.Findings = append(e.Findings, report.Finding{Account: at.Account, Region: at.Region, Resource: d.Resource, Code: p.Code, Message: p.Message})
-				a.failed = a.failed || p.Code == plan.Failed
+				a.failed = a.failed || p.Code == resource.Failed
 			}
 			a.saveState(conn)
 			if a.output == "json" {

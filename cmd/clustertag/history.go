@@ -13,13 +13,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/history"
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/words"
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/history"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 const defaultStack = "clustertag"
@@ -105,7 +105,7 @@ func (a *app) readLog(ctx context.Context, flags historyFlags, region string) (*
 	defer a.hideProgress()
 	a.showProgress("reading the log")
 	return log, p, log.ReadCloudWatch(ctx, sdk, "/aws/lambda/"+flags.stack+"-tagger", p.from, func(lines int) {
-		a.showProgress("reading the log: " + words.Count(lines, "line"))
+		a.showProgress("reading the log: " + text.Count(lines, "line"))
 	})
 }
 
@@ -134,11 +134,11 @@ func (a *app) readLogFiles(ctx context.Context, flags historyFlags, log *history
 func (a *app) historyOfResources(ctx context.Context, flags historyFlags, args []string) error {
 	var ids []string
 	for _, arg := range args {
-		ref, err := kind.Parse(arg)
+		ref, _, err := resource.ParseName(arg)
 		if err != nil {
 			return err
 		}
-		if node, isNode := kind.ParseNodeName(arg); isNode {
+		if node, isNode := resource.ParseNodeName(arg); isNode {
 			ref.ID = node.InstanceID
 		}
 		if ref.ID == "" {
@@ -212,6 +212,6 @@ func (a *app) clusterInstances(ctx context.Context, conn *connection, batch tagg
 		}
 	})
 	unread.Changes = nil
-	unread.Findings = slices.DeleteFunc(unread.Findings, func(f report.Finding) bool { return f.Code != plan.Denied && f.Code != plan.Failed })
+	unread.Findings = slices.DeleteFunc(unread.Findings, func(f report.Finding) bool { return f.Code != resource.Denied && f.Code != resource.Failed })
 	return members, unread
 }

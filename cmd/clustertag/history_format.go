@@ -8,9 +8,9 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/history"
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/words"
+	"github.com/clustertag/clustertag/pkg/history"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 type resourceHistories struct {
@@ -92,10 +92,10 @@ func (h launchHistory) writeText(out io.Writer) error {
 
 func (h launchHistory) summary() []string {
 	l := h.Launches
-	lines := []string{words.Sprintf("Launches of clusters' nodes since %s UTC: %d. The function saw %d.", h.From.Format(time.DateTime), l.Total, l.Seen)}
+	lines := []string{text.Sprintf("Launches of clusters' nodes since %s UTC: %d. The function saw %d.", h.From.Format(time.DateTime), l.Total, l.Seen)}
 	duration := func(seconds *float64) time.Duration { return time.Duration(*seconds) * time.Second }
 	if l.Tagged > 0 {
-		lines = append(lines, words.Sprintf("It tagged %d. From launch to tag, the median was %s, and the longest %s.", l.Tagged, duration(l.MedianSeconds), duration(l.LongestSeconds)))
+		lines = append(lines, text.Sprintf("It tagged %d. From launch to tag, the median was %s, and the longest %s.", l.Tagged, duration(l.MedianSeconds), duration(l.LongestSeconds)))
 	}
 	for _, count := range []struct {
 		n    int
@@ -107,7 +107,7 @@ func (h launchHistory) summary() []string {
 		{l.WithoutTime, "Counted apart, as they have no launch time: %d."},
 	} {
 		if count.n > 0 {
-			lines = append(lines, words.Sprintf(count.text, count.n))
+			lines = append(lines, text.Sprintf(count.text, count.n))
 		}
 	}
 	if len(h.Findings) > 0 {

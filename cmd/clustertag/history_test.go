@@ -19,10 +19,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/history"
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/handler"
+	"github.com/clustertag/clustertag/pkg/history"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 

@@ -12,9 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/samconfig"
-	"github.com/clustertag/clustertag/internal/deploy"
 	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/deploy"
 )
 
 type initFlags struct {
@@ -56,12 +55,12 @@ func (a *app) runInit(ctx context.Context, flags initFlags) error {
 	if err != nil {
 		return err
 	}
-	file, err := samconfig.Open()
+	file, err := deploy.OpenSAMConfig()
 	if err != nil {
 		return err
 	}
 	for _, env := range file.Misspelt() {
-		a.warn(fmt.Sprintf("%s has [%s...], which SAM does not read for the environment %s; it is left as it is", samconfig.Name, env, strings.ToLower(env)))
+		a.warn(fmt.Sprintf("%s has [%s...], which SAM does not read for the environment %s; it is left as it is", deploy.SAMConfigName, env, strings.ToLower(env)))
 	}
 	if flags.makeTarget != "" {
 		return a.initForMake(ctx, flags, choice, file)
@@ -99,7 +98,7 @@ func (a *app) runInit(ctx context.Context, flags initFlags) error {
 }
 
 // saveDeployment writes the layer first, so that samconfig.toml never refers to a configuration that is not there.
-func saveDeployment(file *samconfig.File, values deploy.Values, configFile deploy.File) error {
+func saveDeployment(file *deploy.SAMConfig, values deploy.Values, configFile deploy.File) error {
 	if values["ConfigDigest"] != "" {
 		if err := deploy.SaveLayer(configFile); err != nil {
 			return err

@@ -8,19 +8,17 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/samconfig"
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/words"
-	"github.com/clustertag/clustertag/internal/deploy"
-	"github.com/clustertag/clustertag/internal/safe"
+	"github.com/clustertag/clustertag/pkg/deploy"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 // describeInit says what init changes, and what to run next.
 func describeInit(before, after deployments, config deploy.File) []string {
-	lines := append([]string{"Wrote " + samconfig.Name + "."}, changes(deploy.Hub(), before.hub, after.hub, config)...)
+	lines := append([]string{"Wrote " + deploy.SAMConfigName + "."}, changes(deploy.Hub(), before.hub, after.hub, config)...)
 	next := []string{"  sam deploy"}
 	if after.members.Parameters["OrganizationalUnitIds"] != "" {
 		lines = append(lines, changes(deploy.Members(), before.members, after.members, config)...)
-		members := "  sam deploy --config-env " + samconfig.Members
+		members := "  sam deploy --config-env " + deploy.MembersEnv
 		if old := before.members.Parameters; old["OrganizationalUnitIds"] != "" && old["ExtraTagKeys"] != after.members.Parameters["ExtraTagKeys"] {
 			next = append([]string{members + "    # first, so that the roles allow the new keys"}, next...)
 		} else {
@@ -37,14 +35,14 @@ func describeInit(before, after deployments, config deploy.File) []string {
 func (a *app) printLines(lines []string) error {
 	var b strings.Builder
 	for _, line := range lines {
-		b.WriteString(safe.Text(line) + "\n")
+		b.WriteString(text.Safe(line) + "\n")
 	}
 	_, err := fmt.Fprint(a.stdout, b.String())
 	return err
 }
 
 // changes compares a deployment's parameters with the earlier values. A parameter without an earlier value is compared with its default.
-func changes(template deploy.Template, before, after samconfig.Deployment, config deploy.File) []string {
+func changes(template deploy.Template, before, after deploy.Deployment, config deploy.File) []string {
 	var lines []string
 	compare := func(name, old, now string) {
 		if old != now && before.Stack == "" {
@@ -95,7 +93,7 @@ func configChanges(old, now deploy.Values, config deploy.File) []string {
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
 		changed := changedLines(earlierTables[name], tables[name])
 		if more := len(changed) - maxTableLines; more > 0 {
-			changed = append(changed[:maxTableLines], "    and "+words.Count(more, "more line"))
+			changed = append(changed[:maxTableLines], "    and "+text.Count(more, "more line"))
 		}
 		if len(changed) > 0 {
 			lines = append(append(lines, "  the table "+name+":"), changed...)

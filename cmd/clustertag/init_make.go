@@ -7,18 +7,17 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/samconfig"
-	"github.com/clustertag/clustertag/internal/deploy"
+	"github.com/clustertag/clustertag/pkg/deploy"
 )
 
 // initForMake is init as "make deploy" and "make deploy-members" run it. It writes the parameters of one stack, and starts from
 // that stack if it exists. A new stack is live unless DryRun is given.
-func (a *app) initForMake(ctx context.Context, flags initFlags, choice deploy.Choice, file *samconfig.File) error {
-	env, template := samconfig.Hub, deploy.Hub()
+func (a *app) initForMake(ctx context.Context, flags initFlags, choice deploy.Choice, file *deploy.SAMConfig) error {
+	env, template := deploy.HubEnv, deploy.Hub()
 	if flags.makeTarget == "deploy-members" {
-		env, template = samconfig.Members, deploy.Members()
+		env, template = deploy.MembersEnv, deploy.Members()
 	}
-	saved, err := file.Get(samconfig.Hub)
+	saved, err := file.Get(deploy.HubEnv)
 	if err != nil {
 		return err
 	}
@@ -34,7 +33,7 @@ func (a *app) initForMake(ctx context.Context, flags initFlags, choice deploy.Ch
 	} else if err != nil {
 		return err
 	}
-	after := samconfig.Deployment{Stack: cmp.Or(before.Stack, flags.stackName), Region: cmp.Or(before.Region, region), Profile: profile, Parameters: template.State(values)}
+	after := deploy.Deployment{Stack: cmp.Or(before.Stack, flags.stackName), Region: cmp.Or(before.Region, region), Profile: profile, Parameters: template.State(values)}
 	if err := file.Set(env, after); err != nil {
 		return err
 	}

@@ -7,23 +7,22 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/samconfig"
-	"github.com/clustertag/clustertag/internal/deploy"
+	"github.com/clustertag/clustertag/pkg/deploy"
 )
 
 // deployments are the two stacks that samconfig.toml describes.
-type deployments struct{ hub, members samconfig.Deployment }
+type deployments struct{ hub, members deploy.Deployment }
 
-func readDeployments(file *samconfig.File) (d deployments, err error) {
-	d.hub, err = file.Get(samconfig.Hub)
+func readDeployments(file *deploy.SAMConfig) (d deployments, err error) {
+	d.hub, err = file.Get(deploy.HubEnv)
 	if err == nil {
-		d.members, err = file.Get(samconfig.Members)
+		d.members, err = file.Get(deploy.MembersEnv)
 	}
 	if err != nil {
 		return d, err
 	}
 	if err := deploy.Both().CheckNames(d.values()); err != nil {
-		return d, fmt.Errorf("%s: %w", samconfig.Name, err)
+		return d, fmt.Errorf("%s: %w", deploy.SAMConfigName, err)
 	}
 	return d, nil
 }
@@ -55,7 +54,7 @@ func (a *app) startFromStack(ctx context.Context, name string, saved deployments
 	return before, start, nil
 }
 
-func (a *app) readStack(ctx context.Context, name, region, profile string) (d samconfig.Deployment, outputs deploy.Values, err error) {
+func (a *app) readStack(ctx context.Context, name, region, profile string) (d deploy.Deployment, outputs deploy.Values, err error) {
 	sdk, err := a.loadSDK(ctx, region, profile)
 	if err != nil {
 		return d, nil, err
@@ -69,7 +68,7 @@ func (a *app) readStack(ctx context.Context, name, region, profile string) (d sa
 	if err := deploy.Both().CheckNames(stack.Parameters); err != nil || len(stack.Parameters) == 0 {
 		return d, nil, fmt.Errorf("the stack %s is not the hub's or the members' stack of this or an earlier release: %w", name, cmp.Or(err, errors.New("it has no parameters")))
 	}
-	return samconfig.Deployment{Stack: stack.Name, Region: sdk.Region, Profile: profile, Parameters: stack.Parameters}, stack.Outputs, nil
+	return deploy.Deployment{Stack: stack.Name, Region: sdk.Region, Profile: profile, Parameters: stack.Parameters}, stack.Outputs, nil
 }
 
 func (d *deployments) setHubARNs(bus, role string) {
@@ -105,13 +104,13 @@ func (d deployments) values() deploy.Values {
 }
 
 // state gives the deployments their parameters, and puts them in the file.
-func (d *deployments) state(file *samconfig.File, values deploy.Values) error {
+func (d *deployments) state(file *deploy.SAMConfig, values deploy.Values) error {
 	d.hub.Parameters = deploy.Hub().State(values)
-	err := file.Set(samconfig.Hub, d.hub)
+	err := file.Set(deploy.HubEnv, d.hub)
 	if err == nil && (values["OrganizationId"] != "" || len(d.members.Parameters) > 0) {
 		values["HubStackName"] = d.hub.Stack
 		d.members.Parameters = deploy.Members().State(values)
-		err = file.Set(samconfig.Members, d.members)
+		err = file.Set(deploy.MembersEnv, d.members)
 	}
 	return err
 }

@@ -13,10 +13,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/samconfig"
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/internal/deploy"
 	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/deploy"
 )
 
 // inFolderWith runs the test in an empty folder, with the handler in place of AWS. It returns a
@@ -43,9 +42,9 @@ func mustContain(t *testing.T, text string, wanted ...string) {
 	}
 }
 
-func mustState(t *testing.T, env string, want deploy.Values) samconfig.Deployment {
+func mustState(t *testing.T, env string, want deploy.Values) deploy.Deployment {
 	t.Helper()
-	file, err := samconfig.Open()
+	file, err := deploy.OpenSAMConfig()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -77,12 +76,12 @@ func TestInitStartsFromAReleasedOrganizationsStacks(t *testing.T) {
 
 	run(0, "init", "--config", tagsFile) // its blanks must not outlast the next run
 	mustContain(t, run(0, "init", "--from-stack", "tags", "--config", tagsFile), `ExtraTagKeys: "Old" -> "Team"`, `Clusters is "staging"`, "will write tags")
-	mustState(t, samconfig.Members, deploy.Values{"HubBusArn": bus, "HubRoleArn": role})
+	mustState(t, deploy.MembersEnv, deploy.Values{"HubBusArn": bus, "HubRoleArn": role})
 	mustContain(t, run(0, "init", "--from-stack", "rollout", "--region", "eu-west-1", "--parameter", "MemberTemplateUrl="), `MemberTemplateUrl: "https://example.com/member.yaml" -> ""`)
 	run(0, "init")
 
-	hub := mustState(t, samconfig.Hub, deploy.Values{"DryRun": "false", "OrganizationId": "o-1234567890", "Clusters": "staging", "RoleName": "tagger", "ExtraTagKeys": "Team"})
-	members := mustState(t, samconfig.Members, deploy.Values{"Regions": "eu-west-1,us-east-1", "HubRoleArn": role, "RoleName": "tagger", "ExtraTagKeys": "Team", "MemberTemplateUrl": ""})
+	hub := mustState(t, deploy.HubEnv, deploy.Values{"DryRun": "false", "OrganizationId": "o-1234567890", "Clusters": "staging", "RoleName": "tagger", "ExtraTagKeys": "Team"})
+	members := mustState(t, deploy.MembersEnv, deploy.Values{"Regions": "eu-west-1,us-east-1", "HubRoleArn": role, "RoleName": "tagger", "ExtraTagKeys": "Team", "MemberTemplateUrl": ""})
 	if got := strings.Join([]string{hub.Stack, hub.Region, members.Stack, members.Region}, " "); got != "tags us-east-1 rollout eu-west-1" {
 		t.Errorf("the stacks and regions are %s", got)
 	}
@@ -116,7 +115,7 @@ func TestInitFollowsAFileInTheZips(t *testing.T) {
 	pack("sweeper.zip", "clustertag.yaml", "inherit: Team")
 	mustContain(t, run(1, "init", "--config", awstest.File(t, "tags.yaml", "inherit: Other")), "differs from clustertag.yaml in tagger.zip")
 	run(0, "init")
-	mustState(t, samconfig.Hub, deploy.Values{"BundledConfig": "true", "ConfigData": "", "ExtraTagKeys": "Team"})
+	mustState(t, deploy.HubEnv, deploy.Values{"BundledConfig": "true", "ConfigData": "", "ExtraTagKeys": "Team"})
 
 	// The next release's zips lack the file.
 	pack("tagger.zip", "bootstrap", "")
@@ -133,7 +132,7 @@ func TestALargeConfigurationReachesTheFunctionWholeAndIsNeverLost(t *testing.T) 
 	run, path := inFolderWith(t, stacks), awstest.File(t, "tags.yaml", large)
 	run(0, "init", "--config", awstest.File(t, "first.yaml", "inherit: Team"))
 	run(0, "init", "--config", path)
-	hub := mustState(t, samconfig.Hub, deploy.Values{"ConfigData": "", "ExtraTagKeys": "CostCenter"})
+	hub := mustState(t, deploy.HubEnv, deploy.Values{"ConfigData": "", "ExtraTagKeys": "CostCenter"})
 	packed := filepath.Join("layer", hub.Parameters["ConfigDigest"]+".pack")
 	if saved, _ := filepath.Glob("layer/*"); !slices.Equal(saved, []string{packed}) {
 		t.Fatalf("the layer has %v, want only %s", saved, packed)
@@ -161,13 +160,13 @@ func TestALargeConfigurationReachesTheFunctionWholeAndIsNeverLost(t *testing.T) 
 func TestAReleasedStackMovesToTheLayerOnlyWhenAsked(t *testing.T) {
 	released, text := releasedFile(t, "65c79c9/samconfig.toml"), releasedFile(t, "65c79c9/config.yaml")
 	run := inFolderWith(t, awstest.Stacks{})
-	if err := os.WriteFile(samconfig.Name, []byte(released), 0o644); err != nil {
+	if err := os.WriteFile(deploy.SAMConfigName, []byte(released), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	run(0, "init", "--config", awstest.File(t, "tags.yaml", text+"defaultName: true\n"))
-	mustState(t, samconfig.Hub, deploy.Values{"ConfigDigest": "", "DefaultName": "true"})
+	mustState(t, deploy.HubEnv, deploy.Values{"ConfigDigest": "", "DefaultName": "true"})
 	mustContain(t, run(0, "init", "--layer"), "moves from ConfigData to the layer")
-	hub := mustState(t, samconfig.Hub, deploy.Values{"ConfigData": "", "DefaultName": "true", "DryRun": "false"})
+	hub := mustState(t, deploy.HubEnv, deploy.Values{"ConfigData": "", "DefaultName": "true", "DryRun": "false"})
 	mustContain(t, run(0, "keys", "--config", filepath.Join("layer", hub.Parameters["ConfigDigest"]+".pack")), "CostCenter\n", "Name\n")
 }
 
@@ -199,13 +198,13 @@ func TestInitForMakeStartsFromTheStack(t *testing.T) {
 			want: deploy.Values{"RoleName": "mine", "Regions": "us-east-1", "TagFleets": "true"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			stacks, env := awstest.Stacks{}, samconfig.Hub
+			stacks, env := awstest.Stacks{}, deploy.HubEnv
 			if c.stack != nil {
 				stacks["tags"] = awstest.Stack{Parameters: c.stack}
 			}
 			args := []string{"init", "--stack-name", "tags", "--make", cmp.Or(c.target, "deploy")}
 			if c.target != "" {
-				env = samconfig.Members
+				env = deploy.MembersEnv
 			}
 			if c.file != "" {
 				args = append(args, "--config", awstest.File(t, "tags.yaml", c.file))

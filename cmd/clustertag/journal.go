@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/journalfile"
-	"github.com/clustertag/clustertag/internal/safe"
+	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 // openJournal gives the tagger a journal if it writes to AWS, or if --journal asks for one.
@@ -29,13 +29,13 @@ func (a *app) openJournal(conn *connection, inputs []string) (err error) {
 	case !conn.tagger.Writes(), a.journalPath == "" && conn.aws == nil:
 		return nil
 	case a.journalPath == "":
-		a.journal = journalfile.Default(announce, func(err error) {
+		a.journal = report.DefaultJournal(announce, func(err error) {
 			a.warn(fmt.Sprintf("going on without a journal: %v; to be able to undo a run, choose a place with --journal FILE", err))
 		})
 	case slices.ContainsFunc(otherFiles, isJournal):
 		return fmt.Errorf("--journal needs a file of its own, which %s is not", a.journalPath)
 	default:
-		a.journal, err = journalfile.Open(a.journalPath, announce)
+		a.journal, err = report.OpenJournal(a.journalPath, announce)
 		if err != nil {
 			return fmt.Errorf("--journal: %w; nothing was written", err)
 		}
@@ -49,10 +49,10 @@ func (a *app) undoCommandLine(conn *connection, path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
-	words := []string{"clustertag", "undo", safe.ShellWord(path)}
+	words := []string{"clustertag", "undo", text.ShellWord(path)}
 	for _, flag := range [][2]string{{"--profile", a.profile}, {"--role-name", conn.tagger.Config.RoleName}, {"--endpoint-url", a.endpointURL}} {
 		if flag[1] != "" {
-			words = append(words, flag[0], safe.ShellWord(flag[1]))
+			words = append(words, flag[0], text.ShellWord(flag[1]))
 		}
 	}
 	if conn.embedded != nil { // without --state, the command would delete tags in AWS
@@ -61,7 +61,7 @@ func (a *app) undoCommandLine(conn *connection, path string) string {
 			states = []string{a.stateOut}
 		}
 		for _, state := range states {
-			words = append(words, "--state", safe.ShellWord(state))
+			words = append(words, "--state", text.ShellWord(state))
 		}
 	}
 	return strings.Join(append(words, "--yes"), " ")

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/keys"
+	"github.com/clustertag/clustertag/pkg/deploy"
 	"github.com/clustertag/clustertag/pkg/report"
 )
 
@@ -41,14 +41,14 @@ func (a *app) keysCommand() *cobra.Command {
 			if labelsOnly && slices.Contains([]string{"iam", "parameter", "sam"}, format) {
 				return errors.New("--labels-only does not go with --format " + format + ": a role needs every key")
 			}
-			selected := keys.Selection{Config: &cfg, LabelsOnly: labelsOnly}
+			selected := deploy.KeySelection{Config: &cfg, LabelsOnly: labelsOnly}
 			if a.output == "json" {
 				return a.printJSON(struct {
 					Version int      `json:"version"`
 					Keys    []string `json:"keys"`
 				}{report.Version, selected.Keys()})
 			}
-			_, err = fmt.Fprint(a.stdout, keys.Formats[format](selected))
+			_, err = fmt.Fprint(a.stdout, deploy.KeyFormats[format](selected))
 			return err
 		},
 	}

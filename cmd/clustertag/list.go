@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/coverage"
+	"github.com/clustertag/clustertag/pkg/coverage"
 	"github.com/clustertag/clustertag/pkg/report"
 )
 

@@ -10,10 +10,9 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/coverage"
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/words"
-	"github.com/clustertag/clustertag/internal/safe"
-	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/coverage"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 func (l *listing) writeCSV(w io.Writer) error {
@@ -23,7 +22,7 @@ func (l *listing) writeCSV(w io.Writer) error {
 	}}
 	for _, r := range l.Resources {
 		var size string
-		if r.SizeGiB > 0 || r.Unattached && r.Type == plan.TypeVolume {
+		if r.SizeGiB > 0 || r.Unattached && r.Type == resource.Volume {
 			size = strconv.Itoa(int(r.SizeGiB))
 		}
 		row := []string{
@@ -31,7 +30,7 @@ func (l *listing) writeCSV(w io.Writer) error {
 			string(r.State), r.Uncovered.String(), r.Hint, r.Differs.String(), r.Namespace, r.InstanceType, r.Tags.String(),
 		}
 		for i, cell := range row {
-			row[i] = safe.Cell(cell)
+			row[i] = text.Cell(cell)
 		}
 		rows = append(rows, row)
 	}
@@ -72,7 +71,7 @@ func describeState(r coverage.Row) string {
 	if len(r.Differs) > 0 {
 		parts = append(parts, "differs from the configured "+r.Differs.String())
 	}
-	if r.Unattached && r.Type == plan.TypeVolume {
+	if r.Unattached && r.Type == resource.Volume {
 		parts = append(parts, fmt.Sprintf("unattached, %d GiB", r.SizeGiB))
 	} else if r.Unattached {
 		parts = append(parts, "unattached")
@@ -87,7 +86,7 @@ func summarize(rows []coverage.Row, gaps []coverage.Gap) string {
 	for _, r := range rows {
 		states[r.State]++
 		differing += min(len(r.Differs), 1)
-		if r.Unattached && r.Type == plan.TypeVolume {
+		if r.Unattached && r.Type == resource.Volume {
 			unattached, size = unattached+1, size+int(r.SizeGiB)
 		}
 	}
@@ -102,7 +101,7 @@ func summarize(rows []coverage.Row, gaps []coverage.Gap) string {
 		s += fmt.Sprintf(", %d with another value than the configured one", differing)
 	}
 	if unattached > 0 {
-		s += fmt.Sprintf(", %s (%d GiB)", words.Count(unattached, "unattached volume"), size)
+		s += fmt.Sprintf(", %s (%d GiB)", text.Count(unattached, "unattached volume"), size)
 	}
 	var unread []string
 	for _, g := range gaps {
@@ -131,6 +130,6 @@ func (l *listing) writeTotal(w io.Writer, survey *coverage.Survey) error {
 	} else if survey.Sweep.HasUndone() {
 		next = "A sweep would write nothing; see the findings."
 	}
-	_, err := fmt.Fprintf(w, "%s\n%s listed. %s\n", strings.Join(lines, "\n"), words.Count(len(l.Resources), "resource"), next)
+	_, err := fmt.Fprintf(w, "%s\n%s listed. %s\n", strings.Join(lines, "\n"), text.Count(len(l.Resources), "resource"), next)
 	return err
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/journalfile"
-	"github.com/clustertag/clustertag/internal/safe"
+	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 // version is set by release builds.
@@ -40,7 +40,7 @@ type app struct {
 	inMemoryNote string // printed after writing to a --state account that is not saved
 	passedOver   string // what a sweep says of the disks that it did not look at
 	undoing      bool
-	journal      *journalfile.File // nil if the run has none
+	journal      *report.JournalFile // nil if the run has none
 
 	stderrMu   sync.Mutex               // jobs give notices while they run
 	progress   *progressbar.ProgressBar // nil while none is shown
@@ -122,5 +122,5 @@ func (a *app) notice(message string) {
 		_ = a.progress.Clear()
 		defer a.progress.RenderBlank() //nolint:errcheck // a line that cannot be drawn is no reason to stop
 	}
-	fmt.Fprintln(a.stderr, "clustertag: "+safe.Text(message))
+	fmt.Fprintln(a.stderr, "clustertag: "+text.Safe(message))
 }

@@ -12,11 +12,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/input"
-	"github.com/clustertag/clustertag/internal/safe"
+	"github.com/clustertag/clustertag/pkg/input"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 func (a *app) reader() input.Reader {
@@ -26,7 +26,7 @@ func (a *app) reader() input.Reader {
 // runBatch runs the pipeline and gathers its steps.
 func runBatch(ctx context.Context, conn *connection, batch tagger.Batch, progress func(tagger.Step)) report.Report {
 	r := report.New(conn.tagger.Writes())
-	shared := map[string]tags.Set{} // most changes have equal tags, so one copy is kept, by cluster
+	shared := map[string]resource.Tags{} // most changes have equal tags, so one copy is kept, by cluster
 	conn.tagger.Run(ctx, batch, func(s tagger.Step) {
 		for i, c := range s.Report.Changes {
 			if !maps.Equal(shared[c.Cluster], c.Tags) {
@@ -60,7 +60,7 @@ func (a *app) printReport(conn *connection, r report.Report) error {
 		return err
 	}
 	textErr := r.WriteText(a.stdout)
-	_, err := fmt.Fprintln(a.stdout, safe.Text(next))
+	_, err := fmt.Fprintln(a.stdout, text.Safe(next))
 	return cmp.Or(textErr, err)
 }
 
@@ -106,13 +106,13 @@ func (a *app) nextStep(conn *connection, r *report.Report) string {
 var jsonOptions = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false), jsontext.WithIndent("  "))
 
 func (a *app) printJSON(v any) error {
-	return json.MarshalEncode(jsontext.NewEncoder(safe.JSONWriter{W: a.stdout}, jsonOptions), v)
+	return json.MarshalEncode(jsontext.NewEncoder(text.JSONWriter{W: a.stdout}, jsonOptions), v)
 }
 
 // printRow prints one line of tab-separated cells, each as plain text.
 func printRow(w io.Writer, cells ...string) {
 	for i, cell := range cells {
-		cells[i] = safe.Text(cell)
+		cells[i] = text.Safe(cell)
 	}
 	fmt.Fprintln(w, strings.Join(cells, "\t"))
 }

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/clustertag/clustertag/internal/overlap"
 	"github.com/clustertag/clustertag/pkg/cloud"
-	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
@@ -18,15 +17,15 @@ import (
 func (a *app) enabledRegions(ctx context.Context, conn *connection, accounts []string) map[string][]string {
 	type listing struct {
 		regions []string
-		problem *plan.Problem
+		problem *resource.Problem
 	}
 	var done atomic.Int32
-	listings := overlap.Map(accounts, func(account string) listing {
+	listings := cloud.ReadByKey(accounts, func(account string) listing {
 		regions, problem := conn.listRegions(ctx, account)
 		a.showProgress(fmt.Sprintf("listing regions: %d of %d accounts", done.Add(1), len(accounts)))
 		return listing{regions, problem}
 	})
-	regions, unlisted := map[string][]string{}, map[string]*plan.Problem{}
+	regions, unlisted := map[string][]string{}, map[string]*resource.Problem{}
 	for account, l := range listings {
 		regions[account], unlisted[account] = l.regions, l.problem
 	}
@@ -34,12 +33,12 @@ func (a *app) enabledRegions(ctx context.Context, conn *connection, accounts []s
 	return regions
 }
 
-func (conn *connection) listRegions(ctx context.Context, account string) ([]string, *plan.Problem) {
+func (conn *connection) listRegions(ctx context.Context, account string) ([]string, *resource.Problem) {
 	if conn.aws == nil || slices.Contains(conn.tagger.Config.ExcludeAccounts, account) {
 		return nil, nil
 	}
 	home, err := conn.aws.Open(ctx, account, conn.region)
-	if problem, ok := errors.AsType[*plan.Problem](err); ok && problem.Code != plan.Failed {
+	if problem, ok := errors.AsType[*resource.Problem](err); ok && problem.Code != resource.Failed {
 		return nil, problem // the account is closed to these credentials in every region, as it would be with --regions
 	}
 	var regions []string
@@ -47,7 +46,7 @@ func (conn *connection) listRegions(ctx context.Context, account string) ([]stri
 		regions, err = home.Regions(ctx)
 	}
 	if err != nil {
-		return nil, &plan.Problem{Code: plan.Failed, Message: "the account's regions could not be listed, so none was covered: " + err.Error()}
+		return nil, &resource.Problem{Code: resource.Failed, Message: "the account's regions could not be listed, so none was covered: " + err.Error()}
 	}
 	return regions, nil
 }
@@ -55,7 +54,7 @@ func (conn *connection) listRegions(ctx context.Context, account string) ([]stri
 // refusingAccounts opens only the accounts that have no problem.
 type refusingAccounts struct {
 	tagger.Accounts
-	problems map[string]*plan.Problem
+	problems map[string]*resource.Problem
 }
 
 func (r refusingAccounts) Open(ctx context.Context, account, region string) (*cloud.Region, error) {

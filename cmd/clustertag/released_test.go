@@ -13,10 +13,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/samconfig"
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/snapshot"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/deploy"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/state"
 )
 
 // The files in testdata/released are what the release 0c34e5b took and wrote. Each later release has a
@@ -59,9 +59,9 @@ func jsonValues(t *testing.T, text string) map[string]jsontext.Token {
 	}
 }
 
-func tagsInState(t *testing.T, path string) map[string]tags.Set {
+func tagsInState(t *testing.T, path string) map[string]resource.Tags {
 	t.Helper()
-	account, err := snapshot.Load(path)
+	account, err := state.Load(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -178,11 +178,11 @@ func TestAReleasedStateFileLoadsWhole(t *testing.T) {
 func TestInitKeepsEveryValueOfAReleasedSamconfig(t *testing.T) {
 	released := releasedFile(t, "65c79c9/samconfig.toml")
 	run := inFolderWith(t, awstest.Stacks{})
-	if err := os.WriteFile(samconfig.Name, []byte(released), 0o644); err != nil {
+	if err := os.WriteFile(deploy.SAMConfigName, []byte(released), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	mustContain(t, run(0, "init"), "The stack tags: nothing changes.", "The stack tags-members: nothing changes.")
-	now, err := os.ReadFile(samconfig.Name)
+	now, err := os.ReadFile(deploy.SAMConfigName)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,9 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/words"
 	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 func (a *app) replayCommand() *cobra.Command {
@@ -40,7 +41,7 @@ func (a *app) replay(ctx context.Context, paths []string) error {
 		e.Skipped = conn.tagger.SkipReason(e)
 		switch {
 		case e.Skipped == "":
-			read.Add(tagger.Place{Account: e.Account, Region: e.Region}, e.Targets)
+			read.Add(resource.Place{Account: e.Account, Region: e.Region}, e.Targets)
 		case skipped[e.Skipped] > 0 || len(skipped) < 100: // a reason can quote its event, so their number is limited
 			skipped[e.Skipped]++
 		default:
@@ -48,7 +49,7 @@ func (a *app) replay(ctx context.Context, paths []string) error {
 		}
 	})
 	for _, reason := range slices.Sorted(maps.Keys(skipped)) {
-		a.notice(fmt.Sprintf("skipped %s: %s", words.Count(skipped[reason], "event"), reason))
+		a.notice(fmt.Sprintf("skipped %s: %s", text.Count(skipped[reason], "event"), reason))
 	}
 	batch := tagger.Batch{}
 	for named, targets := range read {

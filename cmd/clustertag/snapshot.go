@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clustertag/clustertag/pkg/cloud"
-	"github.com/clustertag/clustertag/pkg/snapshot"
-	"github.com/clustertag/clustertag/pkg/tagger"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/state"
 )
 
 func (a *app) snapshotCommand() *cobra.Command {
@@ -48,7 +48,7 @@ but no user data.`,
 				a.notice("the snapshot lacks something that some settings would read: " + gap)
 			}
 			a.saveState(conn)
-			return snapshot.State{Account: at.Account, Region: at.Region, Export: export}.Write(a.stdout)
+			return state.State{Account: at.Account, Region: at.Region, Export: export}.Write(a.stdout)
 		},
 	}
 	addAccountFlag(cmd, &account)
@@ -58,8 +58,8 @@ but no user data.`,
 }
 
 // addPrices adds the prices of an export's resources to it, and returns why some could not be asked for.
-func addPrices(ctx context.Context, conn *connection, at tagger.Place, export *cloud.Export) []error {
-	saved, err := snapshot.New(snapshot.State{Export: *export})
+func addPrices(ctx context.Context, conn *connection, at resource.Place, export *cloud.Export) []error {
+	saved, err := state.New(state.State{Export: *export})
 	if err != nil {
 		return []error{err}
 	}

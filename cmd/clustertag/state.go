@@ -13,11 +13,11 @@ import (
 
 	"github.com/natefinch/atomic"
 
-	"github.com/clustertag/clustertag/pkg/snapshot"
+	"github.com/clustertag/clustertag/pkg/state"
 )
 
 // loadState returns an account for each account and region that --state has.
-func (a *app) loadState(ctx context.Context, inputs []string) ([]*snapshot.Account, error) {
+func (a *app) loadState(ctx context.Context, inputs []string) ([]*state.Account, error) {
 	if slices.Contains(a.states, "-") && slices.Contains(inputs, "-") {
 		return nil, errors.New("standard input (-) can be the state or another input, but not both")
 	}
@@ -28,8 +28,8 @@ func (a *app) loadState(ctx context.Context, inputs []string) ([]*snapshot.Accou
 		return nil, fmt.Errorf("--state-out: %w", err)
 	}
 	debug.SetGCPercent(40) // a state stays in memory, and by default the heap would grow to twice its size
-	accounts, err := snapshot.LoadEach(ctx, a.stateLimit, a.stdin, a.notice, a.states...)
-	if _, tooLarge := errors.AsType[*snapshot.TooLargeError](err); tooLarge {
+	accounts, err := state.LoadEach(ctx, a.stateLimit, a.stdin, a.notice, a.states...)
+	if _, tooLarge := errors.AsType[*state.TooLargeError](err); tooLarge {
 		return nil, fmt.Errorf("%w; if that is right, and the memory allows about 1 KB for each, raise --state-limit", err)
 	}
 	if err != nil {

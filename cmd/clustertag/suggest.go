@@ -5,10 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/coverage"
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/suggest"
-	"github.com/clustertag/clustertag/internal/safe"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/coverage"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 func (a *app) suggestCommand() *cobra.Command {
@@ -35,13 +34,13 @@ a comment, with its counts. It changes nothing.`,
 			var warnings []string
 			for _, cause := range coverage.Causes(survey.Gaps()) {
 				a.warn(cause.String())
-				warnings = append(warnings, safe.Text(cause.String()))
+				warnings = append(warnings, text.Safe(cause.String()))
 			}
-			resources := make([]tags.Set, len(survey.Rows))
+			resources := make([]resource.Tags, len(survey.Rows))
 			for i, row := range survey.Rows {
 				resources[i] = row.Tags
 			}
-			_, err = io.WriteString(a.stdout, suggest.Configuration(resources, warnings))
+			_, err = io.WriteString(a.stdout, coverage.Suggest(resources, warnings))
 			return err
 		},
 	}

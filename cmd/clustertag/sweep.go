@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/words"
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 func (a *app) sweepCommand() *cobra.Command {
@@ -61,10 +61,10 @@ func describePassedOver(disks map[string]int) string {
 		switch {
 		case setting == "":
 			way = "no setting covers a kept disk that is not Kubernetes storage"
-		case strings.HasPrefix(setting, kind.ResourcesSetting):
+		case strings.HasPrefix(setting, resource.ResourcesSetting):
 			way = fmt.Sprintf("the setting %q covers those of Kubernetes", setting)
 		}
-		sentences = append(sentences, fmt.Sprintf("Passed over %s on members; %s.", words.Count(disks[setting], "disk"), way))
+		sentences = append(sentences, fmt.Sprintf("Passed over %s on members; %s.", text.Count(disks[setting], "disk"), way))
 	}
 	return strings.Join(sentences, " ")
 }

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/clustertag/clustertag/internal/safe"
 	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 // sweepCommandLine returns a shell command for a sweep that writes, with this run's configuration, settings and
@@ -17,12 +17,12 @@ func (a *app) sweepCommandLine(conn *connection, s sweepFlags, more []string) st
 	var variables, args []string
 	keepVariable := func(name string) {
 		if value := os.Getenv(name); strings.TrimSpace(value) != "" {
-			variables = append(variables, name+"="+safe.ShellWord(value))
+			variables = append(variables, name+"="+text.ShellWord(value))
 		}
 	}
 	add := func(flag string, values ...string) {
 		for _, value := range values {
-			args = append(args, flag, safe.ShellWord(value))
+			args = append(args, flag, text.ShellWord(value))
 		}
 	}
 	keepVariable("CLUSTERTAG_CONFIG_DATA")
@@ -42,11 +42,11 @@ func (a *app) sweepCommandLine(conn *connection, s sweepFlags, more []string) st
 			continue
 		}
 		for _, value := range values { // a switch takes its value only after "="
-			args = append(args, strings.TrimSuffix(flag+"="+safe.ShellWord(value), "=true"))
+			args = append(args, strings.TrimSuffix(flag+"="+text.ShellWord(value), "=true"))
 		}
 	}
 	for _, word := range more {
-		args = append(args, safe.ShellWord(word))
+		args = append(args, text.ShellWord(word))
 	}
 
 	add("--state", a.states...)
@@ -71,10 +71,10 @@ func (a *app) sweepCommandLine(conn *connection, s sweepFlags, more []string) st
 // filters returns the flags that leave out some accounts or regions.
 func (s sweepFlags) filters() (flags []string) {
 	if len(s.accounts) > 0 {
-		flags = append(flags, "--accounts "+safe.ShellWord(strings.Join(s.accounts, ",")))
+		flags = append(flags, "--accounts "+text.ShellWord(strings.Join(s.accounts, ",")))
 	}
 	if len(s.regions) > 0 {
-		flags = append(flags, "--regions "+safe.ShellWord(strings.Join(s.regions, ",")))
+		flags = append(flags, "--regions "+text.ShellWord(strings.Join(s.regions, ",")))
 	}
 	return flags
 }
@@ -89,7 +89,7 @@ func (s sweepFlags) commandLine() []string {
 		flags = append(flags, "--all-regions")
 	}
 	if s.cluster != "" {
-		flags = append(flags, "--cluster "+safe.ShellWord(s.cluster))
+		flags = append(flags, "--cluster "+text.ShellWord(s.cluster))
 	}
 	return flags
 }

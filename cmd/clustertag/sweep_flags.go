@@ -10,9 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clustertag/clustertag/internal/org"
+	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
@@ -45,7 +46,7 @@ func (a *app) prepareSweep(ctx context.Context, conn *connection, s sweepFlags) 
 	return batch, err
 }
 
-func (a *app) placesToSweep(ctx context.Context, conn *connection, s sweepFlags) (places []tagger.Place, err error) {
+func (a *app) placesToSweep(ctx context.Context, conn *connection, s sweepFlags) (places []resource.Place, err error) {
 	if conn.saved != nil {
 		if len(s.regions) == 0 && !s.allRegions {
 			s.regions = listOf(conn.region)
@@ -61,12 +62,12 @@ func (a *app) placesToSweep(ctx context.Context, conn *connection, s sweepFlags)
 	a.showProgress("listing accounts")
 	accounts := s.accounts
 	if len(accounts) == 0 {
-		var home tagger.Place
+		var home resource.Place
 		home, err = conn.place(ctx, "", "")
 		accounts = []string{home.Account}
 	}
 	if err == nil && s.organization && conn.aws != nil {
-		accounts, err = org.Accounts(ctx, conn.homeSDK())
+		accounts, err = cloud.OrganizationAccounts(ctx, conn.homeSDK())
 	}
 	if err != nil {
 		return nil, err
@@ -80,7 +81,7 @@ func (a *app) placesToSweep(ctx context.Context, conn *connection, s sweepFlags)
 }
 
 // placesIn checks and returns the regions of each account. An account without regions gets the default region.
-func (conn *connection) placesIn(ctx context.Context, accounts []string, regionsOf func(account string) []string) (places []tagger.Place, err error) {
+func (conn *connection) placesIn(ctx context.Context, accounts []string, regionsOf func(account string) []string) (places []resource.Place, err error) {
 	for _, account := range accounts {
 		regions := regionsOf(account)
 		if len(regions) == 0 {

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/clustertag/clustertag/cmd/clustertag/internal/words"
-	"github.com/clustertag/clustertag/internal/table"
-	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 // maxNamedRows is how many rows of one table get a notice of their own.
@@ -15,8 +15,8 @@ const maxNamedRows = 100
 
 // seenClusters gathers which clusters a sweep saw in which places, to find the rows of a table that match nothing.
 type seenClusters struct {
-	seen     map[table.Match]bool  // each cluster, with and without its account and its region
-	isListed map[tagger.Place]bool // all instances of the place were read
+	seen     map[config.TableMatch]bool // each cluster, with and without its account and its region
+	isListed map[resource.Place]bool    // all instances of the place were read
 }
 
 func (c *seenClusters) add(s tagger.Step) {
@@ -24,10 +24,10 @@ func (c *seenClusters) add(s tagger.Step) {
 		return
 	}
 	if c.seen == nil {
-		c.seen, c.isListed = map[table.Match]bool{}, map[tagger.Place]bool{}
+		c.seen, c.isListed = map[config.TableMatch]bool{}, map[resource.Place]bool{}
 	}
 	listedSoFar, known := c.isListed[s.Place]
-	c.isListed[s.Place] = (listedSoFar || !known) && s.Unread[plan.TypeInstance] == nil
+	c.isListed[s.Place] = (listedSoFar || !known) && s.Unread[resource.Instance] == nil
 	for _, cluster := range s.Plan.Clusters {
 		for _, m := range rowsFor(s.Place, cluster) {
 			c.seen[m] = true
@@ -35,25 +35,25 @@ func (c *seenClusters) add(s tagger.Step) {
 	}
 }
 
-func rowsFor(at tagger.Place, cluster string) []table.Match {
-	return []table.Match{
+func rowsFor(at resource.Place, cluster string) []config.TableMatch {
+	return []config.TableMatch{
 		{Cluster: cluster}, {Account: at.Account, Cluster: cluster},
 		{Region: at.Region, Cluster: cluster}, {Account: at.Account, Region: at.Region, Cluster: cluster},
 	}
 }
 
 // unseenRows returns a notice for each row that is for a place that was read, and whose cluster was not seen there.
-func (c *seenClusters) unseenRows(t *table.Table) (notices []string) {
-	wasRead := map[table.Match]bool{}
+func (c *seenClusters) unseenRows(t *config.Table) (notices []string) {
+	wasRead := map[config.TableMatch]bool{}
 	for at, isListed := range c.isListed {
 		for _, m := range rowsFor(at, "") {
 			wasRead[m] = wasRead[m] || isListed
 		}
 	}
-	rows := slices.CompactFunc(t.Cells(), func(a, b table.Cell) bool { return a.Line == b.Line })
+	rows := slices.CompactFunc(t.Cells(), func(a, b config.TableCell) bool { return a.Line == b.Line })
 	for _, row := range rows {
-		place := table.Match{Account: row.Account, Region: row.Region}
-		cluster := table.Match{Account: row.Account, Region: row.Region, Cluster: row.Cluster}
+		place := config.TableMatch{Account: row.Account, Region: row.Region}
+		cluster := config.TableMatch{Account: row.Account, Region: row.Region, Cluster: row.Cluster}
 		if row.Cluster == "" || !wasRead[place] || c.seen[cluster] {
 			continue
 		}
@@ -64,7 +64,7 @@ func (c *seenClusters) unseenRows(t *table.Table) (notices []string) {
 		notices = append(notices, fmt.Sprintf("%s:%d: no cluster named %q was seen %s", t.File, row.Line, row.Cluster, where))
 	}
 	if more := len(notices) - maxNamedRows; more > 0 {
-		notices = append(notices[:maxNamedRows], fmt.Sprintf("%s: nor was the cluster of %s", t.File, words.Count(more, "further row")))
+		notices = append(notices[:maxNamedRows], fmt.Sprintf("%s: nor was the cluster of %s", t.File, text.Count(more, "further row")))
 	}
 	return notices
 }

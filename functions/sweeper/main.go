@@ -13,33 +13,31 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"github.com/clustertag/clustertag/functions/internal/setup"
-	"github.com/clustertag/clustertag/internal/awsid"
-	"github.com/clustertag/clustertag/internal/org"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/handler"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 func main() {
-	cfg, sdk := setup.Load()
+	cfg, sdk := handler.Start()
 	queue := os.Getenv("CLUSTERTAG_QUEUE_URL")
 	if queue == "" {
-		setup.Check(errors.New("CLUSTERTAG_QUEUE_URL is not set"))
+		handler.Check(errors.New("CLUSTERTAG_QUEUE_URL is not set"))
 	}
-	listed := list("CLUSTERTAG_SWEEP_ACCOUNTS", "", awsid.Account)
+	listed := list("CLUSTERTAG_SWEEP_ACCOUNTS", "", resource.IsAccount)
 	lambda.Start(&handler.Sweeper{
 		Accounts: func(ctx context.Context) ([]string, error) {
 			switch {
 			case len(listed) > 0:
 				return listed, nil
 			case os.Getenv("CLUSTERTAG_ORGANIZATION_ID") != "":
-				return org.Accounts(ctx, sdk)
+				return cloud.OrganizationAccounts(ctx, sdk)
 			}
 			self, err := cloud.NewAccounts(sdk, "").Self(ctx, sdk.Region)
 			return []string{self}, err
 		},
 		Exclude:  cfg.ExcludeAccounts,
-		Regions:  list("CLUSTERTAG_SWEEP_REGIONS", sdk.Region, awsid.Region),
+		Regions:  list("CLUSTERTAG_SWEEP_REGIONS", sdk.Region, resource.IsRegion),
 		Queue:    sqs.NewFromConfig(sdk),
 		QueueURL: queue,
 		Output:   os.Stdout,
@@ -50,7 +48,7 @@ func list(variable, fallback string, valid func(string) bool) []string {
 	items := strings.Fields(strings.ReplaceAll(cmp.Or(os.Getenv(variable), fallback), ",", " "))
 	for _, item := range items {
 		if !valid(item) {
-			setup.Check(fmt.Errorf("%s: %q is not valid", variable, item))
+			handler.Check(fmt.Errorf("%s: %q is not valid", variable, item))
 		}
 	}
 	return items

@@ -8,14 +8,13 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"github.com/clustertag/clustertag/functions/internal/setup"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/handler"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
 func main() {
-	cfg, sdk := setup.Load()
+	cfg, sdk := handler.Start()
 	lambda.Start(&handler.Handler{
 		Tagger:   &tagger.Tagger{Config: cfg, Accounts: cloud.NewAccounts(sdk, cfg.RoleName), Apply: true},
 		Queue:    sqs.NewFromConfig(sdk),

@@ -20,15 +20,14 @@ import (
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/middleware"
 
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/cloud"
-	"github.com/clustertag/clustertag/pkg/snapshot"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/state"
 )
 
 // Account is an embedded account that counts calls and can inject faults.
 type Account struct {
-	*snapshot.Account
+	*state.Account
 	Before func(context.Context, Call) error // fails the call by returning an error
 	After  func(context.Context, Call) error // likewise, but once the call has taken effect
 	Paced  bool                              // Open gives a region that paces its writes
@@ -42,7 +41,7 @@ type Account struct {
 type Call struct {
 	Action    string
 	Resources []string
-	Tags      tags.Set
+	Tags      resource.Tags
 	Fleets    []string // that DescribeFleets asks for
 }
 
@@ -61,8 +60,8 @@ func (a *Account) Calls() (byAction map[string]int, total int) {
 }
 
 // Tags returns the tags of every resource, by its id or name.
-func (a *Account) Tags() map[string]tags.Set {
-	all := map[string]tags.Set{}
+func (a *Account) Tags() map[string]resource.Tags {
+	all := map[string]resource.Tags{}
 	s := a.State()
 	for _, r := range s.Reservations {
 		for _, i := range r.Instances {
@@ -97,8 +96,8 @@ func (a *Account) Tags() map[string]tags.Set {
 }
 
 // setOf reads the tags of any service, as each has its own type with a Key and a Value.
-func setOf[Tag any](list []Tag) tags.Set {
-	s := tags.Set{}
+func setOf[Tag any](list []Tag) resource.Tags {
+	s := resource.Tags{}
 	for i := range list {
 		field := func(name string) string {
 			return aws.ToString(reflect.ValueOf(&list[i]).Elem().FieldByName(name).Interface().(*string))
@@ -109,26 +108,26 @@ func setOf[Tag any](list []Tag) tags.Set {
 }
 
 // SetTags tags a resource, as someone else would.
-func (a *Account) SetTags(id string, s tags.Set) {
+func (a *Account) SetTags(id string, s resource.Tags) {
 	var err error
-	ref, _ := kind.Parse(id)
+	ref, _, _ := resource.ParseName(id)
 	switch {
 	case strings.HasPrefix(id, "arn:"):
-		_, err = snapshot.Balancers{Account: a.Account}.AddTags(context.Background(), &elbv2.AddTagsInput{ResourceArns: []string{id}, Tags: balancerTags(s)})
+		_, err = state.Balancers{Account: a.Account}.AddTags(context.Background(), &elbv2.AddTagsInput{ResourceArns: []string{id}, Tags: balancerTags(s)})
 	case strings.HasPrefix(id, "classic"):
 		in := &elb.AddTagsInput{LoadBalancerNames: []string{id}}
 		for _, t := range EC2Tags(s) {
 			in.Tags = append(in.Tags, elbtypes.Tag{Key: t.Key, Value: t.Value})
 		}
-		_, err = snapshot.ClassicBalancers{Account: a.Account}.AddTags(context.Background(), in)
-	case ref.Kind == kind.Group:
+		_, err = state.ClassicBalancers{Account: a.Account}.AddTags(context.Background(), in)
+	case ref.Kind == resource.Group:
 		in := &autoscaling.CreateOrUpdateTagsInput{}
 		for _, t := range EC2Tags(s) {
 			in.Tags = append(in.Tags, astypes.Tag{ResourceId: &id, Key: t.Key, Value: t.Value})
 		}
-		_, err = snapshot.AutoScaling{Account: a.Account}.CreateOrUpdateTags(context.Background(), in)
+		_, err = state.AutoScaling{Account: a.Account}.CreateOrUpdateTags(context.Background(), in)
 	default:
-		_, err = snapshot.EC2{Account: a.Account}.CreateTags(context.Background(), &ec2.CreateTagsInput{Resources: []string{id}, Tags: EC2Tags(s)})
+		_, err = state.EC2{Account: a.Account}.CreateTags(context.Background(), &ec2.CreateTagsInput{Resources: []string{id}, Tags: EC2Tags(s)})
 	}
 	if err != nil {
 		panic(err)
@@ -189,9 +188,9 @@ func (a *Account) call(ctx context.Context, input any) (any, error) {
 		}
 	}
 	client := map[string]any{
-		"ec2": snapshot.EC2{Account: a.Account}, "autoscaling": snapshot.AutoScaling{Account: a.Account}, "eks": snapshot.EKS{Account: a.Account},
-		"elasticloadbalancing": snapshot.ClassicBalancers{Account: a.Account}, "elasticloadbalancingv2": snapshot.Balancers{Account: a.Account},
-		"organizations": snapshot.Organizations{Account: a.Account},
+		"ec2": state.EC2{Account: a.Account}, "autoscaling": state.AutoScaling{Account: a.Account}, "eks": state.EKS{Account: a.Account},
+		"elasticloadbalancing": state.ClassicBalancers{Account: a.Account}, "elasticloadbalancingv2": state.Balancers{Account: a.Account},
+		"organizations": state.Organizations{Account: a.Account},
 	}[service]
 	results := reflect.ValueOf(client).MethodByName(method).Call([]reflect.Value{reflect.ValueOf(ctx), reflect.ValueOf(input)})
 	if err, failed := results[1].Interface().(error); failed {

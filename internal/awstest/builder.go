@@ -11,10 +11,9 @@ import (
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/cloud"
-	"github.com/clustertag/clustertag/pkg/snapshot"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/state"
 )
 
 // Where tests take place, unless they say otherwise.
@@ -50,7 +49,7 @@ func InstanceIDs(first, count int) (ids []string) {
 }
 
 // ARN returns the ARN of a resource in the default account and region.
-func ARN(k *kind.Kind, id string) string {
+func ARN(k *resource.Spec, id string) string {
 	if strings.HasPrefix(id, "arn:") {
 		return id
 	}
@@ -58,8 +57,8 @@ func ARN(k *kind.Kind, id string) string {
 }
 
 // Tags reads space-separated tags, such as "Team=web Empty=".
-func Tags(pairs string) tags.Set {
-	s := tags.Set{}
+func Tags(pairs string) resource.Tags {
+	s := resource.Tags{}
 	for pair := range strings.FieldsSeq(pairs) {
 		key, value, _ := strings.Cut(pair, "=")
 		s[key] = value
@@ -68,7 +67,7 @@ func Tags(pairs string) tags.Set {
 }
 
 // EC2Tags returns the tags in EC2's form.
-func EC2Tags(s tags.Set) (list []types.Tag) {
+func EC2Tags(s resource.Tags) (list []types.Tag) {
 	for _, key := range s.Keys() {
 		list = append(list, types.Tag{Key: aws.String(key), Value: aws.String(s[key])})
 	}
@@ -76,10 +75,10 @@ func EC2Tags(s tags.Set) (list []types.Tag) {
 }
 
 // Builder puts an account together. What its methods return is valid until the next call.
-type Builder struct{ snapshot.State }
+type Builder struct{ state.State }
 
 // Node adds the nth instance, running, with a root volume that dies with it.
-func (b *Builder) Node(n int, instance, volume tags.Set) *types.Instance {
+func (b *Builder) Node(n int, instance, volume resource.Tags) *types.Instance {
 	b.Volumes = append(b.Volumes, types.Volume{VolumeId: aws.String(VolumeID(n)), Size: aws.Int32(80), Tags: EC2Tags(volume)})
 	b.Reservations = append(b.Reservations, types.Reservation{Instances: []types.Instance{{
 		InstanceId: aws.String(InstanceID(n)), State: &types.InstanceState{Name: types.InstanceStateNameRunning},
@@ -93,7 +92,7 @@ func (b *Builder) Node(n int, instance, volume tags.Set) *types.Instance {
 }
 
 // Group adds a group that lists the instances.
-func (b *Builder) Group(name string, s tags.Set, instances ...string) *astypes.AutoScalingGroup {
+func (b *Builder) Group(name string, s resource.Tags, instances ...string) *astypes.AutoScalingGroup {
 	g := astypes.AutoScalingGroup{AutoScalingGroupName: &name}
 	for _, t := range EC2Tags(s) {
 		g.Tags = append(g.Tags, astypes.TagDescription{Key: t.Key, Value: t.Value, PropagateAtLaunch: aws.Bool(false)})
@@ -106,16 +105,16 @@ func (b *Builder) Group(name string, s tags.Set, instances ...string) *astypes.A
 }
 
 // Fleet adds the nth fleet, an instant one.
-func (b *Builder) Fleet(n int, s tags.Set) {
+func (b *Builder) Fleet(n int, s resource.Tags) {
 	b.Fleets = append(b.Fleets, types.FleetData{FleetId: aws.String(FleetID(n)), Type: types.FleetTypeInstant, FleetState: types.FleetStateCodeActive, Tags: EC2Tags(s)})
 }
 
 // Nodes adds a group that the cluster owns, and count nodes of it from the
 // first on. The nodes and their volumes have the tags in have, and no others.
 func (b *Builder) Nodes(group, cluster string, first, count int, have string) *Builder {
-	b.Group(group, tags.Set{tags.ClusterKey(cluster): tags.Owned}, InstanceIDs(first, count)...)
+	b.Group(group, resource.Tags{resource.ClusterKey(cluster): resource.Owned}, InstanceIDs(first, count)...)
 	for n := first; n < first+count; n++ {
-		b.Node(n, Tags(tags.GroupKey+"="+group+" "+have), Tags(have))
+		b.Node(n, Tags(resource.GroupKey+"="+group+" "+have), Tags(have))
 	}
 	return b
 }
@@ -124,14 +123,14 @@ func (b *Builder) Nodes(group, cluster string, first, count int, have string) *B
 func (b *Builder) OwnNames() *Builder {
 	for _, r := range b.Reservations {
 		i := &r.Instances[0]
-		i.Tags = append(i.Tags, EC2Tags(tags.Set{"Name": "node-" + *i.InstanceId})...)
+		i.Tags = append(i.Tags, EC2Tags(resource.Tags{"Name": "node-" + *i.InstanceId})...)
 	}
 	return b
 }
 
 // OwnTag gives the nth node so far, and its volume, the key with a value that follows from n.
 func (b *Builder) OwnTag(key string, value func(n int) string) *Builder {
-	tagFor := func(id *string) []types.Tag { return EC2Tags(tags.Set{key: value(NodeNumber(*id))}) }
+	tagFor := func(id *string) []types.Tag { return EC2Tags(resource.Tags{key: value(NodeNumber(*id))}) }
 	for _, r := range b.Reservations {
 		i := &r.Instances[0]
 		i.Tags = append(i.Tags, tagFor(i.InstanceId)...)
@@ -156,13 +155,13 @@ func Clusters(clusters, count int) *Builder {
 // EKSClusters is Clusters, in an account with CostCenter=0012. The nth is an EKS cluster with Team=team<n>, and its group is a managed node group.
 func EKSClusters(clusters, count int) *Builder {
 	b := Clusters(clusters, count)
-	b.AccountTags = EC2Tags(tags.Set{"CostCenter": "0012"})
+	b.AccountTags = EC2Tags(resource.Tags{"CostCenter": "0012"})
 	for c := range clusters {
 		name := fmt.Sprint("c", c)
-		b.Clusters = append(b.Clusters, cloud.ExportedCluster{Name: name, Tags: tags.Set{"Team": fmt.Sprint("team", c)}})
+		b.Clusters = append(b.Clusters, cloud.ExportedCluster{Name: name, Tags: resource.Tags{"Team": fmt.Sprint("team", c)}})
 		b.Nodegroups = append(b.Nodegroups, cloud.ExportedNodegroup{Cluster: name, Name: "pool"})
 		g := &b.AutoScalingGroups[c]
-		for _, t := range EC2Tags(tags.Set{tags.EKSClusterKey: name, tags.EKSNodegroupKey: "pool"}) {
+		for _, t := range EC2Tags(resource.Tags{resource.EKSClusterKey: name, resource.EKSNodegroupKey: "pool"}) {
 			g.Tags = append(g.Tags, astypes.TagDescription{Key: t.Key, Value: t.Value})
 		}
 	}
@@ -171,7 +170,7 @@ func EKSClusters(clusters, count int) *Builder {
 
 // Build returns the account, which takes over what was added.
 func (b *Builder) Build() *Account {
-	account, err := snapshot.New(b.State)
+	account, err := state.New(b.State)
 	if err != nil {
 		panic(err)
 	}

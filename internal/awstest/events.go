@@ -9,7 +9,7 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
-	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Origin is where and when events happen.
@@ -65,25 +65,25 @@ func (o Origin) TagCluster(name string) string {
 
 // Created returns the event that announces a resource of a kind in the setting "resources".
 // An interface has none.
-func (o Origin) Created(k *kind.Kind, id string) string {
+func (o Origin) Created(k *resource.Spec, id string) string {
 	quoted := marshal(id)
 	switch {
-	case k == kind.Volume:
+	case k == resource.Volume.Spec():
 		return o.Call("ec2", "CreateVolume", `{"size":"20"}`, `{"volumeId":`+quoted+`}`)
-	case k == kind.Snapshot:
+	case k == resource.Snapshot.Spec():
 		return o.Call("ec2", "CreateSnapshot", `{"volumeId":"vol-0000000f"}`, `{"snapshotId":`+quoted+`}`)
-	case k == kind.Address:
+	case k == resource.Address.Spec():
 		return o.Call("ec2", "AssociateAddress", `{"allocationId":`+quoted+`}`, `{"associationId":"eipassoc-0000000f"}`)
-	case k == kind.SecurityGroup:
+	case k == resource.SecurityGroup.Spec():
 		return o.Call("ec2", "CreateSecurityGroup", `{"groupName":"web"}`, `{"groupId":`+quoted+`}`)
-	case k == kind.TargetGroup:
+	case k == resource.TargetGroup.Spec():
 		return o.Call(k.Service, "CreateTargetGroup", `{"name":"web"}`, `{"targetGroups":[{"targetGroupArn":`+quoted+`}]}`)
-	case k == kind.LoadBalancer && strings.HasPrefix(id, "arn:"):
+	case k == resource.LoadBalancer.Spec() && strings.HasPrefix(id, "arn:"):
 		return o.Call(k.Service, "CreateLoadBalancer", `{"name":"web"}`, `{"loadBalancers":[{"loadBalancerArn":`+quoted+`}]}`)
-	case k == kind.LoadBalancer:
+	case k == resource.LoadBalancer.Spec():
 		return o.Call(k.Service, "CreateLoadBalancer", `{"loadBalancerName":`+quoted+`}`, `{"dNSName":"web.example.com"}`)
 	}
-	panic("no event announces a " + k.Name)
+	panic("no event announces a " + string(k.Kind))
 }
 
 // Message returns an SQS message whose receipt handle is its id.

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Resource is what those tools can see of one resource.
 type Resource struct {
 	Kind     string
-	Tags     tags.Set
+	Tags     resource.Tags
 	Attached bool     // a volume or an interface
 	DiesWith []string // the groups of an instance, or the instance of a volume that is deleted on termination
 }

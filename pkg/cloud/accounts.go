@@ -20,8 +20,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"golang.org/x/time/rate"
 
-	"github.com/clustertag/clustertag/internal/awsid"
-	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Accounts opens the regions of the credentials' own account and, through a
@@ -71,7 +70,7 @@ func (a *Accounts) Self(ctx context.Context, region string) (string, error) {
 // may not have enabled the other region. The credentials work in the whole partition.
 func (a *Accounts) sts(region string) *sts.Client {
 	return sts.NewFromConfig(a.base, func(o *sts.Options) {
-		if o.Region == "" || awsid.Partition(o.Region) != awsid.Partition(region) {
+		if o.Region == "" || resource.Partition(o.Region) != resource.Partition(region) {
 			o.Region = region
 		}
 	})
@@ -87,14 +86,14 @@ func (a *Accounts) Config(ctx context.Context, account, region string) (aws.Conf
 	case err != nil || account == self:
 		return cfg, err
 	case a.roleName == "":
-		return cfg, &plan.Problem{Code: plan.ForeignAccount, Message: fmt.Sprintf(
+		return cfg, &resource.Problem{Code: resource.ForeignAccount, Message: fmt.Sprintf(
 			"these credentials are for the account %s; to work in another, set roleName to a role there", self)}
 	}
-	arn := fmt.Sprintf("arn:%s:iam::%s:role/%s", awsid.Partition(region), account, a.roleName)
+	arn := fmt.Sprintf("arn:%s:iam::%s:role/%s", resource.Partition(region), account, a.roleName)
 	cfg.Credentials = a.role(arn, region)
 	_, err = cfg.Credentials.Retrieve(ctx)
-	if classify(err) == plan.Denied {
-		return cfg, &plan.Problem{Code: plan.Denied, Message: fmt.Sprintf(
+	if classify(err) == resource.Denied {
+		return cfg, &resource.Problem{Code: resource.Denied, Message: fmt.Sprintf(
 			`sts:AssumeRole is denied on %s; deploy the member template there, then run "clustertag sweep"`, arn)}
 	} else if err != nil {
 		return cfg, readProblem("sts:AssumeRole on "+arn, err)
@@ -128,8 +127,8 @@ func (a *Accounts) role(arn, region string) *aws.CredentialsCache {
 // Open returns a region of an account. The error is a *plan.Problem. Once a call of the Region has
 // used up its retries without an answer, its later calls fail at once. Open it again to try anew.
 func (a *Accounts) Open(ctx context.Context, account, region string) (*Region, error) {
-	if !awsid.Account(account) || !awsid.Region(region) {
-		return nil, &plan.Problem{Code: plan.Failed, Message: "not an account and a region"}
+	if !resource.IsAccount(account) || !resource.IsRegion(region) {
+		return nil, &resource.Problem{Code: resource.Failed, Message: "not an account and a region"}
 	}
 	cfg, err := a.Config(ctx, account, region)
 	if err != nil {

@@ -19,8 +19,8 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/cloud"
-	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/snapshot"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/state"
 )
 
 const other = "444455556666"
@@ -49,8 +49,8 @@ func open(t *testing.T, accounts *cloud.Accounts, account, region string) *cloud
 	return r
 }
 
-func write(ctx context.Context, r *cloud.Region) *plan.Problem {
-	w := &cloud.Write{Resource: awstest.InstanceID(0), Type: plan.TypeInstance, Tags: awstest.Tags("K=v")}
+func write(ctx context.Context, r *cloud.Region) *resource.Problem {
+	w := &cloud.Write{Resource: awstest.InstanceID(0), Type: resource.Instance, Tags: awstest.Tags("K=v")}
 	r.Writer().Apply(ctx, []*cloud.Write{w})
 	return w.Refused["K"]
 }
@@ -83,10 +83,10 @@ func TestARoleThatIsAboutToExpireIsAssumedAgain(t *testing.T) {
 }
 
 func TestAnAccountThatCannotBeEnteredIsNotOpened(t *testing.T) {
-	for roleName, want := range map[string]plan.Code{"": plan.ForeignAccount, "member": plan.Denied} {
+	for roleName, want := range map[string]resource.Code{"": resource.ForeignAccount, "member": resource.Denied} {
 		accounts, _ := serve(t, roleName)
 		region, err := accounts.Open(t.Context(), "777788889999", awstest.Region)
-		if problem, ok := errors.AsType[*plan.Problem](err); region != nil || !ok || problem.Code != want {
+		if problem, ok := errors.AsType[*resource.Problem](err); region != nil || !ok || problem.Code != want {
 			t.Errorf("with the role %q: got %v, want %s", roleName, err, want)
 		}
 	}
@@ -105,7 +105,7 @@ func TestPassingErrorsAreRetriedAndNeverSwallowed(t *testing.T) {
 				return nil
 			}
 			problem := write(t.Context(), open(t, accounts, awstest.AccountID, awstest.Region))
-			if a.Tags()[awstest.InstanceID(0)].Has("K") != written || (problem == nil) != written || !written && problem.Code != plan.Failed {
+			if a.Tags()[awstest.InstanceID(0)].Has("K") != written || (problem == nil) != written || !written && problem.Code != resource.Failed {
 				t.Errorf("%s: got %+v, want written=%t", code, problem, written)
 			}
 		}
@@ -124,7 +124,7 @@ func TestWritesStayWellUnderEC2sBucket(t *testing.T) {
 		}
 		var writes []*cloud.Write
 		for n, id := range awstest.InstanceIDs(0, 300) {
-			writes = append(writes, &cloud.Write{Resource: id, Type: plan.TypeInstance, Tags: awstest.Tags(fmt.Sprint("K=", n))})
+			writes = append(writes, &cloud.Write{Resource: id, Type: resource.Instance, Tags: awstest.Tags(fmt.Sprint("K=", n))})
 		}
 		region, _ := a.Open(t.Context(), "", "")
 		region.Paced().Writer().Apply(t.Context(), writes)
@@ -135,7 +135,7 @@ func TestWritesStayWellUnderEC2sBucket(t *testing.T) {
 }
 
 // emptyFirstPage answers first with nothing but a token, as EC2 may.
-type emptyFirstPage struct{ snapshot.EC2 }
+type emptyFirstPage struct{ state.EC2 }
 
 func (c emptyFirstPage) DescribeInstances(ctx context.Context, in *ec2.DescribeInstancesInput, _ ...func(*ec2.Options)) (*ec2.DescribeInstancesOutput, error) {
 	if in.NextToken == nil {
@@ -145,14 +145,14 @@ func (c emptyFirstPage) DescribeInstances(ctx context.Context, in *ec2.DescribeI
 }
 
 func TestAnEmptyPageIsNotTheLast(t *testing.T) {
-	region := cloud.NewRegion(emptyFirstPage{snapshot.EC2{Account: nodes(1500).Account}}, nil, nil)
+	region := cloud.NewRegion(emptyFirstPage{state.EC2{Account: nodes(1500).Account}}, nil, nil)
 	if found, unread := region.Instances(t.Context(), cloud.ByGroup, []string{"g"}); len(found) != 1500 || len(unread) > 0 {
 		t.Errorf("found %d, unread %v", len(found), unread)
 	}
 }
 
 func TestAnExportLeavesUserDataOut(t *testing.T) {
-	account, err := snapshot.Load(awstest.File(t, "state.json", `{
+	account, err := state.Load(awstest.File(t, "state.json", `{
 		"AutoScalingGroups": [{"AutoScalingGroupName": "g", "LaunchTemplate": {"LaunchTemplateId": "lt-1", "Version": "$Latest"}}],
 		"LaunchTemplateVersions": [{"LaunchTemplateId": "lt-1", "LaunchTemplateData": {"UserData": "secret", "MetadataOptions": {"InstanceMetadataTags": "enabled"}}}]}`))
 	if err != nil {
@@ -161,7 +161,7 @@ func TestAnExportLeavesUserDataOut(t *testing.T) {
 	region, _ := account.Open(t.Context(), "", "")
 	export, _, err := region.Export(t.Context())
 	var out strings.Builder
-	if err != nil || (snapshot.State{Export: export}).Write(&out) != nil || strings.Contains(out.String(), "secret") || !strings.Contains(out.String(), "enabled") {
+	if err != nil || (state.State{Export: export}).Write(&out) != nil || strings.Contains(out.String(), "secret") || !strings.Contains(out.String(), "enabled") {
 		t.Errorf("got %v and %s", err, &out)
 	}
 }

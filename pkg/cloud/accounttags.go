@@ -8,14 +8,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/organizations"
 
 	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 const listAccountTags = "organizations:ListTagsForResource"
 
 // AccountTags reads the tags that an account has in Organizations. An account that is in no organization has none.
 func (r *Region) AccountTags(ctx context.Context, account string) plan.Link {
-	found, err := tags.Set{}, errNoClient
+	found, err := resource.Tags{}, errNoClient
 	if r.more.Organizations != nil {
 		pages := organizations.NewListTagsForResourcePaginator(r.more.Organizations, &organizations.ListTagsForResourceInput{ResourceId: &account})
 		err = eachPage(ctx, pages, func(page *organizations.ListTagsForResourceOutput) {

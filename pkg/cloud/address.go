@@ -7,8 +7,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 type addressAPI interface {
@@ -16,7 +16,7 @@ type addressAPI interface {
 }
 
 var addressDriver = ec2Resource[types.Address]{
-	kind: kind.Address, idFilter: "allocation-id", instanceFilter: "instance-id", unpaged: true,
+	kind: resource.Address.Spec(), idFilter: "allocation-id", instanceFilter: "instance-id", unpaged: true,
 	section: func(e *Export) *[]types.Address { return &e.Addresses },
 	describe: func(ctx context.Context, api ec2API, q ec2Query, visit func([]types.Address)) error {
 		client, ok := api.(addressAPI)

@@ -7,8 +7,8 @@ import (
 
 	"github.com/aws/smithy-go"
 
-	"github.com/clustertag/clustertag/internal/writer"
-	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/writer"
 )
 
 // answerOf tells the writer how a call for the ids ended. miss is the result to give if a resource is not found.
@@ -19,7 +19,7 @@ func answerOf(err error, ids []string, miss writer.Result) writer.Answer {
 		a.Result = writer.Accepted
 	case isTransient(err):
 		a.Result = writer.Failed
-	case classify(err) == plan.NotFound:
+	case classify(err) == resource.NotFound:
 		a.Result = miss
 	}
 	return a

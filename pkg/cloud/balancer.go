@@ -9,24 +9,23 @@ import (
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 const balancerPageSize = 400
 
 // balancerDriver is for load balancers and target groups. Their lists have no tags and no filter.
-type balancerDriver struct{ kind *kind.Kind }
+type balancerDriver struct{ kind *resource.Spec }
 
 // ids adds every resource of the kind to the export, without its tags, and returns their ids.
-func (d balancerDriver) ids(ctx context.Context, r *Region, e *Export) (ids []string, problem *plan.Problem) {
+func (d balancerDriver) ids(ctx context.Context, r *Region, e *Export) (ids []string, problem *resource.Problem) {
 	size, v2, classic := aws.Int32(balancerPageSize), r.more.Balancers, r.more.ClassicBalancers
 	var err error
 	switch {
 	case v2 == nil || classic == nil:
 		err = errNoClient
-	case d.kind == kind.TargetGroup:
+	case d.kind == resource.TargetGroup.Spec():
 		err = eachPage(ctx, elbv2.NewDescribeTargetGroupsPaginator(v2, &elbv2.DescribeTargetGroupsInput{PageSize: size}), func(page *elbv2.DescribeTargetGroupsOutput) {
 			for _, g := range page.TargetGroups {
 				ids, e.TargetGroups = append(ids, aws.ToString(g.TargetGroupArn)), append(e.TargetGroups, g)
@@ -49,7 +48,7 @@ func (d balancerDriver) ids(ctx context.Context, r *Region, e *Export) (ids []st
 }
 
 // pages lists the resources, and then reads their tags a page at a time.
-func (d balancerDriver) pages(ctx context.Context, r *Region, e *Export, visit func([]plan.Resource)) *plan.Problem {
+func (d balancerDriver) pages(ctx context.Context, r *Region, e *Export, visit func([]plan.Resource)) *resource.Problem {
 	ids, problem := d.ids(ctx, r, e)
 	created, use := map[string]int64{}, map[string]plan.Use{}
 	for _, b := range e.LoadBalancers {
@@ -77,23 +76,23 @@ func (d balancerDriver) pages(ctx context.Context, r *Region, e *Export, visit f
 	return problem
 }
 
-func (d balancerDriver) all(ctx context.Context, r *Region, visit func([]plan.Resource)) *plan.Problem {
+func (d balancerDriver) all(ctx context.Context, r *Region, visit func([]plan.Resource)) *resource.Problem {
 	return d.pages(ctx, r, &Export{}, visit)
 }
 
-func (d balancerDriver) list(ctx context.Context, r *Region, e *Export) *plan.Problem {
+func (d balancerDriver) list(ctx context.Context, r *Region, e *Export) *resource.Problem {
 	return d.pages(ctx, r, e, func(page []plan.Resource) {
-		for _, resource := range page {
-			e.TagDescriptions = append(e.TagDescriptions, exportBalancerTags(resource.ID, resource.Tags))
+		for _, res := range page {
+			e.TagDescriptions = append(e.TagDescriptions, exportBalancerTags(res.ID, res.Tags))
 		}
 	})
 }
 
-func (d balancerDriver) byID(ctx context.Context, r *Region, ids []string, visit func([]plan.Resource)) map[string]*plan.Problem {
+func (d balancerDriver) byID(ctx context.Context, r *Region, ids []string, visit func([]plan.Resource)) map[string]*resource.Problem {
 	names, arns := partition(ids, isClassic)
-	unread := map[string]*plan.Problem{}
+	unread := map[string]*resource.Problem{}
 	for _, ids := range [][]string{names, arns} {
-		for id, problem := range readInChunks(ids, maxBalancersForTags, func(chunk []string) *plan.Problem {
+		for id, problem := range readInChunks(ids, maxBalancersForTags, func(chunk []string) *resource.Problem {
 			return readProblem(d.kind.ReadActions[1], d.readExisting(ctx, r, chunk, visit))
 		}) {
 			unread[id] = problem
@@ -108,9 +107,9 @@ func (d balancerDriver) readExisting(ctx context.Context, r *Region, ids []strin
 	switch {
 	case err == nil:
 		for id, s := range found {
-			visit([]plan.Resource{{Type: plan.Type(d.kind.Name), ID: id, Tags: s}})
+			visit([]plan.Resource{{Type: resource.Kind(d.kind.Kind), ID: id, Tags: s}})
 		}
-	case classify(err) != plan.NotFound:
+	case classify(err) != resource.NotFound:
 		return err
 	case len(ids) > 1:
 		return cmp.Or(d.readExisting(ctx, r, ids[:len(ids)/2], visit), d.readExisting(ctx, r, ids[len(ids)/2:], visit))
@@ -122,11 +121,11 @@ func (d balancerDriver) tags(ctx context.Context, r *Region, ids []string) map[s
 	return currentTagsOf(ctx, r, d.kind, ids)
 }
 
-func (balancerDriver) tag(ctx context.Context, r *Region, batch []*Write, s tags.Set) error {
+func (balancerDriver) tag(ctx context.Context, r *Region, batch []*Write, s resource.Tags) error {
 	return r.addBalancerTags(ctx, batch[0].Resource, s)
 }
 
-func (balancerDriver) untag(ctx context.Context, r *Region, batch []*Write, s tags.Set) error {
+func (balancerDriver) untag(ctx context.Context, r *Region, batch []*Write, s resource.Tags) error {
 	return r.removeBalancerTags(ctx, batch[0].Resource, s.Keys())
 }
 
@@ -137,7 +136,7 @@ func (d balancerDriver) probe(ctx context.Context, r *Region, action string) err
 		return errNoClient
 	case action == d.kind.ReadActions[1]:
 		return d.readExisting(ctx, r, []string{"clustertag-probe"}, func([]plan.Resource) {})
-	case d.kind == kind.TargetGroup:
+	case d.kind == resource.TargetGroup.Spec():
 		return errorOf(r.more.Balancers.DescribeTargetGroups(ctx, &elbv2.DescribeTargetGroupsInput{PageSize: one}))
 	default:
 		return errorOf(r.more.Balancers.DescribeLoadBalancers(ctx, &elbv2.DescribeLoadBalancersInput{PageSize: one}))

@@ -10,7 +10,7 @@ import (
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Elastic Load Balancing has two APIs with the same IAM actions: one for classic load
@@ -42,14 +42,14 @@ type ExportedBalancerTags struct {
 	Tags             []elbv2types.Tag
 }
 
-func exportBalancerTags(id string, s tags.Set) ExportedBalancerTags {
+func exportBalancerTags(id string, s resource.Tags) ExportedBalancerTags {
 	if isClassic(id) {
 		return ExportedBalancerTags{LoadBalancerName: id, Tags: balancerTags(s)}
 	}
 	return ExportedBalancerTags{ResourceArn: id, Tags: balancerTags(s)}
 }
 
-func balancerTags(s tags.Set) (list []elbv2types.Tag) {
+func balancerTags(s resource.Tags) (list []elbv2types.Tag) {
 	for _, key := range s.Keys() {
 		list = append(list, elbv2types.Tag{Key: aws.String(key), Value: aws.String(s[key])})
 	}
@@ -57,8 +57,8 @@ func balancerTags(s tags.Set) (list []elbv2types.Tag) {
 }
 
 // describeBalancerTags takes only names, or only ARNs.
-func (r *Region) describeBalancerTags(ctx context.Context, ids []string) (map[string]tags.Set, error) {
-	found := map[string]tags.Set{}
+func (r *Region) describeBalancerTags(ctx context.Context, ids []string) (map[string]resource.Tags, error) {
+	found := map[string]resource.Tags{}
 	switch {
 	case r.more.Balancers == nil || r.more.ClassicBalancers == nil:
 		return nil, errNoClient
@@ -68,7 +68,7 @@ func (r *Region) describeBalancerTags(ctx context.Context, ids []string) (map[st
 			return nil, err
 		}
 		for _, d := range out.TagDescriptions {
-			s := tags.Set{}
+			s := resource.Tags{}
 			for _, t := range d.Tags {
 				s[aws.ToString(t.Key)] = aws.ToString(t.Value)
 			}
@@ -80,7 +80,7 @@ func (r *Region) describeBalancerTags(ctx context.Context, ids []string) (map[st
 			return nil, err
 		}
 		for _, d := range out.TagDescriptions {
-			s := tags.Set{}
+			s := resource.Tags{}
 			for _, t := range d.Tags {
 				s[aws.ToString(t.Key)] = aws.ToString(t.Value)
 			}
@@ -90,7 +90,7 @@ func (r *Region) describeBalancerTags(ctx context.Context, ids []string) (map[st
 	return found, nil
 }
 
-func (r *Region) addBalancerTags(ctx context.Context, id string, s tags.Set) error {
+func (r *Region) addBalancerTags(ctx context.Context, id string, s resource.Tags) error {
 	switch {
 	case r.more.Balancers == nil || r.more.ClassicBalancers == nil:
 		return errNoClient

@@ -6,15 +6,14 @@ import (
 
 	"github.com/aws/smithy-go/middleware"
 
-	"github.com/clustertag/clustertag/internal/kind"
-	"github.com/clustertag/clustertag/internal/writer"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/writer"
 )
 
 const callTimeout = 30 * time.Second
 
 // prepare records a call, and returns the function that makes it.
-func (w *Writer) prepare(ctx context.Context, k *kind.Kind, writes []*Write, s tags.Set) (writer.Send, error) {
+func (w *Writer) prepare(ctx context.Context, k *resource.Spec, writes []*Write, s resource.Tags) (writer.Send, error) {
 	done := func(error, bool) {}
 	if w.Record != nil {
 		var err error

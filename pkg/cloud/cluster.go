@@ -7,13 +7,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 
 	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 var eksClusterName = regexp.MustCompile(`^[0-9A-Za-z][\w-]{0,99}$`)
 
 // EKSCluster reads the tags of an EKS cluster. A cluster that EKS does not know is not found.
 func (r *Region) EKSCluster(ctx context.Context, name string) plan.Link {
-	missing := plan.Link{Unread: plan.Missing("EKS cluster")}
+	missing := plan.Link{Unread: resource.Missing("EKS cluster")}
 	if !eksClusterName.MatchString(name) { // as kops's names, which have dots
 		return missing
 	}
@@ -23,7 +24,7 @@ func (r *Region) EKSCluster(ctx context.Context, name string) plan.Link {
 	}
 	out, err := client.DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &name})
 	switch {
-	case classify(err) == plan.NotFound, err == nil && out.Cluster == nil:
+	case classify(err) == resource.NotFound, err == nil && out.Cluster == nil:
 		return missing
 	case err != nil:
 		return plan.Link{Unread: readProblem("eks:DescribeCluster", err)}
@@ -33,7 +34,7 @@ func (r *Region) EKSCluster(ctx context.Context, name string) plan.Link {
 }
 
 // EKSClusters returns the names of the region's EKS clusters.
-func (r *Region) EKSClusters(ctx context.Context) (names []string, problem *plan.Problem) {
+func (r *Region) EKSClusters(ctx context.Context) (names []string, problem *resource.Problem) {
 	err := errNoClient
 	if client, ok := r.eks.(eks.ListClustersAPIClient); ok {
 		err = eachPage(ctx, eks.NewListClustersPaginator(client, nil), func(page *eks.ListClustersOutput) { names = append(names, page.Clusters...) })

@@ -3,21 +3,19 @@ package cloud
 import (
 	"context"
 
-	"github.com/clustertag/clustertag/internal/kind"
-	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // CurrentTags is what a resource is tagged with now.
 type CurrentTags struct {
-	Tags        tags.Set
+	Tags        resource.Tags
 	Propagating []string // on a group, the keys that have PropagateAtLaunch
-	Unread      *plan.Problem
+	Unread      *resource.Problem
 }
 
 // Tags returns an entry for each id, with Unread set if it was not read.
-func (r *Region) Tags(ctx context.Context, t plan.Type, ids []string) map[string]CurrentTags {
-	if d, ok := drivers[kind.Named(t)]; ok {
+func (r *Region) Tags(ctx context.Context, t resource.Kind, ids []string) map[string]CurrentTags {
+	if d, ok := drivers[t.Spec()]; ok {
 		return d.tags(ctx, r, ids)
 	}
 	return fillIn(map[string]CurrentTags{}, ids, func(string) CurrentTags { return CurrentTags{Unread: unsupported(t)} })
@@ -33,6 +31,6 @@ func fillIn[T any](found map[string]T, ids []string, entry func(id string) T) ma
 	return found
 }
 
-func unsupported(t plan.Type) *plan.Problem {
-	return &plan.Problem{Code: plan.Failed, Message: kind.Unsupported(string(t)).Error()}
+func unsupported(t resource.Kind) *resource.Problem {
+	return &resource.Problem{Code: resource.Failed, Message: resource.Unsupported(string(t)).Error()}
 }

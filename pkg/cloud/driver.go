@@ -3,34 +3,32 @@ package cloud
 import (
 	"context"
 
-	"github.com/clustertag/clustertag/internal/kind"
-	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // driver makes the AWS calls of one kind of resource.
 type driver interface {
 	// list adds every resource of the kind to the export.
-	list(ctx context.Context, r *Region, e *Export) *plan.Problem
+	list(ctx context.Context, r *Region, e *Export) *resource.Problem
 	// tags returns an entry for each id.
 	tags(ctx context.Context, r *Region, ids []string) map[string]CurrentTags
 	// tag and untag make one call, within the kind's MaxBatch and MaxTags.
-	tag(ctx context.Context, r *Region, batch []*Write, s tags.Set) error
-	untag(ctx context.Context, r *Region, batch []*Write, s tags.Set) error
+	tag(ctx context.Context, r *Region, batch []*Write, s resource.Tags) error
+	untag(ctx context.Context, r *Region, batch []*Write, s resource.Tags) error
 	// probe tries one of the kind's ReadActions as cheaply as it can.
 	probe(ctx context.Context, r *Region, action string) error
 }
 
-var drivers = map[*kind.Kind]driver{
-	kind.Instance: instanceDriver{},
-	kind.Volume:   volumeDriver{},
-	kind.Group:    groupDriver{},
-	kind.Fleet:    fleetDriver{},
+var drivers = map[*resource.Spec]driver{
+	resource.Instance.Spec(): instanceDriver{},
+	resource.Volume.Spec():   volumeDriver{},
+	resource.Group.Spec():    groupDriver{},
+	resource.Fleet.Spec():    fleetDriver{},
 
-	kind.Snapshot:         snapshotDriver,
-	kind.LoadBalancer:     balancerDriver{kind.LoadBalancer},
-	kind.TargetGroup:      balancerDriver{kind.TargetGroup},
-	kind.NetworkInterface: interfaceDriver,
-	kind.Address:          addressDriver,
-	kind.SecurityGroup:    securityGroupDriver,
+	resource.Snapshot.Spec():         snapshotDriver,
+	resource.LoadBalancer.Spec():     balancerDriver{resource.LoadBalancer.Spec()},
+	resource.TargetGroup.Spec():      balancerDriver{resource.TargetGroup.Spec()},
+	resource.NetworkInterface.Spec(): interfaceDriver,
+	resource.Address.Spec():          addressDriver,
+	resource.SecurityGroup.Spec():    securityGroupDriver,
 }

@@ -14,9 +14,8 @@ import (
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"github.com/clustertag/clustertag/internal/kind"
-	"github.com/clustertag/clustertag/internal/writer"
-	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/writer"
 )
 
 // errNoClient is for a caller whose own clients lack a call.
@@ -31,24 +30,24 @@ func errorCode(err error) string {
 
 // classify returns the finding code of an error. An error that is not listed
 // here is Failed.
-func classify(err error) plan.Code {
+func classify(err error) resource.Code {
 	code := errorCode(err)
 	switch {
 	case code == "UnauthorizedOperation", code == "AccessDenied", code == "AccessDeniedException":
-		return plan.Denied
+		return resource.Denied
 	case strings.HasSuffix(code, "NotFound"), strings.HasSuffix(code, "NotFoundException"),
 		strings.HasSuffix(code, ".Malformed"), code == "InvalidID",
 		code == "ValidationError" && strings.Contains(strings.ToLower(errorText(err)), "not found"):
-		return plan.NotFound
+		return resource.NotFound
 	case code == "TagPolicyViolation":
-		return plan.TagPolicy
+		return resource.TagPolicy
 	case code == "TagLimitExceeded", code == "LimitExceeded", code == "TooManyTags":
-		return plan.TagLimit
+		return resource.TagLimit
 	case code == "InvalidParameterValue", code == "InvalidParameter", code == "InvalidParameterCombination",
 		code == "ValidationError", code == "Unsupported", code == "UnsupportedOperation", code == "OperationNotPermitted":
-		return plan.InvalidTag
+		return resource.InvalidTag
 	}
-	return plan.Failed
+	return resource.Failed
 }
 
 // transientCodes may pass, though the SDK does not retry all of them.
@@ -120,11 +119,11 @@ var grantingParameter = map[string]string{
 	listAccountTags:                      "InheritFrom",
 }
 
-func denied(action string) *plan.Problem {
+func denied(action string) *resource.Problem {
 	fix := "grant it"
 	parameter := grantingParameter[action]
-	for _, k := range kind.All {
-		if k.Setting == kind.ResourcesSetting && (slices.Contains(k.ReadActions, action) || k.TagAction == action && k.Service != "ec2") {
+	for _, k := range resource.Tagged {
+		if k.Setting == resource.ResourcesSetting && (slices.Contains(k.ReadActions, action) || k.TagAction == action && k.Service != "ec2") {
 			parameter = k.Parameter()
 		}
 	}
@@ -134,20 +133,20 @@ func denied(action string) *plan.Problem {
 	if action == listAccountTags {
 		fix += " in the management account or a delegated administrator"
 	}
-	return &plan.Problem{Code: plan.Denied, Message: fmt.Sprintf(`%s is denied; %s, then run "clustertag sweep"`, action, fix)}
+	return &resource.Problem{Code: resource.Denied, Message: fmt.Sprintf(`%s is denied; %s, then run "clustertag sweep"`, action, fix)}
 }
 
 // readProblem describes a read that failed. It is nil if err is.
-func readProblem(action string, err error) *plan.Problem {
+func readProblem(action string, err error) *resource.Problem {
 	switch {
 	case err == nil:
 		return nil
-	case classify(err) == plan.Denied:
+	case classify(err) == resource.Denied:
 		return denied(action)
 	}
 	return failed(action, err)
 }
 
-func failed(action string, err error) *plan.Problem {
-	return &plan.Problem{Code: plan.Failed, Message: action + " failed: " + errorText(err), Lasting: !isTransient(err), OutOfTime: isOutOfTime(err)}
+func failed(action string, err error) *resource.Problem {
+	return &resource.Problem{Code: resource.Failed, Message: action + " failed: " + errorText(err), Lasting: !isTransient(err), OutOfTime: isOutOfTime(err)}
 }

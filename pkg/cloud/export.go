@@ -9,10 +9,8 @@ import (
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
-	"github.com/clustertag/clustertag/internal/kind"
-	"github.com/clustertag/clustertag/internal/overlap"
 	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Export is a region as the AWS CLI prints it.
@@ -49,26 +47,26 @@ type Export struct {
 
 // ExportedCluster is what the rules read of an EKS cluster.
 type ExportedCluster struct {
-	Name string   `json:"name"`
-	Tags tags.Set `json:"tags"`
+	Name string        `json:"name"`
+	Tags resource.Tags `json:"tags"`
 }
 
 // ExportedNodegroup is what the rules read of an EKS managed node group.
 type ExportedNodegroup struct {
-	Cluster string   `json:"clusterName"`
-	Name    string   `json:"nodegroupName"`
-	Tags    tags.Set `json:"tags"`
+	Cluster string        `json:"clusterName"`
+	Name    string        `json:"nodegroupName"`
+	Tags    resource.Tags `json:"tags"`
 }
 
 // Export reads everything that a rule could need, but for the account's tags. It fails if it
 // cannot list one of the kinds that make up nodes. gaps describes any other read that failed;
 // the default configuration needs none of those.
 func (r *Region) Export(ctx context.Context) (e Export, gaps []string, err error) {
-	for _, k := range kind.All {
+	for _, k := range resource.Tagged {
 		problem := drivers[k].list(ctx, r, &e)
 		switch {
 		case problem == nil:
-		case k.Setting == kind.ResourcesSetting:
+		case k.Setting == resource.ResourcesSetting:
 			gaps = append(gaps, e.noteUnread(k.ReadActions[0], problem))
 		case problem.Untried:
 			gaps = append(gaps, problem.Message)
@@ -82,7 +80,7 @@ func (r *Region) Export(ctx context.Context) (e Export, gaps []string, err error
 }
 
 // noteUnread records a read that failed, and returns its message.
-func (e *Export) noteUnread(action string, problem *plan.Problem) string {
+func (e *Export) noteUnread(action string, problem *resource.Problem) string {
 	if !slices.Contains(e.UnreadActions, action) {
 		e.UnreadActions = append(e.UnreadActions, action)
 	}
@@ -95,10 +93,10 @@ func (r *Region) exportClusters(ctx context.Context, e *Export) (gaps []string) 
 		e.noteUnread("eks:DescribeCluster", problem)
 		return []string{e.noteUnread("eks:ListClusters", problem)}
 	}
-	links := overlap.Map(names, func(name string) plan.Link { return r.EKSCluster(ctx, name) })
+	links := ReadByKey(names, func(name string) plan.Link { return r.EKSCluster(ctx, name) })
 	for _, name := range names {
 		link := links[name]
-		if link.Unread != nil && !link.Unread.Has(plan.NotFound) {
+		if link.Unread != nil && !link.Unread.Has(resource.NotFound) {
 			gaps = []string{e.noteUnread("eks:DescribeCluster", link.Unread)}
 		}
 		e.Clusters = append(e.Clusters, ExportedCluster{name, link.Tags})
@@ -121,7 +119,7 @@ func (r *Region) ExportAccountTags(ctx context.Context, account string, e *Expor
 func (r *Region) exportOptional(ctx context.Context, e *Export) (gaps []string) {
 	var templates []plan.LaunchTemplate
 	var nodegroups []plan.NodegroupID
-	addNodegroup := func(s tags.Set) {
+	addNodegroup := func(s resource.Tags) {
 		if id, ok := plan.NodegroupOf(s); ok && !slices.Contains(nodegroups, id) {
 			nodegroups = append(nodegroups, id)
 		}
@@ -134,8 +132,8 @@ func (r *Region) exportOptional(ctx context.Context, e *Export) (gaps []string) 
 		addNodegroup(g.Tags)
 		templates = append(templates, g.Templates...)
 	}
-	wasRead := func(problem *plan.Problem) bool {
-		if problem != nil && problem.Code != plan.NotFound && !slices.Contains(gaps, problem.Message) {
+	wasRead := func(problem *resource.Problem) bool {
+		if problem != nil && problem.Code != resource.NotFound && !slices.Contains(gaps, problem.Message) {
 			gaps = append(gaps, problem.Message)
 		}
 		return problem == nil
@@ -153,7 +151,7 @@ func (r *Region) exportOptional(ctx context.Context, e *Export) (gaps []string) 
 			e.LaunchTemplateVersions = append(e.LaunchTemplateVersions, version)
 		}
 	}
-	read := overlap.Map(nodegroups, func(id plan.NodegroupID) plan.Nodegroup { return r.Nodegroup(ctx, id) })
+	read := ReadByKey(nodegroups, func(id plan.NodegroupID) plan.Nodegroup { return r.Nodegroup(ctx, id) })
 	for _, id := range nodegroups {
 		if ng := read[id]; wasRead(ng.Unread) {
 			e.Nodegroups = append(e.Nodegroups, ExportedNodegroup{id.Cluster, id.Name, ng.Tags})

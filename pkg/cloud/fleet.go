@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 const describeFleets = "ec2:DescribeFleets"
@@ -19,7 +20,7 @@ type fleetDriver struct{ ec2Tagging }
 
 // list also asks by id for the fleets that the exported instances name, because
 // EC2 does not list instant fleets.
-func (fleetDriver) list(ctx context.Context, r *Region, e *Export) *plan.Problem {
+func (fleetDriver) list(ctx context.Context, r *Region, e *Export) *resource.Problem {
 	unlisted := map[string]bool{}
 	for _, i := range instancesOf(e.Reservations) {
 		for _, id := range i.Fleets() {
@@ -35,7 +36,7 @@ func (fleetDriver) list(ctx context.Context, r *Region, e *Export) *plan.Problem
 	if err := r.fleetPages(ctx, nil, add); err != nil {
 		return readProblem(describeFleets, err)
 	}
-	var untried *plan.Problem
+	var untried *resource.Problem
 	for _, problem := range r.describeFleets(ctx, slices.Sorted(maps.Keys(unlisted)), false, add) {
 		if !problem.Untried {
 			return problem
@@ -75,7 +76,7 @@ func (r *Region) fleets(ctx context.Context, ids []string, skipUntagged bool) ma
 }
 
 // AllFleets returns the fleets that EC2 lists, which leaves out instant ones.
-func (r *Region) AllFleets(ctx context.Context) (map[string]plan.Fleet, *plan.Problem) {
+func (r *Region) AllFleets(ctx context.Context) (map[string]plan.Fleet, *resource.Problem) {
 	fleets := map[string]plan.Fleet{}
 	return fleets, readProblem(describeFleets, r.fleetPages(ctx, nil, addFleets(fleets)))
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"github.com/clustertag/clustertag/internal/writer"
-	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/writer"
 )
 
 // An instant fleet can be read only by its id, and one missing id fails a whole call. That is
@@ -22,9 +22,9 @@ import (
 const fewFleets = 8
 
 // describeFleets returns the problem of each fleet that may exist but was not read. It has no entry for one that is missing.
-func (r *Region) describeFleets(ctx context.Context, ids []string, skipUntagged bool, visit func([]types.FleetData)) map[string]*plan.Problem {
+func (r *Region) describeFleets(ctx context.Context, ids []string, skipUntagged bool, visit func([]types.FleetData)) map[string]*resource.Problem {
 	var likely, untagged []string
-	unread := readInChunks(ids, maxFilterValues, func(chunk []string) *plan.Problem {
+	unread := readInChunks(ids, maxFilterValues, func(chunk []string) *resource.Problem {
 		left, problem := r.tryFleets(ctx, chunk, visit)
 		if len(left) > fewFleets {
 			var without []string
@@ -44,17 +44,17 @@ func (r *Region) describeFleets(ctx context.Context, ids []string, skipUntagged 
 
 // tryFleets reads fleets in one call. If some are missing, it tries once more, without those that the error names.
 // It returns those that are left for a search, or a problem that no single fleet is to blame for.
-func (r *Region) tryFleets(ctx context.Context, ids []string, visit func([]types.FleetData)) (left []string, problem *plan.Problem) {
+func (r *Region) tryFleets(ctx context.Context, ids []string, visit func([]types.FleetData)) (left []string, problem *resource.Problem) {
 	for range 2 {
 		err := r.fleetPages(ctx, ids, visit)
 		named := namedIn(err, ids)
 		code := classify(err)
 		switch {
-		case code == plan.NotFound && (len(ids) == 1 || len(named) == len(ids)):
+		case code == resource.NotFound && (len(ids) == 1 || len(named) == len(ids)):
 			return nil, nil
-		case code == plan.NotFound:
+		case code == resource.NotFound:
 			ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return slices.Contains(named, id) })
-		case code != plan.Denied && len(named) > 0 && len(named) < len(ids):
+		case code != resource.Denied && len(named) > 0 && len(named) < len(ids):
 			return ids, nil
 		default:
 			return nil, readProblem(describeFleets, err)
@@ -64,7 +64,7 @@ func (r *Region) tryFleets(ctx context.Context, ids []string, visit func([]types
 }
 
 // searchFleets reads the fleets with the writer's search. miss is the result to give if a fleet is not found.
-func (r *Region) searchFleets(ctx context.Context, ids []string, miss writer.Result, visit func([]types.FleetData)) map[string]*plan.Problem {
+func (r *Region) searchFleets(ctx context.Context, ids []string, miss writer.Result, visit func([]types.FleetData)) map[string]*resource.Problem {
 	var visiting sync.Mutex
 	read := writer.Read{MaxIDs: maxFilterValues, Exhaustive: r.exhaustive, Call: func(ids []string) writer.Answer {
 		err := r.fleetPages(ctx, ids, func(page []types.FleetData) {
@@ -74,13 +74,13 @@ func (r *Region) searchFleets(ctx context.Context, ids []string, miss writer.Res
 		})
 		return answerOf(err, ids, miss)
 	}}
-	unread := map[string]*plan.Problem{}
+	unread := map[string]*resource.Problem{}
 	for id, refusal := range read.Run(ctx, ids) {
 		switch {
-		case classify(refusal.Err) != plan.NotFound:
+		case classify(refusal.Err) != resource.NotFound:
 			unread[id] = readProblem(describeFleets, refusal.Err)
 		case refusal.Untried:
-			unread[id] = &plan.Problem{Code: plan.NotFound, Untried: true, Message: fmt.Sprintf(
+			unread[id] = &resource.Problem{Code: resource.NotFound, Untried: true, Message: fmt.Sprintf(
 				"%s was not tried, because the fleet has no tags and %d others without tags were not found; --exhaustive tries each", describeFleets, writer.Samples)}
 		}
 	}

@@ -11,12 +11,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
 	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 type groupDriver struct{}
 
-func (groupDriver) list(ctx context.Context, r *Region, e *Export) *plan.Problem {
+func (groupDriver) list(ctx context.Context, r *Region, e *Export) *resource.Problem {
 	return r.describeGroups(ctx, autoscaling.DescribeAutoScalingGroupsInput{}, func(g *types.AutoScalingGroup) { e.AutoScalingGroups = append(e.AutoScalingGroups, *g) })
 }
 
@@ -27,11 +27,11 @@ func (groupDriver) tags(ctx context.Context, r *Region, names []string) map[stri
 	})
 }
 
-func (groupDriver) tag(ctx context.Context, r *Region, batch []*Write, s tags.Set) error {
+func (groupDriver) tag(ctx context.Context, r *Region, batch []*Write, s resource.Tags) error {
 	return errorOf(r.groups.CreateOrUpdateTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: groupTags(batch[0], s)}))
 }
 
-func (groupDriver) untag(ctx context.Context, r *Region, batch []*Write, s tags.Set) error {
+func (groupDriver) untag(ctx context.Context, r *Region, batch []*Write, s resource.Tags) error {
 	return errorOf(r.groups.DeleteTags(ctx, &autoscaling.DeleteTagsInput{Tags: groupTags(batch[0], s)}))
 }
 
@@ -39,7 +39,7 @@ func (groupDriver) probe(ctx context.Context, r *Region, _ string) error {
 	return errorOf(r.groups.DescribeAutoScalingGroups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{MaxRecords: aws.Int32(1)}))
 }
 
-func groupTags(group *Write, s tags.Set) (list []types.Tag) {
+func groupTags(group *Write, s resource.Tags) (list []types.Tag) {
 	for _, key := range s.Keys() {
 		list = append(list, types.Tag{
 			ResourceId: aws.String(group.Resource), ResourceType: aws.String("auto-scaling-group"),
@@ -52,25 +52,25 @@ func groupTags(group *Write, s tags.Set) (list []types.Tag) {
 // Groups returns an entry for each name, with Unread set if it was not read.
 func (r *Region) Groups(ctx context.Context, names []string) map[string]plan.Group {
 	groups := map[string]plan.Group{}
-	unread := readInChunks(names, groupPageSize, func(chunk []string) *plan.Problem {
+	unread := readInChunks(names, groupPageSize, func(chunk []string) *resource.Problem {
 		return r.readGroups(ctx, autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: chunk}, groups)
 	})
 	return fillIn(groups, names, func(name string) plan.Group { return plan.Group{Unread: problemOrMissing(unread[name], "group")} })
 }
 
 // AllGroups returns every group of the region.
-func (r *Region) AllGroups(ctx context.Context) (map[string]plan.Group, *plan.Problem) {
+func (r *Region) AllGroups(ctx context.Context) (map[string]plan.Group, *resource.Problem) {
 	groups := map[string]plan.Group{}
 	return groups, r.readGroups(ctx, autoscaling.DescribeAutoScalingGroupsInput{}, groups)
 }
 
 // GroupsOf returns the groups behind a managed node group. It finds them by
 // their tags, which takes no EKS permission.
-func (r *Region) GroupsOf(ctx context.Context, id plan.NodegroupID) (map[string]plan.Group, *plan.Problem) {
+func (r *Region) GroupsOf(ctx context.Context, id plan.NodegroupID) (map[string]plan.Group, *resource.Problem) {
 	groups := map[string]plan.Group{}
 	problem := r.readGroups(ctx, autoscaling.DescribeAutoScalingGroupsInput{Filters: []types.Filter{
-		{Name: aws.String("tag:" + tags.EKSClusterKey), Values: []string{id.Cluster}},
-		{Name: aws.String("tag:" + tags.EKSNodegroupKey), Values: []string{id.Name}},
+		{Name: aws.String("tag:" + resource.EKSClusterKey), Values: []string{id.Cluster}},
+		{Name: aws.String("tag:" + resource.EKSNodegroupKey), Values: []string{id.Name}},
 	}}, groups)
 	maps.DeleteFunc(groups, func(_ string, g plan.Group) bool {
 		named, _ := plan.NodegroupOf(g.Tags)
@@ -79,7 +79,7 @@ func (r *Region) GroupsOf(ctx context.Context, id plan.NodegroupID) (map[string]
 	return groups, problem
 }
 
-func (r *Region) describeGroups(ctx context.Context, in autoscaling.DescribeAutoScalingGroupsInput, visit func(*types.AutoScalingGroup)) *plan.Problem {
+func (r *Region) describeGroups(ctx context.Context, in autoscaling.DescribeAutoScalingGroupsInput, visit func(*types.AutoScalingGroup)) *resource.Problem {
 	in.MaxRecords = aws.Int32(groupPageSize)
 	pages := autoscaling.NewDescribeAutoScalingGroupsPaginator(r.groups, &in)
 	return readProblem("autoscaling:DescribeAutoScalingGroups", eachPage(ctx, pages, func(page *autoscaling.DescribeAutoScalingGroupsOutput) {
@@ -89,13 +89,13 @@ func (r *Region) describeGroups(ctx context.Context, in autoscaling.DescribeAuto
 	}))
 }
 
-func (r *Region) readGroups(ctx context.Context, in autoscaling.DescribeAutoScalingGroupsInput, groups map[string]plan.Group) *plan.Problem {
+func (r *Region) readGroups(ctx context.Context, in autoscaling.DescribeAutoScalingGroupsInput, groups map[string]plan.Group) *resource.Problem {
 	return r.describeGroups(ctx, in, func(g *types.AutoScalingGroup) { groups[aws.ToString(g.AutoScalingGroupName)] = groupOf(g) })
 }
 
 func groupOf(in *types.AutoScalingGroup) plan.Group {
 	g := plan.Group{
-		Tags:     make(tags.Set, len(in.Tags)),
+		Tags:     make(resource.Tags, len(in.Tags)),
 		Managed:  in.Operator != nil && aws.ToString(in.Operator.Principal) != "",
 		Deleting: aws.ToString(in.Status) != "", // set only while it is being deleted
 	}

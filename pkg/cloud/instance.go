@@ -9,14 +9,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"github.com/clustertag/clustertag/internal/glob"
 	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 type instanceDriver struct{ ec2Tagging }
 
-func (instanceDriver) list(ctx context.Context, r *Region, e *Export) *plan.Problem {
+func (instanceDriver) list(ctx context.Context, r *Region, e *Export) *resource.Problem {
 	return r.describeInstances(ctx, nil, func(page *ec2.DescribeInstancesOutput) { e.Reservations = append(e.Reservations, page.Reservations...) })
 }
 
@@ -42,8 +41,8 @@ type Selector string
 // The selectors, which are EC2's filter names.
 const (
 	ByID          Selector = "instance-id"
-	ByGroup       Selector = "tag:" + tags.GroupKey
-	ByFleet       Selector = "tag:" + tags.FleetKey
+	ByGroup       Selector = "tag:" + resource.GroupKey
+	ByFleet       Selector = "tag:" + resource.FleetKey
 	ByClientToken Selector = "client-token"
 )
 
@@ -51,9 +50,9 @@ const (
 func (s Selector) Of(i *plan.Instance) string {
 	switch s {
 	case ByGroup:
-		return i.Tags[tags.GroupKey]
+		return i.Tags[resource.GroupKey]
 	case ByFleet:
-		return i.Tags[tags.FleetKey]
+		return i.Tags[resource.FleetKey]
 	case ByClientToken:
 		return i.ClientToken
 	}
@@ -62,9 +61,9 @@ func (s Selector) Of(i *plan.Instance) string {
 
 // Instances returns the instances that have one of the values, and the problem
 // of each value that could not be looked up.
-func (r *Region) Instances(ctx context.Context, by Selector, values []string) ([]plan.Instance, map[string]*plan.Problem) {
+func (r *Region) Instances(ctx context.Context, by Selector, values []string) ([]plan.Instance, map[string]*resource.Problem) {
 	var found []plan.Instance
-	unread := readInChunks(values, maxFilterValues, func(chunk []string) *plan.Problem {
+	unread := readInChunks(values, maxFilterValues, func(chunk []string) *resource.Problem {
 		return r.describeInstances(ctx, exactFilter(string(by), chunk), func(page *ec2.DescribeInstancesOutput) {
 			// If the filter matches more than was asked for, the extra instances must not be tagged.
 			found = append(found, slices.DeleteFunc(instancesOf(page.Reservations), func(i plan.Instance) bool {
@@ -76,14 +75,14 @@ func (r *Region) Instances(ctx context.Context, by Selector, values []string) ([
 }
 
 // InstancesNamed returns the live instances whose private DNS name has this first part, such as ip-10-0-1-23.
-func (r *Region) InstancesNamed(ctx context.Context, host string) (found []plan.Instance, problem *plan.Problem) {
-	filters := []types.Filter{{Name: aws.String("private-dns-name"), Values: []string{glob.QuoteFilter(host) + ".*"}}}
+func (r *Region) InstancesNamed(ctx context.Context, host string) (found []plan.Instance, problem *resource.Problem) {
+	filters := []types.Filter{{Name: aws.String("private-dns-name"), Values: []string{resource.QuoteFilter(host) + ".*"}}}
 	problem = r.describeInstances(ctx, filters, func(page *ec2.DescribeInstancesOutput) { found = append(found, instancesOf(page.Reservations)...) })
 	return slices.DeleteFunc(found, func(i plan.Instance) bool { return i.Dying() }), problem
 }
 
 // AllInstances visits, a page at a time, the instances whose id ends in suffix.
-func (r *Region) AllInstances(ctx context.Context, suffix string, visit func([]plan.Instance)) *plan.Problem {
+func (r *Region) AllInstances(ctx context.Context, suffix string, visit func([]plan.Instance)) *resource.Problem {
 	var filters []types.Filter
 	if suffix != "" {
 		filters = []types.Filter{{Name: aws.String(string(ByID)), Values: []string{"i-*" + suffix}}}
@@ -91,7 +90,7 @@ func (r *Region) AllInstances(ctx context.Context, suffix string, visit func([]p
 	return r.describeInstances(ctx, filters, func(page *ec2.DescribeInstancesOutput) { visit(instancesOf(page.Reservations)) })
 }
 
-func (r *Region) describeInstances(ctx context.Context, filters []types.Filter, visit func(*ec2.DescribeInstancesOutput)) *plan.Problem {
+func (r *Region) describeInstances(ctx context.Context, filters []types.Filter, visit func(*ec2.DescribeInstancesOutput)) *resource.Problem {
 	return readProblem("ec2:DescribeInstances", eachPage(ctx, ec2.NewDescribeInstancesPaginator(r.ec2, &ec2.DescribeInstancesInput{
 		Filters: filters, MaxResults: aws.Int32(instancePageSize), IncludeManagedResources: aws.Bool(true),
 	}), visit))

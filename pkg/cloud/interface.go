@@ -7,12 +7,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 var interfaceDriver = ec2Resource[types.NetworkInterface]{
-	kind: kind.NetworkInterface, idFilter: "network-interface-id", instanceFilter: "attachment.instance-id",
+	kind: resource.NetworkInterface.Spec(), idFilter: "network-interface-id", instanceFilter: "attachment.instance-id",
 	section: func(e *Export) *[]types.NetworkInterface { return &e.NetworkInterfaces },
 	describe: func(ctx context.Context, api ec2API, q ec2Query, visit func([]types.NetworkInterface)) error {
 		client, ok := api.(ec2.DescribeNetworkInterfacesAPIClient)

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Metadata reads whether a group's launch templates, its instances or the
@@ -17,7 +18,7 @@ import (
 func (r *Region) Metadata(ctx context.Context, name string, g plan.Group) *plan.Metadata {
 	on := &plan.Metadata{TagsOn: true}
 	launches := &plan.Launches{}
-	var unread *plan.Problem
+	var unread *resource.Problem
 	for _, t := range g.Templates {
 		version, problem := r.templateVersion(ctx, t)
 		data := cmp.Or(version.LaunchTemplateData, &types.ResponseLaunchTemplateData{})
@@ -57,22 +58,22 @@ func (r *Region) Metadata(ctx context.Context, name string, g plan.Group) *plan.
 	return &plan.Metadata{Launches: launches, Unread: cmp.Or(unread, problem)}
 }
 
-func (r *Region) templateVersion(ctx context.Context, t plan.LaunchTemplate) (types.LaunchTemplateVersion, *plan.Problem) {
+func (r *Region) templateVersion(ctx context.Context, t plan.LaunchTemplate) (types.LaunchTemplateVersion, *resource.Problem) {
 	in := &ec2.DescribeLaunchTemplateVersionsInput{LaunchTemplateId: &t.ID, Versions: []string{t.Version}}
 	if t.ID == "" {
 		in.LaunchTemplateId, in.LaunchTemplateName = nil, &t.Name
 	}
 	out, err := r.ec2.DescribeLaunchTemplateVersions(ctx, in)
 	switch {
-	case classify(err) == plan.NotFound, err == nil && len(out.LaunchTemplateVersions) == 0:
-		return types.LaunchTemplateVersion{}, plan.Missing("launch template version")
+	case classify(err) == resource.NotFound, err == nil && len(out.LaunchTemplateVersions) == 0:
+		return types.LaunchTemplateVersion{}, resource.Missing("launch template version")
 	case err != nil:
 		return types.LaunchTemplateVersion{}, readProblem("ec2:DescribeLaunchTemplateVersions", err)
 	}
 	return out.LaunchTemplateVersions[0], nil
 }
 
-func (r *Region) metadataDefaults(ctx context.Context) (*types.InstanceMetadataDefaultsResponse, *plan.Problem) {
+func (r *Region) metadataDefaults(ctx context.Context) (*types.InstanceMetadataDefaultsResponse, *resource.Problem) {
 	out, err := r.ec2.GetInstanceMetadataDefaults(ctx, &ec2.GetInstanceMetadataDefaultsInput{})
 	if err != nil {
 		return nil, readProblem("ec2:GetInstanceMetadataDefaults", err)

@@ -8,8 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"github.com/clustertag/clustertag/internal/glob"
-	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 const (
@@ -43,12 +42,12 @@ func eachPage[Page, Options any](ctx context.Context, p paginator[Page, Options]
 // readInChunks reads values a chunk at a time, and returns the problem of each that
 // was not read. It stops calling at the first problem. With no values it makes no
 // call, because AWS takes an empty list to mean everything.
-func readInChunks(values []string, size int, read func(chunk []string) *plan.Problem) map[string]*plan.Problem {
-	unread, done := map[string]*plan.Problem{}, 0
+func readInChunks(values []string, size int, read func(chunk []string) *resource.Problem) map[string]*resource.Problem {
+	unread, done := map[string]*resource.Problem{}, 0
 	for chunk := range slices.Chunk(values, size) {
 		problem := read(chunk)
 		if problem != nil {
-			return fillIn(unread, values[done:], func(string) *plan.Problem { return problem })
+			return fillIn(unread, values[done:], func(string) *resource.Problem { return problem })
 		}
 		done += len(chunk)
 	}
@@ -60,14 +59,14 @@ func readInChunks(values []string, size int, read func(chunk []string) *plan.Pro
 func exactFilter(name string, values []string) []types.Filter {
 	quoted := make([]string, len(values))
 	for i, value := range values {
-		quoted[i] = glob.QuoteFilter(value)
+		quoted[i] = resource.QuoteFilter(value)
 	}
 	return []types.Filter{{Name: aws.String(name), Values: quoted}}
 }
 
 // problemOrMissing returns the problem, or else that the resource was not found.
-func problemOrMissing(problem *plan.Problem, what string) *plan.Problem {
-	return cmp.Or(problem, plan.Missing(what))
+func problemOrMissing(problem *resource.Problem, what string) *resource.Problem {
+	return cmp.Or(problem, resource.Missing(what))
 }
 
 func partition(ids []string, test func(string) bool) (yes, no []string) {

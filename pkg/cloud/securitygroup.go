@@ -7,12 +7,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 var securityGroupDriver = ec2Resource[types.SecurityGroup]{
-	kind: kind.SecurityGroup, idFilter: "group-id",
+	kind: resource.SecurityGroup.Spec(), idFilter: "group-id",
 	section: func(e *Export) *[]types.SecurityGroup { return &e.SecurityGroups },
 	describe: func(ctx context.Context, api ec2API, q ec2Query, visit func([]types.SecurityGroup)) error {
 		client, ok := api.(ec2.DescribeSecurityGroupsAPIClient)

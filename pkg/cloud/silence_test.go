@@ -15,7 +15,7 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/cloud"
-	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 func TestARegionThatDoesNotAnswerIsGivenUpAfterOneCall(t *testing.T) {
@@ -39,8 +39,8 @@ func TestARegionThatDoesNotAnswerIsGivenUpAfterOneCall(t *testing.T) {
 		silent := open(t, accounts, awstest.AccountID, "eu-west-1")
 		_, first := silent.AllGroups(t.Context())
 		_, second := silent.AllVolumes(t.Context())
-		for problem, want := range map[*plan.Problem]string{first: "did not answer in time", second: "an earlier call in this region got no answer"} {
-			if problem.Code != plan.Failed || problem.Lasting || problem.OutOfTime || !strings.Contains(problem.Message, want) {
+		for problem, want := range map[*resource.Problem]string{first: "did not answer in time", second: "an earlier call in this region got no answer"} {
+			if problem.Code != resource.Failed || problem.Lasting || problem.OutOfTime || !strings.Contains(problem.Message, want) {
 				t.Errorf("got %+v, want a passing failure that says %q", *problem, want)
 			}
 		}

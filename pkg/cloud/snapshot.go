@@ -8,12 +8,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 var snapshotDriver = ec2Resource[types.Snapshot]{
-	kind: kind.Snapshot, idFilter: "snapshot-id",
+	kind: resource.Snapshot.Spec(), idFilter: "snapshot-id",
 	section: func(e *Export) *[]types.Snapshot { return &e.Snapshots },
 	describe: func(ctx context.Context, api ec2API, q ec2Query, visit func([]types.Snapshot)) error {
 		client, ok := api.(ec2.DescribeSnapshotsAPIClient)

@@ -7,8 +7,7 @@ import (
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
-	"github.com/clustertag/clustertag/internal/overlap"
-	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 const describeTargetHealth = "elasticloadbalancing:DescribeTargetHealth"
@@ -24,19 +23,19 @@ type ExportedTargets struct {
 }
 
 // HasTargets reports whether anything is registered with a target group, healthy or not.
-func (r *Region) HasTargets(ctx context.Context, targetGroup string) (bool, *plan.Problem) {
+func (r *Region) HasTargets(ctx context.Context, targetGroup string) (bool, *resource.Problem) {
 	targets, problem := r.targets(ctx, targetGroup)
 	return len(targets) > 0, problem
 }
 
-func (r *Region) targets(ctx context.Context, targetGroup string) ([]elbv2types.TargetHealthDescription, *plan.Problem) {
+func (r *Region) targets(ctx context.Context, targetGroup string) ([]elbv2types.TargetHealthDescription, *resource.Problem) {
 	client, ok := r.more.Balancers.(targetHealthAPI)
 	if !ok {
 		return nil, readProblem(describeTargetHealth, errNoClient)
 	}
 	out, err := client.DescribeTargetHealth(ctx, &elbv2.DescribeTargetHealthInput{TargetGroupArn: &targetGroup})
 	switch {
-	case classify(err) == plan.NotFound: // it was deleted after it was listed
+	case classify(err) == resource.NotFound: // it was deleted after it was listed
 		return nil, nil
 	case err != nil:
 		return nil, readProblem(describeTargetHealth, err)
@@ -48,9 +47,9 @@ func (r *Region) targets(ctx context.Context, targetGroup string) ([]elbv2types.
 func (r *Region) exportTargets(ctx context.Context, e *Export) (gaps []string) {
 	type answer struct {
 		ExportedTargets
-		problem *plan.Problem
+		problem *resource.Problem
 	}
-	answers := overlap.List(e.TargetGroups, func(g elbv2types.TargetGroup) (a answer) {
+	answers := ReadEach(e.TargetGroups, func(g elbv2types.TargetGroup) (a answer) {
 		a.TargetGroupArn = aws.ToString(g.TargetGroupArn)
 		a.TargetHealthDescriptions, a.problem = r.targets(ctx, a.TargetGroupArn)
 		return a

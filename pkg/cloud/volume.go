@@ -8,11 +8,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 type volumeDriver struct{ ec2Tagging }
 
-func (volumeDriver) list(ctx context.Context, r *Region, e *Export) *plan.Problem {
+func (volumeDriver) list(ctx context.Context, r *Region, e *Export) *resource.Problem {
 	return r.describeVolumes(ctx, nil, func(page *ec2.DescribeVolumesOutput) { e.Volumes = append(e.Volumes, page.Volumes...) })
 }
 
@@ -28,25 +29,25 @@ func (volumeDriver) probe(ctx context.Context, r *Region, _ string) error {
 // Volumes returns an entry for each id, with Unread set if it was not read.
 func (r *Region) Volumes(ctx context.Context, ids []string) map[string]plan.Volume {
 	volumes := make(map[string]plan.Volume, len(ids))
-	unread := readInChunks(ids, maxFilterValues, func(chunk []string) *plan.Problem {
+	unread := readInChunks(ids, maxFilterValues, func(chunk []string) *resource.Problem {
 		return r.describeVolumes(ctx, exactFilter("volume-id", chunk), addVolumes(volumes))
 	})
 	return fillIn(volumes, ids, func(id string) plan.Volume { return plan.Volume{Unread: problemOrMissing(unread[id], "volume")} })
 }
 
 // UnattachedVolumes returns the volumes that no instance uses.
-func (r *Region) UnattachedVolumes(ctx context.Context) (map[string]plan.Volume, *plan.Problem) {
+func (r *Region) UnattachedVolumes(ctx context.Context) (map[string]plan.Volume, *resource.Problem) {
 	volumes := map[string]plan.Volume{}
 	return volumes, r.describeVolumes(ctx, exactFilter("status", []string{"available"}), addVolumes(volumes))
 }
 
 // AllVolumes returns the region's volumes, or with a problem some of them.
-func (r *Region) AllVolumes(ctx context.Context) (map[string]plan.Volume, *plan.Problem) {
+func (r *Region) AllVolumes(ctx context.Context) (map[string]plan.Volume, *resource.Problem) {
 	volumes := map[string]plan.Volume{}
 	return volumes, r.describeVolumes(ctx, nil, addVolumes(volumes))
 }
 
-func (r *Region) describeVolumes(ctx context.Context, filters []types.Filter, visit func(*ec2.DescribeVolumesOutput)) *plan.Problem {
+func (r *Region) describeVolumes(ctx context.Context, filters []types.Filter, visit func(*ec2.DescribeVolumesOutput)) *resource.Problem {
 	return readProblem("ec2:DescribeVolumes", eachPage(ctx, ec2.NewDescribeVolumesPaginator(r.ec2, &ec2.DescribeVolumesInput{
 		Filters: filters, MaxResults: aws.Int32(volumePageSize), IncludeManagedResources: aws.Bool(true),
 	}), visit))

@@ -4,25 +4,23 @@ import (
 	"context"
 	"time"
 
-	"github.com/clustertag/clustertag/internal/kind"
-	"github.com/clustertag/clustertag/internal/writer"
-	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/writer"
 )
 
 // Write is a set of tags for one resource.
 type Write struct {
 	Resource  string
-	Type      plan.Type
-	Tags      tags.Set
-	Propagate []string  // on a group, the keys that get PropagateAtLaunch
-	Cluster   string    // a policy may treat the resources of each cluster differently
-	Own       tags.Set  // the tags that the resource has; a policy may depend on them
-	Rank      int       // lower ranks are written first
-	ReadAt    time.Time // when the read began that Tags were decided on
+	Type      resource.Kind
+	Tags      resource.Tags
+	Propagate []string      // on a group, the keys that get PropagateAtLaunch
+	Cluster   string        // a policy may treat the resources of each cluster differently
+	Own       resource.Tags // the tags that the resource has; a policy may depend on them
+	Rank      int           // lower ranks are written first
+	ReadAt    time.Time     // when the read began that Tags were decided on
 
 	// Refused is filled in with the problem of each key that was not written.
-	Refused map[string]*plan.Problem
+	Refused map[string]*resource.Problem
 	// Calls counts the calls that the resource was in. RefusedCalls counts the calls that would be refused again.
 	Calls, RefusedCalls int
 }
@@ -38,7 +36,7 @@ type Writer struct {
 	// Record, if set, is called before each call, which is not made if it fails. done
 	// gets the call's error on another goroutine, and whether the tags may be there
 	// despite it.
-	Record func(writes []*Write, s tags.Set) (done func(err error, unconfirmed bool), err error)
+	Record func(writes []*Write, s resource.Tags) (done func(err error, unconfirmed bool), err error)
 
 	region *Region
 	remove bool
@@ -57,7 +55,7 @@ func (w *Writer) Apply(ctx context.Context, writes []*Write) {
 	inner, callers := innerWrites(writes)
 	w.inner.Pace = w.region.waitForWrite
 	w.inner.Exhaustive = w.region.exhaustive
-	w.inner.Prepare = func(ctx context.Context, next []*writer.Write, s tags.Set) (writer.Send, error) {
+	w.inner.Prepare = func(ctx context.Context, next []*writer.Write, s resource.Tags) (writer.Send, error) {
 		return w.prepare(ctx, next[0].Kind, callers.of(next), s)
 	}
 	w.inner.Refresh = nil
@@ -91,7 +89,7 @@ func (c callerWrites) of(inner []*writer.Write) (writes []*Write) {
 func innerWrites(writes []*Write) (inner []*writer.Write, callers callerWrites) {
 	callers = make(callerWrites, len(writes))
 	for _, w := range writes {
-		k := kind.Named(w.Type)
+		k := w.Type.Spec()
 		if k == nil {
 			for key := range w.Tags {
 				w.setRefused(key, unsupported(w.Type))

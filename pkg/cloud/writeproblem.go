@@ -5,16 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/internal/kind"
-	"github.com/clustertag/clustertag/internal/writer"
-	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/writer"
 )
 
 // deniedKeys returns the keys that a permission is missing for, sorted.
 func deniedKeys(w *writer.Write) (keys []string) {
 	for key, r := range w.Refusals {
-		if classify(r.Err) == plan.Denied {
+		if classify(r.Err) == resource.Denied {
 			keys = append(keys, key)
 		}
 	}
@@ -23,7 +21,7 @@ func deniedKeys(w *writer.Write) (keys []string) {
 }
 
 func isDeniedAClusterTag(w *writer.Write) bool {
-	return slices.ContainsFunc(deniedKeys(w), tags.IsClusterTag)
+	return slices.ContainsFunc(deniedKeys(w), resource.IsClusterTag)
 }
 
 // missingActions returns the actions that were denied for a cluster tag and never got through. There the
@@ -43,9 +41,9 @@ func missingActions(writes []*writer.Write) map[string]bool {
 	return missing
 }
 
-func (w *Write) setRefused(key string, problem *plan.Problem) {
+func (w *Write) setRefused(key string, problem *resource.Problem) {
 	if w.Refused == nil {
-		w.Refused = map[string]*plan.Problem{}
+		w.Refused = map[string]*resource.Problem{}
 	}
 	w.Refused[key] = problem
 }
@@ -53,7 +51,7 @@ func (w *Write) setRefused(key string, problem *plan.Problem) {
 // explainRefusals fills in each Write's Refused. Tags with one cause get one message,
 // whether or not they were tried, so that they make one warning.
 func (w *Writer) explainRefusals(writes []*writer.Write, callers callerWrites) {
-	var problems []*plan.Problem
+	var problems []*resource.Problem
 	missing, hasUntried := missingActions(writes), map[string]bool{}
 	for _, write := range writes {
 		var deniedLabels []string
@@ -79,7 +77,7 @@ func (w *Writer) explainRefusals(writes []*writer.Write, callers callerWrites) {
 
 // problem says why a tag was not written to a resource of the kind. deniedLabels is
 // empty unless the cause may be the role's list of keys.
-func (w *Writer) problem(k *kind.Kind, r writer.Refusal, deniedLabels []string) *plan.Problem {
+func (w *Writer) problem(k *resource.Spec, r writer.Refusal, deniedLabels []string) *resource.Problem {
 	action := k.TagAction
 	if w.remove {
 		action = k.UntagAction
@@ -87,26 +85,26 @@ func (w *Writer) problem(k *kind.Kind, r writer.Refusal, deniedLabels []string) 
 	code := classify(r.Err)
 	switch {
 	case r.NotSent:
-		return &plan.Problem{Code: plan.Failed, Message: action + " was not tried: " + errorText(r.Err), OutOfTime: isOutOfTime(r.Err)}
+		return &resource.Problem{Code: resource.Failed, Message: action + " was not tried: " + errorText(r.Err), OutOfTime: isOutOfTime(r.Err)}
 	case isTransient(r.Err):
 		return failed(action, r.Err)
-	case code == plan.Denied && w.remove:
-		return &plan.Problem{Code: code, Message: action + " is denied; undo needs credentials that may delete tags"}
-	case code == plan.Denied && k.LabelsOnly:
-		return &plan.Problem{Code: code, Message: action + " is denied on " + k.Plural() + "; check the template parameters " + k.Parameter() + " and ExtraTagKeys"}
-	case code == plan.Denied && len(deniedLabels) > 0:
+	case code == resource.Denied && w.remove:
+		return &resource.Problem{Code: code, Message: action + " is denied; undo needs credentials that may delete tags"}
+	case code == resource.Denied && k.LabelsOnly:
+		return &resource.Problem{Code: code, Message: action + " is denied on " + k.Kind.Plural() + "; check the template parameters " + k.Parameter() + " and ExtraTagKeys"}
+	case code == resource.Denied && len(deniedLabels) > 0:
 		problem := denied(action)
 		problem.Message += "; if it is granted, add the labels " + strings.Join(deniedLabels, ", ") + " to the template parameter ExtraTagKeys"
 		return problem
-	case code == plan.Denied:
+	case code == resource.Denied:
 		return denied(action)
 	case k.MayRefuseTags:
-		return &plan.Problem{Code: plan.Denied, Message: action + " was refused for the " + k.Name + ": " + errorText(r.Err)}
-	case code == plan.NotFound:
-		return &plan.Problem{Code: code, Message: action + " did not find it: it is gone, or not visible yet"}
-	case code == plan.Failed:
+		return &resource.Problem{Code: resource.Denied, Message: action + " was refused for the " + string(k.Kind) + ": " + errorText(r.Err)}
+	case code == resource.NotFound:
+		return &resource.Problem{Code: code, Message: action + " did not find it: it is gone, or not visible yet"}
+	case code == resource.Failed:
 		return failed(action, r.Err)
 	default:
-		return &plan.Problem{Code: code, Message: action + " was refused: " + errorText(r.Err)}
+		return &resource.Problem{Code: code, Message: action + " was refused: " + errorText(r.Err)}
 	}
 }

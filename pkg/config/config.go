@@ -4,11 +4,7 @@ package config
 import (
 	"slices"
 
-	"github.com/clustertag/clustertag/internal/costtag"
-	"github.com/clustertag/clustertag/internal/glob"
-	"github.com/clustertag/clustertag/internal/kind"
-	"github.com/clustertag/clustertag/internal/table"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Config says which tags to write. The zero value is the default: cluster tags on
@@ -27,8 +23,8 @@ type Config struct {
 	DefaultName bool
 	CloudLabels Labels
 	Rules       []Rule
-	Tables      []*table.Table // only Load sets these
-	CostTags    costtag.Set    // set by Load only, which also puts their keys under Inherit
+	Tables      []*Table // only Load sets these
+	CostTags    CostTags // set by Load only, which also puts their keys under Inherit
 	Inherit     Patterns
 	InheritFrom []string // FromCluster and FromAccount
 	Overwrite   Patterns
@@ -92,9 +88,9 @@ type When struct {
 type Patterns []string
 
 // Match reports whether s matches one of the patterns.
-func (p Patterns) Match(s string) bool { return glob.Any(p, s) }
+func (p Patterns) Match(s string) bool { return resource.MatchAny(p, s) }
 
-var roles = []string{tags.ControlPlane, tags.Bastion, tags.Node}
+var roles = []string{resource.RoleControlPlane, resource.RoleBastion, resource.RoleNode}
 
 // Covers reports whether the setting "clusters" allows writes to the cluster.
 func (c *Config) Covers(cluster string) bool {
@@ -102,9 +98,9 @@ func (c *Config) Covers(cluster string) bool {
 }
 
 // WritesTo reports whether resources of a type, such as "fleet", are tagged.
-func (c *Config) WritesTo(resourceType string) bool {
-	k := kind.Named(resourceType)
-	return k != nil && (k.Setting == "" || k == kind.Group && c.TagGroups || k == kind.Fleet && c.TagFleets || slices.Contains(c.Resources, k.Option))
+func (c *Config) WritesTo(kind resource.Kind) bool {
+	k := kind.Spec()
+	return k != nil && (k.Setting == "" || k == resource.Group.Spec() && c.TagGroups || k == resource.Fleet.Spec() && c.TagFleets || slices.Contains(c.Resources, k.Option))
 }
 
 // IsGroupTag reports whether the key is in any groupTags for this cluster, even
@@ -113,7 +109,7 @@ func (c *Config) IsGroupTag(key, cluster string) bool {
 	has := func(labels Labels) bool {
 		for template := range labels {
 			for _, role := range roles {
-				if pattern, _ := anyResource(cluster, role, "*").fill(template); glob.Match(pattern, key) {
+				if pattern, _ := anyResource(cluster, role, "*").fill(template); resource.Match(pattern, key) {
 					return true
 				}
 			}

@@ -5,9 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/internal/controller"
-	"github.com/clustertag/clustertag/internal/costtag"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // costTags decodes a mapping of keys to their options, or only keys.
@@ -30,7 +28,7 @@ func (d *decoder) costTag(key, options node) error {
 	if err := checkCostKey(key); err != nil {
 		return err
 	}
-	var t costtag.Tag
+	var t CostTag
 	var renames []pair
 	err := options.fields(map[string]func(node) error{
 		"aliases": func(n node) (err error) {
@@ -50,7 +48,7 @@ func (d *decoder) costTag(key, options node) error {
 		return err
 	}
 	if d.CostTags == nil {
-		d.CostTags = costtag.Set{}
+		d.CostTags = CostTags{}
 	}
 	t.Rename, err = checkedRenames(key.text, t, renames)
 	d.CostTags[key.text] = t
@@ -62,14 +60,14 @@ func checkPlainKey(n node) error {
 	if n.isNull || strings.Contains(n.text, "*") || placeholder.MatchString(n.text) {
 		return n.wrongType("an exact key, without * or a placeholder")
 	}
-	if err := tags.Validate(n.text, ""); err != nil {
+	if err := resource.ValidateTag(n.text, ""); err != nil {
 		return n.errorf("%v", err)
 	}
 	return nil
 }
 
 func checkCostKey(n node) error {
-	if tags.Reserved(n.text) || controller.ActsOn(n.text) || strings.HasPrefix(n.text, controller.AutoscalerPrefix) {
+	if resource.IsReserved(n.text) || resource.ControllerActsOn(n.text) || strings.HasPrefix(n.text, resource.AutoscalerPrefix) {
 		return n.errorf("%.60q cannot be a cost tag: it is reserved, or a controller acts on it", n.text)
 	}
 	return checkPlainKey(n)
@@ -82,7 +80,7 @@ type alias struct {
 }
 
 func (d *decoder) addAlias(key string, n node) error {
-	if tags.IsClusterTag(n.text) {
+	if resource.IsClusterTag(n.text) {
 		return n.errorf(`%.60q cannot be an alias, as clustertag writes it; for the cluster's name, give the key the label "{cluster}"`, n.text)
 	}
 	for _, earlier := range d.aliases {
@@ -118,13 +116,13 @@ func checkPlainValue(key string, n node) error {
 	case placeholder.MatchString(text):
 		return n.errorf("%s is not filled in here", placeholder.FindString(text))
 	}
-	if err := tags.Validate(key, text); err != nil {
+	if err := resource.ValidateTag(key, text); err != nil {
 		return n.errorf("%v", err)
 	}
 	return nil
 }
 
-func checkedRenames(key string, t costtag.Tag, renames []pair) (map[string]string, error) {
+func checkedRenames(key string, t CostTag, renames []pair) (map[string]string, error) {
 	if len(renames) == 0 {
 		return nil, nil
 	}
@@ -156,7 +154,7 @@ func (c *Config) allowedValue(key, value string) (string, error) {
 	if !t.Allows(renamed) {
 		return "", fmt.Errorf("%.60q is not under the values of the cost tag %s", value, key)
 	}
-	return renamed, tags.Validate(key, renamed)
+	return renamed, resource.ValidateTag(key, renamed)
 }
 
 // checkCostTags refuses labels that contradict the cost tags.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clustertag/clustertag/internal/files"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 func loadVariable(file, data string) (Config, error) {
@@ -13,8 +13,8 @@ func loadVariable(file, data string) (Config, error) {
 
 func TestAVariableCanHoldTheFile(t *testing.T) {
 	want, _ := parse(everyField, nil, nil)
-	packed := files.Pack([]byte(everyField))
-	for _, data := range []string{packed, " " + packed[:76] + "\r\n" + packed[76:] + "\n", files.Pack([]byte("\ufeff" + everyField))} {
+	packed := text.Pack([]byte(everyField))
+	for _, data := range []string{packed, " " + packed[:76] + "\r\n" + packed[76:] + "\n", text.Pack([]byte("\ufeff" + everyField))} {
 		got, err := loadVariable("", data)
 		mustEqual(t, want, got, err)
 	}
@@ -23,14 +23,14 @@ func TestAVariableCanHoldTheFile(t *testing.T) {
 }
 
 func TestABadVariableIsRefusedWhole(t *testing.T) {
-	packed := files.Pack([]byte(everyField))
+	packed := text.Pack([]byte(everyField))
 	for _, c := range []struct{ file, data, want string }{
 		{"clustertag.yaml", packed, "two configurations, clustertag.yaml and CLUSTERTAG_CONFIG_DATA"},
 		{"", "dryRun: true", "CLUSTERTAG_CONFIG_DATA: want a file that is gzipped and then put in base64"},
 		{"", "ZHJ5UnVuOiB0cnVlCg==", "CLUSTERTAG_CONFIG_DATA: want a file that is gzipped"},
 		{"", packed[:len(packed)-8], "CLUSTERTAG_CONFIG_DATA: unexpected EOF"},
-		{"", files.Pack([]byte("\ndryrun: true")), "CLUSTERTAG_CONFIG_DATA:2:1: unknown field"},
-		{"", files.Pack([]byte(strings.Repeat("#", 2<<20))), "CLUSTERTAG_CONFIG_DATA: larger than the limit"},
+		{"", text.Pack([]byte("\ndryrun: true")), "CLUSTERTAG_CONFIG_DATA:2:1: unknown field"},
+		{"", text.Pack([]byte(strings.Repeat("#", 2<<20))), "CLUSTERTAG_CONFIG_DATA: larger than the limit"},
 	} {
 		if _, err := loadVariable(c.file, c.data); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 func FuzzFile(f *testing.F) {
@@ -21,8 +21,8 @@ func FuzzFile(f *testing.F) {
 			}
 			return
 		}
-		for key, value := range cfg.CloudLabels.Fill("x", tags.Node) {
-			if tags.Reserved(key) || tags.Validate(key, value) != nil {
+		for key, value := range cfg.CloudLabels.Fill("x", resource.RoleNode) {
+			if resource.IsReserved(key) || resource.ValidateTag(key, value) != nil {
 				t.Fatalf("accepted the label %q=%q", key, value)
 			}
 		}

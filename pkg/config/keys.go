@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Keys returns the sorted patterns of every key that the configuration can
@@ -16,10 +16,10 @@ func (c *Config) Keys() []string {
 	}
 	keys := slices.Clone(c.Inherit)
 	for _, cluster := range clusters {
-		keys = append(keys, tags.ClusterKey(cluster))
+		keys = append(keys, resource.ClusterKey(cluster))
 	}
 	if c.LegacyTag != LegacyNever {
-		keys = append(keys, tags.LegacyKey)
+		keys = append(keys, resource.LegacyKey)
 	}
 	keys = append(keys, c.labelKeys(clusters)...)
 	slices.Sort(keys)
@@ -49,8 +49,8 @@ func (c *Config) labelKeys(clusters Patterns) (keys []string) {
 
 // canWrite reports whether a run could put a key on some resource. keys is the result of Keys.
 func (c *Config) canWrite(key string, keys Patterns) bool {
-	if cluster, ok := strings.CutPrefix(key, tags.ClusterKey("")); ok {
+	if cluster, ok := strings.CutPrefix(key, resource.ClusterKey("")); ok {
 		return c.Covers(cluster)
 	}
-	return key == tags.LegacyKey && c.LegacyTag != LegacyNever || !tags.Reserved(key) && !c.CostTags.IsAlias(key) && keys.Match(key)
+	return key == resource.LegacyKey && c.LegacyTag != LegacyNever || !resource.IsReserved(key) && !c.CostTags.IsAlias(key) && keys.Match(key)
 }

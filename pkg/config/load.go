@@ -10,8 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/clustertag/clustertag/internal/files"
-	"github.com/clustertag/clustertag/internal/layer"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 // Sources are the places that settings come from. A flag overrides a variable,
@@ -36,7 +35,7 @@ func Load(src Sources) (Config, error) {
 	if src.File == "" {
 		return load(src, nil)
 	}
-	if strings.HasSuffix(src.File, layer.Extension) {
+	if strings.HasSuffix(src.File, LayerExtension) {
 		return loadLayer(src)
 	}
 	file, err := os.Open(src.File)
@@ -48,7 +47,7 @@ func Load(src Sources) (Config, error) {
 }
 
 func loadLayer(src Sources) (Config, error) {
-	content, err := layer.Read(src.File)
+	content, err := ReadLayer(src.File)
 	if err != nil {
 		return Config{}, fmt.Errorf(`cannot read the configuration: %w; run "clustertag init --config FILE", and deploy again`, err)
 	}
@@ -62,7 +61,7 @@ func loadData(src Sources) (Config, error) {
 	if src.File != "" {
 		return Config{}, fmt.Errorf("there are two configurations, %s and %s; give only one", src.File, dataVariable)
 	}
-	file, err := files.Unpack(src.Getenv(dataVariable))
+	file, err := text.Unpack(src.Getenv(dataVariable))
 	if err != nil {
 		return Config{}, fmt.Errorf("%s: %w", dataVariable, err)
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/internal/spelling"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 // node is a value as the user spelled it, with the place where it stands. The
@@ -119,5 +119,5 @@ func suggestField(name string, known map[string]func(node) error) string {
 	if lower := strings.ToLower(name); (lower == "tags" || lower == "labels") && known["cloudLabels"] != nil {
 		return "cloudLabels" // "tags" is spelled more like "rules"
 	}
-	return spelling.Nearest(name, known)
+	return text.Nearest(name, known)
 }

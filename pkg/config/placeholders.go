@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Labels are tags whose keys and values may hold placeholders, such as {cluster}.
@@ -42,19 +42,19 @@ func (p Placeholders) fill(s string) (filled string, complete bool) {
 }
 
 // Fill is For with only {cluster} and {role}.
-func (l Labels) Fill(cluster, role string) tags.Set {
+func (l Labels) Fill(cluster, role string) resource.Tags {
 	return l.For(Placeholders{Cluster: cluster, Role: role})
 }
 
 // For returns the labels with their placeholders filled in. It leaves out a label that has
 // a placeholder without a value.
-func (l Labels) For(p Placeholders) tags.Set {
+func (l Labels) For(p Placeholders) resource.Tags {
 	if len(l) == 0 {
 		return nil
 	}
-	filled := make(tags.Set, len(l))
+	filled := make(resource.Tags, len(l))
 	// Two keys can fill in alike; the sorted order makes the winner the same in every run.
-	for _, template := range tags.Set(l).Keys() {
+	for _, template := range resource.Tags(l).Keys() {
 		key, hasKey := p.fill(template)
 		if value, hasValue := p.fill(l[template]); hasKey && hasValue && !filled.Has(key) {
 			filled[key] = value

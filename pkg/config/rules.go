@@ -3,7 +3,7 @@ package config
 import (
 	"slices"
 
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 func eachItem(decode func(node) error) func(node) error {
@@ -30,12 +30,12 @@ func (d *decoder) rule(n node) error {
 }
 
 func (d *decoder) adoption(n node) error {
-	a := Adoption{Ownership: tags.Shared, Source: "the adopt rule at " + n.place}
+	a := Adoption{Ownership: resource.Shared, Source: "the adopt rule at " + n.place}
 	err := n.fields(map[string]func(node) error{
 		"when":    func(n node) error { return d.when(&a.When, n) },
 		"cluster": func(n node) error { a.Cluster = n.text; return checkClusterName(n) },
 		"ownership": func(n node) error {
-			_, err := n.choice(tags.Shared, tags.Owned)
+			_, err := n.choice(resource.Shared, resource.Owned)
 			a.Ownership = n.text
 			return err
 		},
@@ -100,7 +100,7 @@ func rolePatterns(n node) (Patterns, error) {
 	patterns, err := nonEmptyPatterns(n)
 	for i, p := range patterns {
 		if p == "master" {
-			patterns[i] = tags.ControlPlane
+			patterns[i] = resource.RoleControlPlane
 		}
 		if !slices.ContainsFunc(roles, patterns[i:i+1].Match) {
 			return nil, n.errorf("%.40q matches no role; the roles are control-plane (or master), node and bastion", p)

@@ -13,8 +13,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v4"
-
-	"github.com/clustertag/clustertag/internal/costtag"
 )
 
 const schemaFile = "../../schema/config.json"
@@ -41,7 +39,7 @@ func TestTheSchemaHasTheParsersFields(t *testing.T) {
 		}
 	}
 	check(schema.object, reflect.TypeFor[Config](), "$schema", "version")
-	check(schema.Definitions["costTag"], reflect.TypeFor[costtag.Tag]())
+	check(schema.Definitions["costTag"], reflect.TypeFor[CostTag]())
 	check(schema.Definitions["rule"], reflect.TypeFor[Rule]())
 	check(schema.Definitions["when"], reflect.TypeFor[When]())
 	check(schema.Definitions["adoption"], reflect.TypeFor[Adoption]())

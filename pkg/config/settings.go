@@ -5,9 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/clustertag/clustertag/internal/awsid"
-	"github.com/clustertag/clustertag/internal/kind"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Setting is one option that can be given as a flag or a variable.
@@ -60,13 +58,13 @@ func Settings() []Setting {
 			}},
 		{Name: "roleName", Value: "NAME", Help: "the IAM role to assume in other accounts",
 			decode: func(d *decoder, n node) error {
-				if n.shape != scalar || !awsid.RoleName(n.text) {
+				if n.shape != scalar || !resource.IsRoleName(n.text) {
 					return n.wrongType("the name of an IAM role, not its ARN")
 				}
 				d.RoleName = n.text
 				return nil
 			}},
-		listSetting("resources", "KINDS", "also label these", kind.Options(), func(c *Config) *[]string { return &c.Resources }),
+		listSetting("resources", "KINDS", "also label these", resource.Options(), func(c *Config) *[]string { return &c.Resources }),
 		{Name: "externalManagedTags", Value: "KEYS", Help: "the keys that the AWS Load Balancer Controller has been told to leave alone",
 			parse: parseCSV, decode: func(d *decoder, n node) (err error) {
 				d.ExternalManagedTags, err = texts(n, checkExactKey)
@@ -75,9 +73,9 @@ func Settings() []Setting {
 		switchSetting("defaultName", "add a Name tag such as <cluster>-worker where there is none", func(c *Config) *bool { return &c.DefaultName }),
 		{Name: "cloudLabels", Value: "LABELS", Help: "labels for every node and its volumes, as key=value,key=value",
 			parse: parseLabels, decode: func(d *decoder, n node) error { return d.addLabels(&d.CloudLabels, n) }},
-		roleSetting("masterCloudLabels", tags.ControlPlane),
-		roleSetting("nodeCloudLabels", tags.Node),
-		roleSetting("bastionCloudLabels", tags.Bastion),
+		roleSetting("masterCloudLabels", resource.RoleControlPlane),
+		roleSetting("nodeCloudLabels", resource.RoleNode),
+		roleSetting("bastionCloudLabels", resource.RoleBastion),
 		{Name: "inherit", Value: "PATTERNS", Help: "copy these keys from a node group to its groups, instances and volumes",
 			parse: parseCSV, decode: func(d *decoder, n node) (err error) {
 				d.Inherit, err = texts(n, d.checkInheritPattern)

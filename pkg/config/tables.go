@@ -7,13 +7,12 @@ import (
 	"os"
 	"strings"
 
-	"github.com/clustertag/clustertag/internal/files"
-	"github.com/clustertag/clustertag/internal/table"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 // tableEntry is one item of the setting "tables".
 type tableEntry struct {
-	layout table.Layout
+	layout TableLayout
 	file   node
 	keys   []node
 }
@@ -34,7 +33,7 @@ func (d *decoder) tableEntry(n node) error {
 		},
 		"labels": func(n node) error { return d.tableLabels(&e, n) },
 	})
-	if err == nil && (e.layout.File == "" || *m == table.Match{} || len(e.keys) == 0) {
+	if err == nil && (e.layout.File == "" || *m == TableMatch{} || len(e.keys) == 0) {
 		err = n.errorf("a table needs file, match and labels")
 	}
 	d.tables = append(d.tables, e)
@@ -78,7 +77,7 @@ func (d *decoder) readTables(src Sources) error {
 		}
 		e.layout.Value = d.allowedValue
 		e.layout.Warn = func(warning error) { d.warnings = append(d.warnings, warning) }
-		t, err := table.Parse(e.layout, text)
+		t, err := ParseTable(e.layout, text)
 		if err != nil {
 			return err
 		}
@@ -96,7 +95,7 @@ func readTable(src Sources, name string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	return files.ReadTextUpTo(f, table.MaxSize)
+	return text.ReadUpTo(f, MaxTableSize)
 }
 
 func (src Sources) openTable(name string) (io.ReadCloser, error) {
@@ -106,7 +105,7 @@ func (src Sources) openTable(name string) (io.ReadCloser, error) {
 	case src.File == dataVariable:
 		return nil, errors.New("a configuration in a variable has no folder to find it in; give the configuration as a file")
 	}
-	return os.Open(files.Beside(src.File, name))
+	return os.Open(text.Beside(src.File, name))
 }
 
 // checkTables refuses a column that could never count.

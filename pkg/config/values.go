@@ -5,9 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/internal/awsid"
-	"github.com/clustertag/clustertag/internal/controller"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // texts decodes one text or a list of them. check may be nil.
@@ -33,14 +31,14 @@ func texts(n node, check func(node) error) ([]string, error) {
 }
 
 func checkAccount(n node) error {
-	if !awsid.Account(n.text) {
+	if !resource.IsAccount(n.text) {
 		return n.wrongType("an account id of 12 digits")
 	}
 	return nil
 }
 
 func checkKeyPattern(n node) error {
-	if tags.Reserved(n.text) {
+	if resource.IsReserved(n.text) {
 		return n.errorf("%.60q is reserved, and is never inherited or overwritten", n.text)
 	}
 	if p := placeholder.FindString(n.text); p != "" {
@@ -50,7 +48,7 @@ func checkKeyPattern(n node) error {
 }
 
 func (d *decoder) checkInheritPattern(n node) error {
-	if controller.ActsOn(n.text) {
+	if resource.ControllerActsOn(n.text) {
 		d.warnings = append(d.warnings, n.errorf("%q is never inherited, because a controller acts on it", n.text))
 	}
 	return checkKeyPattern(n)
@@ -63,7 +61,7 @@ func checkExactKey(n node) error {
 	if p := placeholder.FindString(n.text); p != "" {
 		return n.errorf("%s is not filled in here; give the exact key", p)
 	}
-	if tags.Reserved(n.text) {
+	if resource.IsReserved(n.text) {
 		return n.errorf("%.60q is reserved, so it cannot be a label", n.text)
 	}
 	return nil
@@ -73,7 +71,7 @@ func checkClusterName(n node) error {
 	if name, err := n.string(); err != nil || strings.ContainsAny(name, "*{} ") {
 		return cmp.Or(err, n.wrongType("the name of one cluster"))
 	}
-	if err := tags.Validate(tags.ClusterKey(n.text), ""); err != nil {
+	if err := resource.ValidateTag(resource.ClusterKey(n.text), ""); err != nil {
 		return n.errorf("the name does not fit in a cluster key: %v", err)
 	}
 	return nil
@@ -121,23 +119,23 @@ func (d *decoder) checkLabel(p pair) error {
 		}
 	}
 	// A label that is too long even with the shortest names filled in can never be written.
-	shortest := anyResource("x", tags.Node, "x")
+	shortest := anyResource("x", resource.RoleNode, "x")
 	key, _ := shortest.fill(p.key.text)
 	value, _ := shortest.fill(p.value.text)
-	if err := tags.Validate(key, ""); err != nil {
+	if err := resource.ValidateTag(key, ""); err != nil {
 		return p.key.errorf("%v", err)
 	}
-	if err := tags.Validate(key, value); err != nil {
+	if err := resource.ValidateTag(key, value); err != nil {
 		return p.value.errorf("%s: %v", p.key.text, err)
 	}
 	switch {
-	case tags.IsClusterTag(key):
+	case resource.IsClusterTag(key):
 		return p.key.errorf("%q is reserved, so it cannot be a label; clustertag writes that key itself (for KubernetesCluster, see legacyTag), so you can remove this item", p.key.text)
-	case tags.Reserved(key):
+	case resource.IsReserved(key):
 		return p.key.errorf("%q is reserved: AWS or a controller acts on it, so it cannot be a label", p.key.text)
 	case strings.Contains(key, "*"):
 		return p.key.errorf("%q has a *, which would be a wildcard in the role's policy; to copy keys by pattern, use inherit", p.key.text)
-	case controller.ActsOn(p.key.text):
+	case resource.ControllerActsOn(p.key.text):
 		d.warnings = append(d.warnings, p.key.errorf("a controller acts on the key %q, and may delete or take over what has it; it is written all the same", p.key.text))
 	}
 	return nil

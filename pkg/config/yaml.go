@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/clustertag/clustertag/internal/files"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 // parseYAML reads a file's syntax tree and never its resolved values, so that
 // 0012, 1.10 and no keep their spelling.
 func parseYAML(name string, r io.Reader) (node, error) {
-	data, err := files.ReadText(r)
+	data, err := text.Read(r)
 	if err != nil {
 		return node{}, fmt.Errorf("%s: %w", name, err)
 	}
@@ -60,7 +60,7 @@ func syntaxError(name string, data []byte, err error) error {
 	}
 	line, column := load.Mark.Line, load.Mark.Column
 	if line == 0 {
-		line, column = files.Position(1, 1, data, load.Mark.Index)
+		line, column = text.Position(1, 1, data, load.Mark.Index)
 	}
 	return fmt.Errorf("%s:%d:%d: not valid YAML: %s", name, line, max(column, 1), load.Message)
 }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/clustertag/clustertag/internal/awsid"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // MaxSize is the size of the largest event that Decode takes, in bytes.
@@ -125,9 +125,9 @@ const notOfInterest = "not an event that clustertag acts on"
 
 func (e *Event) check() error {
 	switch {
-	case e.Account != "" && !awsid.Account(e.Account):
+	case e.Account != "" && !resource.IsAccount(e.Account):
 		return fmt.Errorf("%.40q is not an account id", e.Account)
-	case e.Region != "" && !awsid.Region(e.Region):
+	case e.Region != "" && !resource.IsRegion(e.Region):
 		return fmt.Errorf("%.40q is not a region", e.Region)
 	}
 	return e.Targets.check()

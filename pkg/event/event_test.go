@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 var (
@@ -70,7 +70,7 @@ var withTargets = map[string]event.Targets{
 	at.Call("ec2", "CopySnapshot", `{"sourceSnapshotId":"snap-0000000b"}`, `{"snapshotId":"snap-0000000a"}`): resources("snapshot", "snap-0000000a"),
 	createSnapshots(`{"snapshotId":"snap-0000000a"}`):                                                        resources("snapshot", "snap-0000000a"),
 	createSnapshots(`[{"snapshotId":"snap-0000000b"},{"snapshotId":"snap-0000000a"}]`):                       resources("snapshot", "snap-0000000a", "snap-0000000b"),
-	at.Created(kind.LoadBalancer, "a1b2"):                                                                    resources("load-balancer", "a1b2"),
+	at.Created(resource.LoadBalancer.Spec(), "a1b2"):                                                         resources("load-balancer", "a1b2"),
 
 	// Only an instant fleet is skipped for having no instance. Others can launch later.
 	createFleet(`""`):                          ofFleet(),
@@ -140,11 +140,11 @@ func TestEventsWithoutTargetsSayWhy(t *testing.T) {
 		at.Call("eks", "TagResource", `{"resourceArn":"arn:aws:eks:us-east-1:111122223333:addon/a/vpc-cni/1"}`, "null"): "not a node group",
 		at.Call("ec2", "CreateVolume", "{}", `"omitted"`):                                                               "names no volume",
 		at.Call("ec2", "AssociateAddress", `{"publicIp":"192.0.2.1"}`, "{}"):                                            "names no address",
-		at.Created(kind.LoadBalancer, awstest.ARN(kind.LoadBalancer, "gwy/a/1")):                                        "gateway",
+		at.Created(resource.LoadBalancer.Spec(), awstest.ARN(resource.LoadBalancer.Spec(), "gwy/a/1")):                  "gateway",
 		at.Call("lightsail", "CreateLoadBalancer", `{"loadBalancerName":"a"}`, "{}"):                                    "not an event",
 		strings.Replace(at.RunInstances(i1), `"aws.ec2"`, `"my.aws.ec2"`, 1):                                            "does not log",
-		stateChange(i1, "pending"):                                                                                      "not running",
-		`{"detail-type":"Scheduled Event","source":"aws.events","detail":{}}`:                                           "not an event that",
+		stateChange(i1, "pending"): "not running",
+		`{"detail-type":"Scheduled Event","source":"aws.events","detail":{}}`: "not an event that",
 	} {
 		e, err := event.Decode([]byte(data))
 		if err != nil || !strings.Contains(e.Skipped, want) || !cmp.Equal(e.Targets, event.Targets{}) {
@@ -247,7 +247,7 @@ func FuzzDecode(f *testing.F) {
 		if none := cmp.Equal(e.Targets, event.Targets{}, cmpopts.EquateEmpty()); none != (e.Skipped != "") {
 			t.Fatalf("an event has either targets or a reason, but got %+v", e)
 		}
-		if slices.ContainsFunc(e.Targets.Instances, func(id string) bool { return !kind.Instance.ValidID(id) }) || slices.Contains(e.Targets.Groups, "") {
+		if slices.ContainsFunc(e.Targets.Instances, func(id string) bool { return !resource.Instance.Spec().ValidID(id) }) || slices.Contains(e.Targets.Groups, "") {
 			t.Fatalf("accepted the targets %+v", e.Targets)
 		}
 	})

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"strconv"
 
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 const nothingLaunched = "the call launched no instance"
@@ -69,9 +69,9 @@ func (r *record) targetsFromRequest(e *Event) {
 		_ = json.Unmarshal(spec.Tags, &list) // CloudTrail replaces some requests' tags with a notice
 		for _, tag := range list {
 			switch tag.Key {
-			case tags.FleetKey:
+			case resource.FleetKey:
 				e.Targets.Fleets = append(e.Targets.Fleets, tag.Value)
-			case tags.GroupKey:
+			case resource.GroupKey:
 				e.Targets.Groups = append(e.Targets.Groups, tag.Value)
 			}
 		}

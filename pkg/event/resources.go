@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Resource names something of a kind in the setting "resources".
@@ -17,8 +17,8 @@ type Resource struct {
 
 // resourceCall returns the decoder of a call that the table of kinds lists, or nil.
 func resourceCall(source, name string) func(*record, *Event) error {
-	for _, k := range kind.All {
-		i := slices.IndexFunc(k.Events, func(call kind.Event) bool { return call.Name == name })
+	for _, k := range resource.Tagged {
+		i := slices.IndexFunc(k.Events, func(call resource.APIEvent) bool { return call.Name == name })
 		if i >= 0 && source == k.Service+".amazonaws.com" {
 			return func(r *record, e *Event) error { return r.decodeResources(k, k.Events[i].Paths, e) }
 		}
@@ -26,7 +26,7 @@ func resourceCall(source, name string) func(*record, *Event) error {
 	return nil
 }
 
-func (r *record) decodeResources(k *kind.Kind, paths []string, e *Event) (err error) {
+func (r *record) decodeResources(k *resource.Spec, paths []string, e *Event) (err error) {
 	var ids []string
 	for _, path := range paths {
 		top, rest, _ := strings.Cut(path, ".")
@@ -37,14 +37,14 @@ func (r *record) decodeResources(k *kind.Kind, paths []string, e *Event) (err er
 		}
 	}
 	if len(ids) == 0 {
-		e.Skipped = "the record names no " + k.Name + "; a sweep will find it"
+		e.Skipped = "the record names no " + string(k.Kind) + "; a sweep will find it"
 	}
 	for _, id := range ids {
 		if strings.Contains(id, ":loadbalancer/gwy/") {
 			e.Skipped = "a gateway load balancer"
 			continue
 		}
-		e.Targets.Resources = append(e.Targets.Resources, Resource{k.Name, id})
+		e.Targets.Resources = append(e.Targets.Resources, Resource{string(k.Kind), id})
 	}
 	return err
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/clustertag/clustertag/internal/kind"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Targets says what to look at. The zero value is nothing, never everything.
@@ -84,11 +84,11 @@ func compactResources(s []Resource) []Resource {
 
 func (t *Targets) check() error {
 	t.Compact()
-	byKind := map[*kind.Kind][]string{kind.Instance: t.Instances, kind.Group: t.Groups, kind.Fleet: t.Fleets}
+	byKind := map[*resource.Spec][]string{resource.Instance.Spec(): t.Instances, resource.Group.Spec(): t.Groups, resource.Fleet.Spec(): t.Fleets}
 	for _, r := range t.Resources {
-		byKind[kind.Named(r.Type)] = append(byKind[kind.Named(r.Type)], r.ID)
+		byKind[resource.Kind(r.Type).Spec()] = append(byKind[resource.Kind(r.Type).Spec()], r.ID)
 	}
-	for _, k := range kind.All {
+	for _, k := range resource.Tagged {
 		if i := slices.IndexFunc(byKind[k], func(id string) bool { return !k.ValidID(id) }); i >= 0 {
 			return fmt.Errorf("%.60q is not %s", byKind[k][i], k.IDName)
 		}

@@ -10,8 +10,9 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
-	"github.com/clustertag/clustertag/internal/journal"
 	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
@@ -60,7 +61,7 @@ func (h *Handler) handleBatch(ctx context.Context, messages []events.SQSMessage)
 	outcomes := h.run(ctx, log, m, list, func(s tagger.Step) { examined.addStep(ctx, s) })
 	tooLarge := isTooLarge(outcomes)
 	for _, d := range deliveries {
-		outcome := journal.Trigger{Try: d.receives()}
+		outcome := report.Trigger{Try: d.receives()}
 		if tooLarge && listsRegion(d.event) {
 			m.TooLarge = 1
 			log.WarnContext(ctx, `the region is too large for the function: its sweep ran out of time before it wrote anything, `+
@@ -101,7 +102,7 @@ func (h *Handler) decodeMessages(ctx context.Context, log *slog.Logger, messages
 }
 
 // isTooLarge reports whether the invocation had only one region, and its whole time was too short for that region's sweep.
-func isTooLarge(outcomes map[tagger.Place]*tagger.Outcome) bool {
+func isTooLarge(outcomes map[resource.Place]*tagger.Outcome) bool {
 	all := slices.Collect(maps.Values(outcomes))
 	return len(all) == 1 && all[0].TooLarge
 }

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/clustertag/clustertag/internal/journal"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
@@ -22,19 +22,19 @@ type examination struct {
 	log     *slog.Logger
 	tagger  *tagger.Tagger
 	started time.Time
-	steps   map[tagger.Place]tagger.Step // the step of each region's events
-	sweeps  map[tagger.Place]report.Summary
-	events  map[tagger.Place][]handledEvent
+	steps   map[resource.Place]tagger.Step // the step of each region's events
+	sweeps  map[resource.Place]report.Summary
+	events  map[resource.Place][]handledEvent
 }
 
 // handledEvent is an event, and what became of it.
 type handledEvent struct {
-	journal.Trigger
+	report.Trigger
 	targets event.Targets
 }
 
 func newExamination(log *slog.Logger, t *tagger.Tagger) *examination {
-	return &examination{log, t, time.Now().UTC(), map[tagger.Place]tagger.Step{}, map[tagger.Place]report.Summary{}, map[tagger.Place][]handledEvent{}}
+	return &examination{log, t, time.Now().UTC(), map[resource.Place]tagger.Step{}, map[resource.Place]report.Summary{}, map[resource.Place][]handledEvent{}}
 }
 
 // addStep keeps the step of events. Of a sweep it keeps only the counts, and logs them at its end.
@@ -48,14 +48,14 @@ func (x *examination) addStep(ctx context.Context, s tagger.Step) {
 			Denied: sum.Denied + add.Denied, Failed: sum.Failed + add.Failed,
 		}
 	case s.Last && swept:
-		x.log.InfoContext(ctx, journal.Swept, "version", report.Version, "account", s.Account, "region", s.Region, "summary", sum)
+		x.log.InfoContext(ctx, report.Swept, "version", report.Version, "account", s.Account, "region", s.Region, "summary", sum)
 	case s.Inventory != nil:
 		x.steps[s.Place] = tagger.Step{Plan: s.Plan, Instances: s.Instances}
 	}
 }
 
 // addEvent notes how an event ended. outcome has the fields about tries.
-func (x *examination) addEvent(e event.Event, outcome journal.Trigger) {
+func (x *examination) addEvent(e event.Event, outcome report.Trigger) {
 	if e.Skipped == "" {
 		outcome.Event, outcome.EventTime = e.Name, e.Time.UTC()
 		x.events[placeOf(e)] = append(x.events[placeOf(e)], handledEvent{outcome, e.Targets})
@@ -66,7 +66,7 @@ func (x *examination) addEvent(e event.Event, outcome journal.Trigger) {
 func (x *examination) write(ctx context.Context) {
 	for at, events := range x.events {
 		decisions := decisionsFor(events, x.steps[at], x.tagger)
-		journal.Examination{Account: at.Account, Region: at.Region, Started: x.started, DryRun: !x.tagger.Writes(), Decisions: decisions}.Log(ctx, x.log)
+		report.Examination{Account: at.Account, Region: at.Region, Started: x.started, DryRun: !x.tagger.Writes(), Decisions: decisions}.Log(ctx, x.log)
 	}
 }
 
@@ -101,14 +101,14 @@ func eventsByResource(events []handledEvent, instances []plan.Instance) map[stri
 }
 
 // decisionsFor groups a step's decisions by their event and verdict.
-func decisionsFor(events []handledEvent, step tagger.Step, t *tagger.Tagger) []journal.Decision {
+func decisionsFor(events []handledEvent, step tagger.Step, t *tagger.Tagger) []report.Decision {
 	var groups decisionGroups
 	reaching, decided := eventsByResource(events, step.Instances), map[string]bool{}
 	for _, d := range step.Plan.Decisions {
 		decided[d.Resource] = true
 		indexes := slices.Compact(slices.Sorted(slices.Values(slices.Concat(reaching[d.Resource], reaching[d.Instance]))))
 		verdict := verdictOf(d)
-		if len(indexes) == 0 && t.Config.WritesTo(string(d.Type)) {
+		if len(indexes) == 0 && t.Config.WritesTo(d.Type) {
 			groups.add(verdict, d.Resource, d.Instance)
 		}
 		for _, n := range indexes {
@@ -119,45 +119,45 @@ func decisionsFor(events []handledEvent, step tagger.Step, t *tagger.Tagger) []j
 	for _, e := range events {
 		for _, name := range namedResources(e.targets) {
 			if !decided[name] {
-				groups.add(journal.Verdict{Trigger: e.Trigger, Result: journal.NoDecision}, name, "")
+				groups.add(report.Verdict{Trigger: e.Trigger, Result: report.NoDecision}, name, "")
 			}
 		}
 	}
 	return groups.list
 }
 
-func verdictOf(d plan.Decision) journal.Verdict {
-	v := journal.Verdict{Cluster: d.Cluster, Result: journal.NothingToWrite, Reason: d.Reason}
+func verdictOf(d plan.Decision) report.Verdict {
+	v := report.Verdict{Cluster: d.Cluster, Result: report.NothingToWrite, Reason: d.Reason}
 	if d.Instance != "" { // so that all root volumes share a verdict
 		v.Reason = strings.NewReplacer("instance "+d.Instance, "its instance", d.Instance, "its instance").Replace(d.Reason)
 	}
 	if d.Changes() {
-		v.Result = journal.ToChange
+		v.Result = report.ToChange
 	} else if d.Cluster == "" {
-		v.Result = journal.LeftAlone
+		v.Result = report.LeftAlone
 	}
 	return v
 }
 
 type decisionGroups struct {
-	list []journal.Decision
+	list []report.Decision
 	open map[groupKey]int // the index of the group that takes further resources
 }
 
 type groupKey struct {
-	journal.Verdict
+	report.Verdict
 	hasInstance bool
 }
 
-func (g *decisionGroups) add(v journal.Verdict, resource, instance string) {
+func (g *decisionGroups) add(v report.Verdict, resource, instance string) {
 	if g.open == nil {
 		g.open = map[groupKey]int{}
 	}
 	key := groupKey{v, instance != ""}
 	i, isOpen := g.open[key]
-	if !isOpen || len(g.list[i].Resources) == journal.MaxDecisionResources {
+	if !isOpen || len(g.list[i].Resources) == report.MaxDecisionResources {
 		i = len(g.list)
-		g.list, g.open[key] = append(g.list, journal.Decision{Verdict: v}), i
+		g.list, g.open[key] = append(g.list, report.Decision{Verdict: v}), i
 	}
 	g.list[i].Resources = append(g.list[i].Resources, resource)
 	if instance != "" {

@@ -11,7 +11,7 @@ import (
 	"github.com/aws/smithy-go"
 
 	"github.com/clustertag/clustertag/pkg/event"
-	"github.com/clustertag/clustertag/pkg/tagger"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // listsRegion reports whether an event needs a sweep: the schedule, a change to a cluster's tags, or an omitted response.
@@ -57,8 +57,8 @@ func (h *Handler) forwardSweeps(ctx context.Context, log *slog.Logger, all []del
 
 // sweepOfEachRegion returns one message for each region, however many of the events need it swept.
 func sweepOfEachRegion(sweeps []delivery) (bodies []string) {
-	var places []tagger.Place
-	latestLaunch := map[tagger.Place]time.Time{}
+	var places []resource.Place
+	latestLaunch := map[resource.Place]time.Time{}
 	for _, d := range sweeps {
 		at := placeOf(d.event)
 		latest, seen := latestLaunch[at]

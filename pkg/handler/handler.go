@@ -14,9 +14,9 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/aws/aws-lambda-go/lambdacontext"
 
-	"github.com/clustertag/clustertag/internal/journal"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
@@ -61,7 +61,7 @@ func (h *Handler) handleSingleEvent(ctx context.Context, payload []byte) ([]byte
 		examined.addStep(ctx, s)
 	})
 	unfinished := needsRetry(outcomes, e)
-	examined.addEvent(e, journal.Trigger{Retry: unfinished})
+	examined.addEvent(e, report.Trigger{Retry: unfinished})
 	examined.write(ctx)
 	m.write(h.Output)
 	if unfinished {
@@ -85,11 +85,13 @@ func (h *Handler) decode(data []byte) (event.Event, error) {
 	return e, nil
 }
 
-func placeOf(e event.Event) tagger.Place { return tagger.Place{Account: e.Account, Region: e.Region} }
+func placeOf(e event.Event) resource.Place {
+	return resource.Place{Account: e.Account, Region: e.Region}
+}
 
 // run does the events as one batch. Each write is logged with its call, and the rest of
 // a step as soon as that is done.
-func (h *Handler) run(ctx context.Context, log *slog.Logger, m *metrics, list []event.Event, collect func(tagger.Step)) map[tagger.Place]*tagger.Outcome {
+func (h *Handler) run(ctx context.Context, log *slog.Logger, m *metrics, list []event.Event, collect func(tagger.Step)) map[resource.Place]*tagger.Outcome {
 	for _, e := range list {
 		if e.Skipped != "" {
 			log.InfoContext(ctx, "skipped", "event", e.Name, "reason", e.Skipped)
@@ -118,7 +120,7 @@ func (h *Handler) run(ctx context.Context, log *slog.Logger, m *metrics, list []
 	})
 }
 
-func needsRetry(outcomes map[tagger.Place]*tagger.Outcome, e event.Event) bool {
+func needsRetry(outcomes map[resource.Place]*tagger.Outcome, e event.Event) bool {
 	if e.Skipped != "" {
 		return false
 	}
@@ -136,7 +138,7 @@ func needsRetry(outcomes map[tagger.Place]*tagger.Outcome, e event.Event) bool {
 // newLogger always logs JSON at the level INFO, whatever Lambda's log settings
 // are: "undo" depends on these lines.
 func newLogger(ctx context.Context, w io.Writer) *slog.Logger {
-	log := slog.New(journal.NewHandler(w))
+	log := slog.New(report.NewLogHandler(w))
 	if lc, ok := lambdacontext.FromContext(ctx); ok {
 		log = log.With("requestId", lc.AwsRequestID)
 	}

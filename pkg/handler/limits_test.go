@@ -16,8 +16,8 @@ import (
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
-	"github.com/clustertag/clustertag/pkg/tags"
 )
 
 // These tests keep the function within Lambda's and CloudWatch's limits on time and size.
@@ -81,7 +81,7 @@ func TestADenialNeverBecomesADeadLetter(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			f, a := newFixture(0), awstest.Clusters(40, 400).Build()
-			policy := awstest.Policy{Code: "UnauthorizedOperation", Denies: func(_, key, _ string) bool { return tags.IsClusterTag(key) }}
+			policy := awstest.Policy{Code: "UnauthorizedOperation", Denies: func(_, key, _ string) bool { return resource.IsClusterTag(key) }}
 			a.Paced, a.Before = true, func(ctx context.Context, c awstest.Call) error {
 				return cmp.Or(awstest.Latency(400*time.Millisecond)(ctx, c), policy.Check(ctx, c))
 			}
@@ -120,7 +120,7 @@ func TestAMessageComesAgainIfTimeEndsDuringAWriteThatWasNotDenied(t *testing.T) 
 }
 
 func TestLargeResultsFitTheAnswerAndTheLog(t *testing.T) {
-	config, old := "overwrite: ['Key*']\ncloudLabels:\n", tags.Set{}
+	config, old := "overwrite: ['Key*']\ncloudLabels:\n", resource.Tags{}
 	for n := range 10 {
 		config += fmt.Sprintf("  Key%d: %s\n", n, strings.Repeat("n", 200))
 		old[fmt.Sprint("Key", n)] = strings.Repeat("ö", 200)

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/internal/journal"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/report"
 )
@@ -17,7 +16,7 @@ import (
 // writesIn reads a log as undo does.
 func writesIn(t *testing.T, log []byte) []report.Change {
 	t.Helper()
-	var r journal.Reader
+	var r report.JournalReader
 	for data := range bytes.Lines(log) {
 		var line struct{ Message string }
 		if err := json.Unmarshal(data, &line); err != nil {

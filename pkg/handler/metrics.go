@@ -12,6 +12,7 @@ import (
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
@@ -28,7 +29,7 @@ type metrics struct {
 	TooLarge                int       `json:",omitempty"`
 	LaunchToTag             []float64 `json:",omitempty"`
 
-	oldestEvent map[tagger.Place]time.Time
+	oldestEvent map[resource.Place]time.Time
 }
 
 const (
@@ -38,7 +39,7 @@ const (
 )
 
 func newMetrics() *metrics {
-	return &metrics{FunctionName: cmp.Or(lambdacontext.FunctionName, "clustertag"), oldestEvent: map[tagger.Place]time.Time{}}
+	return &metrics{FunctionName: cmp.Or(lambdacontext.FunctionName, "clustertag"), oldestEvent: map[resource.Place]time.Time{}}
 }
 
 func (m *metrics) noteEvent(e event.Event) {
@@ -52,9 +53,9 @@ func (m *metrics) count(s tagger.Step) {
 	m.Written += s.Report.Summary.Written
 	for _, f := range s.Report.Findings {
 		switch f.Code {
-		case plan.Denied, plan.TagPolicy:
+		case resource.Denied, resource.TagPolicy:
 			m.Denied++
-		case plan.Failed:
+		case resource.Failed:
 			m.Failed++
 		}
 	}

@@ -18,12 +18,11 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/internal/journal"
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
-	"github.com/clustertag/clustertag/pkg/tags"
 )
 
 // The simulation goes on here. On top of a bad day, it draws denials, unlisted errors,
@@ -83,8 +82,8 @@ type shared struct {
 	byManyIDs bool
 	calm      bool // no more faults
 	editedAt  map[[2]string]time.Time
-	undoing   bool                // undo disregards an opt-out
-	theirs    map[string]tags.Set // the initial tags, with the edits
+	undoing   bool                     // undo disregards an opt-out
+	theirs    map[string]resource.Tags // the initial tags, with the edits
 	seen      map[string]int
 }
 
@@ -98,7 +97,7 @@ func (s *shared) edit(random *rand.Rand) {
 	id, key, value := awstest.VolumeID(n), "Name", "their-disk"
 	switch random.IntN(8) {
 	case 0:
-		key, value = fmt.Sprint("kubernetes.io/cluster/c", n/simulatedCluster), tags.Shared
+		key, value = fmt.Sprint("kubernetes.io/cluster/c", n/simulatedCluster), resource.Shared
 	case 1:
 		key, value = ignoreKey, "true"
 	case 2:
@@ -111,7 +110,7 @@ func (s *shared) edit(random *rand.Rand) {
 		id, key, value = s.resources[random.IntN(len(s.resources))], ignoreKey, "true"
 	}
 	if _, again := s.editedAt[[2]string{id, key}]; !again {
-		s.SetTags(id, tags.Set{key: value})
+		s.SetTags(id, resource.Tags{key: value})
 		s.editedAt[[2]string{id, key}], s.theirs[id][key] = time.Now(), value
 	}
 }
@@ -185,14 +184,14 @@ func newShared(t *testing.T, random *rand.Rand, seed uint64) *shared {
 	b := awstest.Clusters(simulatedNodes/simulatedCluster, simulatedNodes).OwnNames()
 	for n := range simulatedNodes {
 		i := &b.Reservations[n].Instances[0]
-		i.Tags = append(i.Tags, awstest.EC2Tags(tags.Set{"Team": fmt.Sprint("team", n%2)})...)
+		i.Tags = append(i.Tags, awstest.EC2Tags(resource.Tags{"Team": fmt.Sprint("team", n%2)})...)
 		if n%4 == 0 {
-			b.Volumes[n].Tags = awstest.EC2Tags(tags.Set{"Env": fmt.Sprint("old", n)})
+			b.Volumes[n].Tags = awstest.EC2Tags(resource.Tags{"Env": fmt.Sprint("old", n)})
 		}
 	}
 	var resources []string
 	for n := 0; n < simulatedNodes; n += simulatedCluster {
-		b.Clusters = append(b.Clusters, cloud.ExportedCluster{Name: fmt.Sprint("c", n/simulatedCluster), Tags: tags.Set{"Team": "team0"}})
+		b.Clusters = append(b.Clusters, cloud.ExportedCluster{Name: fmt.Sprint("c", n/simulatedCluster), Tags: resource.Tags{"Team": "team0"}})
 		for _, r := range b.OneOfEachResource(n, fmt.Sprint("c", n/simulatedCluster)) {
 			resources = append(resources, r.ID)
 		}
@@ -230,7 +229,7 @@ func (s *shared) allowedButLacking(tg tagger.Tagger) (count int) {
 }
 
 func TestEveryPromiseHoldsThroughDenialsEditsAndKills(t *testing.T) {
-	cfg, seen := awstest.Config(t, fmt.Sprintf(simulatedConfig, strings.Join(kind.Options(), ","))), map[string]int{}
+	cfg, seen := awstest.Config(t, fmt.Sprintf(simulatedConfig, strings.Join(resource.Options(), ","))), map[string]int{}
 	defer debug.SetGCPercent(debug.SetGCPercent(1000))
 	for seed := range *simulationSeeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -266,7 +265,7 @@ func TestEveryPromiseHoldsThroughDenialsEditsAndKills(t *testing.T) {
 				editing.Wait()
 
 				s.calm = true
-				tg.Exhaustive, tg.Journal = s.byManyIDs, journal.NewHandler(&log)
+				tg.Exhaustive, tg.Journal = s.byManyIDs, report.NewLogHandler(&log)
 				tg.Run(t.Context(), tagger.Batch{{Account: awstest.AccountID, Region: awstest.Region}: {Sweeps: []string{""}}}, func(tagger.Step) {})
 				equal(t, "allowed tags that one sweep leaves out", 0, s.allowedButLacking(tg))
 

@@ -23,8 +23,8 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
-	"github.com/clustertag/clustertag/pkg/tags"
 )
 
 // deployed returns the template's first number of this name, so that the tests run with the queue that users get.
@@ -236,8 +236,8 @@ func simulatedAccount(cluster string) *awstest.Account {
 	b.Group("opted-out", awstest.Tags("kubernetes.io/cluster/"+cluster+"=owned clustertag:ignore=true"))
 	b.Fleet(1, awstest.Tags("kubernetes.io/cluster/"+cluster+"=shared"))
 	kinds := []string{
-		tags.GroupKey + "=g", tags.GroupKey + "=g Team=y", "kubernetes.io/cluster/" + cluster + "=owned", tags.FleetKey + "=" + awstest.FleetID(1),
-		tags.GroupKey + "=g", "Name=database", tags.GroupKey + "=g", tags.GroupKey + "=opted-out",
+		resource.GroupKey + "=g", resource.GroupKey + "=g Team=y", "kubernetes.io/cluster/" + cluster + "=owned", resource.FleetKey + "=" + awstest.FleetID(1),
+		resource.GroupKey + "=g", "Name=database", resource.GroupKey + "=g", resource.GroupKey + "=opted-out",
 	}
 	for n := range launchesPerAccount + 1 {
 		b.Node(n, awstest.Tags(kinds[n%len(kinds)]), nil)

@@ -4,8 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/internal/controller"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // This file has the guards against collectors: tools that run in a live cluster, and take what
@@ -13,13 +12,13 @@ import (
 
 const (
 	gardenerRolePrefix = "kubernetes.io/role/"
-	autoscalerPrefix   = controller.AutoscalerPrefix
+	autoscalerPrefix   = resource.AutoscalerPrefix
 	autoscalerEnabled  = autoscalerPrefix + "enabled"
 )
 
 // instanceCollector names the tool that may terminate an instance with these tags and labels
 // once it has the cluster key, whatever that key's value. It returns "" if there is none.
-func instanceCollector(own tags.Set, labelKeys []string) string {
+func instanceCollector(own resource.Tags, labelKeys []string) string {
 	isRole := func(key string) bool { return strings.HasPrefix(key, gardenerRolePrefix) }
 	switch {
 	case own.Karpenter(): // its keys are reserved, so they cannot be labels
@@ -32,11 +31,11 @@ func instanceCollector(own tags.Set, labelKeys []string) string {
 
 // wantInstanceClusterKey adds the cluster key to an instance, unless a collector would then take it.
 func wantInstanceClusterKey(s *tagPlan, labelKeys []string) {
-	tag := Tag{Key: tags.ClusterKey(s.Cluster), Value: s.Ownership, Why: s.Reason}
+	tag := Tag{Key: resource.ClusterKey(s.Cluster), Value: s.Ownership, Why: s.Reason}
 	if !s.own.Has(tag.Key) {
 		if tool := instanceCollector(s.own, labelKeys); tool != "" {
 			tag.Hint = tool
-			s.withhold(tag, ProvisionerManaged, tool+" may terminate a node that gains the cluster key")
+			s.withhold(tag, resource.ProvisionerManaged, tool+" may terminate a node that gains the cluster key")
 			return
 		}
 	}
@@ -46,13 +45,13 @@ func wantInstanceClusterKey(s *tagPlan, labelKeys []string) {
 // wantGroupClusterKey adds the cluster key to a group, unless that could hand the group to a
 // Cluster Autoscaler unasked. given has the tags that the configuration gives the group.
 func wantGroupClusterKey(s *tagPlan, given []Tag) {
-	tag := Tag{Key: tags.ClusterKey(s.Cluster), Value: s.Ownership, Why: s.Reason}
+	tag := Tag{Key: resource.ClusterKey(s.Cluster), Value: s.Ownership, Why: s.Reason}
 	askedFor := slices.ContainsFunc(given, func(t Tag) bool {
 		return t.Action != Skip && (t.Key == autoscalerEnabled || t.Key == autoscalerPrefix+s.Cluster)
 	})
 	if s.own.Has(autoscalerEnabled) && !s.own.Has(tag.Key) && !askedFor {
 		tag.Hint = "Cluster Autoscaler"
-		s.withhold(tag, ProvisionerManaged, "Cluster Autoscaler may shrink a group that gains the cluster key beside "+autoscalerEnabled)
+		s.withhold(tag, resource.ProvisionerManaged, "Cluster Autoscaler may shrink a group that gains the cluster key beside "+autoscalerEnabled)
 		return
 	}
 	s.want(tag)
@@ -61,7 +60,7 @@ func wantGroupClusterKey(s *tagPlan, given []Tag) {
 // whyClusterKeyMustNotPropagate returns what a new instance of the group would risk if it were
 // launched with the cluster key, or "". Once the key propagates, AWS sets it at launch, and no rule can prevent that.
 func (p *planner) whyClusterKeyMustNotPropagate(g Group, d *Decision) string {
-	launched := []tags.Set{g.Tags}
+	launched := []resource.Tags{g.Tags}
 	if g.Metadata != nil && g.Metadata.Launches != nil {
 		launched = append(launched, g.Metadata.Launches.Tags...)
 	}
@@ -71,7 +70,7 @@ func (p *planner) whyClusterKeyMustNotPropagate(g Group, d *Decision) string {
 			return tool + " may terminate a node that is launched with it"
 		}
 		// At launch, a group's value replaces the launch template's.
-		if s.Ownership(d.Cluster) == tags.Shared && d.Ownership == tags.Owned {
+		if s.Ownership(d.Cluster) == resource.Shared && d.Ownership == resource.Owned {
 			return "it would turn nodes that are launched as shared into owned ones"
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 )
 
 func unreadNodegroup(w *testAccount) {
-	w.Nodegroups[plan.NodegroupID{Cluster: "a", Name: "pool"}] = plan.Nodegroup{Unread: problem(plan.Denied)}
+	w.Nodegroups[plan.NodegroupID{Cluster: "a", Name: "pool"}] = plan.Nodegroup{Unread: problem(resource.Denied)}
 }
 
 func TestAnInstanceThatACollectorWouldTakeGetsNoClusterKey(t *testing.T) {
@@ -56,7 +56,7 @@ func TestTheClusterKeyDoesNotPropagateToANodeThatItWouldEndanger(t *testing.T) {
 	const all = "tagGroups: true\npropagate: [\"*\"]\n"
 	launches := func(pairs string) func(*testAccount) {
 		return func(w *testAccount) {
-			w.Groups["group"].Metadata.Launches = &plan.Launches{Tags: []tags.Set{awstest.Tags(pairs)}}
+			w.Groups["group"].Metadata.Launches = &plan.Launches{Tags: []resource.Tags{awstest.Tags(pairs)}}
 		}
 	}
 	rows := []row{
@@ -120,10 +120,10 @@ func TestADecisionSaysWhyAKeyIsNotWritten(t *testing.T) {
 		{row{config: "{defaultName: true, tagFleets: true}", fleet: ownedByA}, "fleet", "Name", "no default name"},
 		{row{config: "tagFleets: true", fleet: namedByEKS}, "fleet", key, "OpenShift"},
 		{row{config: "{tagFleets: true, inherit: [K], cloudLabels: {K: v}}", fleet: ownedByA}, "fleet", "K", "under inherit"},
-		{row{config: "{tagGroups: true, legacyTag: always}", group: ownedByA}, "group", tags.LegacyKey, "every instance in it"},
+		{row{config: "{tagGroups: true, legacyTag: always}", group: ownedByA}, "group", resource.LegacyKey, "every instance in it"},
 		{row{config: "tagGroups: true", group: namedByEKS + scalerEnabled}, "group", key, "Cluster Autoscaler may shrink"},
 		{row{config: "{tagGroups: true, defaultName: true, inherit: [Name]}", group: ownedByA}, "group", "Name", "under inherit"},
-		{row{fleet: "KubernetesCluster=a"}, "instance", tags.LegacyKey, "in no group that has the key"},
+		{row{fleet: "KubernetesCluster=a"}, "instance", resource.LegacyKey, "in no group that has the key"},
 		{row{instance: ownedByA, volume: "KubernetesCluster=a", edit: keptAfterTermination}, "volume", key, "OpenShift would delete"},
 		{row{config: `inherit: ["*"]`, group: ownedByA + "velero.io/x=1"}, "instance", "velero.io/x", "not inherited from group group"},
 	} {

@@ -5,16 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/internal/costtag"
 	"github.com/clustertag/clustertag/pkg/config"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // This file has what the setting "costTags" adds to the choice of a value: aliases, rename and allowed values.
 
 // valueIn returns the value that a resource, or a link of its chain, has for a key. from names that resource or link.
 // For a cost tag, an empty value is no value, and the aliases then count.
-func valueIn(cfg *config.Config, s tags.Set, key, from string) (c candidate, ok bool) {
+func valueIn(cfg *config.Config, s resource.Tags, key, from string) (c candidate, ok bool) {
 	costTag, isCostTag := cfg.CostTags[key]
 	value, has := s[key]
 	if !isCostTag || value != "" {
@@ -35,7 +34,7 @@ func valueIn(cfg *config.Config, s tags.Set, key, from string) (c candidate, ok 
 			pairs = append(pairs, fmt.Sprintf("%s=%q", alias, s[alias]))
 		}
 		why := fmt.Sprintf("its aliases disagree (%s: %s); correct one, or set %s itself", from, strings.Join(pairs, ", "), key)
-		return candidate{from: why, unusable: ConflictingValues}, true
+		return candidate{from: why, unusable: resource.ConflictingValues}, true
 	}
 	return checked(cfg, key, s[aliases[0]], from+", under the alias "+aliases[0]), true
 }
@@ -47,7 +46,7 @@ func checked(cfg *config.Config, key, value, from string) candidate {
 	switch {
 	case !costTag.Allows(renamed):
 		why := fmt.Sprintf("%q (%s) is not under values; correct it, or add it to values or rename", value, from)
-		return candidate{value, why, ValueNotAllowed}
+		return candidate{value, why, resource.ValueNotAllowed}
 	case renamed != value:
 		from += fmt.Sprintf(", renamed from %q", value)
 	}
@@ -60,24 +59,24 @@ func (s *tagPlan) withholdUnusable(t Tag) {
 		t.Value, t.Action = value, Keep
 	}
 	s.Tags = append(s.Tags, t)
-	s.addProblem(Code(t.Hint), "%s: %s", t.Key, t.Why)
+	s.addProblem(resource.Code(t.Hint), "%s: %s", t.Key, t.Why)
 }
 
 // noteSimilarKeys adds a finding for each label that is written beside a key which differs only in case, "-" or "_".
-func (s *tagPlan) noteSimilarKeys(after tags.Set) {
-	writesLabel := func(t Tag) bool { return t.Written() && !tags.IsClusterTag(t.Key) }
+func (s *tagPlan) noteSimilarKeys(after resource.Tags) {
+	writesLabel := func(t Tag) bool { return t.Written() && !resource.IsClusterTag(t.Key) }
 	if !slices.ContainsFunc(s.Tags, writesLabel) {
 		return
 	}
 	spellings := map[string][]string{}
 	for _, key := range after.Keys() {
-		folded := costtag.Fold(key)
+		folded := config.FoldKey(key)
 		spellings[folded] = append(spellings[folded], key)
 	}
 	for _, t := range s.Tags {
-		for _, other := range spellings[costtag.Fold(t.Key)] {
+		for _, other := range spellings[config.FoldKey(t.Key)] {
 			if writesLabel(t) && other != t.Key && !slices.Contains(s.costTags[t.Key].Aliases, other) {
-				s.addProblem(SimilarKey, "%s is written beside %s; if they mean the same, list %[2]s under the aliases of %[1]s in costTags", t.Key, other)
+				s.addProblem(resource.SimilarKey, "%s is written beside %s; if they mean the same, list %[2]s under the aliases of %[1]s in costTags", t.Key, other)
 			}
 		}
 	}

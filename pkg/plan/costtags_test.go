@@ -10,11 +10,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/internal/costtag"
-	"github.com/clustertag/clustertag/internal/table"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 func TestCostTags(t *testing.T) {
@@ -68,9 +66,9 @@ func TestTables(t *testing.T) {
 // drawCostTags adds cost tags to a configuration, as Load would.
 func drawCostTags(t *rapid.T, cfg *config.Config) {
 	allowed := map[string]bool{"1": true, "2": true, "first": true, "node": true, "row0": true, "row1": true, groupOnly: true}
-	cfg.CostTags = costtag.Set{}
+	cfg.CostTags = config.CostTags{}
 	for _, key := range some(t, 2, "K", "K", "K", "L", "Name") {
-		costTag := costtag.Tag{Values: one(t, nil, allowed), Rename: one(t, nil, map[string]string{"old": "2", "second": "1", "x": "1"})}
+		costTag := config.CostTag{Values: one(t, nil, allowed), Rename: one(t, nil, map[string]string{"old": "2", "second": "1", "x": "1"})}
 		if key == "K" {
 			costTag.Aliases = some(t, 2, "k", "alias")
 		}
@@ -89,9 +87,9 @@ func drawRows(t *rapid.T) (rows []string) {
 	return rows
 }
 
-func tableOf(t *rapid.T, rows []string) *table.Table {
-	parsed, err := table.Parse(table.Layout{
-		File: "f.csv", Match: table.Match{Cluster: "c", Nodegroup: "g", Namespace: "n"}, Labels: map[string]string{"K": "k", "L": "l"},
+func tableOf(t *rapid.T, rows []string) *config.Table {
+	parsed, err := config.ParseTable(config.TableLayout{
+		File: "f.csv", Match: config.TableMatch{Cluster: "c", Nodegroup: "g", Namespace: "n"}, Labels: map[string]string{"K": "k", "L": "l"},
 		Value: func(_, text string) (string, error) { return text, nil },
 	}, []byte("c,g,n,k,l\n"+strings.Join(rows, "\n")))
 	if err != nil {
@@ -131,7 +129,7 @@ func TestOnlyAllowedValuesAreWrittenAndARenameMovesNothing(t *testing.T) {
 			}
 		}
 	})
-	for _, what := range []string{"a rename", "a row's value", string(plan.ValueNotAllowed), string(plan.ConflictingValues)} {
+	for _, what := range []string{"a rename", "a row's value", string(resource.ValueNotAllowed), string(resource.ConflictingValues)} {
 		if !seen[what] {
 			t.Errorf("no draw has %s", what)
 		}
@@ -140,8 +138,8 @@ func TestOnlyAllowedValuesAreWrittenAndARenameMovesNothing(t *testing.T) {
 
 func TestTheOrderOfATablesRowsChangesNothing(t *testing.T) {
 	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, _ plan.Plan) {
-		with := func(rows []string) map[string]tags.Set {
-			cfg.Tables = []*table.Table{tableOf(t, rows)}
+		with := func(rows []string) map[string]resource.Tags {
+			cfg.Tables = []*config.Table{tableOf(t, rows)}
 			return written(plan.Make(inv, cfg))
 		}
 		rows := drawRows(t)

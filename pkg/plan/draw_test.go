@@ -8,10 +8,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // This file draws the accounts and configurations of the property tests.
@@ -32,7 +31,7 @@ var toolKeys = []string{
 	"openshiftClusterID=id-of-a", "sigs.k8s.io/cluster-api-provider-aws/cluster/a=owned",
 }
 
-func drawTags(t *rapid.T) tags.Set {
+func drawTags(t *rapid.T) resource.Tags {
 	s := awstest.Tags(one(t, "", "", "", ownedByA, ownedByA, inNodegroupOfA, "kubernetes.io/cluster/a=shared", "kubernetes.io/cluster/a=1", "kubernetes.io/cluster/b=owned", "KubernetesCluster=a", ownedByA+"KubernetesCluster=a", "aws:eks:cluster-name=a"))
 	for _, pair := range some(t, 3, "K=1", "K=2", "L=1", "a/b=1", "Name=x", "Name=a-worker", "K=node", "G=theirs", "kops.k8s.io/pool=old", "k8s.io/role/master=1",
 		"k8s.io/cluster-autoscaler/x=1", "kops.k8s.io/instancegroup=gpu", "karpenter.sh/nodepool=p") {
@@ -46,11 +45,11 @@ func drawTags(t *rapid.T) tags.Set {
 	return s
 }
 
-func drawUnread(t *rapid.T) *plan.Problem {
+func drawUnread(t *rapid.T) *resource.Problem {
 	if !rarely(t) {
 		return nil
 	}
-	return problem(one(t, plan.Denied, plan.Failed, plan.NotFound))
+	return problem(one(t, resource.Denied, resource.Failed, resource.NotFound))
 }
 
 func drawInventory(t *rapid.T) *plan.Inventory {
@@ -64,17 +63,17 @@ func drawInventory(t *rapid.T) *plan.Inventory {
 			ID: fmt.Sprint("i", n), State: one(t, "running", "running", "running", "pending", "terminated"), Tags: drawTags(t),
 			RootDevice: "/dev/sda1", Managed: rarely(t), MetadataTags: rarely(t), ListedBy: some(t, 1, "g0", "g1"),
 		}
-		maps.Copy(i.Tags, awstest.Tags(one(t, "", tags.GroupKey+"=g0", tags.GroupKey+"=g1", tags.FleetKey+"=f0", tags.GroupKey+"=g0 "+tags.FleetKey+"=f1")))
+		maps.Copy(i.Tags, awstest.Tags(one(t, "", resource.GroupKey+"=g0", resource.GroupKey+"=g1", resource.FleetKey+"=f0", resource.GroupKey+"=g0 "+resource.FleetKey+"=f1")))
 		for _, device := range []string{"/dev/sda1", "/dev/sdb"} {
 			id := i.ID + device
 			i.Mappings = append(i.Mappings, plan.Mapping{Device: device, Volume: id, DeleteOnTermination: one(t, true, true, false)})
-			inv.Volumes[id] = plan.Volume{Tags: one(t, tags.Set{}, drawTags(t)), AttachedTo: []string{i.ID}, Unread: drawUnread(t)}
+			inv.Volumes[id] = plan.Volume{Tags: one(t, resource.Tags{}, drawTags(t)), AttachedTo: []string{i.ID}, Unread: drawUnread(t)}
 			inv.VolumesToo = append(inv.VolumesToo, id)
 		}
 		inv.Instances = append(inv.Instances, i)
 	}
 	for _, name := range inv.GroupsToo {
-		template := &plan.Launches{Tags: []tags.Set{one(t, tags.Set{}, drawTags(t))}}
+		template := &plan.Launches{Tags: []resource.Tags{one(t, resource.Tags{}, drawTags(t))}}
 		g := plan.Group{Tags: drawTags(t), Metadata: &plan.Metadata{TagsOn: rarely(t), Launches: template, Unread: drawUnread(t)}}
 		g.Propagating = slices.DeleteFunc(g.Tags.Keys(), func(string) bool { return one(t, false, true) })
 		inv.Groups[name] = g
@@ -83,7 +82,7 @@ func drawInventory(t *rapid.T) *plan.Inventory {
 		}
 	}
 	for _, id := range inv.FleetsToo {
-		members := slices.DeleteFunc(slices.Clone(inv.Instances), func(i plan.Instance) bool { return i.Tags[tags.FleetKey] != id })
+		members := slices.DeleteFunc(slices.Clone(inv.Instances), func(i plan.Instance) bool { return i.Tags[resource.FleetKey] != id })
 		inv.Fleets[id] = plan.Fleet{Tags: drawTags(t), Deleted: rarely(t), Members: &plan.Witnesses{Instances: members}}
 	}
 	drawResources(t, inv)
@@ -96,20 +95,20 @@ func drawResources(t *rapid.T, inv *plan.Inventory) {
 	for _, cluster := range []string{"a", "b"} {
 		inv.EKSClusters[cluster] = plan.Link{Tags: drawTags(t), Unread: drawUnread(t)}
 	}
-	ownTags := func() tags.Set {
+	ownTags := func() resource.Tags {
 		return merged(one(t, nil, drawTags(t), drawTags(t)), awstest.Tags(one(t, "", service, claim, byLBC+"ingress.k8s.aws/stack=shop/web", "kubernetes.io/service-name=shop/web",
 			"eks:eni:owner=x "+ownedByA, "node.k8s.amazonaws.com/instance_id=x", "cluster.k8s.amazonaws.com/name=a", "ebs.csi.aws.com/cluster-name=a", "k8s.io/etcd/main=a")))
 	}
 	instances := func() []string { return one(t, nil, []string{one(t, inv.Instances...).ID}) }
 	inv.Volumes["disk"], inv.VolumesToo = plan.Volume{Tags: ownTags(), AttachedTo: instances()}, append(inv.VolumesToo, "disk")
-	for _, k := range kind.All {
-		if k.Setting != kind.ResourcesSetting {
+	for _, k := range resource.Tagged {
+		if k.Setting != resource.ResourcesSetting {
 			continue
 		}
-		r := plan.Resource{Type: plan.Type(k.Name), ID: k.Name, Tags: ownTags(), Managed: rarely(t)}
+		r := plan.Resource{Type: k.Kind, ID: string(k.Kind), Tags: ownTags(), Managed: rarely(t)}
 		if k.OfInstance {
 			r.Instances = instances()
-		} else if k == kind.Snapshot {
+		} else if k == resource.Snapshot.Spec() {
 			r.Volume = one(t, "disk", "", one(t, inv.VolumesToo...))
 		}
 		inv.Resources = append(inv.Resources, r)
@@ -140,10 +139,10 @@ func drawConfig(t *rapid.T) *config.Config {
 		CloudLabels: labels(one(t, "{role}", "1", "owned", "{nodegroup}", "{namespace}")), Inherit: patterns(), Overwrite: one(t, patterns(), config.Patterns{"*"}),
 		Rules: []config.Rule{{When: when(), CloudLabels: labels("first")}, {When: config.When{Nodegroup: config.Patterns{"gpu"}}, CloudLabels: labels("second")}},
 	}
-	cfg.Resources, cfg.InheritFrom = one(t, kind.Options(), some(t, 3, kind.Options()...)), some(t, 2, config.FromCluster, config.FromAccount)
+	cfg.Resources, cfg.InheritFrom = one(t, resource.Options(), some(t, 3, resource.Options()...)), some(t, 2, config.FromCluster, config.FromAccount)
 	cfg.ExternalManagedTags = some(t, 2, "K", "L")
 	for _, cluster := range some(t, 2, "a", "b") {
-		cfg.Adopt = append(cfg.Adopt, config.Adoption{When: when(), Cluster: cluster, Ownership: one(t, tags.Owned, tags.Shared)})
+		cfg.Adopt = append(cfg.Adopt, config.Adoption{When: when(), Cluster: cluster, Ownership: one(t, resource.Owned, resource.Shared)})
 	}
 	if cfg.TagGroups {
 		cfg.GroupTags, cfg.Rules[0].GroupTags, cfg.Propagate = labels(groupOnly), labels(groupOnly), patterns()

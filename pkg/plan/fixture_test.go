@@ -12,7 +12,7 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 func TestMain(m *testing.M) { awstest.SeededMain(m) }
@@ -45,13 +45,15 @@ func (w *testAccount) editGroup(edit func(*plan.Group)) {
 	w.Groups["group"] = g
 }
 
-func problem(code plan.Code) *plan.Problem { return &plan.Problem{Code: code, Message: "test"} }
+func problem(code resource.Code) *resource.Problem {
+	return &resource.Problem{Code: code, Message: "test"}
+}
 
-func unreadGroup(code plan.Code) func(*testAccount) {
+func unreadGroup(code resource.Code) func(*testAccount) {
 	return func(w *testAccount) { w.Groups["group"] = plan.Group{Unread: problem(code)} }
 }
 
-func unreadFleet(code plan.Code) func(*testAccount) {
+func unreadFleet(code resource.Code) func(*testAccount) {
 	return func(w *testAccount) { w.Fleets["fleet"] = plan.Fleet{Unread: problem(code)} }
 }
 
@@ -77,10 +79,10 @@ func (r row) inventory() *plan.Inventory {
 	}
 	i := &inv.Instances[0]
 	if r.group != "" {
-		i.Tags[tags.GroupKey], inv.Groups["group"] = "group", plan.Group{Tags: awstest.Tags(r.group), Metadata: &plan.Metadata{}}
+		i.Tags[resource.GroupKey], inv.Groups["group"] = "group", plan.Group{Tags: awstest.Tags(r.group), Metadata: &plan.Metadata{}}
 	}
 	if r.fleet != "" {
-		i.Tags[tags.FleetKey], inv.Fleets["fleet"] = "fleet", plan.Fleet{Tags: awstest.Tags(r.fleet), Members: &plan.Witnesses{Instances: inv.Instances}}
+		i.Tags[resource.FleetKey], inv.Fleets["fleet"] = "fleet", plan.Fleet{Tags: awstest.Tags(r.fleet), Members: &plan.Witnesses{Instances: inv.Instances}}
 	}
 	if r.nodegroup != "" {
 		inv.Nodegroups[plan.NodegroupID{Cluster: "a", Name: "pool"}] = plan.Nodegroup{Tags: awstest.Tags(r.nodegroup)}
@@ -97,7 +99,7 @@ func check(t *testing.T, rows []row) {
 		t.Run(r.name, func(t *testing.T) {
 			cfg, inv := awstest.Config(t, r.config), r.inventory()
 			p := plan.Make(inv, &cfg)
-			want := map[string]tags.Set{}
+			want := map[string]resource.Tags{}
 			for resource, pairs := range r.writes {
 				want[resource] = awstest.Tags(pairs)
 			}
@@ -134,15 +136,15 @@ func propagating(p plan.Plan) (keys []string) {
 	return keys
 }
 
-func written(p plan.Plan) map[string]tags.Set {
-	out := map[string]tags.Set{}
+func written(p plan.Plan) map[string]resource.Tags {
+	out := map[string]resource.Tags{}
 	for _, d := range p.Decisions {
 		for _, t := range d.Tags {
 			if !t.Written() {
 				continue
 			}
 			if out[d.Resource] == nil {
-				out[d.Resource] = tags.Set{}
+				out[d.Resource] = resource.Tags{}
 			}
 			out[d.Resource][t.Key] = t.Value
 		}
@@ -150,8 +152,8 @@ func written(p plan.Plan) map[string]tags.Set {
 	return out
 }
 
-func merged(sets ...tags.Set) tags.Set {
-	out := tags.Set{}
+func merged(sets ...resource.Tags) resource.Tags {
+	out := resource.Tags{}
 	for _, s := range sets {
 		maps.Copy(out, s)
 	}
@@ -161,7 +163,7 @@ func merged(sets ...tags.Set) tags.Set {
 // applied returns a copy of the inventory as it is after the plan.
 func applied(before *plan.Inventory, p plan.Plan) *plan.Inventory {
 	changes := written(p)
-	after := func(id string, s tags.Set) tags.Set { return merged(s, changes[id]) }
+	after := func(id string, s resource.Tags) resource.Tags { return merged(s, changes[id]) }
 	instances := func(list []plan.Instance) []plan.Instance {
 		list = slices.Clone(list)
 		for n := range list {

@@ -1,13 +1,15 @@
 package plan
 
-import "github.com/clustertag/clustertag/pkg/tags"
+import (
+	"github.com/clustertag/clustertag/pkg/resource"
+)
 
 func (p *planner) fleet(id string) {
 	f, ok := p.inv.Fleets[id]
-	if !ok || f.Unread.Has(NotFound) && (!f.Unread.Untried || !p.cfg.TagFleets) {
+	if !ok || f.Unread.Has(resource.NotFound) && (!f.Unread.Untried || !p.cfg.TagFleets) {
 		return
 	}
-	d := Decision{Resource: id, Type: TypeFleet}
+	d := Decision{Resource: id, Type: resource.Fleet}
 	s := ownSubject(f.Tags, "")
 	named := f.Tags.Clusters()
 	switch {
@@ -36,7 +38,7 @@ func (p *planner) fleet(id string) {
 		l.noDefaultName = "a fleet gets no default name"
 		planned := p.newTagPlan(&d, f.Tags)
 		if d.Ownership == "" {
-			planned.skip(Tag{Key: tags.ClusterKey(d.Cluster), Value: tags.Owned}, "OpenShift's teardown may never finish on an owned fleet")
+			planned.skip(Tag{Key: resource.ClusterKey(d.Cluster), Value: resource.Owned}, "OpenShift's teardown may never finish on an owned fleet")
 		}
 		// A fleet passes down only the keys under "inherit". None of those keys
 		// is written to the fleet, so labelling a fleet never changes what its instances get.
@@ -64,7 +66,7 @@ func (p *planner) clusterOfInstances(d *Decision, members *Witnesses) []string {
 	}
 	var named []string
 	var hasNonMember bool
-	var waiting *Problem
+	var waiting *resource.Problem
 	for _, i := range members.Instances {
 		m := p.decideMembership(&i)
 		switch {
@@ -73,7 +75,7 @@ func (p *planner) clusterOfInstances(d *Decision, members *Witnesses) []string {
 			named = append(named, m.Cluster)
 		default:
 			hasNonMember = true
-			if len(m.Problems) > 0 && m.Problems[0].Code == Failed {
+			if len(m.Problems) > 0 && m.Problems[0].Code == resource.Failed {
 				waiting = &m.Problems[0]
 			}
 		}
@@ -81,7 +83,7 @@ func (p *planner) clusterOfInstances(d *Decision, members *Witnesses) []string {
 	named = distinct(named)
 	switch {
 	case len(named) > 1:
-		d.leaveAlone(ConflictingClusters, "its instances are in %s", listNames(named))
+		d.leaveAlone(resource.ConflictingClusters, "its instances are in %s", listNames(named))
 	case waiting != nil:
 		d.leaveUnread("one of its instances is undecided: ", waiting)
 	case len(named) == 1 && hasNonMember:

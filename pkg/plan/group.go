@@ -6,17 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/internal/kind"
-	"github.com/clustertag/clustertag/internal/table"
 	"github.com/clustertag/clustertag/pkg/config"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 type groupPlan struct {
 	Decision
-	named []string // the clusters that its tags name
-	after tags.Set // its tags once the plan is applied
-	given tags.Set // the labels and the default name that the configuration gives it, even without tagGroups
+	named []string      // the clusters that its tags name
+	after resource.Tags // its tags once the plan is applied
+	given resource.Tags // the labels and the default name that the configuration gives it, even without tagGroups
 }
 
 // group decides on a group, once. It returns nil for one that does not exist.
@@ -25,10 +23,10 @@ func (p *planner) group(name string) *groupPlan {
 		return planned
 	}
 	g, ok := p.inv.Groups[name]
-	if !ok || g.Unread.Has(NotFound) {
+	if !ok || g.Unread.Has(resource.NotFound) {
 		return nil
 	}
-	planned := &groupPlan{Decision: Decision{Resource: name, Type: TypeGroup}, named: g.Tags.Clusters(), after: g.Tags}
+	planned := &groupPlan{Decision: Decision{Resource: name, Type: resource.Group}, named: g.Tags.Clusters(), after: g.Tags}
 	p.groups[name] = planned
 	d := &planned.Decision
 	s := ownSubject(g.Tags, "")
@@ -40,7 +38,7 @@ func (p *planner) group(name string) *groupPlan {
 	case g.Deleting:
 		d.leaveAlone("", "it is being deleted")
 	case g.Managed:
-		d.leaveAlone(AWSManaged, "AWS operates it")
+		d.leaveAlone(resource.AWSManaged, "AWS operates it")
 	default:
 		p.decideParent(d, s)
 	}
@@ -67,11 +65,11 @@ func (p *planner) decideParent(d *Decision, s subject) {
 	named := s.tags.Clusters()
 	switch {
 	case s.tags.Ignored():
-		d.leaveAlone(Ignored, "it has clustertag:ignore")
+		d.leaveAlone(resource.Ignored, "it has clustertag:ignore")
 	case len(named) > 1:
-		d.leaveAlone(ConflictingClusters, "tagged for %s", listNames(named))
+		d.leaveAlone(resource.ConflictingClusters, "tagged for %s", listNames(named))
 	case len(named) == 1:
-		d.Cluster, d.Ownership = named[0], cmp.Or(s.tags.Ownership(named[0]), tags.Owned)
+		d.Cluster, d.Ownership = named[0], cmp.Or(s.tags.Ownership(named[0]), resource.Owned)
 		d.Reason = "named by its own " + strings.Join(s.tags.Evidence().Keys(), ", ")
 	default:
 		p.adopt(d, s)
@@ -82,14 +80,14 @@ func (p *planner) decideParent(d *Decision, s subject) {
 // because no work on it was asked for.
 func markNotTagged(d *Decision) {
 	d.Tags, d.Problems = nil, nil
-	if k := kind.Named(d.Type); k.Option != "" {
+	if k := d.Type.Spec(); k.Option != "" {
 		d.Reason += `; the setting "resources" does not have ` + k.Option
 	} else {
 		d.Reason += "; " + k.Setting + " is off"
 	}
 }
 
-func (p *planner) tagGroup(d *Decision, g Group, s subject) tags.Set {
+func (p *planner) tagGroup(d *Decision, g Group, s subject) resource.Tags {
 	groupTags := p.configuredTags(s, "groupTags", p.cfg.GroupTags, func(r config.Rule) config.Labels { return r.GroupTags })
 	labels := map[string]Tag{}
 	l, unread := p.linkedLabeler(s, g.Tags)
@@ -120,7 +118,7 @@ func (p *planner) tagGroup(d *Decision, g Group, s subject) tags.Set {
 // get. That happens if the key is under "inherit", and the configuration gives the instances different values.
 // With "propagate", the user has asked for the group's value on its instances.
 func (p *planner) wouldChangeInstances(l *labeler, t Tag, group subject) bool {
-	passesDown := matchesInherit(p.cfg, t.Key, false) && l.passesOn(ancestor{kind: TypeGroup}, t.Key)
+	passesDown := matchesInherit(p.cfg, t.Key, false) && l.passesOn(ancestor{kind: resource.Group}, t.Key)
 	if own, has := group.tags[t.Key]; has && own == t.Value || !passesDown || p.cfg.Propagate.Match(t.Key) {
 		return false
 	}
@@ -133,7 +131,7 @@ func (p *planner) sameForAllInstances(key string, group subject) bool {
 	for _, rule := range append([]config.Rule{{CloudLabels: p.cfg.CloudLabels}}, p.cfg.Rules...) {
 		// An instance may have any role, and any node group or none.
 		values := map[string]int{}
-		variants := []subject{group, {role: tags.Node}, {role: tags.ControlPlane, nodegroup: "x"}, {role: tags.Bastion, nodegroup: "y"}}
+		variants := []subject{group, {role: resource.RoleNode}, {role: resource.RoleControlPlane, nodegroup: "x"}, {role: resource.RoleBastion, nodegroup: "y"}}
 		for _, variant := range variants {
 			variant.cluster = group.cluster
 			if value, ok := rule.CloudLabels.For(p.placeholders(variant))[key]; ok {
@@ -152,7 +150,7 @@ func (p *planner) sameForAllInstances(key string, group subject) bool {
 		if t.DependsOnNodegroup(key, cluster) {
 			return false
 		}
-		if slices.ContainsFunc(t.For(cluster), func(cell table.Cell) bool { return cell.Key == key }) {
+		if slices.ContainsFunc(t.For(cluster), func(cell config.TableCell) bool { return cell.Key == key }) {
 			return true
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/clustertag/clustertag/pkg/config"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // instancePlan is the decision on an instance, with what its volumes, interfaces and addresses need to know.
@@ -15,9 +15,9 @@ type instancePlan struct {
 	instance *Instance
 
 	// These are set for a member of a selected cluster.
-	after        tags.Set // its tags once the plan is applied
-	labels       *labeler // with the instance at the end of the chain
-	labelsUnread *Problem // if set, labels are held back
+	after        resource.Tags     // its tags once the plan is applied
+	labels       *labeler          // with the instance at the end of the chain
+	labelsUnread *resource.Problem // if set, labels are held back
 }
 
 // instance adds the decisions on an instance and its volumes to the plan.
@@ -51,9 +51,9 @@ func (p *planner) planInstance(i *Instance) *instancePlan {
 	wantInstanceClusterKey(planned, slices.Collect(maps.Keys(labels.configured)))
 	// kops deletes a group with all of its instances. It does not look at fleets.
 	inherited := slices.ContainsFunc(n.parents, func(parent parent) bool {
-		return parent.kind == TypeGroup && parent.tags[tags.LegacyKey] == n.Cluster && namesNoOtherCluster(parent.tags, n.Cluster)
+		return parent.kind == resource.Group && parent.tags[resource.LegacyKey] == n.Cluster && namesNoOtherCluster(parent.tags, n.Cluster)
 	})
-	p.legacyKey(planned, n.Ownership == tags.Owned, inherited)
+	p.legacyKey(planned, n.Ownership == resource.Owned, inherited)
 	if labels.orHoldBack(unread, &n.Decision) != nil {
 		planned.wantLabels(labels.resolve(i.Tags))
 	}
@@ -66,11 +66,11 @@ func (p *planner) planInstance(i *Instance) *instancePlan {
 // legacyKey decides on KubernetesCluster. kops deletes whatever has it, shared
 // or not, so it goes only on what is deleted with the cluster anyway.
 func (p *planner) legacyKey(s *tagPlan, deletedWithCluster, inherited bool) {
-	tag := Tag{Key: tags.LegacyKey, Value: s.Cluster}
+	tag := Tag{Key: resource.LegacyKey, Value: s.Cluster}
 	switch {
-	case s.own.Has(tags.LegacyKey):
+	case s.own.Has(resource.LegacyKey):
 		s.want(tag)
-	case s.Type == TypeGroup:
+	case s.Type == resource.Group:
 		s.skip(tag, "kops would delete the group with every instance in it, even shared and ignored ones")
 	case !deletedWithCluster:
 		s.skip(tag, "kops would delete a resource that is meant to outlive the cluster")
@@ -82,7 +82,7 @@ func (p *planner) legacyKey(s *tagPlan, deletedWithCluster, inherited bool) {
 	case inherited:
 		tag.Why = "its parent has it"
 		s.want(tag)
-	case s.Type == TypeInstance:
+	case s.Type == resource.Instance:
 		s.skip(tag, "legacyTag is inherit, and it is in no group that has the key")
 	default:
 		s.skip(tag, "legacyTag is inherit, and no parent has it")
@@ -90,17 +90,17 @@ func (p *planner) legacyKey(s *tagPlan, deletedWithCluster, inherited bool) {
 }
 
 // instanceLabels returns the labels of a member, and the problem of an ancestor that could not be read.
-func (p *planner) instanceLabels(i *Instance, m *membership) (*labeler, *Problem) {
-	sources := []tags.Set{i.Tags}
+func (p *planner) instanceLabels(i *Instance, m *membership) (*labeler, *resource.Problem) {
+	sources := []resource.Tags{i.Tags}
 	var chain []ancestor
-	var unread *Problem
+	var unread *resource.Problem
 	for _, parent := range m.parents {
 		switch {
 		case parent.unread != nil:
 			unread = parent.unread
 		case namesNoOtherCluster(parent.tags, m.Cluster):
 			link := ancestor{kind: parent.kind, name: parent.String(), tags: parent.tags}
-			if parent.kind == TypeGroup {
+			if parent.kind == resource.Group {
 				sources, link.given = append(sources, parent.tags), p.groups[parent.name].given
 			}
 			chain = append(chain, link)

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 var (
@@ -47,11 +48,11 @@ func TestInstanceMembership(t *testing.T) {
 		{name: "its own key decides", instance: "kubernetes.io/cluster/a=shared", group: "kubernetes.io/cluster/a=owned", writes: volumeShared},
 		{name: "a value other than owned or shared is kept and counts as shared", instance: "kubernetes.io/cluster/a=1", writes: volumeShared},
 		{name: "a parent of another cluster passes nothing down", config: "inherit: [Team]", instance: "kubernetes.io/cluster/a=owned", group: "kubernetes.io/cluster/b=owned KubernetesCluster=b Team=x", writes: volumeOwned},
-		{name: "a denied parent holds back only the labels", config: "cloudLabels: {K: v}", instance: "kubernetes.io/cluster/a=owned", group: unrelatedTag, edit: unreadGroup(plan.Denied), writes: volumeOwned, findings: "group:denied instance:denied"},
-		{name: "a denied group hides the evidence", instance: "KubernetesCluster=a", group: unrelatedTag, edit: unreadGroup(plan.Denied), findings: "group:denied instance:denied"},
-		{name: "a denied fleet hides the evidence", group: "kubernetes.io/cluster/a=owned", fleet: unrelatedTag, edit: unreadFleet(plan.Denied), findings: "fleet:denied instance:denied"},
-		{name: "a failed parent makes it wait", instance: "kubernetes.io/cluster/a=owned", group: unrelatedTag, edit: unreadGroup(plan.Failed), findings: "group:failed instance:failed"},
-		{name: "a parent that is gone does not count", instance: "aws:eks:cluster-name=a", group: unrelatedTag, edit: unreadGroup(plan.NotFound), writes: instanceAndVolumeOwned},
+		{name: "a denied parent holds back only the labels", config: "cloudLabels: {K: v}", instance: "kubernetes.io/cluster/a=owned", group: unrelatedTag, edit: unreadGroup(resource.Denied), writes: volumeOwned, findings: "group:denied instance:denied"},
+		{name: "a denied group hides the evidence", instance: "KubernetesCluster=a", group: unrelatedTag, edit: unreadGroup(resource.Denied), findings: "group:denied instance:denied"},
+		{name: "a denied fleet hides the evidence", group: "kubernetes.io/cluster/a=owned", fleet: unrelatedTag, edit: unreadFleet(resource.Denied), findings: "fleet:denied instance:denied"},
+		{name: "a failed parent makes it wait", instance: "kubernetes.io/cluster/a=owned", group: unrelatedTag, edit: unreadGroup(resource.Failed), findings: "group:failed instance:failed"},
+		{name: "a parent that is gone does not count", instance: "aws:eks:cluster-name=a", group: unrelatedTag, edit: unreadGroup(resource.NotFound), writes: instanceAndVolumeOwned},
 		{name: "a deleted fleet does not count as evidence", fleet: unrelatedTag, edit: func(w *testAccount) {
 			w.Fleets["fleet"] = plan.Fleet{Tags: map[string]string{"KubernetesCluster": "a"}, Deleted: true}
 		}},
@@ -68,7 +69,7 @@ func TestInstanceMembership(t *testing.T) {
 		{name: "adopted as owned, by tags", config: `adopt: [{when: {tags: {Pool: "k8s-*"}}, cluster: a, ownership: owned}]`, instance: "Pool=k8s-1", writes: instanceAndVolumeOwned},
 		{name: "evidence beats adoption", config: adopt, group: "kubernetes.io/cluster/c=owned", writes: writes{"instance": "kubernetes.io/cluster/c=owned", "volume": "kubernetes.io/cluster/c=owned"}},
 		{name: "no group matches no group pattern", config: `adopt: [{when: {group: "*"}, cluster: a}]`},
-		{name: "a group that is gone adopts nothing", config: adopt, group: unrelatedTag, edit: unreadGroup(plan.NotFound)},
+		{name: "a group that is gone adopts nothing", config: adopt, group: unrelatedTag, edit: unreadGroup(resource.NotFound)},
 		{name: "anything else is not a node", config: "cloudLabels: {K: v}", instance: "Name=database", group: unrelatedTag},
 		{name: "clusters admits a match", config: `clusters: ["a*"]`, group: "kubernetes.io/cluster/a=owned", writes: instanceAndVolumeOwned},
 		{name: "clusters limits every write", config: "{clusters: [b], tagGroups: true, tagFleets: true, cloudLabels: {K: v}}", group: "kubernetes.io/cluster/a=owned", fleet: "kubernetes.io/cluster/a=owned"},
@@ -87,7 +88,7 @@ func TestVolumes(t *testing.T) {
 			w.Volumes["data"] = plan.Volume{}
 		}
 	}
-	unread := func(code plan.Code) func(*testAccount) {
+	unread := func(code resource.Code) func(*testAccount) {
 		return func(w *testAccount) { w.Volumes["volume"] = plan.Volume{Unread: problem(code)} }
 	}
 	rows := []row{
@@ -99,9 +100,9 @@ func TestVolumes(t *testing.T) {
 		{name: "root covers no other volume", instance: owned, edit: second("/dev/sdb", true), writes: volumeOwned},
 		{name: "launched covers those that are deleted on termination", config: "volumes: launched", instance: owned, edit: second("/dev/sdb", true), writes: writes{"volume": owned, "data": owned}},
 		{name: "launched does not cover a kept one", config: "volumes: launched", instance: owned, edit: second("/dev/sdb", false), writes: volumeOwned},
-		{name: "its read was denied", instance: owned, edit: unread(plan.Denied), findings: "volume:denied"},
-		{name: "its read failed", instance: owned, edit: unread(plan.Failed), findings: "volume:failed"},
-		{name: "it was not found", instance: owned, edit: unread(plan.NotFound), findings: "volume:not-found"},
+		{name: "its read was denied", instance: owned, edit: unread(resource.Denied), findings: "volume:denied"},
+		{name: "its read failed", instance: owned, edit: unread(resource.Failed), findings: "volume:failed"},
+		{name: "it was not found", instance: owned, edit: unread(resource.NotFound), findings: "volume:not-found"},
 		{name: "it was never read", instance: owned, edit: func(w *testAccount) { clear(w.Volumes) }, findings: "volume:not-found"},
 		{name: "AWS operates it", instance: owned, edit: func(w *testAccount) { w.Volumes["volume"] = plan.Volume{Managed: true} }, findings: "volume:aws-managed"},
 		{name: "two instances use it", instance: owned, edit: func(w *testAccount) { w.Volumes["volume"] = plan.Volume{AttachedTo: []string{"instance", "other"}} }},

@@ -3,7 +3,7 @@ package plan
 import (
 	"slices"
 
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Inventory is what was read of one account and region. A resource that is
@@ -40,7 +40,7 @@ type Inventory struct {
 type Instance struct {
 	ID            string
 	State         string
-	Tags          tags.Set
+	Tags          resource.Tags
 	Managed       bool // operated by AWS
 	MetadataTags  bool // serves its tags through instance metadata
 	RootDevice    string
@@ -64,10 +64,10 @@ type Mapping struct {
 }
 
 // Groups returns the names of the instance's groups.
-func (i *Instance) Groups() []string { return parentNames(i.Tags[tags.GroupKey], i.ListedBy...) }
+func (i *Instance) Groups() []string { return parentNames(i.Tags[resource.GroupKey], i.ListedBy...) }
 
 // Fleets returns the ids of the instance's fleets.
-func (i *Instance) Fleets() []string { return parentNames(i.Tags[tags.FleetKey], i.LaunchedBy) }
+func (i *Instance) Fleets() []string { return parentNames(i.Tags[resource.FleetKey], i.LaunchedBy) }
 
 // parentNames returns the name from the instance's tag first, and then the others, sorted.
 func parentNames(fromTag string, others ...string) []string {
@@ -83,33 +83,33 @@ func (i *Instance) Dying() bool { return i.State == "shutting-down" || i.State =
 
 // Volume is an EBS volume.
 type Volume struct {
-	Tags       tags.Set
+	Tags       resource.Tags
 	Managed    bool
 	AttachedTo []string
 	SizeGiB    int32
 	Billing    Billing
-	Unread     *Problem
+	Unread     *resource.Problem
 }
 
 // isPersistent reports whether the volume falls under the rule for persistent volumes, and not under its instance's.
 func (v Volume) isPersistent() bool { return v.Tags.Storage() || len(v.AttachedTo) == 0 }
 
 func (v Volume) resource(id string) Resource {
-	return Resource{Type: TypeVolume, ID: id, Tags: v.Tags, Managed: v.Managed, Instances: v.AttachedTo, Unread: v.Unread}
+	return Resource{Type: resource.Volume, ID: id, Tags: v.Tags, Managed: v.Managed, Instances: v.AttachedTo, Unread: v.Unread}
 }
 
 // Resource is something that a cluster creates besides its nodes, such as a snapshot or a load balancer.
 type Resource struct {
-	Type      Type
+	Type      resource.Kind
 	ID        string
-	Tags      tags.Set
+	Tags      resource.Tags
 	Managed   bool     // operated by AWS
 	Instances []string // the instances that the resource is attached to
 	Volume    string   // of a snapshot: the volume that it was taken from
 	SizeGiB   int32
 	Billing   Billing
 	Use       Use
-	Unread    *Problem
+	Unread    *resource.Problem
 }
 
 // Use is what tells a leftover from a resource that is in use. No rule reads it.
@@ -142,25 +142,25 @@ const ArchivedSnapshot = "archive"
 // Owner is an instance that is read because a resource is attached to it. It is not decided on.
 type Owner struct {
 	Instance
-	Unread *Problem
+	Unread *resource.Problem
 }
 
 // Link is an EKS cluster or an account, at the top of the chain of labels.
 type Link struct {
-	Tags   tags.Set
-	Unread *Problem
+	Tags   resource.Tags
+	Unread *resource.Problem
 }
 
 // Group is an Auto Scaling group.
 type Group struct {
-	Tags        tags.Set
+	Tags        resource.Tags
 	Propagating []string // the keys that have PropagateAtLaunch
 	Instances   []string
 	Templates   []LaunchTemplate
 	Managed     bool
 	Deleting    bool
 	Metadata    *Metadata // nil until it is read; see Plan.MetadataToRead
-	Unread      *Problem
+	Unread      *resource.Problem
 }
 
 // LaunchTemplate is one version of a launch template, known by id or by name.
@@ -170,37 +170,37 @@ type LaunchTemplate struct{ ID, Name, Version string }
 type Metadata struct {
 	TagsOn   bool      // they serve tags through instance metadata
 	Launches *Launches // may be nil
-	Unread   *Problem
+	Unread   *resource.Problem
 }
 
 // Launches has the tags that a group's launch templates give to instances, and those of its instances.
-type Launches struct{ Tags []tags.Set }
+type Launches struct{ Tags []resource.Tags }
 
 // Fleet is an EC2 fleet.
 type Fleet struct {
-	Tags    tags.Set
+	Tags    resource.Tags
 	Deleted bool       // EC2 still shows a fleet for a while after it is deleted
 	Members *Witnesses // read only for a fleet that names no cluster; else nil
-	Unread  *Problem
+	Unread  *resource.Problem
 }
 
 // Witnesses is all the instances of a fleet. A fleet that names no cluster is put in the cluster of its instances.
 type Witnesses struct {
 	Instances []Instance
-	Unread    *Problem
+	Unread    *resource.Problem
 }
 
 // NodegroupID names an EKS managed node group.
 type NodegroupID struct{ Cluster, Name string }
 
 // NodegroupOf returns the managed node group that the tags name.
-func NodegroupOf(s tags.Set) (NodegroupID, bool) {
-	id := NodegroupID{s[tags.EKSClusterKey], s[tags.EKSNodegroupKey]}
+func NodegroupOf(s resource.Tags) (NodegroupID, bool) {
+	id := NodegroupID{s[resource.EKSClusterKey], s[resource.EKSNodegroupKey]}
 	return id, id.Cluster != "" && id.Name != ""
 }
 
 // Nodegroup is an EKS managed node group.
 type Nodegroup struct {
-	Tags   tags.Set
-	Unread *Problem
+	Tags   resource.Tags
+	Unread *resource.Problem
 }

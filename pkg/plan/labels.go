@@ -7,24 +7,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/internal/controller"
 	"github.com/clustertag/clustertag/pkg/config"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // ancestor is a resource further up the chain of account, EKS cluster, node group,
 // group, fleet, instance and volume.
 type ancestor struct {
-	kind  Type
+	kind  resource.Kind
 	name  string
-	tags  tags.Set
-	given tags.Set // of a group: what the configuration gives it
+	tags  resource.Tags
+	given resource.Tags // of a group: what the configuration gives it
 }
 
 // candidate is a value for a key, and where it comes from.
 type candidate struct {
 	value, from string
-	unusable    Code // if set, the value is never written, and from says why
+	unusable    resource.Code // if set, the value is never written, and from says why
 }
 
 const byDefaultName = "defaultName"
@@ -53,7 +52,7 @@ func (p *planner) labeler(s subject) *labeler {
 	}
 	if p.cfg.DefaultName {
 		l.defaultName = s.cluster + "-" + s.role
-		if s.role == tags.Node {
+		if s.role == resource.RoleNode {
 			l.defaultName = s.cluster + "-worker"
 		}
 	}
@@ -97,19 +96,19 @@ func (l *labeler) forResource() *labeler {
 }
 
 // orHoldBack returns the labeler. If an ancestor could not be read, it records a finding and returns nil, so that no label is written.
-func (l *labeler) orHoldBack(unread *Problem, d *Decision) *labeler {
+func (l *labeler) orHoldBack(unread *resource.Problem, d *Decision) *labeler {
 	if unread == nil {
 		return l
 	}
 	if len(l.configured) > 0 || l.defaultName != "" || len(l.cfg.Inherit) > 0 {
-		d.Problems = append(d.Problems, unread.within("its labels are held back: "))
+		d.Problems = append(d.Problems, unread.Within("its labels are held back: "))
 	}
 	return nil
 }
 
 // fromConfiguration returns the configured labels and the default name.
-func (l *labeler) fromConfiguration() tags.Set {
-	given := tags.Set{}
+func (l *labeler) fromConfiguration() resource.Tags {
+	given := resource.Tags{}
 	if l.defaultName != "" {
 		given["Name"] = l.defaultName
 	}
@@ -122,17 +121,17 @@ func (l *labeler) fromConfiguration() tags.Set {
 // matchesInherit reports whether "inherit" asks for a key, on a group or below one.
 func matchesInherit(cfg *config.Config, key string, forGroup bool) bool {
 	// Cluster Autoscaler reads its keys only on groups. On an instance they would use up its 50 tags.
-	return cfg.Inherit.Match(key) && !tags.Reserved(key) && !cfg.CostTags.IsAlias(key) && (forGroup || !strings.HasPrefix(key, autoscalerPrefix))
+	return cfg.Inherit.Match(key) && !resource.IsReserved(key) && !cfg.CostTags.IsAlias(key) && (forGroup || !strings.HasPrefix(key, autoscalerPrefix))
 }
 
 // passesOn reports whether an ancestor's value for a key counts further down.
 func (l *labeler) passesOn(from ancestor, key string) bool {
 	switch {
-	case controller.ActsOn(key):
+	case resource.ControllerActsOn(key):
 		return false
-	case from.kind == TypeFleet:
+	case from.kind == resource.Fleet:
 		return l.cfg.Inherit.Match(key)
-	case from.kind == TypeGroup:
+	case from.kind == resource.Group:
 		// A group does not pass on a value that the configuration gives the group. The instance gets its
 		// value from the configuration too, and a rule for the instance may give another value.
 		given, isGiven := from.given[key]
@@ -159,7 +158,7 @@ func (l *labeler) keys() []string {
 
 // resolve returns the labels that a resource with these tags should have. A label that a user might expect,
 // but that the rules do not give, has the action Skip. A label whose value is unusable has the action Withhold.
-func (l *labeler) resolve(own tags.Set) (out []Tag) {
+func (l *labeler) resolve(own resource.Tags) (out []Tag) {
 	for _, key := range l.keys() {
 		values := l.candidates(key, own)
 		switch {
@@ -167,7 +166,7 @@ func (l *labeler) resolve(own tags.Set) (out []Tag) {
 			out = append(out, l.tagOf(key, values[0], own))
 		case key == "Name" && l.defaultName != "":
 			out = append(out, Tag{Key: key, Value: l.defaultName, Action: Skip, Why: l.noDefaultName})
-		case controller.ActsOn(key):
+		case resource.ControllerActsOn(key):
 			from := l.chain[slices.IndexFunc(l.chain, func(a ancestor) bool { return a.tags.Has(key) })]
 			out = append(out, Tag{Key: key, Value: from.tags[key], Action: Skip, Why: "a controller acts on this key, so it is not inherited from " + from.name})
 		case l.cfg.CostTags.Has(key):
@@ -178,7 +177,7 @@ func (l *labeler) resolve(own tags.Set) (out []Tag) {
 }
 
 // tagOf returns the label that has the winning value.
-func (l *labeler) tagOf(key string, winner candidate, own tags.Set) Tag {
+func (l *labeler) tagOf(key string, winner candidate, own resource.Tags) Tag {
 	t := Tag{Key: key, Value: winner.value, Why: winner.from}
 	if winner.unusable != "" {
 		t.Action, t.Hint = Withhold, string(winner.unusable)
@@ -191,12 +190,12 @@ func (l *labeler) tagOf(key string, winner candidate, own tags.Set) Tag {
 }
 
 // keeps reports whether the resource's value stays whatever the configuration says.
-func (l *labeler) keeps(key string, own tags.Set) bool {
+func (l *labeler) keeps(key string, own resource.Tags) bool {
 	return key == "Name" && l.keepsName && own.Has(key)
 }
 
 // candidates returns the values for a key, in order of precedence.
-func (l *labeler) candidates(key string, own tags.Set) []candidate {
+func (l *labeler) candidates(key string, own resource.Tags) []candidate {
 	if l.keeps(key, own) {
 		return []candidate{{value: own[key], from: ownValue}}
 	}
@@ -223,5 +222,5 @@ func (l *labeler) candidates(key string, own tags.Set) []candidate {
 }
 
 func overwrites(cfg *config.Config, key string) bool {
-	return cfg.Overwrite.Match(key) && !tags.Reserved(key)
+	return cfg.Overwrite.Match(key) && !resource.IsReserved(key)
 }

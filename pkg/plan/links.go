@@ -4,21 +4,20 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/clustertag/clustertag/internal/glob"
 	"github.com/clustertag/clustertag/pkg/config"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // This file has the top of the chain: the account, the EKS cluster and the managed node group.
 
 // linkedLabeler returns a labeler whose chain has those links, and the problem of one that could
 // not be read. The first of the sets that names a node group counts.
-func (p *planner) linkedLabeler(s subject, sets ...tags.Set) (*labeler, *Problem) {
+func (p *planner) linkedLabeler(s subject, sets ...resource.Tags) (*labeler, *resource.Problem) {
 	l := p.labeler(s)
-	var unread *Problem
+	var unread *resource.Problem
 	add := func(name string, link Link) {
 		switch {
-		case link.Unread.Has(NotFound):
+		case link.Unread.Has(resource.NotFound):
 		case link.Unread != nil:
 			unread = cmp.Or(unread, link.Unread)
 		default:
@@ -52,13 +51,13 @@ func (p *planner) linkedLabeler(s subject, sets ...tags.Set) (*labeler, *Problem
 }
 
 // noteInheritable records which patterns of "inherit" match a key of something in a chain.
-func (p *planner) noteInheritable(s tags.Set) {
+func (p *planner) noteInheritable(s resource.Tags) {
 	for _, pattern := range p.cfg.Inherit {
 		if slices.Contains(p.out.InheritMatched, pattern) {
 			continue
 		}
 		for key := range s {
-			if glob.Match(pattern, key) {
+			if resource.Match(pattern, key) {
 				p.out.InheritMatched = append(p.out.InheritMatched, pattern)
 				break
 			}

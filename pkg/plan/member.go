@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // parent is a group or fleet of an instance.
 type parent struct {
-	kind    Type
+	kind    resource.Kind
 	name    string
-	tags    tags.Set // as they will be after the plan
-	unread  *Problem
+	tags    resource.Tags // as they will be after the plan
+	unread  *resource.Problem
 	deleted bool // of a deleted parent, only clustertag:ignore counts
 }
 
@@ -24,12 +24,12 @@ func (p *planner) parents(i *Instance) (parents []parent) {
 	for _, name := range i.Groups() {
 		g := p.group(name)
 		if g != nil {
-			parents = append(parents, parent{kind: TypeGroup, name: name, tags: g.after, unread: p.inv.Groups[name].Unread})
+			parents = append(parents, parent{kind: resource.Group, name: name, tags: g.after, unread: p.inv.Groups[name].Unread})
 		}
 	}
 	for _, id := range i.Fleets() {
-		if f, ok := p.inv.Fleets[id]; ok && !f.Unread.Has(NotFound) {
-			parents = append(parents, parent{kind: TypeFleet, name: id, tags: f.Tags, unread: f.Unread, deleted: f.Deleted})
+		if f, ok := p.inv.Fleets[id]; ok && !f.Unread.Has(resource.NotFound) {
+			parents = append(parents, parent{kind: resource.Fleet, name: id, tags: f.Tags, unread: f.Unread, deleted: f.Deleted})
 		}
 	}
 	return parents
@@ -45,14 +45,14 @@ type membership struct {
 // decideMembership decides whether an instance is a member. The first case that applies
 // decides, in the order of the table in docs/rules.md.
 func (p *planner) decideMembership(i *Instance) membership {
-	m := membership{Decision: Decision{Resource: i.ID, Type: TypeInstance}}
+	m := membership{Decision: Decision{Resource: i.ID, Type: resource.Instance}}
 	own := i.Tags.Clusters()
 	m.named = slices.Clone(own)
 	p.addEvidence(&m.Decision, "the instance", i.Tags)
 	var optedOut, failed, denied *parent
 	for _, parent := range p.parents(i) {
 		switch {
-		case parent.unread.Has(Denied):
+		case parent.unread.Has(resource.Denied):
 			denied = &parent
 		case parent.unread != nil:
 			failed = &parent
@@ -74,13 +74,13 @@ func (p *planner) decideMembership(i *Instance) membership {
 	case i.Dying():
 		m.leaveAlone("", "it is %s", i.State)
 	case i.Managed:
-		m.leaveAlone(AWSManaged, "AWS operates it")
+		m.leaveAlone(resource.AWSManaged, "AWS operates it")
 	case i.Tags.Ignored():
-		m.leaveAlone(Ignored, "it has clustertag:ignore")
+		m.leaveAlone(resource.Ignored, "it has clustertag:ignore")
 	case optedOut != nil:
-		m.leaveAlone(Ignored, "its %s has clustertag:ignore", optedOut)
+		m.leaveAlone(resource.Ignored, "its %s has clustertag:ignore", optedOut)
 	case len(own) > 1:
-		m.leaveAlone(ConflictingClusters, "tagged for %s", listNames(own))
+		m.leaveAlone(resource.ConflictingClusters, "tagged for %s", listNames(own))
 	case failed != nil:
 		m.leaveUnread("it waits for its "+string(failed.kind)+", which may have opted out: ", failed.unread)
 	case len(own) == 1 && i.Tags.Ownership(own[0]) != "":
@@ -88,7 +88,7 @@ func (p *planner) decideMembership(i *Instance) membership {
 	case denied != nil:
 		m.leaveUnread("its "+string(denied.kind)+" could not be read: ", denied.unread)
 	case len(m.named) > 1:
-		m.leaveAlone(ConflictingClusters, "it and its parents are tagged for %s", listNames(m.named))
+		m.leaveAlone(resource.ConflictingClusters, "it and its parents are tagged for %s", listNames(m.named))
 	case len(m.named) == 1:
 		m.joinNamedCluster(i)
 	default:
@@ -98,14 +98,14 @@ func (p *planner) decideMembership(i *Instance) membership {
 }
 
 func (m *membership) joinNamedCluster(i *Instance) {
-	m.Cluster, m.Ownership = m.named[0], tags.Owned
+	m.Cluster, m.Ownership = m.named[0], resource.Owned
 	m.Reason = "named by its own " + strings.Join(i.Tags.Evidence().Keys(), ", ")
 	for _, parent := range slices.Backward(m.parents) {
 		if len(parent.tags.Clusters()) > 0 {
 			m.Reason = "member of " + parent.String()
 		}
-		if parent.tags.Ownership(m.Cluster) == tags.Shared {
-			m.Ownership = tags.Shared
+		if parent.tags.Ownership(m.Cluster) == resource.Shared {
+			m.Ownership = resource.Shared
 		}
 	}
 }
@@ -114,7 +114,7 @@ func (m *membership) joinNamedCluster(i *Instance) {
 func (p *planner) adopt(d *Decision, s subject) {
 	for _, rule := range p.cfg.Adopt {
 		if p.matches(rule.When, s) {
-			d.Cluster, d.Ownership, d.Reason = rule.Cluster, cmp.Or(rule.Ownership, tags.Shared), "matches "+cmp.Or(rule.Source, "an adopt rule")
+			d.Cluster, d.Ownership, d.Reason = rule.Cluster, cmp.Or(rule.Ownership, resource.Shared), "matches "+cmp.Or(rule.Source, "an adopt rule")
 			return
 		}
 	}
@@ -122,7 +122,7 @@ func (p *planner) adopt(d *Decision, s subject) {
 }
 
 // namesNoOtherCluster reports whether the tags may be inherited by a member of the cluster.
-func namesNoOtherCluster(s tags.Set, cluster string) bool {
+func namesNoOtherCluster(s resource.Tags, cluster string) bool {
 	return !slices.ContainsFunc(s.Clusters(), func(name string) bool { return name != cluster })
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/clustertag/clustertag/pkg/config"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // owner is an instance or a volume, as seen by a resource that belongs to it. The zero value is no owner.
@@ -14,11 +14,11 @@ type owner struct {
 	cluster  string   // empty unless it is a member
 	named    []string // the owner's cluster or, if it is no member, the clusters that it or its parents name
 	ignored  bool     // it is left alone because of clustertag:ignore
-	unread   *Problem
+	unread   *resource.Problem
 	evidence []string
 
-	labels       *labeler // with the owner at the end of the chain; nil unless it is a member
-	labelsUnread *Problem // of a link further up
+	labels       *labeler          // with the owner at the end of the chain; nil unless it is a member
+	labelsUnread *resource.Problem // of a link further up
 }
 
 func (p *planner) ownerOf(r Resource) (o owner) {
@@ -47,8 +47,8 @@ func (p *planner) instanceAsOwner(id string) owner {
 	if n.Cluster != "" {
 		o.named = []string{n.Cluster}
 	} else if len(n.Problems) > 0 {
-		o.ignored = n.Problems[0].Code == Ignored
-		if n.Problems[0].Code == Denied || n.Problems[0].Code == Failed {
+		o.ignored = n.Problems[0].Code == resource.Ignored
+		if n.Problems[0].Code == resource.Denied || n.Problems[0].Code == resource.Failed {
 			o.unread = &n.Problems[0]
 		}
 	}
@@ -60,7 +60,7 @@ func (p *planner) instanceAsOwner(id string) owner {
 
 // ownerInstance returns the plan of a live instance. For an instance that is gone it returns nil.
 // For an instance that could not be read it returns nil and the problem.
-func (p *planner) ownerInstance(id string) (*instancePlan, *Problem) {
+func (p *planner) ownerInstance(id string) (*instancePlan, *resource.Problem) {
 	n, planned := p.instances[id]
 	if !planned {
 		o, read := p.inv.Owners[id]
@@ -68,7 +68,7 @@ func (p *planner) ownerInstance(id string) (*instancePlan, *Problem) {
 		case !read:
 			p.out.OwnersToRead = append(p.out.OwnersToRead, id)
 			return nil, notRead("instance")
-		case o.Unread.Has(NotFound):
+		case o.Unread.Has(resource.NotFound):
 			return nil, nil
 		case o.Unread != nil:
 			return nil, o.Unread
@@ -88,7 +88,7 @@ func (p *planner) volumeAsOwner(id string) owner {
 	switch {
 	case !read:
 		p.out.VolumesToRead, o.unread = append(p.out.VolumesToRead, id), notRead("volume")
-	case v.Unread.Has(NotFound):
+	case v.Unread.Has(resource.NotFound):
 	case v.Unread != nil:
 		o.unread = v.Unread
 	case v.isPersistent():
@@ -133,8 +133,8 @@ func mappingOf(i *Instance, volume string) Mapping {
 }
 
 // notRead is the problem of a resource that the plan has asked for, and that the caller has not read yet.
-func notRead(what string) *Problem {
-	return &Problem{Code: Failed, Message: "the " + what + " was not read"}
+func notRead(what string) *resource.Problem {
+	return &resource.Problem{Code: resource.Failed, Message: "the " + what + " was not read"}
 }
 
 func describeMembership(d *Decision) string {
@@ -144,7 +144,7 @@ func describeMembership(d *Decision) string {
 	return " is a member of " + d.Cluster
 }
 
-func describeEvidence(evidence tags.Set) string {
+func describeEvidence(evidence resource.Tags) string {
 	if len(evidence) == 0 {
 		return "names no cluster"
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 func TestGroups(t *testing.T) {
@@ -47,7 +48,7 @@ func TestPropagation(t *testing.T) {
 			w.editGroup(func(g *plan.Group) { g.Propagating = []string{"K"} })
 		}},
 		{name: "not what metadata tags forbid", config: all, edit: metadata(&plan.Metadata{TagsOn: true}), writes: writes{"group": "K=v a/b=v"}, propagating: "K", findings: "group:metadata-tags"},
-		{name: "it waits for a failed read", config: all, edit: metadata(&plan.Metadata{Unread: problem(plan.Failed)}), writes: writes{"group": "K=v"}, propagating: "K", findings: "group:failed"},
+		{name: "it waits for a failed read", config: all, edit: metadata(&plan.Metadata{Unread: problem(resource.Failed)}), writes: writes{"group": "K=v"}, propagating: "K", findings: "group:failed"},
 		{name: "it waits for a read that was not made", config: all, edit: metadata(nil), writes: writes{"group": "K=v"}, propagating: "K", findings: "group:failed"},
 	}
 	for i := range rows {
@@ -74,7 +75,7 @@ func TestFleets(t *testing.T) {
 		{name: "takes the cluster of its instances", config: config, fleet: unrelatedTag, edit: sibling("kubernetes.io/cluster/b=owned", "terminated"), writes: all},
 		{name: "not if they disagree", config: config, fleet: unrelatedTag, edit: sibling("kubernetes.io/cluster/b=owned", "running"), writes: onInstanceAndVolume("K=v"), findings: "fleet:conflicting-clusters"},
 		{name: "not if one is no member", config: config, fleet: unrelatedTag, edit: sibling("", "running"), writes: onInstanceAndVolume("K=v")},
-		{name: "not if they are unread", config: config, fleet: unrelatedTag, edit: func(w *testAccount) { w.Fleets["fleet"].Members.Unread = problem(plan.Failed) }, writes: onInstanceAndVolume("K=v"), findings: "fleet:failed"},
+		{name: "not if they are unread", config: config, fleet: unrelatedTag, edit: func(w *testAccount) { w.Fleets["fleet"].Members.Unread = problem(resource.Failed) }, writes: onInstanceAndVolume("K=v"), findings: "fleet:failed"},
 		{name: "its labels are not passed down", config: "{tagFleets: true, rules: [{when: {tags: {X: y}}, cloudLabels: {K: fleet}}, {cloudLabels: {K: v}}]}", fleet: ownedByA + "X=y", writes: writes{"fleet": "K=fleet", "instance": "K=v", "volume": "K=v"}},
 		{name: "inherit keys are not written on it", config: config + "inherit: [K]", fleet: ownedByA, writes: onInstanceAndVolume("K=v")},
 	}))

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // propagation sets PropagateAtLaunch on the tags that are to be written.
@@ -14,7 +14,7 @@ func (p *planner) propagation(s *tagPlan, g Group) {
 	s.Tags = nil
 	for _, t := range wanted {
 		var risk string
-		if t.Action == Add && t.Key == tags.ClusterKey(s.Cluster) {
+		if t.Action == Add && t.Key == resource.ClusterKey(s.Cluster) {
 			risk = p.whyClusterKeyMustNotPropagate(g, s.Decision)
 		}
 		switch {
@@ -22,8 +22,8 @@ func (p *planner) propagation(s *tagPlan, g Group) {
 			t.Propagate = slices.Contains(g.Propagating, t.Key)
 		case t.Action != Add || !p.cfg.Propagate.Match(t.Key) || p.cfg.IsGroupTag(t.Key, s.Cluster):
 		case risk != "":
-			s.addProblem(ProvisionerManaged, "%s will not propagate: %s", t.Key, risk)
-		case tags.FitsMetadata(t.Key):
+			s.addProblem(resource.ProvisionerManaged, "%s will not propagate: %s", t.Key, risk)
+		case resource.FitsMetadata(t.Key):
 			t.Propagate = true
 
 		// A propagating key that metadata tags forbid makes every launch fail.
@@ -31,12 +31,12 @@ func (p *planner) propagation(s *tagPlan, g Group) {
 			if p.isSelected(s.Cluster) && !slices.Contains(p.out.MetadataToRead, s.Resource) {
 				p.out.MetadataToRead = append(p.out.MetadataToRead, s.Resource)
 			}
-			s.withhold(t, Failed, "the group's metadata options were not read")
+			s.withhold(t, resource.Failed, "the group's metadata options were not read")
 			continue
 		case g.Metadata.TagsOn:
 			forbidden = append(forbidden, t.Key)
 		case g.Metadata.Unread != nil:
-			s.withholdFor(t, g.Metadata.Unread.within("the group's metadata options are unknown: "))
+			s.withholdFor(t, g.Metadata.Unread.Within("the group's metadata options are unknown: "))
 			continue
 		default:
 			t.Propagate = true
@@ -44,6 +44,6 @@ func (p *planner) propagation(s *tagPlan, g Group) {
 		s.Tags = append(s.Tags, t)
 	}
 	if len(forbidden) > 0 {
-		s.addProblem(MetadataTags, "%s will not propagate: with tags in instance metadata, every launch would fail", strings.Join(forbidden, ", "))
+		s.addProblem(resource.MetadataTags, "%s will not propagate: with tags in instance metadata, every launch would fail", strings.Join(forbidden, ", "))
 	}
 }

@@ -8,10 +8,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 func property(t *testing.T, holds func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, p plan.Plan)) {
@@ -28,8 +27,8 @@ func property(t *testing.T, holds func(t *rapid.T, inv *plan.Inventory, cfg *con
 	}
 }
 
-func tagsOf(inv *plan.Inventory) map[string]tags.Set {
-	all := map[string]tags.Set{}
+func tagsOf(inv *plan.Inventory) map[string]resource.Tags {
+	all := map[string]resource.Tags{}
 	for _, i := range inv.Instances {
 		all[i.ID] = i.Tags
 	}
@@ -59,21 +58,21 @@ func TestASecondRunWritesNothing(t *testing.T) {
 func TestOnlyOverwrittenEmptyOrRenamedValuesAreReplacedAndReservedKeysNeverMove(t *testing.T) {
 	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, p plan.Plan) {
 		before := tagsOf(inv)
-		for resource, set := range written(p) {
+		for id, set := range written(p) {
 			for key := range set {
-				mayBeReplaced := cfg.Overwrite.Match(key) || isEmptyOrRenamed(cfg, key, before[resource][key])
-				if before[resource].Has(key) && (!mayBeReplaced || tags.Reserved(key)) {
-					t.Fatalf("%s of %s is replaced", key, resource)
+				mayBeReplaced := cfg.Overwrite.Match(key) || isEmptyOrRenamed(cfg, key, before[id][key])
+				if before[id].Has(key) && (!mayBeReplaced || resource.IsReserved(key)) {
+					t.Fatalf("%s of %s is replaced", key, id)
 				}
-				if tags.Reserved(key) && !tags.IsClusterTag(key) {
-					t.Fatalf("%s is written on %s", key, resource)
+				if resource.IsReserved(key) && !resource.IsClusterTag(key) {
+					t.Fatalf("%s is written on %s", key, id)
 				}
 				if !config.Patterns(cfg.Keys()).Match(key) {
 					t.Fatalf("%s is written, but is not among the keys %v", key, cfg.Keys())
 				}
 			}
-			if tagsOf(applied(inv, p))[resource].Room() < min(before[resource].Room(), 0) {
-				t.Fatalf("%s is filled past the limit", resource)
+			if tagsOf(applied(inv, p))[id].Room() < min(before[id].Room(), 0) {
+				t.Fatalf("%s is filled past the limit", id)
 			}
 		}
 	})
@@ -83,7 +82,7 @@ func TestGroupTagsReachOnlyGroups(t *testing.T) {
 	property(t, func(t *rapid.T, _ *plan.Inventory, _ *config.Config, p plan.Plan) {
 		for _, d := range p.Decisions {
 			for _, tag := range d.Tags {
-				if tag.Written() && tag.Value == groupOnly && (d.Type != plan.TypeGroup || tag.Propagate && tag.Action == plan.Add) {
+				if tag.Written() && tag.Value == groupOnly && (d.Type != resource.Group || tag.Propagate && tag.Action == plan.Add) {
 					t.Fatalf("%s gets %+v", d.Resource, tag)
 				}
 			}
@@ -122,23 +121,23 @@ func TestTaggingGroupsChangesNothingOnInstancesAndVolumes(t *testing.T) {
 		// As on AWS, an instance is in one group at most, and in that group's node group.
 		for n, i := range inv.Instances {
 			inv.Instances[n].ListedBy = nil
-			if i.Tags.Has(tags.GroupKey) {
-				delete(i.Tags, tags.EKSNodegroupKey)
+			if i.Tags.Has(resource.GroupKey) {
+				delete(i.Tags, resource.EKSNodegroupKey)
 			}
 		}
 		cfg.Propagate, cfg.Adopt = nil, nil
-		outcome := func(tagGroups bool) map[string]tags.Set {
+		outcome := func(tagGroups bool) map[string]resource.Tags {
 			cfg.TagGroups = tagGroups
 			later := launchInEachGroup(applied(inv, plan.Make(inv, cfg)))
 			all := tagsOf(applied(later, plan.Make(later, cfg)))
-			maps.DeleteFunc(all, func(id string, _ tags.Set) bool { return slices.Contains(inv.GroupsToo, id) })
+			maps.DeleteFunc(all, func(id string, _ resource.Tags) bool { return slices.Contains(inv.GroupsToo, id) })
 			return all
 		}
 		for name, g := range inv.Groups {
 			g.Propagating = nil // or "overwrite" would change the tags of a launch, as "propagate" does
 			inv.Groups[name] = g
 			if g.Metadata != nil {
-				delete(g.Metadata.Launches.Tags[0], tags.EKSNodegroupKey)
+				delete(g.Metadata.Launches.Tags[0], resource.EKSNodegroupKey)
 			}
 		}
 		if diff := cmp.Diff(outcome(false), outcome(true)); diff != "" {
@@ -148,18 +147,18 @@ func TestTaggingGroupsChangesNothingOnInstancesAndVolumes(t *testing.T) {
 }
 
 func TestTheSettingResourcesAddsOnlyLabelsAndOnlyOnItsKinds(t *testing.T) {
-	labelled := map[plan.Type]bool{}
+	labelled := map[resource.Kind]bool{}
 	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, p plan.Plan) {
 		options, before := cfg.Resources, tagsOf(inv)
 		cfg.Resources = nil
 		with, without := written(p), written(plan.Make(inv, cfg))
 		for _, d := range p.Decisions {
-			k := kind.Named(d.Type)
-			if k.Option == "" || k == kind.Volume && d.Instance != "" || !d.Changes() {
+			k := d.Type.Spec()
+			if k.Option == "" || k == resource.Volume.Spec() && d.Instance != "" || !d.Changes() {
 				continue
 			}
 			own := before[d.Resource]
-			if !slices.Contains(options, k.Option) || own.Ignored() || slices.ContainsFunc(with[d.Resource].Keys(), tags.IsClusterTag) ||
+			if !slices.Contains(options, k.Option) || own.Ignored() || slices.ContainsFunc(with[d.Resource].Keys(), resource.IsClusterTag) ||
 				own.Has("Name") && with[d.Resource].Has("Name") || slices.ContainsFunc(own.Clusters(), func(name string) bool { return name != d.Cluster }) {
 				t.Fatalf("%s has %v, and gets %v", d.Resource, own, with[d.Resource])
 			}
@@ -170,9 +169,9 @@ func TestTheSettingResourcesAddsOnlyLabelsAndOnlyOnItsKinds(t *testing.T) {
 			t.Fatalf("the nodes' tags (-without resources +with it):\n%s", diff)
 		}
 	})
-	for _, k := range kind.All {
-		if k.Option != "" && !labelled[plan.Type(k.Name)] {
-			t.Errorf("no draw labels a %s", k.Name)
+	for _, k := range resource.Tagged {
+		if k.Option != "" && !labelled[k.Kind] {
+			t.Errorf("no draw labels a %s", string(k.Kind))
 		}
 	}
 }

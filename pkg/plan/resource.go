@@ -5,9 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/internal/controller"
-	"github.com/clustertag/clustertag/internal/kind"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // This file has the one rule for all that a cluster creates besides its nodes. Those resources
@@ -26,7 +24,7 @@ func (p *planner) resource(r Resource) {
 }
 
 func (p *planner) decideResource(r Resource) resourcePlan {
-	k := kind.Named(r.Type)
+	k := r.Type.Spec()
 	d := Decision{Resource: r.ID, Type: r.Type}
 	if r.Unread != nil {
 		d.leaveUnread("", r.Unread)
@@ -38,10 +36,10 @@ func (p *planner) decideResource(r Resource) resourcePlan {
 	own, evidence := clustersNamedBy(k, r.Tags)
 	o := p.ownerOf(r)
 	if p.inv.Explain {
-		d.Evidence = append([]string{"the " + k.Name + " " + describeEvidence(evidence)}, o.evidence...)
+		d.Evidence = append([]string{"the " + string(k.Kind) + " " + describeEvidence(evidence)}, o.evidence...)
 	}
-	self := owner{name: k.Name + " " + r.ID, named: distinct(slices.Concat(own, o.named)), ignored: r.Tags.Ignored(), unread: o.unread}
-	usedByOthers := len(own) > 1 || len(own) == 1 && r.Tags.Ownership(own[0]) == tags.Shared
+	self := owner{name: string(k.Kind) + " " + r.ID, named: distinct(slices.Concat(own, o.named)), ignored: r.Tags.Ignored(), unread: o.unread}
+	usedByOthers := len(own) > 1 || len(own) == 1 && r.Tags.Ownership(own[0]) == resource.Shared
 
 	switch {
 	case k.MayBeShared && usedByOthers:
@@ -52,13 +50,13 @@ func (p *planner) decideResource(r Resource) resourcePlan {
 	case len(self.named) == 0:
 		d.leaveAlone("", "nothing names a cluster")
 	case r.Tags.Ignored():
-		d.leaveAlone(Ignored, "it has clustertag:ignore")
-	case o.ignored && k != kind.Volume: // a persistent volume moves between nodes
-		d.leaveAlone(Ignored, "its %s has opted out", o.name)
+		d.leaveAlone(resource.Ignored, "it has clustertag:ignore")
+	case o.ignored && k != resource.Volume.Spec(): // a persistent volume moves between nodes
+		d.leaveAlone(resource.Ignored, "its %s has opted out", o.name)
 	case len(own) > 1:
-		d.leaveAlone(ConflictingClusters, "tagged for %s", listNames(own))
+		d.leaveAlone(resource.ConflictingClusters, "tagged for %s", listNames(own))
 	case len(own) == 1 && len(self.named) > 1:
-		d.leaveAlone(ConflictingClusters, "tagged for %s, but its %s is in %s", own[0], o.name, listNames(o.named))
+		d.leaveAlone(resource.ConflictingClusters, "tagged for %s, but its %s is in %s", own[0], o.name, listNames(o.named))
 	case len(own) == 1:
 		d.Cluster, d.Reason = own[0], "named by its own "+strings.Join(evidence.Keys(), ", ")
 	case o.cluster != "":
@@ -80,10 +78,10 @@ func (p *planner) decideResource(r Resource) resourcePlan {
 }
 
 // isOn reports whether the setting "resources" has the kind.
-func (p *planner) isOn(k *kind.Kind) bool { return slices.Contains(p.cfg.Resources, k.Option) }
+func (p *planner) isOn(k *resource.Spec) bool { return slices.Contains(p.cfg.Resources, k.Option) }
 
 // clustersNamedBy returns the clusters that a resource's own tags name, and those tags.
-func clustersNamedBy(k *kind.Kind, s tags.Set) ([]string, tags.Set) {
+func clustersNamedBy(k *resource.Spec, s resource.Tags) ([]string, resource.Tags) {
 	names, evidence := s.Clusters(), s.Evidence()
 	for _, key := range k.ClusterNameKeys {
 		if s[key] != "" {
@@ -95,10 +93,10 @@ func clustersNamedBy(k *kind.Kind, s tags.Set) ([]string, tags.Set) {
 
 // labelResource plans the labels of a member, and fills in what it passes on.
 func (p *planner) labelResource(d *Decision, r Resource, o owner, self *owner) {
-	k := kind.Named(r.Type)
+	k := r.Type.Spec()
 	l, unread := o.labels, cmp.Or(o.unread, o.labelsUnread)
-	if l == nil || k == kind.Volume { // a persistent volume takes nothing from the node that it is on
-		var problem *Problem
+	if l == nil || k == resource.Volume.Spec() { // a persistent volume takes nothing from the node that it is on
+		var problem *resource.Problem
 		l, problem = p.linkedLabeler(subject{cluster: d.Cluster, namespace: r.Tags.Namespace(), tags: r.Tags})
 		unread = cmp.Or(o.unread, problem)
 	}
@@ -107,13 +105,13 @@ func (p *planner) labelResource(d *Decision, r Resource, o owner, self *owner) {
 	planned.validText = k.TagText
 
 	switch {
-	case r.Managed || k.MayBeShared && r.Tags.Has(kind.AutoModeKey):
+	case r.Managed || k.MayBeShared && r.Tags.Has(resource.AutoModeKey):
 		tool, advice := "AWS", "AWS operates it"
-		if r.Tags.Has(kind.AutoModeKey) {
+		if r.Tags.Has(resource.AutoModeKey) {
 			tool = "EKS Auto Mode"
 			advice += "; EKS Auto Mode takes tags in its NodeClass, StorageClass and IngressClassParams, and in a Service's annotations"
 		}
-		d.addProblem(AWSManaged, "%s", advice)
+		d.addProblem(resource.AWSManaged, "%s", advice)
 		planned.withholdAll(l.resolve(r.Tags), tool, advice)
 	case l.orHoldBack(unread, d) != nil:
 		for _, t := range l.resolve(r.Tags) {
@@ -121,11 +119,11 @@ func (p *planner) labelResource(d *Decision, r Resource, o owner, self *owner) {
 			switch {
 			case r.Tags.Has(t.Key) && r.Tags[t.Key] == t.Value, t.Action == Skip, t.Action == Withhold:
 				planned.wantLabels([]Tag{t})
-			case controller.ActsOn(t.Key):
+			case resource.ControllerActsOn(t.Key):
 				planned.skip(t, "a controller acts on this key, so it is written only on nodes and their groups")
 			case stripper != "":
 				t.Hint = hint
-				planned.withhold(t, ControllerManaged, stripper)
+				planned.withhold(t, resource.ControllerManaged, stripper)
 			default:
 				planned.wantLabels([]Tag{t})
 			}
@@ -142,16 +140,16 @@ func (p *planner) labelResource(d *Decision, r Resource, o owner, self *owner) {
 // controllerThatStrips says which tool would remove the key from a resource, and what to do
 // instead. hint names that tool or setting. Both are empty if there is none.
 func (p *planner) controllerThatStrips(r Resource, key string) (hint, advice string) {
-	isClusterBalancer := kind.Named(r.Type).Service == kind.LoadBalancer.Service && !r.Tags.Has("kubernetes.io/service-name")
+	isClusterBalancer := r.Type.Spec().Service == resource.LoadBalancer.Spec().Service && !r.Tags.Has("kubernetes.io/service-name")
 	switch {
-	case r.Tags.Has(kind.BalancerControllerKey) && r.Tags["elbv2.k8s.aws/resource"] == "backend-sg":
+	case r.Tags.Has(resource.BalancerControllerKey) && r.Tags["elbv2.k8s.aws/resource"] == "backend-sg":
 		return "defaultTags", "the AWS Load Balancer Controller removes other tags from its backend security group, even those under externalManagedTags; set the label in its defaultTags"
-	case r.Tags.Has(kind.BalancerControllerKey) && slices.Contains(p.cfg.ExternalManagedTags, key):
-	case r.Tags.Has(kind.BalancerControllerKey):
+	case r.Tags.Has(resource.BalancerControllerKey) && slices.Contains(p.cfg.ExternalManagedTags, key):
+	case r.Tags.Has(resource.BalancerControllerKey):
 		return "externalManagedTags", "the AWS Load Balancer Controller removes other tags; list the key under externalManagedTags, both in its Helm values and in this configuration"
-	case r.Type == TypeVolume && hasKeyUnder(r.Tags, kopsEtcdPrefix):
+	case r.Type == resource.Volume && hasKeyUnder(r.Tags, kopsEtcdPrefix):
 		return "kops", "kops removes other tags from an etcd volume; set the label in kops's cloudLabels"
-	case isClusterBalancer && (r.Tags.Has(tags.LegacyKey) || hasKeyUnder(r.Tags, "kops.k8s.io/") || hasKeyUnder(r.Tags, kopsEtcdPrefix)):
+	case isClusterBalancer && (r.Tags.Has(resource.LegacyKey) || hasKeyUnder(r.Tags, "kops.k8s.io/") || hasKeyUnder(r.Tags, kopsEtcdPrefix)):
 		return "kops", "kops removes other tags here; set the label in kops's cloudLabels"
 	case isClusterBalancer && hasKeyUnder(r.Tags, "sigs.k8s.io/cluster-api-provider-aws/"):
 		return "Cluster API", "Cluster API removes other tags here; set the label in Cluster API's additionalTags"
@@ -161,6 +159,6 @@ func (p *planner) controllerThatStrips(r Resource, key string) (hint, advice str
 
 const kopsEtcdPrefix = "k8s.io/etcd/"
 
-func hasKeyUnder(s tags.Set, prefix string) bool {
+func hasKeyUnder(s resource.Tags, prefix string) bool {
 	return slices.ContainsFunc(s.Keys(), func(key string) bool { return strings.HasPrefix(key, prefix) })
 }

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 const (
@@ -29,7 +29,7 @@ func checkResources(t *testing.T, list []resourceRow) {
 	t.Helper()
 	for _, r := range list {
 		t.Run(r.name, func(t *testing.T) {
-			config := "resources: [" + strings.Join(kind.Options(), ",") + "]\n" + r.config
+			config := "resources: [" + strings.Join(resource.Options(), ",") + "]\n" + r.config
 			if !strings.Contains(config, "cloudLabels") {
 				config += "\ncloudLabels: {K: v}"
 			}
@@ -60,7 +60,7 @@ func (r resourceRow) inventory() *plan.Inventory {
 	return row{instance: r.instance, edit: func(w *testAccount) {
 		attached := []string{"instance"}
 		w.Volumes["volume"], w.Volumes["disk"] = plan.Volume{AttachedTo: attached}, plan.Volume{Tags: awstest.Tags(r.disk), AttachedTo: attached}
-		it := plan.Resource{Type: plan.Type(r.kind), ID: "it", Tags: awstest.Tags(r.tags), Volume: r.owner}
+		it := plan.Resource{Type: resource.Kind(r.kind), ID: "it", Tags: awstest.Tags(r.tags), Volume: r.owner}
 		if r.owner == "instance" {
 			it.Volume, it.Instances = "", attached
 		}
@@ -108,9 +108,9 @@ func TestWhichClusterAResourceIsIn(t *testing.T) {
 		{name: "one that names two clusters", kind: eni, tags: ownedByA + ofB, finding: "conflicting-clusters"},
 		{name: "its instance has opted out", kind: eni, owner: "instance", instance: ownedByA + ignored, finding: "ignored"},
 		{name: "its instance is no member", kind: eni, owner: "instance", instance: ignored},
-		{name: "its instance is gone", kind: eni, tags: ownedByA, owner: "instance", edit: ownerIs(plan.Owner{Unread: problem(plan.NotFound)}), gets: "K=v"},
-		{name: "its instance could not be read", kind: eni, tags: ownedByA, owner: "instance", edit: ownerIs(plan.Owner{Unread: problem(plan.Denied)}), finding: "denied"},
-		{name: "so it is not known to be no member", kind: eni, owner: "instance", edit: ownerIs(plan.Owner{Unread: problem(plan.Failed)}), finding: "failed"},
+		{name: "its instance is gone", kind: eni, tags: ownedByA, owner: "instance", edit: ownerIs(plan.Owner{Unread: problem(resource.NotFound)}), gets: "K=v"},
+		{name: "its instance could not be read", kind: eni, tags: ownedByA, owner: "instance", edit: ownerIs(plan.Owner{Unread: problem(resource.Denied)}), finding: "denied"},
+		{name: "so it is not known to be no member", kind: eni, owner: "instance", edit: ownerIs(plan.Owner{Unread: problem(resource.Failed)}), finding: "failed"},
 		{name: "AWS operates it", kind: eni, owner: "instance", edit: func(w *testAccount) { w.Resources[0].Managed = true }, finding: "aws-managed"},
 		{name: "AWS operates it, outside any cluster", kind: eni, edit: func(w *testAccount) { w.Resources[0].Managed = true }},
 		{name: "it has opted out", kind: "address", tags: ignored, owner: "instance", finding: "ignored"},
@@ -123,7 +123,7 @@ func TestWhichClusterAResourceIsIn(t *testing.T) {
 		{name: "its volume's instance has", kind: "snapshot", owner: "volume", instance: ownedByA + ignored, finding: "ignored"},
 		{name: "its volume is another cluster's", kind: "snapshot", tags: ofB, owner: "volume", finding: "conflicting-clusters"},
 		{name: "its volume is gone", kind: "snapshot", tags: "ebs.csi.aws.com/cluster-name=a", owner: "disk", gets: "K=v",
-			edit: func(w *testAccount) { w.Volumes["disk"] = plan.Volume{Unread: problem(plan.NotFound)} }},
+			edit: func(w *testAccount) { w.Volumes["disk"] = plan.Volume{Unread: problem(resource.NotFound)} }},
 
 		{name: "a Service's balancer", kind: "load-balancer", tags: service, gets: "K=v"},
 		{name: "a balancer of two clusters", kind: "load-balancer", tags: service + ofB},
@@ -172,7 +172,7 @@ func TestAResourcesLabels(t *testing.T) {
 
 func TestTheClusterAndTheAccountAreLinks(t *testing.T) {
 	const both = "inheritFrom: [account, cluster]\ninherit: [A, B]\n"
-	links := func(account, cluster *plan.Problem) func(*testAccount) {
+	links := func(account, cluster *resource.Problem) func(*testAccount) {
 		return func(w *testAccount) {
 			w.AccountTags = &plan.Link{Tags: awstest.Tags("A=account B=account Other=x"), Unread: account}
 			w.EKSClusters = map[string]plan.Link{"a": {Tags: awstest.Tags("B=cluster"), Unread: cluster}}
@@ -185,13 +185,13 @@ func TestTheClusterAndTheAccountAreLinks(t *testing.T) {
 		{name: "only what inheritFrom names", config: "{inheritFrom: cluster, inherit: [A, B]}", edit: links(nil, nil), writes: onInstanceAndVolume("B=cluster")},
 		{name: "they beat a configured value", config: "{inheritFrom: cluster, cloudLabels: {B: default}, tagFleets: true, tagGroups: true}", fleet: ownedByA, group: ownedByA, edit: links(nil, nil),
 			writes: writes{"group": "B=cluster", "fleet": "B=cluster", "instance": "B=cluster", "volume": "B=cluster"}},
-		{name: "a cluster that EKS does not know", config: both, edit: links(nil, problem(plan.NotFound)), writes: onInstanceAndVolume("A=account B=account")},
-		{name: "an unread cluster holds labels back", config: both, edit: links(nil, problem(plan.Denied)), findings: "instance:denied"},
-		{name: "so does an unread account", config: both, edit: links(problem(plan.Failed), nil), findings: "instance:failed"},
+		{name: "a cluster that EKS does not know", config: both, edit: links(nil, problem(resource.NotFound)), writes: onInstanceAndVolume("A=account B=account")},
+		{name: "an unread cluster holds labels back", config: both, edit: links(nil, problem(resource.Denied)), findings: "instance:denied"},
+		{name: "so does an unread account", config: both, edit: links(problem(resource.Failed), nil), findings: "instance:failed"},
 	}))
 	checkResources(t, []resourceRow{
 		{name: "a balancer", config: both, kind: "load-balancer", tags: service, edit: links(nil, nil), gets: "A=account B=cluster K=v"},
-		{name: "a snapshot below an unread link", config: both, kind: "snapshot", owner: "volume", edit: links(nil, problem(plan.Denied)), finding: "denied"},
+		{name: "a snapshot below an unread link", config: both, kind: "snapshot", owner: "volume", edit: links(nil, problem(resource.Denied)), finding: "denied"},
 	})
 }
 

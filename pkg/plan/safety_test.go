@@ -11,7 +11,7 @@ import (
 	"github.com/clustertag/clustertag/internal/deleters"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 const (
@@ -49,7 +49,7 @@ func drawHistory(t *rapid.T) history {
 	untouched, tagged := launchInEachGroup(inv), run(launchInEachGroup(run(inv)))
 	h.without, h.with = accountOf(untouched), accountOf(tagged)
 	for _, name := range inv.GroupsToo {
-		if unread := inv.Groups[name].Unread; unread != nil && unread.Code != plan.NotFound {
+		if unread := inv.Groups[name].Unread; unread != nil && unread.Code != resource.NotFound {
 			hidden := deleters.Resource{Kind: "group", Tags: drawTags(t)} // the other tools can read it
 			h.without[name], h.with[name] = hidden, hidden
 		}
@@ -69,7 +69,7 @@ func launchInEachGroup(before *plan.Inventory) *plan.Inventory {
 		if g.Unread != nil {
 			continue
 		}
-		i := plan.Instance{ID: "new-in-" + name, State: "running", RootDevice: "/dev/sda1", Tags: tags.Set{tags.GroupKey: name}}
+		i := plan.Instance{ID: "new-in-" + name, State: "running", RootDevice: "/dev/sda1", Tags: resource.Tags{resource.GroupKey: name}}
 		maps.Copy(i.Tags, g.Metadata.Launches.Tags[0])
 		for _, key := range g.Propagating {
 			i.Tags[key] = g.Tags[key]

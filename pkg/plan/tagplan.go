@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/clustertag/clustertag/internal/costtag"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 const ownValue = "its own value"
@@ -17,17 +17,17 @@ const ownValue = "its own value"
 // because the last tags may not fit.
 type tagPlan struct {
 	*Decision
-	own          tags.Set
-	costTags     costtag.Set
+	own          resource.Tags
+	costTags     config.CostTags
 	room         int
 	metadataTags bool
-	validText    *regexp.Regexp       // nil for any text
-	withheld     map[Problem][]string // the keys that are left out, by reason
-	reasons      []Problem            // in the order in which they first came up
+	validText    *regexp.Regexp                // nil for any text
+	withheld     map[resource.Problem][]string // the keys that are left out, by reason
+	reasons      []resource.Problem            // in the order in which they first came up
 }
 
-func (p *planner) newTagPlan(d *Decision, own tags.Set) *tagPlan {
-	return &tagPlan{Decision: d, own: own, costTags: p.cfg.CostTags, room: own.Room(), withheld: map[Problem][]string{}}
+func (p *planner) newTagPlan(d *Decision, own resource.Tags) *tagPlan {
+	return &tagPlan{Decision: d, own: own, costTags: p.cfg.CostTags, room: own.Room(), withheld: map[resource.Problem][]string{}}
 }
 
 // want adds a tag if its key is absent.
@@ -50,8 +50,8 @@ func (s *tagPlan) wantLabels(labels []Tag) {
 			s.skip(t, t.Why)
 		case t.Action == Withhold:
 			s.withholdUnusable(t)
-		case tags.Reserved(t.Key):
-			s.withhold(t, InvalidTag, "the key is reserved once it is filled in")
+		case resource.IsReserved(t.Key):
+			s.withhold(t, resource.InvalidTag, "the key is reserved once it is filled in")
 		case has && value != t.Value:
 			t.Previous = value
 			s.write(t, Replace)
@@ -62,16 +62,16 @@ func (s *tagPlan) wantLabels(labels []Tag) {
 }
 
 func (s *tagPlan) write(t Tag, action Action) {
-	err := tags.Validate(t.Key, t.Value)
+	err := resource.ValidateTag(t.Key, t.Value)
 	switch {
 	case err != nil:
-		s.withhold(t, InvalidTag, err.Error())
+		s.withhold(t, resource.InvalidTag, err.Error())
 	case s.validText != nil && !s.validText.MatchString(t.Key+t.Value):
-		s.withhold(t, InvalidTag, "Elastic Load Balancing takes only letters, digits, spaces and _ . : / = + - @ in a tag")
-	case s.metadataTags && !tags.FitsMetadata(t.Key):
-		s.withhold(t, MetadataTags, "with tags in instance metadata, EC2 takes only letters, digits and + - = . , _ : @ in a key")
+		s.withhold(t, resource.InvalidTag, "Elastic Load Balancing takes only letters, digits, spaces and _ . : / = + - @ in a tag")
+	case s.metadataTags && !resource.FitsMetadata(t.Key):
+		s.withhold(t, resource.MetadataTags, "with tags in instance metadata, EC2 takes only letters, digits and + - = . , _ : @ in a key")
 	case action == Add && s.room <= 0:
-		s.withhold(t, TagLimit, "a resource holds 50 tags")
+		s.withhold(t, resource.TagLimit, "a resource holds 50 tags")
 	default:
 		if action == Add {
 			s.room--
@@ -86,8 +86,8 @@ func (s *tagPlan) skip(t Tag, why string) {
 	s.Tags = append(s.Tags, t)
 }
 
-func (s *tagPlan) withhold(t Tag, code Code, why string) {
-	s.withholdFor(t, Problem{Code: code, Message: why})
+func (s *tagPlan) withhold(t Tag, code resource.Code, why string) {
+	s.withholdFor(t, resource.Problem{Code: code, Message: why})
 }
 
 // withholdAll leaves out the labels that the resource lacks, without a finding for each.
@@ -99,7 +99,7 @@ func (s *tagPlan) withholdAll(labels []Tag, hint, why string) {
 	}
 }
 
-func (s *tagPlan) withholdFor(t Tag, reason Problem) {
+func (s *tagPlan) withholdFor(t Tag, reason resource.Problem) {
 	s.Tags = append(s.Tags, Tag{Key: t.Key, Value: t.Value, Action: Withhold, Why: reason.Message, Hint: cmp.Or(t.Hint, string(reason.Code))})
 	s.withheld[reason] = append(s.withheld[reason], t.Key)
 	if len(s.withheld[reason]) == 1 {
@@ -108,14 +108,14 @@ func (s *tagPlan) withholdFor(t Tag, reason Problem) {
 }
 
 // finish reports what was left out, and returns the tags after the plan.
-func (s *tagPlan) finish() tags.Set {
+func (s *tagPlan) finish() resource.Tags {
 	for _, reason := range s.reasons {
-		s.Problems = append(s.Problems, reason.within(strings.Join(s.withheld[reason], ", ")+" left out: "))
+		s.Problems = append(s.Problems, reason.Within(strings.Join(s.withheld[reason], ", ")+" left out: "))
 	}
 	if !s.Changes() {
 		return s.own
 	}
-	after := make(tags.Set, len(s.own)+len(s.Tags))
+	after := make(resource.Tags, len(s.own)+len(s.Tags))
 	maps.Copy(after, s.own)
 	for _, t := range s.Tags {
 		if t.Written() {

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/config"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 type coveredVolume struct {
@@ -40,7 +39,7 @@ func rootVolume(i *Instance) string {
 func (p *planner) coveredVolumes(i *Instance, d *Decision) (covered []coveredVolume) {
 	root := rootVolume(i)
 	if root == "" && i.State == "pending" && !i.EphemeralOS {
-		d.addProblem(NotReady, "it is pending, and its root volume is not attached yet")
+		d.addProblem(resource.NotReady, "it is pending, and its root volume is not attached yet")
 	}
 	for _, m := range i.Mappings {
 		switch {
@@ -62,12 +61,12 @@ func (p *planner) coveredVolumes(i *Instance, d *Decision) (covered []coveredVol
 func (p *planner) notePassedOver(m Mapping) {
 	v, read := p.inv.Volumes[m.Volume]
 	switch {
-	case v.Tags.Ignored() || v.Managed || v.Tags.Storage() && p.isOn(kind.Volume):
+	case v.Tags.Ignored() || v.Managed || v.Tags.Storage() && p.isOn(resource.Volume.Spec()):
 	case m.DeleteOnTermination && !v.Tags.Storage():
 		p.out.PassedOver["volumes: launched"]++
-	case (!read || v.Unread != nil) && p.isOn(kind.Volume): // the failed read is a finding
+	case (!read || v.Unread != nil) && p.isOn(resource.Volume.Spec()): // the failed read is a finding
 	case v.Tags.Storage() || !read || v.Unread != nil: // most kept disks on a node are claims
-		p.out.PassedOver["resources: "+kind.Volume.Option]++
+		p.out.PassedOver["resources: "+resource.Volume.Spec().Option]++
 	default:
 		p.out.PassedOver[""]++
 	}
@@ -82,7 +81,7 @@ func (p *planner) noteUncovered(id string, why ...string) {
 
 // volume decides on one volume of a member. The first case that applies decides.
 func (p *planner) volume(n *instancePlan, c coveredVolume) {
-	d := Decision{Resource: c.Volume, Type: TypeVolume, Instance: n.Resource}
+	d := Decision{Resource: c.Volume, Type: resource.Volume, Instance: n.Resource}
 	v, read := p.inv.Volumes[c.Volume]
 	if read && v.Unread == nil {
 		p.addEvidence(&d, "the volume", v.Tags)
@@ -97,20 +96,20 @@ func (p *planner) volume(n *instancePlan, c coveredVolume) {
 		return
 	case !read:
 		p.out.VolumesToRead = append(p.out.VolumesToRead, c.Volume)
-		d.leaveAlone(NotFound, "the volume was not found")
+		d.leaveAlone(resource.NotFound, "the volume was not found")
 	case v.Unread != nil:
 		d.leaveUnread("", v.Unread)
-	case v.Tags.Storage() && p.isOn(kind.Volume):
+	case v.Tags.Storage() && p.isOn(resource.Volume.Spec()):
 		return // it is a persistent volume
 	case v.Managed:
-		d.leaveAlone(AWSManaged, "AWS operates it")
+		d.leaveAlone(resource.AWSManaged, "AWS operates it")
 	case v.Tags.Ignored():
-		d.leaveAlone(Ignored, "it has clustertag:ignore")
+		d.leaveAlone(resource.Ignored, "it has clustertag:ignore")
 	case v.Tags.Storage():
 		d.leaveAlone("", "it belongs to Kubernetes storage or etcd")
 		p.notePassedOver(c.Mapping)
 	case !namesNoOtherCluster(v.Tags, n.Cluster):
-		d.leaveAlone(ConflictingClusters, "tagged for %s, but its instance is in %s", listNames(v.Tags.Clusters()), n.Cluster)
+		d.leaveAlone(resource.ConflictingClusters, "tagged for %s, but its instance is in %s", listNames(v.Tags.Clusters()), n.Cluster)
 	default:
 		p.tagVolume(&d, n, c, v.Tags)
 	}
@@ -118,32 +117,32 @@ func (p *planner) volume(n *instancePlan, c coveredVolume) {
 }
 
 // tagVolume returns the tags that the volume will have.
-func (p *planner) tagVolume(d *Decision, n *instancePlan, c coveredVolume, own tags.Set) tags.Set {
+func (p *planner) tagVolume(d *Decision, n *instancePlan, c coveredVolume, own resource.Tags) resource.Tags {
 	d.Cluster, d.Ownership, d.Reason = n.Cluster, own.Ownership(n.Cluster), "volume of "+n.Resource
 	if c.root {
 		d.Reason = "root " + d.Reason
 	}
 	planned := p.newTagPlan(d, own)
-	key, why, write := tags.ClusterKey(n.Cluster), "as its instance", planned.want
+	key, why, write := resource.ClusterKey(n.Cluster), "as its instance", planned.want
 	switch {
-	case d.Ownership == tags.Owned && !c.DeleteOnTermination:
-		d.addProblem(KeptButOwned, "kept after termination but marked owned, so deleting the cluster may delete it")
+	case d.Ownership == resource.Owned && !c.DeleteOnTermination:
+		d.addProblem(resource.KeptButOwned, "kept after termination but marked owned, so deleting the cluster may delete it")
 	case d.Ownership != "":
 	case c.DeleteOnTermination:
 		d.Ownership = n.Ownership
-	case own[tags.LegacyKey] == n.Cluster:
-		d.addProblem(KeptButOwned, "kept after termination but has %s, so kops deletes it with the cluster", tags.LegacyKey)
+	case own[resource.LegacyKey] == n.Cluster:
+		d.addProblem(resource.KeptButOwned, "kept after termination but has %s, so kops deletes it with the cluster", resource.LegacyKey)
 		write = func(t Tag) {
 			planned.skip(t, "it is kept after termination: as owned, OpenShift would delete it too, and as shared, kops no longer would")
 		}
 	default:
 		// "kops delete cluster" and "openshift-install destroy" delete owned
 		// volumes. A disk that its owner chose to keep must outlive the cluster.
-		d.Ownership, why = tags.Shared, "it is kept after termination"
+		d.Ownership, why = resource.Shared, "it is kept after termination"
 		d.Reason += ", kept after termination"
 	}
 	write(Tag{Key: key, Value: cmp.Or(d.Ownership, n.Ownership), Why: why})
-	p.legacyKey(planned, d.Ownership == tags.Owned && c.DeleteOnTermination, n.after[tags.LegacyKey] == n.Cluster)
+	p.legacyKey(planned, d.Ownership == resource.Owned && c.DeleteOnTermination, n.after[resource.LegacyKey] == n.Cluster)
 	if n.labelsUnread == nil {
 		planned.wantLabels(n.labels.resolve(own))
 	}

@@ -3,30 +3,28 @@ package plan
 import (
 	"cmp"
 
-	"github.com/clustertag/clustertag/internal/glob"
-	"github.com/clustertag/clustertag/internal/table"
 	"github.com/clustertag/clustertag/pkg/config"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // subject is what a "when" is matched against.
 type subject struct {
 	cluster, role, group, nodegroup, namespace string
-	tags                                       tags.Set
+	tags                                       resource.Tags
 }
 
-func ownSubject(s tags.Set, cluster string) subject {
-	return subject{cluster: cluster, role: cmp.Or(s.Role(), tags.Node), nodegroup: s.Nodegroup(), tags: s}
+func ownSubject(s resource.Tags, cluster string) subject {
+	return subject{cluster: cluster, role: cmp.Or(s.Role(), resource.RoleNode), nodegroup: s.Nodegroup(), tags: s}
 }
 
 // subject takes the role and node group from the instance, else from its group.
 func (p *planner) subject(i *Instance, parents []parent, cluster string) subject {
 	s := ownSubject(i.Tags, cluster)
-	if len(parents) > 0 && parents[0].kind == TypeGroup {
+	if len(parents) > 0 && parents[0].kind == resource.Group {
 		group := parents[0]
 		s.group = group.name
 		if namesNoOtherCluster(group.tags, cluster) {
-			s.role = cmp.Or(i.Tags.Role(), group.tags.Role(), tags.Node)
+			s.role = cmp.Or(i.Tags.Role(), group.tags.Role(), resource.RoleNode)
 			s.nodegroup = cmp.Or(s.nodegroup, group.tags.Nodegroup())
 		}
 	}
@@ -39,8 +37,8 @@ func (p *planner) placeholders(s subject) config.Placeholders {
 	}
 }
 
-func (p *planner) tableMatch(s subject) table.Match {
-	return table.Match{Account: p.inv.Account, Region: p.inv.Region, Cluster: s.cluster, Nodegroup: s.nodegroup, Namespace: s.namespace}
+func (p *planner) tableMatch(s subject) config.TableMatch {
+	return config.TableMatch{Account: p.inv.Account, Region: p.inv.Region, Cluster: s.cluster, Nodegroup: s.nodegroup, Namespace: s.namespace}
 }
 
 func (p *planner) matches(w config.When, s subject) bool {
@@ -49,7 +47,7 @@ func (p *planner) matches(w config.When, s subject) bool {
 		return len(patterns) == 0 || value != "" && patterns.Match(value)
 	}
 	for key, pattern := range w.Tags {
-		if value, ok := s.tags[key]; !ok || !glob.Match(pattern, value) {
+		if value, ok := s.tags[key]; !ok || !resource.Match(pattern, value) {
 			return false
 		}
 	}

@@ -5,8 +5,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Version is the version of the JSON report and of the log lines.
@@ -37,16 +36,16 @@ type Report struct {
 // Change is tags for one resource. If only some of its tags were written, the
 // resource has a Change for each status.
 type Change struct {
-	Account   string    `json:"account"`
-	Region    string    `json:"region"`
-	Resource  string    `json:"resource"`
-	Type      plan.Type `json:"type"`
-	Cluster   string    `json:"cluster"`
-	Tags      tags.Set  `json:"tags"`
-	Previous  tags.Set  `json:"previous,omitempty"`
-	Propagate []string  `json:"propagate,omitempty"`
-	Reason    string    `json:"reason"`
-	Status    Status    `json:"status"`
+	Account   string        `json:"account"`
+	Region    string        `json:"region"`
+	Resource  string        `json:"resource"`
+	Type      resource.Kind `json:"type"`
+	Cluster   string        `json:"cluster"`
+	Tags      resource.Tags `json:"tags"`
+	Previous  resource.Tags `json:"previous,omitempty"`
+	Propagate []string      `json:"propagate,omitempty"`
+	Reason    string        `json:"reason"`
+	Status    Status        `json:"status"`
 	// Undo marks the reverse of a change: Tags are removed, or set back to Previous.
 	Undo bool `json:"undo,omitempty"`
 	// Untried marks a denied change with a tag that had no call of its own, because similar resources were refused.
@@ -58,11 +57,11 @@ type Change struct {
 // Finding is something that the user should know about a resource. For a
 // problem with a whole account or region, Resource is the account.
 type Finding struct {
-	Account  string    `json:"account"`
-	Region   string    `json:"region"`
-	Resource string    `json:"resource"`
-	Code     plan.Code `json:"code"`
-	Message  string    `json:"message"`
+	Account  string        `json:"account"`
+	Region   string        `json:"region"`
+	Resource string        `json:"resource"`
+	Code     resource.Code `json:"code"`
+	Message  string        `json:"message"`
 }
 
 // Summary counts the resources that were examined, and the changes by status.
@@ -117,7 +116,7 @@ func (r *Report) Sort() {
 
 // HasFailure reports whether a write or a read failed. A denial does not count.
 func (r *Report) HasFailure() bool {
-	return r.Summary.Failed > 0 || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code == plan.Failed })
+	return r.Summary.Failed > 0 || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code == resource.Failed })
 }
 
 // HasUndone reports whether work is left to do. It is unrelated to the command "undo".

@@ -8,14 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/internal/safe"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 // WriteText prints the changes by cluster, resource and tag, then the findings.
 func (r *Report) WriteText(w io.Writer) error {
 	out := bufio.NewWriter(w)
-	line := func(format string, args ...any) { fmt.Fprintln(out, safe.Text(fmt.Sprintf(format, args...))) }
+	line := func(format string, args ...any) { fmt.Fprintln(out, text.Safe(fmt.Sprintf(format, args...))) }
 
 	changes := slices.Clone(r.Changes)
 	slices.SortStableFunc(changes, func(a, b Change) int {
@@ -55,7 +55,7 @@ func (c *Change) describeStatus() string {
 }
 
 func (c *Change) describe(key string) string {
-	value := func(s tags.Set) string {
+	value := func(s resource.Tags) string {
 		if v := s[key]; v != "" && v == strings.TrimSpace(v) {
 			return v
 		}

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // changesOf returns a change for each decision that calls for one.
@@ -19,7 +18,7 @@ func (j *job) changesOf(selected selection, inv *plan.Inventory, decisions []pla
 			continue
 		}
 		p, readAt := &pendingChange{decision: &decisions[i]}, selected.readAt
-		if kind.Named(d.Type).Parent {
+		if d.Type.Spec().Parent {
 			readAt = j.started // it may have been read for an earlier step
 		}
 		p.decide(j.changeOf(d), readAt)
@@ -55,21 +54,21 @@ func (j *job) apply(ctx context.Context, changes []*pendingChange, known []plan.
 }
 
 // ownTags returns a function that looks up the tags that a resource of the inventory has.
-func ownTags(inv *plan.Inventory) func(target) tags.Set {
-	listed := map[target]tags.Set{}
+func ownTags(inv *plan.Inventory) func(target) resource.Tags {
+	listed := map[target]resource.Tags{}
 	for _, i := range inv.Instances {
-		listed[target{plan.TypeInstance, i.ID}] = i.Tags
+		listed[target{resource.Instance, i.ID}] = i.Tags
 	}
 	for _, r := range inv.Resources {
 		listed[target{r.Type, r.ID}] = r.Tags
 	}
-	return func(t target) tags.Set {
+	return func(t target) resource.Tags {
 		switch t.kind {
-		case plan.TypeVolume:
+		case resource.Volume:
 			return inv.Volumes[t.id].Tags
-		case plan.TypeGroup:
+		case resource.Group:
 			return inv.Groups[t.id].Tags
-		case plan.TypeFleet:
+		case resource.Fleet:
 			return inv.Fleets[t.id].Tags
 		}
 		return listed[t]
@@ -78,7 +77,7 @@ func ownTags(inv *plan.Inventory) func(target) tags.Set {
 
 // instanceOf returns the instance that a decision is about or depends on, or "".
 func instanceOf(d *plan.Decision) string {
-	if d.Type == plan.TypeInstance {
+	if d.Type == resource.Instance {
 		return d.Resource
 	}
 	return d.Instance

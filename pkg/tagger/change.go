@@ -8,15 +8,15 @@ import (
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // pendingChange follows one resource from its decision, through its calls, into the report.
 type pendingChange struct {
 	cloud.Write
-	decision *plan.Decision // nil in an undo
-	decided  report.Change  // what the latest read calls for
-	unread   *plan.Problem  // set if it could not be read again
+	decision *plan.Decision    // nil in an undo
+	decided  report.Change     // what the latest read calls for
+	unread   *resource.Problem // set if it could not be read again
 
 	mu          sync.Mutex
 	written     report.Change // each key as it was decided at the time of its call
@@ -30,7 +30,7 @@ func (p *pendingChange) decide(c report.Change, readAt time.Time) {
 }
 
 // cancel stops the writes to a resource that could not be read again.
-func (p *pendingChange) cancel(problem *plan.Problem, readAt time.Time) {
+func (p *pendingChange) cancel(problem *resource.Problem, readAt time.Time) {
 	p.unread, p.Tags, p.ReadAt = problem, nil, readAt
 }
 
@@ -53,9 +53,9 @@ func withKeys(c, from report.Change, keys ...string) report.Change {
 	return c
 }
 
-func withTag(s tags.Set, key, value string) tags.Set {
+func withTag(s resource.Tags, key, value string) resource.Tags {
 	if s == nil {
-		s = tags.Set{}
+		s = resource.Tags{}
 	}
 	s[key] = value
 	return s

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // report adds the change to a report, split by the status of each key, and returns
 // the distinct problems.
-func (p *pendingChange) report(r *report.Report) (problems []plan.Problem) {
+func (p *pendingChange) report(r *report.Report) (problems []resource.Problem) {
 	type outcome struct {
 		status      report.Status
 		unconfirmed bool
@@ -33,7 +33,7 @@ func (p *pendingChange) report(r *report.Report) (problems []plan.Problem) {
 		part := withKeys(parts[o], from, key)
 		if problem != nil {
 			part.Untried = part.Untried || problem.Untried
-			if !slices.ContainsFunc(problems, func(have plan.Problem) bool { return have.Message == problem.Message }) {
+			if !slices.ContainsFunc(problems, func(have resource.Problem) bool { return have.Message == problem.Message }) {
 				problems = append(problems, *problem)
 			}
 		}
@@ -48,8 +48,8 @@ func (p *pendingChange) report(r *report.Report) (problems []plan.Problem) {
 	return problems
 }
 
-func changeStatus(refused *plan.Problem) report.Status {
-	if refused.Untried || refused.Code == plan.Denied || refused.Code == plan.TagPolicy {
+func changeStatus(refused *resource.Problem) report.Status {
+	if refused.Untried || refused.Code == resource.Denied || refused.Code == resource.TagPolicy {
 		return report.Denied
 	}
 	return report.Failed

@@ -4,10 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/clustertag/clustertag/internal/journal"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/report"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // write makes the changes, and journals each call. decideAgain gets the changes whose read
@@ -27,23 +26,23 @@ func (t *Tagger) write(ctx context.Context, w *cloud.Writer, changes []*pendingC
 		return list
 	}
 	w.Refresh = func(ctx context.Context, next []*cloud.Write) { decideAgain(ctx, lookUp(next)) }
-	w.Record = func(writes []*cloud.Write, s tags.Set) (func(error, bool), error) {
+	w.Record = func(writes []*cloud.Write, s resource.Tags) (func(error, bool), error) {
 		return t.recordCall(ctx, lookUp(writes), s)
 	}
 	w.Apply(ctx, writes)
 }
 
 // recordCall journals the intent of a call, and returns the function that records how the call ended.
-func (t *Tagger) recordCall(ctx context.Context, changes []*pendingChange, s tags.Set) (func(error, bool), error) {
+func (t *Tagger) recordCall(ctx context.Context, changes []*pendingChange, s resource.Tags) (func(error, bool), error) {
 	parts := make([]report.Change, len(changes))
 	for i, p := range changes {
 		parts[i] = withKeys(report.Change{}, p.decided, s.Keys()...)
 		parts[i].Status = report.Written
 	}
-	var call *journal.Call
+	var call *report.JournalCall
 	if t.Journal != nil {
 		var err error
-		call, err = journal.Begin(ctx, t.Journal, parts)
+		call, err = report.BeginCall(ctx, t.Journal, parts)
 		if err != nil {
 			return nil, fmt.Errorf("its intent could not be recorded: %w", err)
 		}

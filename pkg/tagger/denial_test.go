@@ -13,8 +13,8 @@ import (
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
-	"github.com/clustertag/clustertag/pkg/tags"
 )
 
 const (
@@ -29,7 +29,7 @@ func ofNodes(test func(n int) bool) denial {
 }
 
 func ofEverything(_, _, _ string) bool { return true }
-func ofLabels(_, key, _ string) bool   { return !tags.IsClusterTag(key) }
+func ofLabels(_, key, _ string) bool   { return !resource.IsClusterTag(key) }
 
 func twentyLabels() string {
 	config := "cloudLabels:\n"
@@ -99,7 +99,7 @@ func TestAllThatAPartialDenialAllowsIsWrittenInOneRun(t *testing.T) {
 			},
 			withLabel, ofNodes(func(n int) bool { return n%10 != 3 })},
 		"the cluster keys of 40 clusters": {
-			func() *awstest.Builder { return awstest.Clusters(40, 80) }, withLabel, func(_, key, _ string) bool { return tags.IsClusterTag(key) }},
+			func() *awstest.Builder { return awstest.Clusters(40, 80) }, withLabel, func(_, key, _ string) bool { return resource.IsClusterTag(key) }},
 		"the whole first page": {
 			func() *awstest.Builder { return nodes(1010) }, "", ofNodes(func(n int) bool { return n < 1000 })},
 	} {
@@ -296,7 +296,7 @@ func TestALongOutageIsLeftForTheNextTryAfterThreeWaits(t *testing.T) {
 func fleetsOfOneNode(count int, exists func(n int) bool) *awstest.Account {
 	var b awstest.Builder
 	for n := range count {
-		b.Node(n, set(clusterKey+"=owned "+tags.FleetKey+"="+awstest.FleetID(n)), nil)
+		b.Node(n, set(clusterKey+"=owned "+resource.FleetKey+"="+awstest.FleetID(n)), nil)
 		if exists(n) {
 			b.Fleet(n, nil)
 		}

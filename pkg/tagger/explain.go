@@ -7,31 +7,31 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Explain returns the planner's decision on the resource with this id, name or ARN, or on the node with this
 // provider id or Kubernetes name. It decides as a sweep would, and writes nothing.
-func (t *Tagger) Explain(ctx context.Context, at Place, resource string) (plan.Decision, error) {
-	ref, err := kind.Parse(resource)
+func (t *Tagger) Explain(ctx context.Context, at resource.Place, res string) (plan.Decision, error) {
+	ref, named, err := resource.ParseName(res)
 	if err != nil {
 		return plan.Decision{}, err
 	}
-	if cmp.Or(ref.Account, at.Account) != at.Account || cmp.Or(ref.Region, at.Region) != at.Region {
-		return plan.Decision{}, fmt.Errorf("%s is not in %s of the account %s", resource, at.Region, at.Account)
+	if cmp.Or(named.Account, at.Account) != at.Account || cmp.Or(named.Region, at.Region) != at.Region {
+		return plan.Decision{}, fmt.Errorf("%s is not in %s of the account %s", res, at.Region, at.Account)
 	}
 	region, problem := t.open(ctx, at)
 	if problem != nil {
 		return plan.Decision{}, problem
 	}
-	if node, isNode := kind.ParseNodeName(resource); isNode {
-		ref.Kind = kind.Instance
+	if node, isNode := resource.ParseNodeName(res); isNode {
+		ref.Kind = resource.Instance
 		ref.ID, err = instanceNamed(ctx, region, node)
 		if err != nil {
-			return plan.Decision{}, fmt.Errorf("%s in %s of the account %s: %w", resource, at.Region, at.Account, err)
+			return plan.Decision{}, fmt.Errorf("%s in %s of the account %s: %w", res, at.Region, at.Account, err)
 		}
 	}
 	survey := *t
@@ -43,25 +43,25 @@ func (t *Tagger) Explain(ctx context.Context, at Place, resource string) (plan.D
 	groups, _ := region.AllGroups(ctx)
 	r.addGroups(groups)
 
-	d, found, err := r.explain(ctx, ref.Kind, ref.ID)
+	d, found, err := r.explain(ctx, ref.Kind.Spec(), ref.ID)
 	// A group may have any name, even web-0a1b2c3d, which looks like an id. So a group of that name is looked for first.
-	isName := ref.Kind == kind.Group && ref.ID == resource
-	if !found && err == nil && isName && kind.LoadBalancer.ValidID(resource) && t.Config.WritesTo(kind.LoadBalancer.Name) {
-		d, found, err = r.explain(ctx, kind.LoadBalancer, resource)
+	isName := ref.Kind == resource.Group && ref.ID == res
+	if !found && err == nil && isName && resource.LoadBalancer.Spec().ValidID(res) && t.Config.WritesTo(resource.LoadBalancer) {
+		d, found, err = r.explain(ctx, resource.LoadBalancer.Spec(), res)
 	}
 	switch {
 	case found || err != nil:
 		return d, err
-	case isName && kind.IsEC2ID(resource):
-		return d, fmt.Errorf("%w (and no group has that name)", kind.Unsupported(resource))
-	case isName && kind.LoadBalancer.ValidID(resource) && !t.Config.WritesTo(kind.LoadBalancer.Name):
-		return d, fmt.Errorf("no group %q in %s of the account %s; for a classic load balancer, add --resources load-balancers", resource, at.Region, at.Account)
+	case isName && resource.IsEC2ID(res):
+		return d, fmt.Errorf("%w (and no group has that name)", resource.Unsupported(res))
+	case isName && resource.LoadBalancer.Spec().ValidID(res) && !t.Config.WritesTo(resource.LoadBalancer):
+		return d, fmt.Errorf("no group %q in %s of the account %s; for a classic load balancer, add --resources load-balancers", res, at.Region, at.Account)
 	}
-	return d, fmt.Errorf("no %s %q in %s of the account %s", ref.Kind.Name, ref.ID, at.Region, at.Account)
+	return d, fmt.Errorf("no %s %q in %s of the account %s", ref.Kind, ref.ID, at.Region, at.Account)
 }
 
 // instanceNamed returns the id of the one instance that has a node's name.
-func instanceNamed(ctx context.Context, region *cloud.Region, node kind.NodeName) (string, error) {
+func instanceNamed(ctx context.Context, region *cloud.Region, node resource.NodeName) (string, error) {
 	if node.InstanceID != "" {
 		return node.InstanceID, nil
 	}
@@ -74,7 +74,7 @@ func instanceNamed(ctx context.Context, region *cloud.Region, node kind.NodeName
 	case problem != nil:
 		return "", problem
 	case len(ids) == 0:
-		return "", plan.Missing("instance of that name")
+		return "", resource.Missing("instance of that name")
 	case len(ids) > 1:
 		return "", fmt.Errorf("instances in several VPCs have that name; give one of %s", strings.Join(distinct(ids), ", "))
 	}
@@ -82,15 +82,15 @@ func instanceNamed(ctx context.Context, region *cloud.Region, node kind.NodeName
 }
 
 // explain reads what the decision on one resource needs, and makes it.
-func (r *reader) explain(ctx context.Context, k *kind.Kind, id string) (d plan.Decision, found bool, err error) {
-	d = plan.Decision{Resource: id, Type: plan.Type(k.Name)}
+func (r *reader) explain(ctx context.Context, k *resource.Spec, id string) (d plan.Decision, found bool, err error) {
+	d = plan.Decision{Resource: id, Type: k.Kind}
 	var instances []string
 	var selected selection
 	var hint string
 	switch k {
-	case kind.Instance:
+	case resource.Instance.Spec():
 		instances = []string{id}
-	case kind.Volume:
+	case resource.Volume.Spec():
 		v := r.region.Volumes(ctx, []string{id})[id]
 		if v.Unread != nil {
 			return d, false, fmt.Errorf("%s: %w", id, v.Unread)
@@ -104,18 +104,18 @@ func (r *reader) explain(ctx context.Context, k *kind.Kind, id string) (d plan.D
 		if len(instances) == 0 {
 			d.Reason = "it is attached to no instance"
 		}
-	case kind.Group:
+	case resource.Group.Spec():
 		selected.groups = []string{id}
-	case kind.Fleet:
+	case resource.Fleet.Spec():
 		selected.fleets = []string{id}
 	default:
-		resource := r.region.Resources(ctx, d.Type, []string{id})[id]
-		if resource.Unread.Has(plan.NotFound) {
+		res := r.region.Resources(ctx, d.Type, []string{id})[id]
+		if res.Unread.Has(resource.NotFound) {
 			return d, false, nil
-		} else if resource.Unread != nil {
-			return d, false, fmt.Errorf("%s: %w", id, resource.Unread)
+		} else if res.Unread != nil {
+			return d, false, fmt.Errorf("%s: %w", id, res.Unread)
 		}
-		selected.resources = []plan.Resource{resource}
+		selected.resources = []plan.Resource{res}
 	}
 	resolved, unresolved := r.resolve(ctx, event.Targets{Instances: instances})
 	if len(unresolved) > 0 {

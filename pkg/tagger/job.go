@@ -5,17 +5,17 @@ import (
 	"slices"
 	"time"
 
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // job is the work in one account and region.
 type job struct {
 	*Tagger
-	place   Place
+	place   resource.Place
 	events  []event.Targets // what its targets were merged from, if that is known
 	emit    func(Step)
 	outcome *Outcome
@@ -59,13 +59,13 @@ func (j *job) run(ctx context.Context, targets event.Targets) {
 func (j *job) warnIfTimeRanOutOnRefusals(all event.Targets) {
 	ranOut := func(t event.Targets) bool { return j.outcome.statusOf(t).ranOutOnRefusals() }
 	if ranOut(all) || slices.ContainsFunc(j.events, ranOut) {
-		j.emit(j.newStep(j.regionProblems(&plan.Problem{Code: plan.Denied, Message: "time ran out for an event of which every write " +
+		j.emit(j.newStep(j.regionProblems(&resource.Problem{Code: resource.Denied, Message: "time ran out for an event of which every write " +
 			`so far was refused, so its other writes are not tried again; lift the denial, then run "clustertag sweep"`})))
 	}
 }
 
 // regionProblems attributes the problems that are not nil to the whole region.
-func (j *job) regionProblems(problems ...*plan.Problem) (unresolved []unresolvedTarget) {
+func (j *job) regionProblems(problems ...*resource.Problem) (unresolved []unresolvedTarget) {
 	for _, problem := range problems {
 		if problem != nil {
 			unresolved = append(unresolved, unresolvedTarget{j.outcome.sweep, problem})
@@ -77,7 +77,7 @@ func (j *job) regionProblems(problems ...*plan.Problem) (unresolved []unresolved
 func (j *job) newStep(unresolved []unresolvedTarget) Step {
 	s := Step{Place: j.place, Report: report.New(j.Writes())}
 	for _, u := range unresolved {
-		j.place.addFindings(&s.Report, u.id, *u.problem)
+		addFindings(j.place, &s.Report, u.id, *u.problem)
 	}
 	return s
 }
@@ -100,14 +100,14 @@ func (j *job) step(ctx context.Context, selected selection, unresolved []unresol
 		t := target{d.Type, d.Resource}
 		again := j.decided[t]
 		// Of a sweep's page, only the parents can appear on another page.
-		if !selected.sweep || kind.Named(d.Type).Parent {
+		if !selected.sweep || d.Type.Spec().Parent {
 			j.decided[t] = true
 		}
 		return again
 	})
 	var finished []finishedDecision
 	for i, d := range s.Plan.Decisions {
-		if j.Config.WritesTo(string(d.Type)) {
+		if j.Config.WritesTo(d.Type) {
 			s.Report.Summary.Examined++
 		}
 		if !d.Changes() {
@@ -135,7 +135,7 @@ func (j *job) writeWaiting(ctx context.Context) {
 
 func (j *job) finishStep(s Step, selected selection, unresolved []unresolvedTarget, finished []finishedDecision) {
 	for _, d := range finished {
-		j.place.addFindings(&s.Report, d.Resource, d.Problems...)
+		addFindings(j.place, &s.Report, d.Resource, d.Problems...)
 	}
 	j.outcome.record(selected, unresolved, finished, j.reader.listedBy)
 	s.Sweep = selected.sweep

@@ -7,22 +7,21 @@ import (
 	"testing"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/event"
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
-	"github.com/clustertag/clustertag/pkg/snapshot"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/state"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
 // These tests loop over the table of kinds, so they fail for a new kind until it
 // has a sample here and works in every part of the pipeline.
 
-var everyKindOn = "{tagGroups: true, tagFleets: true, cloudLabels: {Team: web}, resources: [" + strings.Join(kind.Options(), ", ") + "]}"
+var everyKindOn = "{tagGroups: true, tagFleets: true, cloudLabels: {Team: web}, resources: [" + strings.Join(resource.Options(), ", ") + "]}"
 
 type sample struct {
-	kind  *kind.Kind
+	kind  *resource.Spec
 	id    string
 	event event.Targets // of an event that reaches it
 }
@@ -33,32 +32,32 @@ func accountWithEveryKind(t *testing.T) (*awstest.Account, []sample) {
 	b.Fleet(1, set("kubernetes.io/cluster/a=owned"))
 	b.Fleets[0].Type = "maintain"
 	samples := []sample{
-		{kind.Instance, instance(0), launch(1)}, {kind.Volume, volume(0), launch(1)},
-		{kind.Group, "g", event.Targets{Groups: []string{"g"}}},
-		{kind.Fleet, awstest.FleetID(1), event.Targets{Fleets: []string{awstest.FleetID(1)}}},
+		{resource.Instance.Spec(), instance(0), launch(1)}, {resource.Volume.Spec(), volume(0), launch(1)},
+		{resource.Group.Spec(), "g", event.Targets{Groups: []string{"g"}}},
+		{resource.Fleet.Spec(), awstest.FleetID(1), event.Targets{Fleets: []string{awstest.FleetID(1)}}},
 	}
 	for _, r := range b.OneOfEachResource(0, "a") {
-		if r.Kind.OfInstance {
-			samples = append(samples, sample{r.Kind, r.ID, launch(1)})
+		if r.Kind.Spec().OfInstance {
+			samples = append(samples, sample{r.Kind.Spec(), r.ID, launch(1)})
 		}
-		if len(r.Kind.Events) > 0 {
-			e, err := event.Decode([]byte(awstest.Now().Created(r.Kind, r.ID)))
+		if len(r.Kind.Spec().Events) > 0 {
+			e, err := event.Decode([]byte(awstest.Now().Created(r.Kind.Spec(), r.ID)))
 			equal(t, "error", nil, err)
-			samples = append(samples, sample{r.Kind, r.ID, e.Targets})
+			samples = append(samples, sample{r.Kind.Spec(), r.ID, e.Targets})
 		}
 	}
 	return b.Build(), samples
 }
 
-func forEveryKind(t *testing.T, test func(t *testing.T, k *kind.Kind, s sample, a *awstest.Account)) {
+func forEveryKind(t *testing.T, test func(t *testing.T, k *resource.Spec, s sample, a *awstest.Account)) {
 	_, samples := accountWithEveryKind(t)
-	for _, k := range kind.All {
+	for _, k := range resource.Tagged {
 		if !slices.ContainsFunc(samples, func(s sample) bool { return s.kind == k && k.ValidID(s.id) }) {
-			t.Errorf("the kind %s has no sample with a valid id", k.Name)
+			t.Errorf("the kind %s has no sample with a valid id", string(k.Kind))
 		}
 	}
 	for _, s := range samples {
-		t.Run(s.kind.Name, func(t *testing.T) {
+		t.Run(string(s.kind.Kind), func(t *testing.T) {
 			a, _ := accountWithEveryKind(t)
 			test(t, s.kind, s, a)
 		})
@@ -66,7 +65,7 @@ func forEveryKind(t *testing.T, test func(t *testing.T, k *kind.Kind, s sample, 
 }
 
 func TestEveryKindIsTaggedBySweepAndByEventAndIsUndone(t *testing.T) {
-	forEveryKind(t, func(t *testing.T, _ *kind.Kind, s sample, a *awstest.Account) {
+	forEveryKind(t, func(t *testing.T, _ *resource.Spec, s sample, a *awstest.Account) {
 		before := a.Tags()
 		for _, targets := range []event.Targets{everything, s.event} {
 			written := run(t, a, everyKindOn, targets).Changes
@@ -79,18 +78,18 @@ func TestEveryKindIsTaggedBySweepAndByEventAndIsUndone(t *testing.T) {
 }
 
 func TestAKindWithASettingIsNotTaggedByDefault(t *testing.T) {
-	forEveryKind(t, func(t *testing.T, k *kind.Kind, s sample, a *awstest.Account) {
+	forEveryKind(t, func(t *testing.T, k *resource.Spec, s sample, a *awstest.Account) {
 		run(t, a, "cloudLabels: {Team: web}", everything)
 		run(t, a, "cloudLabels: {Team: web}", s.event)
 		equal(t, "it is labelled", s.id == instance(0) || s.id == volume(0), a.Tags()[s.id].Has("Team"))
-		if calls, _ := a.Calls(); k.Setting == kind.ResourcesSetting {
+		if calls, _ := a.Calls(); k.Setting == resource.ResourcesSetting {
 			equal(t, "its reads", 0, calls[k.ReadActions[0]])
 		}
 	})
 }
 
 func TestAThrottledWriteOfEveryKindIsRetried(t *testing.T) {
-	forEveryKind(t, func(t *testing.T, k *kind.Kind, s sample, a *awstest.Account) {
+	forEveryKind(t, func(t *testing.T, k *resource.Spec, s sample, a *awstest.Account) {
 		a.Before = func(_ context.Context, c awstest.Call) error {
 			if c.Action == k.TagAction && slices.Contains(c.Resources, s.id) {
 				return awstest.Error("RequestLimitExceeded", "")
@@ -106,8 +105,8 @@ func TestAThrottledWriteOfEveryKindIsRetried(t *testing.T) {
 
 func TestAMissingPermissionForOneKindCostsOnlyThatKind(t *testing.T) {
 	_, samples := accountWithEveryKind(t)
-	for _, denied := range kind.All {
-		if denied.Setting != kind.ResourcesSetting {
+	for _, denied := range resource.Tagged {
+		if denied.Setting != resource.ResourcesSetting {
 			continue
 		}
 		isOfKind := func(id string) bool {
@@ -121,50 +120,52 @@ func TestAMissingPermissionForOneKindCostsOnlyThatKind(t *testing.T) {
 			}
 			r, outcome := runWith(t.Context(), newTagger(t, a, everyKindOn), everything)
 			equal(t, "retry", tagger.Done, outcome.Retry(everything))
-			if len(r.Findings) == 0 || slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Code != plan.Denied || !strings.Contains(f.Message, "Resources") }) {
-				t.Errorf("a denied %s of %s gives the findings %v", what, denied.Plural(), r.Findings)
+			if len(r.Findings) == 0 || slices.ContainsFunc(r.Findings, func(f report.Finding) bool {
+				return f.Code != resource.Denied || !strings.Contains(f.Message, "Resources")
+			}) {
+				t.Errorf("a denied %s of %s gives the findings %v", what, denied.Kind.Plural(), r.Findings)
 			}
 			for _, s := range samples {
-				equal(t, s.id+" is labelled without the "+what+" of "+denied.Plural(), s.kind != denied, a.Tags()[s.id].Has("Team"))
+				equal(t, s.id+" is labelled without the "+what+" of "+denied.Kind.Plural(), s.kind != denied, a.Tags()[s.id].Has("Team"))
 			}
 		}
 	}
 }
 
 func TestEveryKindIsExplainedByIDAndByARN(t *testing.T) {
-	forEveryKind(t, func(t *testing.T, k *kind.Kind, s sample, a *awstest.Account) {
+	forEveryKind(t, func(t *testing.T, k *resource.Spec, s sample, a *awstest.Account) {
 		tg := newTagger(t, a, everyKindOn)
 		for _, resource := range []string{s.id, awstest.ARN(k, s.id)} {
 			d, err := tg.Explain(t.Context(), here, resource)
 			equal(t, "error", nil, err)
-			equal(t, resource, []string{k.Name, s.id, "a"}, []string{string(d.Type), d.Resource, d.Cluster})
+			equal(t, resource, []string{string(k.Kind), s.id, "a"}, []string{string(d.Type), d.Resource, d.Cluster})
 		}
-		if _, err := tg.Explain(t.Context(), tagger.Place{Account: here.Account, Region: "eu-west-1"}, awstest.ARN(k, s.id)); err == nil {
+		if _, err := tg.Explain(t.Context(), resource.Place{Account: here.Account, Region: "eu-west-1"}, awstest.ARN(k, s.id)); err == nil {
 			t.Error("an ARN is explained in another region than its own")
 		}
 	})
 }
 
 func TestEveryKindIsInASnapshot(t *testing.T) {
-	forEveryKind(t, func(t *testing.T, _ *kind.Kind, s sample, a *awstest.Account) {
+	forEveryKind(t, func(t *testing.T, _ *resource.Spec, s sample, a *awstest.Account) {
 		run(t, a, everyKindOn, everything)
 		region, _ := a.Open(t.Context(), "", "")
 		export, _, err := region.Export(t.Context())
 		var file strings.Builder
-		equal(t, "errors", []error{nil, nil}, []error{err, snapshot.State{Export: export}.Write(&file)})
-		loaded, err := snapshot.Load(awstest.File(t, "state.json", file.String()))
+		equal(t, "errors", []error{nil, nil}, []error{err, state.State{Export: export}.Write(&file)})
+		loaded, err := state.Load(awstest.File(t, "state.json", file.String()))
 		equal(t, "error", nil, err)
 		equal(t, "the label", "web", (&awstest.Account{Account: loaded}).Tags()[s.id]["Team"])
 	})
 }
 
 func TestDoctorProbesEveryKindsReads(t *testing.T) {
-	forEveryKind(t, func(t *testing.T, k *kind.Kind, _ sample, a *awstest.Account) {
+	forEveryKind(t, func(t *testing.T, k *resource.Spec, _ sample, a *awstest.Account) {
 		region, _ := a.Open(t.Context(), "", "")
 		for _, action := range k.ReadActions {
 			equal(t, action+" while allowed", nil, region.Probe(t.Context(), action, "a"))
 			equal(t, "deny", nil, a.Deny(action))
-			equal(t, action+" is denied", true, region.Probe(t.Context(), action, "a").Has(plan.Denied))
+			equal(t, action+" is denied", true, region.Probe(t.Context(), action, "a").Has(resource.Denied))
 		}
 	})
 }
@@ -190,7 +191,7 @@ func TestAGroupWhoseNameLooksLikeAnIDIsExplained(t *testing.T) {
 	a := new(awstest.Builder).Nodes("web-0a1b2c3d", "a", 0, 1, "").Build()
 	d, err := newTagger(t, a, "").Explain(t.Context(), here, "web-0a1b2c3d")
 	equal(t, "error", nil, err)
-	equal(t, "type", plan.TypeGroup, d.Type)
+	equal(t, "type", resource.Group, d.Type)
 }
 
 func TestTheSixteenPartsOfASweepGiveWhatTheWholeDoes(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Retry says whether another try could get more done.
@@ -25,15 +26,15 @@ type status struct {
 	otherCall   bool // one of its writes was sent, and ended in any other way
 }
 
-func statusFor(p *plan.Problem) status {
+func statusFor(p *resource.Problem) status {
 	switch {
 	case p.Lasting, p.Untried:
 		return status{}
 	case p.OutOfTime:
 		return status{outOfTime: true}
-	case p.Code == plan.Failed:
+	case p.Code == resource.Failed:
 		return status{retry: Failed}
-	case p.Code == plan.NotFound, p.Code == plan.NotReady:
+	case p.Code == resource.NotFound, p.Code == resource.NotReady:
 		return status{retry: Waiting}
 	}
 	return status{}
@@ -49,18 +50,18 @@ func (s status) ranOutOnRefusals() bool { return s.outOfTime && s.refusedCall &&
 
 // target is a resource, or another thing that an event can ask for.
 type target struct {
-	kind plan.Type
+	kind resource.Kind
 	id   string
 }
 
 // The kinds of target that are not tagged themselves.
 const (
-	clientTokenTarget plan.Type = "client token"
-	nodegroupTarget   plan.Type = "node group"
-	sweepTarget       plan.Type = "sweep"
+	clientTokenTarget resource.Kind = "client token"
+	nodegroupTarget   resource.Kind = "node group"
+	sweepTarget       resource.Kind = "sweep"
 )
 
-func targetsOf(kind plan.Type, ids ...string) (targets []target) {
+func targetsOf(kind resource.Kind, ids ...string) (targets []target) {
 	for _, id := range ids {
 		targets = append(targets, target{kind, id})
 	}
@@ -83,7 +84,7 @@ type Outcome struct {
 	groupsOf   map[event.Nodegroup][]string
 }
 
-func newOutcome(at Place) *Outcome {
+func newOutcome(at resource.Place) *Outcome {
 	return &Outcome{sweep: target{sweepTarget, at.Account}, statuses: map[target]status{}}
 }
 
@@ -113,13 +114,13 @@ func (o *Outcome) statusOf(t event.Targets) status {
 
 // targetsIn lists an event's targets, with the groups behind its node groups.
 func (o *Outcome) targetsIn(t event.Targets) []target {
-	targets := slices.Concat(targetsOf(plan.TypeInstance, t.Instances...), targetsOf(plan.TypeGroup, t.Groups...),
-		targetsOf(plan.TypeFleet, t.Fleets...), targetsOf(clientTokenTarget, t.ClientTokens...))
+	targets := slices.Concat(targetsOf(resource.Instance, t.Instances...), targetsOf(resource.Group, t.Groups...),
+		targetsOf(resource.Fleet, t.Fleets...), targetsOf(clientTokenTarget, t.ClientTokens...))
 	for _, ng := range t.Nodegroups {
-		targets = append(append(targets, targetOfNodegroup(ng)), targetsOf(plan.TypeGroup, o.groupsOf[ng]...)...)
+		targets = append(append(targets, targetOfNodegroup(ng)), targetsOf(resource.Group, o.groupsOf[ng]...)...)
 	}
 	for _, r := range t.Resources {
-		targets = append(targets, target{plan.Type(r.Type), r.ID})
+		targets = append(targets, target{resource.Kind(r.Type), r.ID})
 	}
 	if len(t.Sweeps)+len(t.Clusters) > 0 {
 		targets = append(targets, o.sweep)
@@ -129,8 +130,8 @@ func (o *Outcome) targetsIn(t event.Targets) []target {
 
 // targetsReaching returns the targets through which an event reaches the instance.
 func targetsReaching(i *plan.Instance) []target {
-	return slices.Concat(targetsOf(plan.TypeInstance, i.ID), targetsOf(plan.TypeGroup, i.Groups()...),
-		targetsOf(plan.TypeFleet, i.Fleets()...), targetsOf(clientTokenTarget, i.ClientToken))
+	return slices.Concat(targetsOf(resource.Instance, i.ID), targetsOf(resource.Group, i.Groups()...),
+		targetsOf(resource.Fleet, i.Fleets()...), targetsOf(clientTokenTarget, i.ClientToken))
 }
 
 func (o *Outcome) mark(s status, targets ...target) {
@@ -149,8 +150,8 @@ type finishedDecision struct {
 func (o *Outcome) record(s selection, unresolved []unresolvedTarget, decisions []finishedDecision, listedBy map[string][]string) {
 	for _, u := range unresolved {
 		o.mark(statusFor(u.problem), u.target)
-		if u.kind == plan.TypeInstance {
-			o.mark(statusFor(u.problem), targetsOf(plan.TypeGroup, listedBy[u.id]...)...)
+		if u.kind == resource.Instance {
+			o.mark(statusFor(u.problem), targetsOf(resource.Group, listedBy[u.id]...)...)
 		}
 	}
 	own := map[target]status{} // without what a parent or an instance passes on below
@@ -166,7 +167,7 @@ func (o *Outcome) record(s selection, unresolved []unresolvedTarget, decisions [
 		t := target{d.Type, d.Resource}
 		o.mark(decided, t) // an instance's address has an event of its own too
 		if d.Instance != "" {
-			t = target{plan.TypeInstance, d.Instance}
+			t = target{resource.Instance, d.Instance}
 			o.mark(decided, t)
 		}
 		own[t] = own[t].merge(decided)

@@ -15,8 +15,8 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
-	"github.com/clustertag/clustertag/pkg/tags"
 )
 
 // This file draws accounts and policies, and checks what docs/operations.md promises about refusals.
@@ -87,8 +87,8 @@ func drawAccount(t *rapid.T) drawnAccount {
 			for n := 100 * c; n < 100*c+size.nodes; n++ {
 				d.resources[instance(n)], d.resources[volume(n)] = drawnResource{"instance", name, tier(n)}, drawnResource{"volume", name, tier(n)}
 			}
-			own := func(n int) tags.Set {
-				return tags.Set{tags.ClusterKey(name): tags.Owned, "kubernetes.io/service-name": "shop/web", "Tier": tier(n)}
+			own := func(n int) resource.Tags {
+				return resource.Tags{resource.ClusterKey(name): resource.Owned, "kubernetes.io/service-name": "shop/web", "Tier": tier(n)}
 			}
 			for n := 100 * c; n < 100*c+size.snapshots; n++ {
 				d.resources[b.Snapshot(n, "vol-ffffffff", own(n))] = drawnResource{"snapshot", name, tier(n)}
@@ -113,8 +113,8 @@ func drawDenial(t *rapid.T, resources map[string]drawnResource) denial {
 		Negated      bool
 	}
 	values := map[string][]string{
-		"key":     {"Env", "Owner", "Team", "Name", tags.ClusterKey("c0"), tags.ClusterKey("c1")},
-		"value":   {"a", "b", "prod", "c1", tags.Owned},
+		"key":     {"Env", "Owner", "Team", "Name", resource.ClusterKey("c0"), resource.ClusterKey("c1")},
+		"value":   {"a", "b", "prod", "c1", resource.Owned},
 		"kind":    {"instance", "volume", "snapshot", "load-balancer"},
 		"cluster": {"c0", "c1", "c2"},
 		"tier":    {"gold", "plain"},
@@ -135,7 +135,7 @@ func drawDenial(t *rapid.T, resources map[string]drawnResource) denial {
 }
 
 // classNamer returns the name of a tag's class. Of the drawn resources' own tags, only Tier and Name differ within a kind and cluster.
-func classNamer(resources map[string]drawnResource, own map[string]tags.Set) func(id, key, value string) string {
+func classNamer(resources map[string]drawnResource, own map[string]resource.Tags) func(id, key, value string) string {
 	named := map[drawnResource]int{}
 	for id, r := range resources {
 		if own[id].Has("Name") {
@@ -160,7 +160,7 @@ func TestOneRunWritesAllThatAPolicyAllowsWithinTheBoundAndAlwaysTheSame(t *testi
 	rapid.Check(t, func(t *rapid.T) {
 		rapid.SyncTest(t, func(t *rapid.T) {
 			drawn := drawAccount(t)
-			sweep := func(before func(context.Context, awstest.Call) error) (map[string]tags.Set, report.Report) {
+			sweep := func(before func(context.Context, awstest.Call) error) (map[string]resource.Tags, report.Report) {
 				a := drawn.build()
 				a.Paced, a.Before = true, before
 				r, _ := runWith(context.Background(), &tagger.Tagger{Config: cfg, Accounts: a, Apply: true}, everything)

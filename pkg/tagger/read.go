@@ -7,10 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/clustertag/clustertag/internal/overlap"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // reader fills an inventory with what the rules need, and no more. Parents are
@@ -24,7 +23,7 @@ type reader struct {
 	writeWaits bool // what is read now is read again for a write
 }
 
-func newReader(t *Tagger, at Place, region *cloud.Region) *reader {
+func newReader(t *Tagger, at resource.Place, region *cloud.Region) *reader {
 	return &reader{Tagger: t, region: region, listedBy: map[string][]string{}, inv: plan.Inventory{
 		Account: at.Account, Region: at.Region, Only: t.Only,
 		Groups: map[string]plan.Group{}, Fleets: map[string]plan.Fleet{}, Nodegroups: map[plan.NodegroupID]plan.Nodegroup{},
@@ -82,10 +81,10 @@ func (r *reader) readFor(ctx context.Context, p plan.Plan, inv *plan.Inventory, 
 		})
 	}
 	reads.Go(func() {
-		maps.Copy(inv.EKSClusters, overlap.Map(p.ClustersToRead, func(name string) plan.Link { return r.region.EKSCluster(ctx, name) }))
+		maps.Copy(inv.EKSClusters, cloud.ReadByKey(p.ClustersToRead, func(name string) plan.Link { return r.region.EKSCluster(ctx, name) }))
 	})
 	reads.Go(func() {
-		maps.Copy(inv.Groups, overlap.Map(p.MetadataToRead, func(name string) plan.Group {
+		maps.Copy(inv.Groups, cloud.ReadByKey(p.MetadataToRead, func(name string) plan.Group {
 			g := inv.Groups[name]
 			g.Metadata = r.region.Metadata(ctx, name, g)
 			return g
@@ -94,7 +93,7 @@ func (r *reader) readFor(ctx context.Context, p plan.Plan, inv *plan.Inventory, 
 	if volumes == readVolumes {
 		maps.Copy(inv.Volumes, r.volumesByID(ctx, p.VolumesToRead))
 	} else {
-		gone := plan.Volume{Unread: plan.Missing("volume")}
+		gone := plan.Volume{Unread: resource.Missing("volume")}
 		for _, id := range p.VolumesToRead {
 			inv.Volumes[id] = gone
 		}
@@ -109,7 +108,7 @@ func (r *reader) instancesByID(ctx context.Context, ids []string) map[string]pla
 		instances, unread := r.region.Instances(ctx, cloud.ByID, ids)
 		found := map[string]plan.Owner{}
 		for _, id := range ids {
-			found[id] = plan.Owner{Unread: cmp.Or(unread[id], plan.Missing("instance"))}
+			found[id] = plan.Owner{Unread: cmp.Or(unread[id], resource.Missing("instance"))}
 		}
 		for _, i := range instances {
 			found[i.ID] = plan.Owner{Instance: i}
@@ -126,13 +125,13 @@ func (r *reader) volumesByID(ctx context.Context, ids []string) map[string]plan.
 func (r *reader) allParents(ctx context.Context) selection {
 	groups, problem := r.region.AllGroups(ctx)
 	r.addGroups(groups)
-	selected := selection{groups: slices.Collect(maps.Keys(groups)), sweep: true, unread: map[plan.Type]*plan.Problem{plan.TypeGroup: problem}}
+	selected := selection{groups: slices.Collect(maps.Keys(groups)), sweep: true, unread: map[resource.Kind]*resource.Problem{resource.Group: problem}}
 	if r.decidesOnFleets() {
 		fleets, problem := r.region.AllFleets(ctx)
 		maps.Copy(r.inv.Fleets, fleets)
-		selected.fleets, selected.unread[plan.TypeFleet] = slices.Collect(maps.Keys(fleets)), problem
+		selected.fleets, selected.unread[resource.Fleet] = slices.Collect(maps.Keys(fleets)), problem
 	}
-	maps.DeleteFunc(selected.unread, func(_ plan.Type, problem *plan.Problem) bool { return problem == nil })
+	maps.DeleteFunc(selected.unread, func(_ resource.Kind, problem *resource.Problem) bool { return problem == nil })
 	return selected
 }
 
@@ -166,7 +165,7 @@ func (r *reader) readParents(ctx context.Context, selected selection) {
 	if len(r.Config.Inherit) == 0 {
 		return
 	}
-	var sets []tags.Set
+	var sets []resource.Tags
 	for _, i := range live {
 		sets = append(sets, i.Tags)
 		groups = append(groups, r.listedBy[i.ID]...)
@@ -222,7 +221,7 @@ func (r *reader) readFleetInstances(ctx context.Context, fleets []string, known 
 }
 
 // readNodegroups reads the node groups that the sets name, and that are not read yet.
-func (r *reader) readNodegroups(ctx context.Context, sets []tags.Set) {
+func (r *reader) readNodegroups(ctx context.Context, sets []resource.Tags) {
 	var ids []plan.NodegroupID
 	for _, s := range sets {
 		id, named := plan.NodegroupOf(s)
@@ -231,7 +230,7 @@ func (r *reader) readNodegroups(ctx context.Context, sets []tags.Set) {
 			ids = append(ids, id)
 		}
 	}
-	maps.Copy(r.inv.Nodegroups, overlap.Map(ids, func(id plan.NodegroupID) plan.Nodegroup { return r.region.Nodegroup(ctx, id) }))
+	maps.Copy(r.inv.Nodegroups, cloud.ReadByKey(ids, func(id plan.NodegroupID) plan.Nodegroup { return r.region.Nodegroup(ctx, id) }))
 }
 
 func keysNotIn[V any](have map[string]V, keys []string) []string {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/event"
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
@@ -32,17 +32,17 @@ func TestOneResourceDoesNotCostTheOthersTheirTags(t *testing.T) {
 	for _, c := range []struct {
 		code         string
 		errorNamesID bool
-		finding      plan.Code
+		finding      resource.Code
 		extraCalls   int
 	}{
-		{code: "InvalidInstanceID.NotFound", errorNamesID: true, finding: plan.NotFound, extraCalls: 1},
-		{code: "InvalidID", errorNamesID: false, finding: plan.NotFound, extraCalls: 25},
-		{code: "UnauthorizedOperation", errorNamesID: true, finding: plan.Denied, extraCalls: 5},
-		{code: "UnauthorizedOperation", errorNamesID: false, finding: plan.Denied, extraCalls: 27},
-		{code: "TagLimitExceeded", errorNamesID: false, finding: plan.TagLimit, extraCalls: 27},
-		{code: "NotInAnyList", errorNamesID: true, finding: plan.Failed, extraCalls: 5},
-		{code: "NotInAnyList", errorNamesID: false, finding: plan.Failed, extraCalls: 27},
-		{code: "ConcurrentTagAccess", errorNamesID: true, finding: plan.Failed, extraCalls: 3},
+		{code: "InvalidInstanceID.NotFound", errorNamesID: true, finding: resource.NotFound, extraCalls: 1},
+		{code: "InvalidID", errorNamesID: false, finding: resource.NotFound, extraCalls: 25},
+		{code: "UnauthorizedOperation", errorNamesID: true, finding: resource.Denied, extraCalls: 5},
+		{code: "UnauthorizedOperation", errorNamesID: false, finding: resource.Denied, extraCalls: 27},
+		{code: "TagLimitExceeded", errorNamesID: false, finding: resource.TagLimit, extraCalls: 27},
+		{code: "NotInAnyList", errorNamesID: true, finding: resource.Failed, extraCalls: 5},
+		{code: "NotInAnyList", errorNamesID: false, finding: resource.Failed, extraCalls: 27},
+		{code: "ConcurrentTagAccess", errorNamesID: true, finding: resource.Failed, extraCalls: 3},
 	} {
 		for _, config := range []string{"", withLabel} {
 			for _, n := range []int{0, 617} {

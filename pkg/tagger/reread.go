@@ -7,10 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/clustertag/clustertag/internal/kind"
-	"github.com/clustertag/clustertag/internal/overlap"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // idsPerRead is how many ids one call of a read takes.
@@ -20,7 +19,7 @@ const idsPerRead = 200
 // its read at once. It is for the resources of one write, which take up to five calls.
 func readAtOnce[T any](ids []string, read func(ids []string) map[string]T) map[string]T {
 	found := map[string]T{}
-	for _, some := range overlap.List(slices.Collect(slices.Chunk(ids, idsPerRead)), read) {
+	for _, some := range cloud.ReadEach(slices.Collect(slices.Chunk(ids, idsPerRead)), read) {
 		maps.Copy(found, some)
 	}
 	return found
@@ -35,7 +34,7 @@ func readByID[T any](r *reader, ids []string, read func(ids []string) map[string
 }
 
 // idsByType is what to read.
-type idsByType map[plan.Type][]string
+type idsByType map[resource.Kind][]string
 
 // add skips an empty id, and one that is there already.
 func (m idsByType) add(t target) {
@@ -47,7 +46,7 @@ func (m idsByType) add(t target) {
 // newDecision is a decision on a new read, or the problem of that read.
 type newDecision struct {
 	plan.Decision
-	unread *plan.Problem
+	unread *resource.Problem
 }
 
 // decideAgain reads the resources of the decisions again, each volume with its instance, and
@@ -60,9 +59,9 @@ func (r *reader) decideAgain(ctx context.Context, stale []*plan.Decision, known 
 	for _, d := range stale {
 		ids.add(target{d.Type, d.Resource})
 		ids.add(nodeOf(d))
-		if d.Type == plan.TypeVolume && d.Instance == "" {
+		if d.Type == resource.Volume && d.Instance == "" {
 			persistent = append(persistent, d.Resource)
-		} else if kind.Named(d.Type) == kind.Snapshot {
+		} else if d.Type.Spec() == resource.Snapshot.Spec() {
 			volumes = readVolumes
 		}
 	}
@@ -89,31 +88,31 @@ func (r *reader) decideAgain(ctx context.Context, stale []*plan.Decision, known 
 
 // nodeOf returns the instance through which a volume is decided on. Its id is empty for any other resource.
 func nodeOf(d *plan.Decision) target {
-	if d.Type != plan.TypeVolume {
+	if d.Type != resource.Volume {
 		return target{}
 	}
-	return target{plan.TypeInstance, d.Instance}
+	return target{resource.Instance, d.Instance}
 }
 
 // reread returns an inventory of the resources, and the problem of each that was not read.
 // A parent that is read replaces the one that later decisions would use.
-func (r *reader) reread(ctx context.Context, ids idsByType, known []plan.Instance) (plan.Inventory, map[target]*plan.Problem) {
+func (r *reader) reread(ctx context.Context, ids idsByType, known []plan.Instance) (plan.Inventory, map[target]*resource.Problem) {
 	inv := r.inv
-	inv.GroupsToo, inv.FleetsToo, inv.Owners = ids[plan.TypeGroup], ids[plan.TypeFleet], map[string]plan.Owner{}
+	inv.GroupsToo, inv.FleetsToo, inv.Owners = ids[resource.Group], ids[resource.Fleet], map[string]plan.Owner{}
 	var instances map[string]plan.Owner
 	var groups map[string]plan.Group
 	var fleets map[string]plan.Fleet
 	var reads sync.WaitGroup
-	reads.Go(func() { instances = r.instancesByID(ctx, ids[plan.TypeInstance]) })
-	reads.Go(func() { inv.Volumes = r.volumesByID(ctx, ids[plan.TypeVolume]) })
+	reads.Go(func() { instances = r.instancesByID(ctx, ids[resource.Instance]) })
+	reads.Go(func() { inv.Volumes = r.volumesByID(ctx, ids[resource.Volume]) })
 	reads.Go(func() { groups = r.region.Groups(ctx, inv.GroupsToo) })
 	reads.Go(func() { fleets = r.region.Fleets(ctx, inv.FleetsToo) })
-	unread := map[target]*plan.Problem{}
+	unread := map[target]*resource.Problem{}
 	for t := range ids {
-		if kind.Named(t).Setting == kind.ResourcesSetting {
+		if t.Spec().Setting == resource.ResourcesSetting {
 			read := func(ids []string) map[string]plan.Resource { return r.region.Resources(ctx, t, ids) }
-			for id, resource := range readAtOnce(ids[t], read) {
-				inv.Resources, unread[target{t, id}] = append(inv.Resources, resource), resource.Unread
+			for id, res := range readAtOnce(ids[t], read) {
+				inv.Resources, unread[target{t, id}] = append(inv.Resources, res), res.Unread
 			}
 		}
 	}
@@ -124,24 +123,24 @@ func (r *reader) reread(ctx context.Context, ids idsByType, known []plan.Instanc
 		launchedBy[i.ID] = i.LaunchedBy
 	}
 	for id, i := range instances {
-		unread[target{plan.TypeInstance, id}] = i.Unread
+		unread[target{resource.Instance, id}] = i.Unread
 		if i.Unread == nil {
 			i.LaunchedBy = launchedBy[id]
 			inv.Instances = append(inv.Instances, i.Instance)
 		}
 	}
 	for id, v := range inv.Volumes {
-		unread[target{plan.TypeVolume, id}] = v.Unread
+		unread[target{resource.Volume, id}] = v.Unread
 	}
 	for name, g := range groups {
-		unread[target{plan.TypeGroup, name}] = g.Unread
+		unread[target{resource.Group, name}] = g.Unread
 		if g.Unread == nil {
 			g.Metadata = r.inv.Groups[name].Metadata
 			r.inv.Groups[name] = g
 		}
 	}
 	for id, f := range fleets {
-		unread[target{plan.TypeFleet, id}] = f.Unread
+		unread[target{resource.Fleet, id}] = f.Unread
 		if f.Unread == nil {
 			f.Members = r.inv.Fleets[id].Members
 			r.inv.Fleets[id] = f
@@ -153,7 +152,7 @@ func (r *reader) reread(ctx context.Context, ids idsByType, known []plan.Instanc
 
 // currentTags reads the tags of up to 1,000 resources, all at once.
 func currentTags(ctx context.Context, region *cloud.Region, ids idsByType) map[target]cloud.CurrentTags {
-	byType := overlap.Map(slices.Collect(maps.Keys(ids)), func(t plan.Type) map[string]cloud.CurrentTags {
+	byType := cloud.ReadByKey(slices.Collect(maps.Keys(ids)), func(t resource.Kind) map[string]cloud.CurrentTags {
 		return readAtOnce(ids[t], func(ids []string) map[string]cloud.CurrentTags { return region.Tags(ctx, t, ids) })
 	})
 	current := map[target]cloud.CurrentTags{}

@@ -9,7 +9,7 @@ import (
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // selection is the resources that one step decides on.
@@ -20,9 +20,9 @@ type selection struct {
 	resources      []plan.Resource
 	groupsOf       map[event.Nodegroup][]string
 	sweep          bool
-	readAt         time.Time                   // when its oldest read began
-	unread         map[plan.Type]*plan.Problem // of a sweep's lists
-	memory         *sweepMemory                // nil outside a sweep
+	readAt         time.Time                           // when its oldest read began
+	unread         map[resource.Kind]*resource.Problem // of a sweep's lists
+	memory         *sweepMemory                        // nil outside a sweep
 }
 
 func (s selection) volumesToRead() volumePolicy {
@@ -35,11 +35,11 @@ func (s selection) volumesToRead() volumePolicy {
 // unresolvedTarget is a target that could not be read, or was not found.
 type unresolvedTarget struct {
 	target
-	problem *plan.Problem
+	problem *resource.Problem
 }
 
-func notFound(kind plan.Type, id, what string) unresolvedTarget {
-	return unresolvedTarget{target{kind, id}, plan.Missing(what)}
+func notFound(kind resource.Kind, id, what string) unresolvedTarget {
+	return unresolvedTarget{target{kind, id}, resource.Missing(what)}
 }
 
 // resolve finds the resources that the targets refer to.
@@ -61,7 +61,7 @@ func (r *reader) resolve(ctx context.Context, t event.Targets) (s selection, unr
 	r.readGroups(ctx, s.groups)
 
 	found := map[string]plan.Instance{}
-	find := func(by cloud.Selector, kind plan.Type, values []string) (absent []string) {
+	find := func(by cloud.Selector, kind resource.Kind, values []string) (absent []string) {
 		instances, unread := r.region.Instances(ctx, by, values)
 		matched := map[string]bool{}
 		for _, i := range instances {
@@ -78,29 +78,29 @@ func (r *reader) resolve(ctx context.Context, t event.Targets) (s selection, unr
 		return absent
 	}
 	// A call by tag finds 1,000 instances and a call by id only 200, so ids go last.
-	find(cloud.ByGroup, plan.TypeGroup, s.groups)
-	find(cloud.ByFleet, plan.TypeFleet, t.Fleets)
+	find(cloud.ByGroup, resource.Group, s.groups)
+	find(cloud.ByFleet, resource.Fleet, t.Fleets)
 	for _, token := range find(cloud.ByClientToken, clientTokenTarget, t.ClientTokens) {
 		unresolved = append(unresolved, notFound(clientTokenTarget, token, "launch with this client token"))
 	}
 	ids := slices.Clone(t.Instances)
 	for _, name := range s.groups {
 		ids = append(ids, r.inv.Groups[name].Instances...)
-		if r.inv.Groups[name].Unread.Has(plan.NotFound) {
-			unresolved = append(unresolved, notFound(plan.TypeGroup, name, "group"))
+		if r.inv.Groups[name].Unread.Has(resource.NotFound) {
+			unresolved = append(unresolved, notFound(resource.Group, name, "group"))
 		}
 	}
 	ids = slices.DeleteFunc(distinct(ids), func(id string) bool { return found[id].ID != "" })
-	for _, id := range find(cloud.ByID, plan.TypeInstance, ids) {
-		unresolved = append(unresolved, notFound(plan.TypeInstance, id, "instance"))
+	for _, id := range find(cloud.ByID, resource.Instance, ids) {
+		unresolved = append(unresolved, notFound(resource.Instance, id, "instance"))
 	}
 	s.instances = slices.Collect(maps.Values(found))
 	unresolved = append(unresolved, r.readResources(ctx, t.Resources, &s)...)
 
 	r.readParents(ctx, s)
 	for _, id := range t.Fleets {
-		if r.inv.Fleets[id].Unread.Has(plan.NotFound) && r.needsFleet(id, s.instances) {
-			unresolved = append(unresolved, notFound(plan.TypeFleet, id, "fleet"))
+		if r.inv.Fleets[id].Unread.Has(resource.NotFound) && r.needsFleet(id, s.instances) {
+			unresolved = append(unresolved, notFound(resource.Fleet, id, "fleet"))
 		}
 	}
 	return s, unresolved
@@ -110,7 +110,7 @@ func (r *reader) resolve(ctx context.Context, t event.Targets) (s selection, unr
 // Waiting is of no use if each of the fleet's instances names a cluster or has a group.
 func (r *reader) needsFleet(id string, instances []plan.Instance) bool {
 	launched := slices.DeleteFunc(slices.Clone(instances), func(i plan.Instance) bool { return !slices.Contains(i.Fleets(), id) })
-	dependsOnFleet := func(i plan.Instance) bool { return len(i.Tags.Clusters()) == 0 && !i.Tags.Has(tags.GroupKey) }
+	dependsOnFleet := func(i plan.Instance) bool { return len(i.Tags.Clusters()) == 0 && !i.Tags.Has(resource.GroupKey) }
 	return len(launched) == 0 || r.Config.TagFleets || slices.ContainsFunc(launched, dependsOnFleet)
 }
 

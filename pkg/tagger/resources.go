@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // This file selects and reads the kinds in the setting "resources", and their owners.
@@ -19,7 +19,7 @@ func (t *Tagger) SkipReason(e event.Event) string {
 	wanted := t.wanted(e.Targets)
 	switch {
 	case len(wanted.Resources) < len(e.Targets.Resources):
-		return `the setting "resources" does not have ` + kind.Named(e.Targets.Resources[0].Type).Option
+		return `the setting "resources" does not have ` + resource.Kind(e.Targets.Resources[0].Type).Spec().Option
 	case len(wanted.Clusters) < len(e.Targets.Clusters):
 		return `the setting "inheritFrom" does not have cluster, or "clusters" leaves this one out`
 	}
@@ -29,7 +29,7 @@ func (t *Tagger) SkipReason(e event.Event) string {
 // wanted returns the targets without those that the configuration has no use for.
 func (t *Tagger) wanted(targets event.Targets) event.Targets {
 	targets.Resources = slices.DeleteFunc(slices.Clone(targets.Resources), func(r event.Resource) bool {
-		k := kind.Named(r.Type)
+		k := resource.Kind(r.Type).Spec()
 		return k != nil && !slices.Contains(t.Config.Resources, k.Option)
 	})
 	targets.Clusters = slices.DeleteFunc(slices.Clone(targets.Clusters), func(name string) bool {
@@ -41,11 +41,11 @@ func (t *Tagger) wanted(targets event.Targets) event.Targets {
 // readResources adds the named resources to a selection.
 func (r *reader) readResources(ctx context.Context, named []event.Resource, s *selection) (unresolved []unresolvedTarget) {
 	ids := idsByType{}
-	for _, resource := range named {
-		ids[plan.Type(resource.Type)] = append(ids[plan.Type(resource.Type)], resource.ID)
+	for _, res := range named {
+		ids[resource.Kind(res.Type)] = append(ids[resource.Kind(res.Type)], res.ID)
 	}
 	for _, t := range slices.Sorted(maps.Keys(ids)) {
-		if t == plan.TypeVolume {
+		if t == resource.Volume {
 			s.volumes = ids[t] // the plan asks for these
 			continue
 		}
@@ -65,18 +65,18 @@ func (r *reader) readResources(ctx context.Context, named []event.Resource, s *s
 func (r *reader) readAttached(ctx context.Context, p plan.Plan) (found []plan.Resource, unresolved []unresolvedTarget) {
 	var members []string
 	for _, d := range p.Decisions {
-		if d.Type == plan.TypeInstance && d.Cluster != "" {
+		if d.Type == resource.Instance && d.Cluster != "" {
 			members = append(members, d.Resource)
 		}
 	}
-	for _, k := range kind.All {
-		if !k.OfInstance || !r.Config.WritesTo(k.Name) {
+	for _, k := range resource.Tagged {
+		if !k.OfInstance || !r.Config.WritesTo(k.Kind) {
 			continue
 		}
-		resources, unread := r.region.ResourcesOf(ctx, plan.Type(k.Name), members)
+		resources, unread := r.region.ResourcesOf(ctx, k.Kind, members)
 		found = append(found, resources...)
 		for _, id := range slices.Sorted(maps.Keys(unread)) {
-			unresolved = append(unresolved, unresolvedTarget{target{plan.TypeInstance, id}, unread[id]})
+			unresolved = append(unresolved, unresolvedTarget{target{resource.Instance, id}, unread[id]})
 		}
 	}
 	return found, unresolved

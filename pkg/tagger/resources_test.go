@@ -13,10 +13,9 @@ import (
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/event"
-	"github.com/clustertag/clustertag/pkg/plan"
-	"github.com/clustertag/clustertag/pkg/snapshot"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/state"
 	"github.com/clustertag/clustertag/pkg/tagger"
-	"github.com/clustertag/clustertag/pkg/tags"
 )
 
 const serviceOfA = "kubernetes.io/cluster/a=owned kubernetes.io/service-name=shop/web"
@@ -36,7 +35,7 @@ func TestALaunchOf1000NodesWithTheirInterfacesTakes20Calls(t *testing.T) {
 	for _, id := range ids {
 		equal(t, id, set("Team=web"), all[id])
 	}
-	equal(t, "another instance's address", tags.Set{}, all[stranger])
+	equal(t, "another instance's address", resource.Tags{}, all[stranger])
 }
 
 func TestAQuietSweepReadsEachThingOnce(t *testing.T) {
@@ -77,7 +76,7 @@ func TestACopysVolumeIsNotItsOwner(t *testing.T) {
 	b.Snapshots[1].OwnerAlias = aws.String("amazon")
 	a := b.Build()
 	run(t, a, everyKindOn, everything)
-	equal(t, "their tags", []tags.Set{{}, {}}, []tags.Set{a.Tags()[copied], a.Tags()[public]})
+	equal(t, "their tags", []resource.Tags{{}, {}}, []resource.Tags{a.Tags()[copied], a.Tags()[public]})
 }
 
 func TestAnOwnerThatOptsOutDuringASweepIsRespected(t *testing.T) {
@@ -97,16 +96,16 @@ func TestAnOwnerThatOptsOutDuringASweepIsRespected(t *testing.T) {
 		}
 		run(t, a, everyKindOn, everything)
 		for _, ids := range [][]string{interfaces, snapshots} {
-			equal(t, fmt.Sprint(ids), []tags.Set{set("Team=web"), {}}, []tags.Set{a.Tags()[ids[0]], a.Tags()[ids[1]]})
+			equal(t, fmt.Sprint(ids), []resource.Tags{set("Team=web"), {}}, []resource.Tags{a.Tags()[ids[0]], a.Tags()[ids[1]]})
 		}
 	})
 }
 
 // withoutFurtherClients opens a region as a caller of the first release does.
-type withoutFurtherClients struct{ *snapshot.Account }
+type withoutFurtherClients struct{ *state.Account }
 
 func (a withoutFurtherClients) Open(context.Context, string, string) (*cloud.Region, error) {
-	return cloud.NewRegion(snapshot.EC2{Account: a.Account}, snapshot.AutoScaling{Account: a.Account}, snapshot.EKS{Account: a.Account}), nil
+	return cloud.NewRegion(state.EC2{Account: a.Account}, state.AutoScaling{Account: a.Account}, state.EKS{Account: a.Account}), nil
 }
 
 func TestAMissingClientIsAFinding(t *testing.T) {
@@ -118,7 +117,7 @@ func TestAMissingClientIsAFinding(t *testing.T) {
 	equal(t, "retry", tagger.Done, outcome.Retry(everything))
 	equal(t, "findings", 3, len(r.Findings))
 	for _, f := range r.Findings {
-		if f.Code != plan.Failed || !strings.Contains(f.Message, "has no client") {
+		if f.Code != resource.Failed || !strings.Contains(f.Message, "has no client") {
 			t.Errorf("got %+v", f)
 		}
 	}

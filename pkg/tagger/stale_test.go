@@ -11,12 +11,12 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/report"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // editDuringRun makes edits ten seconds into a run, and returns a function that gives the resources
 // which the run wrote to in the five seconds after them. Those edits may be lost.
-func editDuringRun(a *awstest.Account, edits map[string]tags.Set) (inWindow func(id string) bool) {
+func editDuringRun(a *awstest.Account, edits map[string]resource.Tags) (inWindow func(id string) bool) {
 	const delay = 10 * time.Second
 	var mu sync.Mutex
 	var written []string
@@ -57,7 +57,7 @@ func TestAnEditDuringAPacedRunIsRespectedFromFiveSecondsOn(t *testing.T) {
 				i.Tags = append(i.Tags, awstest.EC2Tags(set(clusterKey+"=owned Team=web"))...)
 				b.Volumes[n].Tags = awstest.EC2Tags(set(clusterKey + "=owned"))
 			}
-			a, edits := b.Build(), map[string]tags.Set{}
+			a, edits := b.Build(), map[string]resource.Tags{}
 			for n := range count {
 				edits[c.resource(n)] = set(c.edit)
 			}
@@ -84,7 +84,7 @@ func TestAnEditDuringAPacedRunIsRespectedFromFiveSecondsOn(t *testing.T) {
 
 func TestAVolumeThatIsSetToSharedDuringARunStaysShared(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		a, edits := awstest.Clusters(150, 150).Build(), map[string]tags.Set{} // one call for each cluster
+		a, edits := awstest.Clusters(150, 150).Build(), map[string]resource.Tags{} // one call for each cluster
 		for n := range 150 {
 			edits[volume(n)] = set(fmt.Sprintf("kubernetes.io/cluster/c%d=shared", n))
 		}
@@ -104,7 +104,7 @@ func TestAVolumeThatIsSetToSharedDuringARunStaysShared(t *testing.T) {
 
 func TestAGroupIsReadAgainBeforeALateWrite(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		a, edits := awstest.Clusters(150, 0).Build(), map[string]tags.Set{}
+		a, edits := awstest.Clusters(150, 0).Build(), map[string]resource.Tags{}
 		for n := range 150 {
 			edits[fmt.Sprint("g", n)] = set("K=theirs")
 		}
@@ -124,7 +124,7 @@ func TestAGroupIsReadAgainBeforeALateWrite(t *testing.T) {
 
 func TestUndoRespectsAnEditDuringItsRun(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		a, edits := nodes(150).OwnNames().Build(), map[string]tags.Set{}
+		a, edits := nodes(150).OwnNames().Build(), map[string]resource.Tags{}
 		written := run(t, a, "{cloudLabels: {Name: ours}, overwrite: [Name]}", everything).Changes
 		for n := range 150 {
 			edits[instance(n)] = set("Name=theirs clustertag:ignore=true")

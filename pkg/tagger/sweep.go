@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // sweepMemory has the volumes and instances that a sweep has read, so that it need not read them
@@ -22,25 +22,25 @@ type sweepMemory struct {
 // sweep reads a page at a time. suffix is empty, or limits the instances to those whose id ends in it.
 func (j *job) sweep(ctx context.Context, suffix string) {
 	parents := j.reader.allParents(ctx)
-	j.step(ctx, parents, j.regionProblems(parents.unread[plan.TypeGroup], parents.unread[plan.TypeFleet]))
+	j.step(ctx, parents, j.regionProblems(parents.unread[resource.Group], parents.unread[resource.Fleet]))
 
-	kinds := slices.DeleteFunc(slices.Clone(kind.All), func(k *kind.Kind) bool { return !slices.Contains(j.Config.Resources, k.Option) })
+	kinds := slices.DeleteFunc(slices.Clone(resource.Tagged), func(k *resource.Spec) bool { return !slices.Contains(j.Config.Resources, k.Option) })
 	memory := &sweepMemory{since: time.Now()}
 	if slices.ContainsFunc(kinds, hasOwner) {
 		memory.owners = map[string]plan.Owner{}
 	}
-	var volumesProblem *plan.Problem
-	if slices.Contains(kinds, kind.Volume) || slices.Contains(kinds, kind.Snapshot) {
+	var volumesProblem *resource.Problem
+	if slices.Contains(kinds, resource.Volume.Spec()) || slices.Contains(kinds, resource.Snapshot.Spec()) {
 		memory.volumes, volumesProblem = j.reader.region.AllVolumes(ctx)
 	}
 	volumes := slices.Sorted(maps.Keys(memory.volumes))
-	j.reportUnread(ctx, kind.Volume, volumesProblem)
-	j.reportUnread(ctx, kind.Instance, j.sweepInstances(ctx, suffix, memory))
+	j.reportUnread(ctx, resource.Volume.Spec(), volumesProblem)
+	j.reportUnread(ctx, resource.Instance.Spec(), j.sweepInstances(ctx, suffix, memory))
 	j.writeWaiting(ctx)
 
 	memory.allVolumes = memory.volumes != nil && volumesProblem == nil
 	for _, k := range kinds {
-		if k == kind.Volume {
+		if k == resource.Volume.Spec() {
 			for page := range slices.Chunk(volumes, 5000) {
 				j.step(ctx, selection{volumes: page, sweep: true, readAt: memory.since, memory: memory}, nil)
 			}
@@ -57,9 +57,11 @@ func (j *job) sweep(ctx context.Context, suffix string) {
 	}
 }
 
-func hasOwner(k *kind.Kind) bool { return k.OfInstance || k == kind.Volume || k == kind.Snapshot }
+func hasOwner(k *resource.Spec) bool {
+	return k.OfInstance || k == resource.Volume.Spec() || k == resource.Snapshot.Spec()
+}
 
-func (j *job) sweepInstances(ctx context.Context, suffix string, memory *sweepMemory) *plan.Problem {
+func (j *job) sweepInstances(ctx context.Context, suffix string, memory *sweepMemory) *resource.Problem {
 	readAt := time.Now()
 	return j.reader.region.AllInstances(ctx, suffix, func(page []plan.Instance) {
 		if memory.volumes != nil {
@@ -75,9 +77,9 @@ func (j *job) sweepInstances(ctx context.Context, suffix string, memory *sweepMe
 	})
 }
 
-func (j *job) sweepResources(ctx context.Context, k *kind.Kind, memory *sweepMemory) *plan.Problem {
+func (j *job) sweepResources(ctx context.Context, k *resource.Spec, memory *sweepMemory) *resource.Problem {
 	readAt := time.Now()
-	return j.reader.region.AllResources(ctx, plan.Type(k.Name), func(page []plan.Resource) {
+	return j.reader.region.AllResources(ctx, k.Kind, func(page []plan.Resource) {
 		if hasOwner(k) {
 			readAt = memory.since // so that a write reads the owner again too
 		}
@@ -87,8 +89,8 @@ func (j *job) sweepResources(ctx context.Context, k *kind.Kind, memory *sweepMem
 }
 
 // reportUnread reports the problem, if there is one, of listing a kind.
-func (j *job) reportUnread(ctx context.Context, k *kind.Kind, problem *plan.Problem) {
+func (j *job) reportUnread(ctx context.Context, k *resource.Spec, problem *resource.Problem) {
 	if problem != nil {
-		j.step(ctx, selection{sweep: true, unread: map[plan.Type]*plan.Problem{plan.Type(k.Name): problem}}, j.regionProblems(problem))
+		j.step(ctx, selection{sweep: true, unread: map[resource.Kind]*resource.Problem{k.Kind: problem}}, j.regionProblems(problem))
 	}
 }

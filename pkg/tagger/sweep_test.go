@@ -12,8 +12,8 @@ import (
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
-	"github.com/clustertag/clustertag/pkg/tags"
 )
 
 const labelSnapshots = `{resources: [snapshots], cloudLabels: {Owner: "{cluster}"}}`
@@ -22,7 +22,7 @@ const labelSnapshots = `{resources: [snapshots], cloudLabels: {Owner: "{cluster}
 func snapshotsInTurn(count, clusters int) (a *awstest.Account, ids []string) {
 	var b awstest.Builder
 	for n := range count {
-		ids = append(ids, b.Snapshot(n, "vol-ffffffff", tags.Set{tags.ClusterKey(fmt.Sprint("c", n%clusters)): tags.Owned}))
+		ids = append(ids, b.Snapshot(n, "vol-ffffffff", resource.Tags{resource.ClusterKey(fmt.Sprint("c", n%clusters)): resource.Owned}))
 	}
 	return b.Build(), ids
 }
@@ -91,9 +91,9 @@ func TestAnAccountThatHangsKeepsNoWorkerFromTheOthers(t *testing.T) {
 		accounts, batch := accountsByID{"1": nodes(1).Build(), "2": nodes(1).Build()}, tagger.Batch{}
 		accounts["1"].Before = awstest.Latency(time.Hour)
 		for region := range 17 {
-			batch.Add(tagger.Place{Account: "1", Region: fmt.Sprint(region)}, everything)
+			batch.Add(resource.Place{Account: "1", Region: fmt.Sprint(region)}, everything)
 		}
-		batch.Add(tagger.Place{Account: "2"}, everything)
+		batch.Add(resource.Place{Account: "2"}, everything)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		(&tagger.Tagger{Accounts: accounts, Apply: true}).Run(ctx, batch, func(tagger.Step) {})

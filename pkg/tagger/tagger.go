@@ -17,6 +17,7 @@ import (
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Accounts opens a region of an account: a real one or an embedded one.
@@ -46,15 +47,15 @@ func (t *Tagger) Writes() bool { return t.Apply && !t.Config.DryRun }
 // Step is a finished piece of a job: its targets, or one page of its sweep. A sweep that writes
 // gathers changes across pages, and has each in the Report of the step that writes it.
 type Step struct {
-	Place
+	resource.Place
 	Report     report.Report
 	Plan       plan.Plan
 	Instances  []plan.Instance
-	Inventory  *plan.Inventory             // what Plan was made on, or nil; it is valid only until emit returns
-	Unread     map[plan.Type]*plan.Problem // the kinds that a sweep could not list whole
-	Unattached map[string]plan.Volume      // set only with Tagger.Survey
-	Sweep      bool                        // it is a part of a sweep
-	Last       bool                        // the job is over; this step is empty
+	Inventory  *plan.Inventory                     // what Plan was made on, or nil; it is valid only until emit returns
+	Unread     map[resource.Kind]*resource.Problem // the kinds that a sweep could not list whole
+	Unattached map[string]plan.Volume              // set only with Tagger.Survey
+	Sweep      bool                                // it is a part of a sweep
+	Last       bool                                // the job is over; this step is empty
 }
 
 const (
@@ -69,16 +70,16 @@ const (
 
 // Run does one job for each place in the batch, and calls emit with each step, never
 // concurrently. A job that fails does not stop the others.
-func (t *Tagger) Run(ctx context.Context, batch Batch, emit func(Step)) map[Place]*Outcome {
+func (t *Tagger) Run(ctx context.Context, batch Batch, emit func(Step)) map[resource.Place]*Outcome {
 	return t.run(ctx, batch, nil, emit)
 }
 
 // RunEvents is Run on the merged targets of events. Where writes have to wait, those of
 // the events that reach the fewest instances go first.
-func (t *Tagger) RunEvents(ctx context.Context, events []event.Event, emit func(Step)) map[Place]*Outcome {
-	batch, byPlace := Batch{}, map[Place][]event.Targets{}
+func (t *Tagger) RunEvents(ctx context.Context, events []event.Event, emit func(Step)) map[resource.Place]*Outcome {
+	batch, byPlace := Batch{}, map[resource.Place][]event.Targets{}
 	for _, e := range events {
-		if at := (Place{e.Account, e.Region}); t.SkipReason(e) == "" {
+		if at := (resource.Place{Account: e.Account, Region: e.Region}); t.SkipReason(e) == "" {
 			batch.Add(at, e.Targets)
 			byPlace[at] = append(byPlace[at], e.Targets)
 		}
@@ -86,9 +87,9 @@ func (t *Tagger) RunEvents(ctx context.Context, events []event.Event, emit func(
 	return t.run(ctx, batch, byPlace, emit)
 }
 
-func (t *Tagger) run(ctx context.Context, batch Batch, events map[Place][]event.Targets, emit func(Step)) map[Place]*Outcome {
+func (t *Tagger) run(ctx context.Context, batch Batch, events map[resource.Place][]event.Targets, emit func(Step)) map[resource.Place]*Outcome {
 	places := batch.places()
-	outcomes := make(map[Place]*Outcome, len(places))
+	outcomes := make(map[resource.Place]*Outcome, len(places))
 	var mu sync.Mutex
 	var jobs errgroup.Group
 	jobs.SetLimit(maxJobs)
@@ -118,14 +119,14 @@ func (t *Tagger) run(ctx context.Context, batch Batch, events map[Place][]event.
 }
 
 // open returns the region, or why nothing is done there.
-func (t *Tagger) open(ctx context.Context, at Place) (*cloud.Region, *plan.Problem) {
+func (t *Tagger) open(ctx context.Context, at resource.Place) (*cloud.Region, *resource.Problem) {
 	if slices.Contains(t.Config.ExcludeAccounts, at.Account) {
-		return nil, &plan.Problem{Code: plan.Ignored, Message: "the account is in excludeAccounts"}
+		return nil, &resource.Problem{Code: resource.Ignored, Message: "the account is in excludeAccounts"}
 	}
 	region, err := t.Accounts.Open(ctx, at.Account, at.Region)
-	problem, isProblem := errors.AsType[*plan.Problem](err)
+	problem, isProblem := errors.AsType[*resource.Problem](err)
 	if err != nil && !isProblem {
-		problem = &plan.Problem{Code: plan.Failed, Message: err.Error()}
+		problem = &resource.Problem{Code: resource.Failed, Message: err.Error()}
 	}
 	if problem == nil && t.Exhaustive {
 		region = region.Exhaustive()

@@ -17,14 +17,14 @@ import (
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
-	"github.com/clustertag/clustertag/pkg/tags"
 )
 
 func TestMain(m *testing.M) { awstest.SeededMain(m) }
 
 var (
-	here       = tagger.Place{Account: awstest.AccountID, Region: awstest.Region}
+	here       = resource.Place{Account: awstest.AccountID, Region: awstest.Region}
 	everything = event.Targets{Sweeps: []string{""}}
 	instance   = awstest.InstanceID
 	volume     = awstest.VolumeID
@@ -99,7 +99,7 @@ func TestCallCounts(t *testing.T) {
 		var b awstest.Builder
 		b.Fleet(1, set("kubernetes.io/cluster/a=owned"))
 		for n := range count {
-			b.Node(n, set(tags.FleetKey+"="+awstest.FleetID(1)), nil)
+			b.Node(n, set(resource.FleetKey+"="+awstest.FleetID(1)), nil)
 		}
 		return &b
 	}
@@ -185,7 +185,7 @@ func TestFleetsThatAreNotVisibleCostFewCalls(t *testing.T) {
 	var b awstest.Builder
 	b.Group("g", set("kubernetes.io/cluster/a=owned"))
 	for n := range 200 {
-		b.Node(n, set(tags.GroupKey+"=g "+tags.FleetKey+"="+awstest.FleetID(n)), nil)
+		b.Node(n, set(resource.GroupKey+"=g "+resource.FleetKey+"="+awstest.FleetID(n)), nil)
 	}
 	b.Fleet(150, set("clustertag:ignore=true"))
 	a := b.Build()
@@ -203,11 +203,11 @@ func TestFleetsThatAreNotVisibleCostFewCalls(t *testing.T) {
 }
 
 func TestAFleetTakesItsClusterFromAllOfItsInstances(t *testing.T) {
-	for sibling, want := range map[string]tags.Set{"kubernetes.io/cluster/a=owned": set("K=v"), "kubernetes.io/cluster/b=owned": {}} {
+	for sibling, want := range map[string]resource.Tags{"kubernetes.io/cluster/a=owned": set("K=v"), "kubernetes.io/cluster/b=owned": {}} {
 		var b awstest.Builder
 		b.Fleet(1, nil)
-		b.Node(0, set("kubernetes.io/cluster/a=owned "+tags.FleetKey+"="+awstest.FleetID(1)), nil)
-		b.Node(1, set(sibling+" "+tags.FleetKey+"="+awstest.FleetID(1)), nil)
+		b.Node(0, set("kubernetes.io/cluster/a=owned "+resource.FleetKey+"="+awstest.FleetID(1)), nil)
+		b.Node(1, set(sibling+" "+resource.FleetKey+"="+awstest.FleetID(1)), nil)
 		a := b.Build()
 		run(t, a, "{tagFleets: true, cloudLabels: {K: v}}", launch(1))
 		equal(t, "the fleet", want, a.Tags()[awstest.FleetID(1)])
@@ -216,11 +216,11 @@ func TestAFleetTakesItsClusterFromAllOfItsInstances(t *testing.T) {
 }
 
 func TestAnInstanceThatOnlyTheEventNamesCountsForItsFleet(t *testing.T) {
-	for named, want := range map[string]tags.Set{"kubernetes.io/cluster/a=owned": set("K=v"), "kubernetes.io/cluster/b=owned": {}} {
+	for named, want := range map[string]resource.Tags{"kubernetes.io/cluster/a=owned": set("K=v"), "kubernetes.io/cluster/b=owned": {}} {
 		var b awstest.Builder
 		b.Fleet(1, nil)
 		b.Node(0, set(named), nil)
-		b.Node(1, set("kubernetes.io/cluster/a=owned "+tags.FleetKey+"="+awstest.FleetID(1)), nil)
+		b.Node(1, set("kubernetes.io/cluster/a=owned "+resource.FleetKey+"="+awstest.FleetID(1)), nil)
 		a := b.Build()
 		targets := launch(1)
 		targets.Fleets, targets.FleetOf = []string{awstest.FleetID(1)}, map[string]string{instance(0): awstest.FleetID(1)}

@@ -9,31 +9,30 @@ import (
 	"time"
 
 	"github.com/clustertag/clustertag/pkg/cloud"
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Undo takes back written changes, which are given oldest first. A tag is
 // removed, or set back to its previous value, only while it still has the value
 // that was written.
 func (t *Tagger) Undo(ctx context.Context, written []report.Change) report.Report {
-	histories := map[Place]map[target][]report.Change{}
+	histories := map[resource.Place]map[target][]report.Change{}
 	for _, c := range written {
 		if !t.Config.Covers(c.Cluster) {
 			continue
 		}
-		at, resource := Place{c.Account, c.Region}, target{c.Type, c.Resource}
+		at, res := resource.Place{Account: c.Account, Region: c.Region}, target{c.Type, c.Resource}
 		if histories[at] == nil {
 			histories[at] = map[target][]report.Change{}
 		}
-		histories[at][resource] = append(histories[at][resource], c)
+		histories[at][res] = append(histories[at][res], c)
 	}
 	r := report.New(t.Writes())
 	for _, at := range slices.SortedFunc(maps.Keys(histories), comparePlaces) {
 		region, problem := t.open(ctx, at)
 		if problem != nil {
-			at.addFindings(&r, at.Account, *problem)
+			addFindings(at, &r, at.Account, *problem)
 		} else {
 			t.undoIn(ctx, at, region, histories[at], &r)
 		}
@@ -41,14 +40,14 @@ func (t *Tagger) Undo(ctx context.Context, written []report.Change) report.Repor
 	return r
 }
 
-func (t *Tagger) undoIn(ctx context.Context, at Place, region *cloud.Region, histories map[target][]report.Change, r *report.Report) {
+func (t *Tagger) undoIn(ctx context.Context, at resource.Place, region *cloud.Region, histories map[target][]report.Change, r *report.Report) {
 	resources := slices.SortedFunc(maps.Keys(histories), func(a, b target) int { return cmp.Compare(a.id, b.id) })
-	u := undoer{region: region, histories: histories, edited: map[target][]plan.Problem{}}
+	u := undoer{region: region, histories: histories, edited: map[target][]resource.Problem{}}
 	remover, restorer := region.Remover(), region.Writer()
 	for chunk := range slices.Chunk(resources, 1000) { // the most that one call takes
 		changes := make([]*pendingChange, len(chunk))
-		for i, resource := range chunk {
-			changes[i] = &pendingChange{Write: cloud.Write{Resource: resource.id, Type: resource.kind}}
+		for i, res := range chunk {
+			changes[i] = &pendingChange{Write: cloud.Write{Resource: res.id, Type: res.kind}}
 		}
 		u.restoring = false
 		u.decide(ctx, changes)
@@ -66,7 +65,7 @@ func (t *Tagger) undoIn(ctx context.Context, at Place, region *cloud.Region, his
 			if p.unread != nil && !slices.Contains(problems, *p.unread) {
 				problems = append(problems, *p.unread)
 			}
-			at.addFindings(r, p.Resource, problems...)
+			addFindings(at, r, p.Resource, problems...)
 		}
 	}
 }
@@ -76,7 +75,7 @@ func (t *Tagger) undoIn(ctx context.Context, at Place, region *cloud.Region, his
 type undoer struct {
 	region    *cloud.Region
 	histories map[target][]report.Change
-	edited    map[target][]plan.Problem
+	edited    map[target][]resource.Problem
 	restoring bool
 }
 
@@ -89,14 +88,14 @@ func (u *undoer) decide(ctx context.Context, changes []*pendingChange) {
 	readAt := time.Now()
 	current := currentTags(ctx, u.region, ids)
 	for _, p := range changes {
-		resource := target{p.Type, p.Resource}
-		now := current[resource]
-		if now.Unread != nil && now.Unread.Code != plan.NotFound { // what is gone has no tags to take back
+		res := target{p.Type, p.Resource}
+		now := current[res]
+		if now.Unread != nil && now.Unread.Code != resource.NotFound { // what is gone has no tags to take back
 			p.cancel(now.Unread, readAt)
 			continue
 		}
 		var c report.Change
-		c, u.edited[resource] = reverse(u.histories[resource], now.Tags)
+		c, u.edited[res] = reverse(u.histories[res], now.Tags)
 		p.decide(c, readAt)
 		p.Own, p.Propagate = now.Tags, now.Propagating
 		u.setTags(p)
@@ -118,11 +117,11 @@ func (u *undoer) setTags(p *pendingChange) {
 
 // reverse returns the change that undoes all changes to a resource, and a problem
 // for each key that someone has edited since.
-func reverse(history []report.Change, now tags.Set) (c report.Change, edited []plan.Problem) {
+func reverse(history []report.Change, now resource.Tags) (c report.Change, edited []resource.Problem) {
 	last := history[len(history)-1]
 	c = report.Change{
 		Account: last.Account, Region: last.Region, Resource: last.Resource, Type: last.Type, Cluster: last.Cluster,
-		Tags: tags.Set{}, Reason: "written by clustertag", Undo: true,
+		Tags: resource.Tags{}, Reason: "written by clustertag", Undo: true,
 	}
 	for _, key := range now.Keys() {
 		writes := slices.DeleteFunc(slices.Clone(history), func(c report.Change) bool { return !c.Tags.Has(key) })
@@ -131,7 +130,7 @@ func reverse(history []report.Change, now tags.Set) (c report.Change, edited []p
 		switch {
 		case !ours && len(writes) > 0:
 			if previous, ok := writes[0].Previous[key]; !ok || previous != value {
-				edited = append(edited, plan.Problem{Code: plan.Edited, Message: fmt.Sprintf("%s has changed since it was written, and is left as it is", key)})
+				edited = append(edited, resource.Problem{Code: resource.Edited, Message: fmt.Sprintf("%s has changed since it was written, and is left as it is", key)})
 			}
 		case !ours, existed && original == value:
 		case existed:

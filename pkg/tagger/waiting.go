@@ -3,8 +3,6 @@ package tagger
 import (
 	"context"
 	"time"
-
-	"github.com/clustertag/clustertag/internal/kind"
 )
 
 // maxWaiting is how many changes a sweep holds back at most. Each takes about 2 KB.
@@ -32,7 +30,7 @@ func (w *waitingChanges) exchange(ctx context.Context, page []*pendingChange) (d
 	}
 	full := map[sameCall]bool{}
 	for _, p := range page {
-		k := kind.Named(p.Type)
+		k := p.Type.Spec()
 		key := sameCall{k.SwitchedOnBy(), p.Tags.String()}
 		p.decision = new(*p.decision) // or its whole page would stay in memory
 		w.byTags[key] = append(w.byTags[key], p)

@@ -13,9 +13,8 @@ import (
 	"time"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/event"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 const runs = 3
@@ -32,8 +31,8 @@ func (b *bench) measure(a *awstest.Account, side func() result) result {
 		n := awstest.NodeNumber(id)
 		want := maps.Clone(before[id])
 		if n >= 0 {
-			if !kind.NetworkInterface.ValidID(id) {
-				maps.Copy(want, before[before[awstest.InstanceID(n)][tags.GroupKey]])
+			if !resource.NetworkInterface.Spec().ValidID(id) {
+				maps.Copy(want, before[before[awstest.InstanceID(n)][resource.GroupKey]])
 			}
 			if b.labels != nil {
 				maps.Copy(want, b.labels(n))

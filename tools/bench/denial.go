@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // taggerTimeout is what the template gives the tagger.
@@ -40,9 +40,9 @@ func (b *bench) deliver(name string, a *awstest.Account) result {
 }
 
 // labelAll has the function write the same labels on every node.
-func (b *bench) labelAll(labels tags.Set) {
+func (b *bench) labelAll(labels resource.Tags) {
 	b.env = []string{"CLUSTERTAG_CLOUD_LABELS=" + labels.String()}
-	b.labels = func(int) tags.Set { return labels }
+	b.labels = func(int) resource.Tags { return labels }
 }
 
 func oneCluster() *awstest.Builder { return new(awstest.Builder).Nodes("nodes", "prod", 0, 1000, "") }
@@ -59,12 +59,14 @@ func (b *bench) deniedEverywhere(what string) {
 		{name: "a Name for each node", clusters: 1, ownNames: true},
 		{name: "20 clusters", clusters: 20},
 	} {
-		b.labelAll(tags.Set{"Team": "web"})
+		b.labelAll(resource.Tags{"Team": "web"})
 		nodes, classes := awstest.Clusters(c.clusters, 1000), 4*c.clusters // two keys on two kinds
 		if c.ownNames {
 			nodes, classes = nodes.OwnNames(), classes+c.clusters
 			b.env = append(b.env, "CLUSTERTAG_DEFAULT_NAME=true")
-			b.labels = func(n int) tags.Set { return tags.Set{"Team": "web", "Name": "node-" + awstest.InstanceID(n)} }
+			b.labels = func(n int) resource.Tags {
+				return resource.Tags{"Team": "web", "Name": "node-" + awstest.InstanceID(n)}
+			}
 		}
 		r := b.deliver(c.name, b.denying(func() *awstest.Builder { return nodes }, c.namesResource)())
 		checkLimit(b, "writes with "+what+" denied, "+c.name, r.writes, 8*classes)
@@ -78,7 +80,7 @@ func (b *bench) allDenied() {
 }
 
 func (b *bench) labelsDenied() {
-	b.denies = func(_, key, _ string) bool { return !tags.IsClusterTag(key) }
+	b.denies = func(_, key, _ string) bool { return !resource.IsClusterTag(key) }
 	b.deniedEverywhere("the labels")
 }
 
@@ -107,7 +109,7 @@ func (b *bench) partlyDenied() {
 
 // littleAllowed measures policies that deny most tags, and whose errors name no resource.
 func (b *bench) littleAllowed() {
-	twenty := tags.Set{}
+	twenty := resource.Tags{}
 	for n := range 20 {
 		twenty[fmt.Sprint("Key", n)] = "x"
 	}
@@ -115,7 +117,7 @@ func (b *bench) littleAllowed() {
 	for _, c := range []struct {
 		name   string
 		nodes  *awstest.Builder
-		labels tags.Set
+		labels resource.Tags
 		denies func(id, key, value string) bool
 	}{
 		{"1 label of 20", oneCluster(), twenty, func(_, key, _ string) bool { return key != "Key13" }},
@@ -124,7 +126,7 @@ func (b *bench) littleAllowed() {
 		}},
 		{"10% of 400 nodes, by a tag", awstest.Clusters(1, 400).OwnTag("Locked", func(n int) string { return fmt.Sprint(isLocked(n)) }),
 			awstest.Tags("Team=web"), ofNodes(isLocked)},
-		{"a label, but no key of 40 clusters", awstest.Clusters(40, 400), awstest.Tags("Team=web"), func(_, key, _ string) bool { return tags.IsClusterTag(key) }},
+		{"a label, but no key of 40 clusters", awstest.Clusters(40, 400), awstest.Tags("Team=web"), func(_, key, _ string) bool { return resource.IsClusterTag(key) }},
 	} {
 		b.labelAll(c.labels)
 		b.denies = c.denies

@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 type bench struct {
@@ -33,7 +33,7 @@ type bench struct {
 // setUp is what a benchmark can set besides the account. It is reset for each.
 type setUp struct {
 	env    []string                         // for the functions
-	labels func(node int) tags.Set          // what a node and its volume should get besides the cluster key
+	labels func(node int) resource.Tags     // what a node and its volume should get besides the cluster key
 	denies func(id, key, value string) bool // the tags that the account refuses
 
 	timeout time.Duration // of an invocation; by default Lambda's longest

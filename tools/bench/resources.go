@@ -5,14 +5,13 @@ import (
 	"strings"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/internal/kind"
 	"github.com/clustertag/clustertag/pkg/event"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 func (b *bench) labelEveryKind() {
-	b.env = []string{"CLUSTERTAG_CLOUD_LABELS=Team=web", "CLUSTERTAG_RESOURCES=" + strings.Join(kind.Options(), ",")}
-	b.labels = func(int) tags.Set { return tags.Set{"Team": "web"} }
+	b.env = []string{"CLUSTERTAG_CLOUD_LABELS=Team=web", "CLUSTERTAG_RESOURCES=" + strings.Join(resource.Options(), ",")}
+	b.labels = func(int) resource.Tags { return resource.Tags{"Team": "web"} }
 }
 
 // custodianLabel takes a resource type of Cloud Custodian, its filters and its tags.
@@ -49,7 +48,7 @@ func (b *bench) launchWithInterfaces() {
 // 10 snapshots; and a load balancer for each 50. None lacks a tag.
 func labelledAccount(nodes int) *awstest.Account {
 	var b awstest.Builder
-	team := tags.Set{"Team": "web"}
+	team := resource.Tags{"Team": "web"}
 	for c := range 20 {
 		owned := fmt.Sprintf("kubernetes.io/cluster/c%d=owned Team=web", c)
 		b.Nodes(fmt.Sprint("nodes", c), fmt.Sprint("c", c), c*nodes/20, nodes/20, owned)

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/internal/layer"
+	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/event"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // useTable deploys a configuration whose table has that many rows. The last gives the cluster prod its cost centre.
@@ -19,14 +19,14 @@ func (b *bench) useTable(rows int) {
 		fmt.Fprintf(&table, "%012d,cluster-%d,namespace-%d,%04d\n", n%40, n%500, n, n%300)
 	}
 	table.WriteString(awstest.AccountID + ",prod,,0012\n")
-	content := layer.Content{
+	content := config.Layer{
 		Config: []byte("costTags: [CostCenter]\ntables: [{file: f.csv, match: {account: Account, cluster: Cluster, namespace: Namespace}, labels: {CostCenter: Cost centre}}]"),
 		Files:  map[string][]byte{"f.csv": []byte(table.String())},
 	}
-	path := b.path(content.Digest() + layer.Extension)
+	path := b.path(content.Digest() + config.LayerExtension)
 	must(0, os.WriteFile(path, content.Encode(), 0o600))
 	b.env = []string{"CLUSTERTAG_CONFIG=" + path}
-	b.labels = func(int) tags.Set { return tags.Set{"CostCenter": "0012"} }
+	b.labels = func(int) resource.Tags { return resource.Tags{"CostCenter": "0012"} }
 }
 
 func (b *bench) largeTable() {

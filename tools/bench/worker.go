@@ -11,7 +11,7 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/event"
-	"github.com/clustertag/clustertag/pkg/tags"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // These benchmarks run the tagger and the worker as they are deployed, with examples/everything.yaml, against a server with latency.
@@ -51,7 +51,7 @@ func (b *bench) measureLabels(accounts map[string]*awstest.Account, side func() 
 		r.calls += total
 		r.writes += byAction["ec2:CreateTags"]
 		for id, s := range a.Tags() {
-			isGroup := s.Has(tags.EKSNodegroupKey)
+			isGroup := s.Has(resource.EKSNodegroupKey)
 			if !isGroup && (s["CostCenter"] != "0012" || !strings.HasPrefix(s["Team"], "team")) {
 				r.untagged++
 			} else if !isGroup && len(s.Clusters()) == 1 && s["Team"] != "team"+s.Clusters()[0][1:] {
@@ -78,9 +78,9 @@ func untaggedRegion(nodes int, disksHaveLabels bool) *awstest.Builder {
 	}
 	for n := range disks {
 		cluster := n % clusters
-		own := tags.Set{"kubernetes.io/created-for/pvc/namespace": "shop", tags.ClusterKey(fmt.Sprint("c", cluster)): tags.Owned}
+		own := resource.Tags{"kubernetes.io/created-for/pvc/namespace": "shop", resource.ClusterKey(fmt.Sprint("c", cluster)): resource.Owned}
 		if disksHaveLabels {
-			maps.Copy(own, tags.Set{"CostCenter": "0012", "Team": fmt.Sprint("team", cluster), "Namespace": "shop"})
+			maps.Copy(own, resource.Tags{"CostCenter": "0012", "Team": fmt.Sprint("team", cluster), "Namespace": "shop"})
 		}
 		disk := b.Disk(n, awstest.InstanceID(cluster*nodes/clusters), own)
 		for s := range 10 {

@@ -15,7 +15,7 @@ import (
 )
 
 // outputs are in the order of their writing: a later one may quote an earlier one.
-var outputs = []string{"template.yaml", "infra/member.yaml", "infra/stackset.yaml", "internal/deploy/parameters.yaml"}
+var outputs = []string{"template.yaml", "infra/member.yaml", "infra/stackset.yaml", "pkg/deploy/parameters.yaml"}
 
 //go:embed parts.tmpl
 var parts string

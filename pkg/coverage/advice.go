@@ -1,0 +1,250 @@
+package coverage
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/resource"
+)
+
+// This file joins the rules' advice onto the rows: what each resource lacks, and who can set it.
+
+// State says how far a resource is tagged.
+type State string
+
+// The first that applies is a resource's state.
+const (
+	Unknown   State = "unknown"   // a read that the answer depends on was refused or failed
+	Lacks     State = "lacks"     // a sweep would write to it
+	Uncovered State = "uncovered" // it lacks tags that the configuration does not write
+	Complete  State = "complete"
+)
+
+// advice is what a row's figures and steps need besides its exported fields.
+type advice struct {
+	wanted            resource.Tags // the tags that it would have with every kind on
+	lacking           []string      // the keys that keep it from being allocated
+	allocationUnknown bool
+	obstacle          string   // the hint of what keeps those keys off it, whatever the settings
+	allocatedBy       []string // the hints of the steps that would allocate it
+	externalKeys      []string // the keys that it gets only if they are under externalManagedTags
+}
+
+// The hints that name neither a kind, a tool of the rules nor a finding.
+const (
+	hintSweep    = "sweep"
+	hintLaunched = "volumes: launched"
+	hintExternal = "externalManagedTags"
+	hintNoValue  = "cloudLabels"
+	hintEmpty    = "costTags"
+	hintAutoMode = "EKS Auto Mode"
+	hintAWS      = "AWS"
+	hintCSI      = "EBS CSI driver"
+	hintOwner    = "its owner"
+)
+
+// adviser asks the rules about the rows of one region.
+type adviser struct {
+	cfg    *config.Config
+	goal   goal
+	inv    *plan.Inventory
+	ideal  decisions // with every kind on
+	actual decisions // with the real configuration
+}
+
+func (a *adviser) advise(row *Row) {
+	row.Missing, row.Uncovered, row.Differs, row.wanted = resource.Tags{}, resource.Tags{}, resource.Tags{}, resource.Tags{}
+	d := a.ideal[row.ref()]
+	var hints []string
+	var writes bool
+	if d.Cluster != "" {
+		row.Ownership = d.Ownership
+		hints, writes = a.adviseMember(row, d)
+	} else {
+		hints = a.adviseLeftAlone(row)
+	}
+	// The labels of a node's volume are held back with those of its instance.
+	unknown := row.tagsUnread || row.undecided || isUnread(d) || d.Type == resource.Volume && isUnread(a.ideal[ref{resource.Instance, d.Instance}])
+	row.allocationUnknown = row.tagsUnread || unknown && len(a.goal.costTags) == 0
+	if !row.allocationUnknown {
+		row.lacking = a.goal.lacks(row, row.Tags)
+	}
+	if row.obstacle == "" && len(row.lacking) > 0 {
+		row.obstacle = a.obstacleOfMember(row, d, unknown)
+	}
+	if len(a.goal.costTags) > 0 && !row.Type.Spec().Free && !unknown {
+		for _, key := range row.lacking {
+			if !row.Missing.Has(key) && !row.Uncovered.Has(key) {
+				row.Uncovered[key], hints = "", append(hints, row.obstacle)
+			}
+		}
+	}
+	row.Hint = strings.Join(distinctInOrder(hints), ", ")
+	switch {
+	case unknown:
+		row.State = Unknown
+	case writes:
+		row.State = Lacks
+	case len(row.Uncovered) > 0:
+		row.State = Uncovered
+	default:
+		row.State = Complete
+	}
+}
+
+// adviseMember compares the tags that a member gets with d, the decision that it would get if every kind were turned on.
+func (a *adviser) adviseMember(row *Row, d plan.Decision) (hints []string, writes bool) {
+	actual, written := a.actual[row.ref()], resource.Tags{}
+	for _, t := range actual.Tags {
+		if t.Written() {
+			written[t.Key] = t.Value
+		}
+		if t.Written() || t.Action == plan.Withhold && isNodeKind(d) && !isUnusable(t) { // as in the first release
+			row.Missing[t.Key] = t.Value
+		}
+	}
+	for _, t := range d.Tags {
+		if t.Action == plan.Skip || isUnusable(t) {
+			continue
+		}
+		row.wanted[t.Key] = t.Value
+		if t.Configured != nil {
+			row.Differs[t.Key] = *t.Configured
+		}
+		if written.Has(t.Key) || t.Action == plan.Keep {
+			continue
+		}
+		row.Uncovered[t.Key] = t.Value
+		if actual.Tags == nil && (t.Written() || t.Hint == hintExternal) {
+			hints = append(hints, a.settingThatCovers(d))
+		}
+		if t.Action == plan.Withhold {
+			hints = append(hints, t.Hint)
+		}
+		if t.Hint == hintExternal {
+			row.externalKeys = append(row.externalKeys, t.Key)
+		}
+	}
+	return hints, len(written) > 0
+}
+
+func isUnusable(t plan.Tag) bool {
+	return t.Hint == string(resource.ValueNotAllowed) || t.Hint == string(resource.ConflictingValues)
+}
+
+// isNodeKind reports whether a decision is of the rules for nodes, and not of the setting "resources".
+func isNodeKind(d plan.Decision) bool {
+	return d.Type.Spec().Option == "" || d.Type == resource.Volume && d.Instance != ""
+}
+
+func (a *adviser) settingThatCovers(d plan.Decision) string {
+	k := d.Type.Spec()
+	switch {
+	case !isNodeKind(d):
+		return k.Option
+	case k == resource.Fleet.Spec():
+		return k.Setting
+	case k == resource.Volume.Spec() && a.actual[ref{resource.Instance, d.Instance}].Cluster != "":
+		return hintLaunched
+	}
+	return resource.Group.Spec().Setting // also for the nodes of a group that only an adopt rule makes a member
+}
+
+// obstacleOfMember returns what would keep a member from being allocated even with every kind on.
+func (a *adviser) obstacleOfMember(row *Row, d plan.Decision, unknown bool) string {
+	if unknown {
+		return string(Unknown)
+	}
+	for _, t := range d.Tags {
+		if slices.Contains(row.lacking, t.Key) && t.Hint != "" && t.Hint != hintExternal {
+			return t.Hint
+		}
+	}
+	isEmpty := func(key string) bool { return row.Tags.Has(key) && row.Tags[key] == "" }
+	if len(a.goal.costTags) == 0 && slices.ContainsFunc(row.lacking, isEmpty) {
+		return hintEmpty
+	}
+	return hintNoValue
+}
+
+// adviseLeftAlone is for a resource that clustertag will not tag. Its missing keys are the keys that it would get as a member.
+func (a *adviser) adviseLeftAlone(row *Row) (hints []string) {
+	switch {
+	case row.undecided:
+		row.obstacle = string(Unknown)
+	case row.autoMode:
+		row.obstacle = hintAutoMode
+	case row.managed:
+		row.obstacle = hintAWS
+	case row.optedOut:
+		row.obstacle = string(resource.Ignored)
+	case len(row.clusters) > 1 && !row.Type.Spec().MayBeShared:
+		row.obstacle = string(resource.ConflictingClusters)
+	case len(row.clusters) == 0 && (row.Tags.Has("ebs.csi.aws.com/cluster") || row.Tags.Has("CSIVolumeName")):
+		row.obstacle = hintCSI
+	default:
+		row.obstacle = hintOwner
+	}
+	if row.tagsUnread {
+		return nil
+	}
+	for _, t := range a.labelsAsMember(row) {
+		if t.Action == plan.Skip || isUnusable(t) || resource.IsReserved(t.Key) {
+			continue
+		}
+		row.wanted[t.Key] = cmp.Or(row.Tags[t.Key], t.Value)
+		if row.Tags[t.Key] == "" && (t.Value != "" || !row.Tags.Has(t.Key)) {
+			row.Uncovered[t.Key] = t.Value
+		}
+	}
+	if len(a.goal.labels) == 0 && row.Cluster != "" && row.isOfANode() {
+		for _, key := range a.goal.lacks(row, row.Tags) {
+			row.Uncovered[key] = ""
+		}
+	}
+	if len(row.Uncovered) > 0 {
+		hints = append(hints, row.obstacle)
+	}
+	return hints
+}
+
+// labelsAsMember asks the rules about a stand-in: a node or a persistent volume of the row's cluster that
+// has the resource's tags, but none that could make the rules leave it alone.
+func (a *adviser) labelsAsMember(row *Row) []plan.Tag {
+	const id = "stand-in"
+	cluster := cmp.Or(row.Cluster, "unknown")
+	own := maps.Clone(row.Tags)
+	maps.DeleteFunc(own, func(key, _ string) bool {
+		return resource.IsReserved(key) || slices.Contains(resource.Volume.Spec().ClusterNameKeys, key)
+	})
+	own[resource.ClusterKey(cluster)] = resource.Owned
+
+	// A link that was not read counts as one without tags.
+	inv := plan.Inventory{Account: row.Account, Region: row.Region, AccountTags: &plan.Link{}, EKSClusters: map[string]plan.Link{cluster: {Tags: a.inv.EKSClusters[row.Cluster].Tags}}}
+	if a.inv.AccountTags != nil {
+		inv.AccountTags.Tags = a.inv.AccountTags.Tags
+	}
+	if row.isOfANode() {
+		own["k8s.io/role/"+cmp.Or(row.Tags.Role(), resource.RoleNode)], own[resource.EKSNodegroupKey] = "1", row.Tags.Nodegroup()
+		inv.Instances = []plan.Instance{{ID: id, Tags: own}}
+	} else {
+		own["kubernetes.io/created-for/pvc/namespace"] = row.Namespace
+		inv.Volumes, inv.VolumesToo = map[string]plan.Volume{id: {Tags: own}}, []string{id}
+	}
+	cfg := withEveryKind(*a.cfg)
+	cfg.Clusters, cfg.DefaultName = nil, false
+	return plan.Make(&inv, &cfg).Decisions[0].Tags
+}
+
+func distinctInOrder(list []string) (out []string) {
+	for _, item := range list {
+		if !slices.Contains(out, item) {
+			out = append(out, item)
+		}
+	}
+	return out
+}

@@ -1,0 +1,183 @@
+package coverage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/tagger"
+)
+
+// This file has the reads that only coverage makes. A read that fails is a gap, and changes no exit code.
+
+// LookUp reads the price of each row, the status of each cluster, and the targets of the load balancers whose
+// cluster is gone. It then marks the leftovers. The survey must be finished.
+func (s *Survey) LookUp(ctx context.Context, accounts tagger.Accounts, book *PriceBook) {
+	s.lookUpPrices(ctx, book)
+	s.lookUpStatuses(ctx, accounts)
+	s.lookUpTargets(ctx, accounts)
+	s.markLeftovers()
+	s.Findings = sortedFindings(s.Findings)
+}
+
+func (s *Survey) currency() string {
+	if len(s.Rows) == 0 {
+		return "USD"
+	}
+	return Currency(s.Rows[0].Region)
+}
+
+func (s *Survey) lookUpPrices(ctx context.Context, book *PriceBook) {
+	items := make([]Item, len(s.Rows))
+	for i, row := range s.Rows {
+		items[i] = row.item
+	}
+	currency := s.currency()
+	for i, cost := range book.OfEach(ctx, items) {
+		row := &s.Rows[i]
+		if own := Currency(row.Region); own != currency && cost.Monthly > 0 {
+			cost = Cost{Unpriced: fmt.Errorf("its price is in %s, and the report is in %s", own, currency)}
+		}
+		row.cost = cost
+		if cost.Unpriced == nil {
+			continue
+		}
+		problem, _ := errors.AsType[*resource.Problem](cost.Unpriced)
+		code := resource.Unpriced
+		if problem.Has(resource.Denied) {
+			code = resource.Denied
+		}
+		s.addGap(row.place(), prices, problem)
+		s.addFinding(row.place(), row.Resource, code, cost.Unpriced.Error())
+	}
+	for _, err := range book.Unreadable() {
+		s.addFinding(resource.Place{}, "PriceList", resource.Unpriced, err.Error())
+	}
+}
+
+type clusterID struct {
+	resource.Place
+	name string
+}
+
+// The statuses of a cluster, besides "unknown".
+const (
+	running = "running"
+	idle    = "idle"
+	gone    = "gone"
+)
+
+func (s *Survey) lookUpStatuses(ctx context.Context, accounts tagger.Accounts) {
+	s.statuses = map[clusterID]string{}
+	inDoubt := map[clusterID]bool{}
+	for _, row := range s.Rows {
+		seen := s.regions[row.place()]
+		for _, name := range row.clusters {
+			id := clusterID{row.place(), name}
+			switch {
+			case seen.running[name]:
+				s.statuses[id] = running
+			case seen.unread[resource.Instance], seen.unread[resource.Group], seen.undecided:
+				s.statuses[id] = string(Unknown)
+			case seen.idle[name]:
+				s.statuses[id] = idle
+			default:
+				inDoubt[id] = true
+			}
+		}
+	}
+	problems := cloud.ReadByKey(slices.Collect(maps.Keys(inDoubt)), func(id clusterID) *resource.Problem {
+		region, problem := reopen(ctx, accounts, id.Place)
+		if problem != nil {
+			return problem
+		}
+		return region.EKSCluster(ctx, id.name).Unread
+	})
+	for id, problem := range problems {
+		switch {
+		case problem == nil:
+			s.statuses[id] = idle
+		case problem.Has(resource.NotFound):
+			s.statuses[id] = gone
+		default:
+			s.statuses[id] = string(Unknown)
+			s.addGap(id.Place, eksCluster, problem)
+			s.addFinding(id.Place, id.name, problem.Code, "it is not known whether the cluster is gone: "+problem.Message)
+		}
+	}
+}
+
+func reopen(ctx context.Context, accounts tagger.Accounts, at resource.Place) (*cloud.Region, *resource.Problem) {
+	region, err := accounts.Open(ctx, at.Account, at.Region)
+	if err != nil {
+		return nil, &resource.Problem{Code: resource.Failed, Message: "the region could not be opened again: " + err.Error()}
+	}
+	return region, nil
+}
+
+type targetGroupID struct {
+	resource.Place
+	arn string
+}
+
+// targetGroupsOf returns the target groups whose targets say whether a row is in use.
+func (s *Survey) targetGroupsOf(row *Row) (ids []targetGroupID) {
+	if row.use != unused || !s.namesAGoneCluster(row) {
+		return nil
+	}
+	arns := s.regions[row.place()].targetGroups[row.Resource]
+	if row.Type.Spec() == resource.TargetGroup.Spec() {
+		arns = []string{row.Resource}
+	}
+	for _, arn := range arns {
+		ids = append(ids, targetGroupID{row.place(), arn})
+	}
+	return ids
+}
+
+func (s *Survey) lookUpTargets(ctx context.Context, accounts tagger.Accounts) {
+	wanted := map[targetGroupID]bool{}
+	for i := range s.Rows {
+		for _, id := range s.targetGroupsOf(&s.Rows[i]) {
+			wanted[id] = true
+		}
+	}
+	type answer struct {
+		hasTargets bool
+		problem    *resource.Problem
+	}
+	answers := cloud.ReadByKey(slices.Collect(maps.Keys(wanted)), func(id targetGroupID) (a answer) {
+		region, problem := reopen(ctx, accounts, id.Place)
+		if problem != nil {
+			return answer{problem: problem}
+		}
+		a.hasTargets, a.problem = region.HasTargets(ctx, id.arn)
+		return a
+	})
+	for i := range s.Rows {
+		row := &s.Rows[i]
+		ids := s.targetGroupsOf(row)
+		if row.use == unused && hasTargetGroups(row) && s.regions[row.place()].unread[resource.TargetGroup] {
+			row.use = useUnknown
+		}
+		for _, id := range ids {
+			if problem := answers[id].problem; problem != nil {
+				row.use = useUnknown
+				s.addGap(id.Place, targets, problem)
+				s.addFinding(id.Place, row.Resource, problem.Code, "it is not known whether it is in use: "+problem.Message)
+			}
+		}
+		if slices.ContainsFunc(ids, func(id targetGroupID) bool { return answers[id].hasTargets }) {
+			row.use = inUse
+		}
+	}
+}
+
+// hasTargetGroups reports whether a row is a load balancer, and not a classic one.
+func hasTargetGroups(row *Row) bool {
+	return row.Type.Spec() == resource.LoadBalancer.Spec() && ShortID(row.Resource) != row.Resource
+}

@@ -1,0 +1,156 @@
+package coverage
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/tagger"
+)
+
+// PriceSource returns the rows of the Price List for a query in a region. It may return further rows.
+type PriceSource func(ctx context.Context, region string, q PriceQuery) ([]string, error)
+
+// PriceBook looks prices up, and asks for each distinct thing once. It is safe for concurrent use.
+type PriceBook struct {
+	source   PriceSource
+	accounts tagger.Accounts // for Spot prices
+
+	answers memo[string, []*priceRow] // by query
+	parsed  memo[string, *priceRow]   // by text
+	matches memo[string, []*priceRow] // by product and region
+	spot    memo[spotQuery, []cloud.SpotPrice]
+
+	mu          sync.Mutex
+	failure     error // the last of the source
+	spotFailure error
+	used        []*priceRow
+	usedSpot    []cloud.SpotPrice
+	unreadable  []error
+}
+
+// NewPriceBook returns a Book for one run.
+func NewPriceBook(source PriceSource, accounts tagger.Accounts) *PriceBook {
+	return &PriceBook{source: source, accounts: accounts}
+}
+
+// Currency returns the currency of a region's prices.
+func Currency(region string) string {
+	if resource.Partition(region) == "aws-cn" {
+		return "CNY"
+	}
+	return "USD"
+}
+
+func (b *PriceBook) cost(ctx context.Context, region string, p product, quantity float64) (float64, error) {
+	r, err := b.find(ctx, region, p)
+	if err != nil {
+		return 0, err
+	}
+	cost, err := r.cost(quantity, p.units, Currency(region))
+	if err != nil {
+		return 0, fmt.Errorf("the Price List's row for %s in %s is of no use: %w", p.name, region, err)
+	}
+	return cost, nil
+}
+
+// find returns the one row of a product.
+func (b *PriceBook) find(ctx context.Context, region string, p product) (*priceRow, error) {
+	found, err := b.matches.get(fmt.Sprint(region, p.query, p.usageSuffix), func() ([]*priceRow, error) {
+		rows, err := b.answers.get(fmt.Sprint(region, p.query), func() ([]*priceRow, error) { return b.ask(ctx, region, p.query) })
+		found := slices.DeleteFunc(slices.Clone(rows), func(r *priceRow) bool { return !p.matches(r, region) })
+		found = withoutOutdated(found)
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.used = append(b.used, found...)
+		return found, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	switch len(found) {
+	case 0:
+		return nil, fmt.Errorf("the Price List has no price for %s in %s", p.name, region)
+	case 1:
+		return found[0], nil
+	}
+	return nil, fmt.Errorf("the Price List has %d prices for %s in %s", len(found), p.name, region)
+}
+
+// withoutOutdated keeps only the latest edition of each row. Snapshots of different days can hold several editions.
+func withoutOutdated(rows []*priceRow) []*priceRow {
+	return slices.DeleteFunc(slices.Clone(rows), func(r *priceRow) bool {
+		return slices.ContainsFunc(rows, func(other *priceRow) bool {
+			return r.Product.SKU != "" && other.Product.SKU == r.Product.SKU && other.PublicationDate > r.PublicationDate
+		})
+	})
+}
+
+// ask returns the distinct rows that can be read of the answer to a query.
+func (b *PriceBook) ask(ctx context.Context, region string, q PriceQuery) ([]*priceRow, error) {
+	texts, err := b.source(ctx, region, q)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if err != nil {
+		b.failure = err
+		return nil, err
+	}
+	var rows []*priceRow
+	seen := map[string]bool{}
+	for i, text := range texts {
+		r, err := b.parsed.get(text, func() (*priceRow, error) {
+			r, err := parseRow(text)
+			if err != nil {
+				b.unreadable = append(b.unreadable, fmt.Errorf("entry %d of PriceList is passed over: %w", i+1, err))
+			}
+			return &r, err
+		})
+		if err == nil && !seen[text] {
+			seen[text] = true
+			rows = append(rows, r)
+		}
+	}
+	return rows, nil
+}
+
+// The methods below are for when all prices are looked up.
+
+// Unreadable returns an error for each row that was passed over.
+func (b *PriceBook) Unreadable() []error { return b.unreadable }
+
+// Failures returns the reasons why prices could not be asked for.
+func (b *PriceBook) Failures() []error {
+	return slices.DeleteFunc([]error{b.failure, b.spotFailure}, func(err error) bool { return err == nil })
+}
+
+// Dates returns the days on which the prices so far were published, sorted, and whether any is a sample.
+func (b *PriceBook) Dates() (days []string, sample bool) {
+	const day = len("2006-01-02")
+	for _, r := range b.used {
+		sample = sample || r.isSample()
+		if len(r.PublicationDate) >= day {
+			days = append(days, r.PublicationDate[:day])
+		}
+	}
+	for _, s := range b.usedSpot {
+		if s.Timestamp != nil {
+			days = append(days, s.Timestamp.UTC().Format("2006-01-02"))
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(days))), sample
+}
+
+// Save adds the prices so far to an export.
+func (b *PriceBook) Save(e *cloud.Export) {
+	for _, r := range b.used {
+		e.PriceList = append(e.PriceList, r.text)
+	}
+	slices.Sort(e.PriceList)
+	e.SpotPriceHistory = slices.SortedStableFunc(slices.Values(b.usedSpot), func(x, y cloud.SpotPrice) int {
+		return cmp.Or(cmp.Compare(x.InstanceType, y.InstanceType), cmp.Compare(x.ProductDescription, y.ProductDescription))
+	})
+}

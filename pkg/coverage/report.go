@@ -1,0 +1,238 @@
+package coverage
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
+)
+
+// Report is the sums over a survey's rows.
+type Report struct {
+	Version  int      `json:"version"`
+	Partial  bool     `json:"partial"`
+	Warnings []string `json:"warnings"` // a line for each cause of Partial
+	Date     string   `json:"date"`
+	Currency string   `json:"currency"`
+	Prices   Prices   `json:"prices"`
+
+	// UnallocatedMeans is "label" or "cluster-key": what an unallocated resource lacks.
+	UnallocatedMeans string   `json:"unallocatedMeans"`
+	Labels           []string `json:"labels"`
+
+	Scope       Scope                 `json:"scope"`
+	Total       Totals                `json:"total"`
+	ByTag       map[string][]TagValue `json:"byTag"`    // of each cost tag
+	Accounts    []Account             `json:"accounts"` // this list and those below have the most money first
+	Clusters    []Cluster             `json:"clusters"`
+	Leftovers   []Leftover            `json:"leftovers"`
+	Suggestions []Step                `json:"suggestions"`
+	Findings    []report.Finding      `json:"findings"`
+}
+
+// Prices says what kind of prices a report has.
+type Prices struct {
+	From   string `json:"from,omitempty"` // the first and last day on which they were published
+	To     string `json:"to,omitempty"`
+	Sample bool   `json:"sample,omitempty"`
+	Note   string `json:"note"`
+}
+
+// Scope says what was covered.
+type Scope struct {
+	Accounts        int      `json:"accounts"`
+	AccountsCovered int      `json:"accountsCovered"` // in at least one region
+	Regions         int      `json:"regions"`         // a region counts once for each account
+	RegionsCovered  int      `json:"regionsCovered"`  // its instances were read
+	RegionNames     []string `json:"regionNames"`
+	Filters         []string `json:"filters"`
+	Unread          []Gap    `json:"unread"`
+	NotKubernetes   int      `json:"notKubernetes"`
+	FilteredOut     int      `json:"filteredOut"`
+	OtherDisks      int      `json:"otherDisks,omitempty"` // members' kept disks that no setting covers; they have rows
+
+	regionNamesCovered int
+}
+
+// Account is the totals of one account.
+type Account struct {
+	Account string `json:"account"`
+	Name    string `json:"accountName,omitempty"`
+	Totals
+}
+
+// Cluster is the totals of one cluster in one region of one account, or of the resources there whose cluster is not known.
+type Cluster struct {
+	Account     string `json:"account"`
+	AccountName string `json:"accountName,omitempty"`
+	Region      string `json:"region"`
+	Cluster     string `json:"cluster"`
+	Status      string `json:"status"`
+	Totals
+}
+
+// TagValue is the spend on one value of a cost tag. The value "" stands for the resources that have none.
+type TagValue struct {
+	Value     string `json:"value"`
+	Resources int    `json:"resources"`
+	Monthly   Amount `json:"monthly"`
+	Allowed   *bool  `json:"allowed,omitzero"` // nil or false
+}
+
+// Run is what a report needs to know of the command's run.
+type Run struct {
+	AccountNames map[string]string
+	Prices       *PriceBook
+	Now          time.Time
+	ScopeFlags   []string                     // those that chose the accounts and regions, such as "--regions eu-west-1"
+	SweepCommand func(flags ...string) string // the command for a sweep like this run, with further flags
+}
+
+// Report sums the rows up, after LookUp.
+func (s *Survey) Report(run Run) *Report {
+	r := &Report{
+		Version: report.Version, Warnings: []string{}, Date: run.Now.UTC().Format(time.DateOnly), Currency: s.currency(), Prices: pricesOf(run.Prices),
+		UnallocatedMeans: "label", Labels: append([]string{}, s.goal.labels...), Scope: s.scope(run),
+		Accounts: []Account{}, Clusters: []Cluster{}, Leftovers: []Leftover{}, Findings: s.Findings,
+	}
+	if len(s.goal.labels) == 0 {
+		r.UnallocatedMeans = "cluster-key"
+	}
+	for _, cause := range Causes(r.Scope.Unread) {
+		r.Partial, r.Warnings = true, append(r.Warnings, cause.String())
+	}
+	for i := range s.Rows {
+		s.addRow(r, &s.Rows[i], run)
+	}
+	r.markGaps()
+	r.ByTag, r.Suggestions = s.byTag(r.Total.Monthly.AtLeast), s.steps(run, r.Total.Unallocated.AtLeast)
+	slices.SortStableFunc(r.Accounts, func(a, b Account) int { return largestGapFirst(a.Totals, b.Totals) })
+	slices.SortStableFunc(r.Clusters, func(a, b Cluster) int { return largestGapFirst(a.Totals, b.Totals) })
+	slices.SortStableFunc(r.Leftovers, func(a, b Leftover) int { return largestFirst(a.Monthly, b.Monthly) })
+	return r
+}
+
+// addRow adds a row to each sum that it belongs to. The rows come sorted by account, region and cluster.
+func (s *Survey) addRow(r *Report, row *Row, run Run) {
+	name := run.AccountNames[row.Account]
+	if len(r.Accounts) == 0 || last(r.Accounts).Account != row.Account {
+		r.Accounts = append(r.Accounts, Account{Account: row.Account, Name: name})
+	}
+	id := clusterID{row.place(), row.Cluster}
+	if len(r.Clusters) == 0 || last(r.Clusters).id() != id {
+		r.Clusters = append(r.Clusters, Cluster{Account: row.Account, AccountName: name, Region: row.Region, Cluster: row.Cluster, Status: s.statuses[id]})
+	}
+	r.Total.add(row)
+	last(r.Accounts).add(row)
+	last(r.Clusters).add(row)
+	if row.leftover != "" {
+		r.Leftovers = append(r.Leftovers, leftoverOf(row, name, run.Now))
+	}
+}
+
+func last[T any](list []T) *T { return &list[len(list)-1] }
+
+func (c *Cluster) id() clusterID {
+	return clusterID{resource.Place{Account: c.Account, Region: c.Region}, c.Cluster}
+}
+
+func (r *Report) markGaps() {
+	for _, gap := range r.Scope.Unread {
+		r.Total.mark(gap)
+		for i := range r.Accounts {
+			if r.Accounts[i].Account == gap.Account {
+				r.Accounts[i].mark(gap)
+			}
+		}
+		for i := range r.Clusters {
+			if r.Clusters[i].id().Place == gap.place() {
+				r.Clusters[i].mark(gap)
+			}
+		}
+	}
+}
+
+func largestGapFirst(a, b Totals) int {
+	return cmp.Or(cmp.Compare(b.Unallocated.Sum+b.Unknown.Sum, a.Unallocated.Sum+a.Unknown.Sum),
+		cmp.Compare(b.Resources-b.Complete, a.Resources-a.Complete), cmp.Compare(b.Monthly.Sum, a.Monthly.Sum))
+}
+
+// byTag returns the spend on each value of each cost tag. atLeast says that some resources could not be read.
+func (s *Survey) byTag(atLeast bool) map[string][]TagValue {
+	all := map[string][]TagValue{}
+	for key, costTag := range s.goal.costTags {
+		values := map[string]TagValue{}
+		for _, row := range s.Rows {
+			v := values[row.Tags[key]]
+			v.Value, v.Resources, v.Monthly.AtLeast = row.Tags[key], v.Resources+1, atLeast
+			v.Monthly.add(row.cost)
+			if v.Value != "" && !costTag.Allows(v.Value) {
+				v.Allowed = new(false)
+			}
+			values[v.Value] = v
+		}
+		all[key] = slices.AppendSeq([]TagValue{}, maps.Values(values))
+		slices.SortFunc(all[key], func(a, b TagValue) int {
+			return cmp.Or(largestFirst(a.Monthly, b.Monthly), cmp.Compare(b.Resources, a.Resources), cmp.Compare(a.Value, b.Value))
+		})
+	}
+	return all
+}
+
+func (s *Survey) scope(run Run) Scope {
+	scope := Scope{
+		Regions: len(s.regions), Unread: s.Gaps(), Filters: append([]string{}, run.ScopeFlags...),
+		NotKubernetes: s.notKubernetes, FilteredOut: s.filteredOut, OtherDisks: s.otherDisks,
+	}
+	accounts, regions := map[string]bool{}, map[string]bool{} // whether each is covered anywhere
+	for at, r := range s.regions {
+		isCovered := r.opened && !r.unread[resource.Instance]
+		if isCovered {
+			scope.RegionsCovered++
+		}
+		accounts[at.Account], regions[at.Region] = accounts[at.Account] || isCovered, regions[at.Region] || isCovered
+	}
+	scope.Accounts, scope.AccountsCovered = len(accounts), countTrue(accounts)
+	scope.RegionNames, scope.regionNamesCovered = slices.Sorted(maps.Keys(regions)), countTrue(regions)
+
+	if s.only != "" {
+		scope.Filters = append(scope.Filters, "--cluster "+s.only)
+	}
+	if len(s.cfg.Clusters) > 0 {
+		scope.Filters = append(scope.Filters, "clusters: "+strings.Join(s.cfg.Clusters, ", "))
+	}
+	if len(s.cfg.ExcludeAccounts) > 0 {
+		scope.Filters = append(scope.Filters, "excludeAccounts: "+strings.Join(s.cfg.ExcludeAccounts, ", "))
+	}
+	return scope
+}
+
+func countTrue(set map[string]bool) (n int) {
+	for _, is := range set {
+		if is {
+			n++
+		}
+	}
+	return n
+}
+
+func pricesOf(book *PriceBook) (p Prices) {
+	days, sample := book.Dates()
+	date := "of an unknown date"
+	if len(days) > 0 {
+		p.From, p.To = days[0], days[len(days)-1]
+		date = "published from " + p.From + " to " + p.To
+	}
+	if len(days) == 1 {
+		date = "of " + p.To
+	}
+	p.Sample, p.Note = sample, "List prices "+date+", for 730 hours, without discounts, traffic or capacity units."
+	if sample {
+		p.Note = sampleNote + p.Note
+	}
+	return p
+}

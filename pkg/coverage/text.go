@@ -1,0 +1,132 @@
+package coverage
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/text"
+)
+
+// maxTextRows keeps the totals on the screen. JSON and CSV have all leftovers, and all values of a cost tag.
+const maxTextRows = 20
+
+type textWriter struct {
+	*Report
+	table *tabwriter.Writer
+}
+
+// WriteText prints the report for a terminal.
+func (r *Report) WriteText(out io.Writer) error {
+	w := textWriter{r, tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)}
+	w.notes()
+	w.totals()
+	w.byTag()
+	w.leftovers()
+	w.places()
+	if err := cmp.Or(w.table.Flush(), (&report.Report{Findings: r.Findings}).WriteText(out)); err != nil {
+		return err
+	}
+	w.steps()
+	return w.table.Flush()
+}
+
+func (w textWriter) line(cells ...string) {
+	for i, cell := range cells {
+		cells[i] = text.Safe(cell)
+	}
+	fmt.Fprintln(w.table, strings.Join(cells, "\t"))
+}
+
+func (w textWriter) notes() {
+	for _, warning := range w.Warnings {
+		w.line(warning)
+	}
+	w.line("Covered: " + w.Covered() + ".")
+	for _, note := range append([]string{w.FilterNote(), w.Prices.Note, w.Definition()}, w.Caveats()...) {
+		if note != "" {
+			w.line(note)
+		}
+	}
+	w.line()
+}
+
+func (w textWriter) totals() {
+	row := func(t Totals, first ...string) {
+		w.line(append(first, text.Sprintf("%d", t.Resources), t.Share(), w.Money(t.Monthly), w.Money(t.Unallocated), w.Money(t.Unknown), w.Money(t.Leftover))...)
+	}
+	w.line("Cluster", "Account and region", "Status", "Resources", w.Terms().Done, "A month", w.Terms().Gap, "Unknown", "Leftover")
+	for _, c := range w.Clusters {
+		row(c.Totals, ClusterName(c.Cluster), c.Where(), c.Status)
+	}
+	if len(w.Accounts) > 1 {
+		for _, a := range w.Accounts {
+			row(a.Totals, "Account", a.Label(), "")
+		}
+	}
+	row(w.Total, "Total", "", "")
+	w.line()
+}
+
+// more ends a list of which only the first rows were printed.
+func (w textWriter) more(rows int) {
+	if rows > maxTextRows {
+		w.line(text.Sprintf("  and %d more, which --output csv lists", rows-maxTextRows))
+	}
+	w.line()
+}
+
+func (w textWriter) byTag() {
+	for _, key := range w.Labels {
+		values := w.ByTag[key]
+		if len(values) == 0 {
+			continue
+		}
+		w.line("Spend by " + key)
+		for _, v := range values[:min(len(values), maxTextRows)] {
+			w.line("  "+w.Money(v.Monthly), text.Count(v.Resources, "resource"), v.Name())
+		}
+		w.more(len(values))
+	}
+}
+
+func (w textWriter) leftovers() {
+	if len(w.Leftovers) == 0 {
+		return
+	}
+	w.line("Leftovers, to look at; nothing deletes them")
+	for _, l := range w.Leftovers[:min(len(w.Leftovers), maxTextRows)] {
+		where := ClusterName(l.Cluster) + " (" + l.Account + ", " + l.Region + ")"
+		w.line("  "+w.Money(l.Monthly), l.What(), ShortID(l.Resource), where, l.Why(), cmp.Or(l.Age(), "-"), cmp.Or(l.ClaimName(), "-"))
+	}
+	w.more(len(w.Leftovers))
+}
+
+func (w textWriter) places() {
+	for _, cause := range Causes(w.Scope.Unread) {
+		if cause.HasManyPlaces() {
+			w.line("Where " + cause.What + " could not be read (" + cause.Reason + ")")
+			w.line("  " + strings.Join(cause.Places, ", "))
+			w.line()
+		}
+	}
+}
+
+func (w textWriter) steps() {
+	if len(w.Suggestions) == 0 {
+		w.line(w.NoStepsNote())
+		return
+	}
+	w.line("Next steps")
+	for n, s := range w.Suggestions {
+		w.line(fmt.Sprintf("  %d. For %s. %s", n+1, w.Concerns(s), s.Text))
+		for _, line := range []string{s.Command, w.Promise(s)} {
+			if line != "" {
+				w.line("     " + line)
+			}
+		}
+	}
+}

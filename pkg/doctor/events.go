@@ -1,0 +1,115 @@
+package doctor
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudtrail"
+	trailtypes "github.com/aws/aws-sdk-go-v2/service/cloudtrail/types"
+	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
+	"github.com/aws/aws-sdk-go-v2/service/eventbridge/types"
+
+	"github.com/clustertag/clustertag/pkg/resource"
+)
+
+// Trail checks for a trail that logs the region's write calls. Without one,
+// EventBridge gets no launch events.
+func Trail(ctx context.Context, cfg aws.Config) Check {
+	const name = "trail"
+	client := cloudtrail.NewFromConfig(cfg)
+	trails, err := client.DescribeTrails(ctx, &cloudtrail.DescribeTrailsInput{IncludeShadowTrails: aws.Bool(true)})
+	if err != nil {
+		return failedRead(name, "cloudtrail:DescribeTrails", err)
+	}
+	result := Check{name, Failed, "no active trail logs write calls in " + cfg.Region,
+		"deploy infra/trail.yaml, start a stopped trail, or set the template parameter StateChangeTrigger to true"}
+	for _, trail := range trails.TrailList {
+		if !aws.ToBool(trail.IsMultiRegionTrail) && aws.ToString(trail.HomeRegion) != cfg.Region {
+			continue
+		}
+		status, err := client.GetTrailStatus(ctx, &cloudtrail.GetTrailStatusInput{Name: trail.TrailARN})
+		if err != nil {
+			result = failedRead(name, "cloudtrail:GetTrailStatus", err)
+			continue
+		}
+		if !aws.ToBool(status.IsLogging) {
+			continue
+		}
+		if aws.ToBool(trail.HasCustomEventSelectors) {
+			selectors, err := client.GetEventSelectors(ctx, &cloudtrail.GetEventSelectorsInput{TrailName: trail.TrailARN})
+			if err != nil {
+				result = failedRead(name, "cloudtrail:GetEventSelectors", err)
+			}
+			if err != nil || !logsWrites(selectors) {
+				continue
+			}
+		}
+		return Check{Name: name, Status: OK, Message: aws.ToString(trail.Name) + " is logging"}
+	}
+	return result
+}
+
+func logsWrites(s *cloudtrail.GetEventSelectorsOutput) bool {
+	basic := slices.ContainsFunc(s.EventSelectors, func(e trailtypes.EventSelector) bool {
+		return (e.IncludeManagementEvents == nil || *e.IncludeManagementEvents) && e.ReadWriteType != trailtypes.ReadWriteTypeReadOnly
+	})
+	advanced := slices.ContainsFunc(s.AdvancedEventSelectors, func(e trailtypes.AdvancedEventSelector) bool {
+		has := func(field, value string) bool {
+			return slices.ContainsFunc(e.FieldSelectors, func(f trailtypes.AdvancedFieldSelector) bool {
+				return aws.ToString(f.Field) == field && slices.Contains(f.Equals, value)
+			})
+		}
+		return has("eventCategory", "Management") && !has("readOnly", "true")
+	})
+	return basic || advanced || len(s.EventSelectors)+len(s.AdvancedEventSelectors) == 0
+}
+
+// Rules checks that clustertag's rules on the default bus, where AWS puts its
+// events, pass on the three launch calls, and those of the kinds in the setting "resources".
+func Rules(ctx context.Context, cfg aws.Config, resources []string) Check {
+	const name = "rules"
+	client := eventbridge.NewFromConfig(cfg)
+	missing := []string{"RunInstances", "CreateFleet", "CreateAutoScalingGroup"}
+	for _, k := range resource.Tagged {
+		for _, call := range k.Events {
+			if slices.Contains(resources, k.Option) {
+				missing = append(missing, call.Name)
+			}
+		}
+	}
+	in := &eventbridge.ListRulesInput{}
+	for {
+		page, err := client.ListRules(ctx, in)
+		if err != nil {
+			return failedRead(name, "events:ListRules", err)
+		}
+		for _, rule := range page.Rules {
+			var pattern struct {
+				Detail struct{ EventName []string }
+			}
+			if !strings.HasPrefix(aws.ToString(rule.Description), "clustertag") || rule.State == types.RuleStateDisabled ||
+				json.Unmarshal([]byte(aws.ToString(rule.EventPattern)), &pattern) != nil {
+				continue
+			}
+			targets, err := client.ListTargetsByRule(ctx, &eventbridge.ListTargetsByRuleInput{Rule: rule.Name})
+			if err != nil {
+				return failedRead(name, "events:ListTargetsByRule", err)
+			}
+			missing = slices.DeleteFunc(missing, func(call string) bool {
+				return len(targets.Targets) > 0 && slices.Contains(pattern.Detail.EventName, call)
+			})
+		}
+		in.NextToken = page.NextToken
+		if aws.ToString(in.NextToken) == "" {
+			break
+		}
+	}
+	if len(missing) > 0 {
+		return Check{name, Failed, "no enabled clustertag rule in " + cfg.Region + " passes on " + strings.Join(missing, ", "),
+			"deploy this configuration in this region or, in an organization, add the region to the StackSet"}
+	}
+	return Check{Name: name, Status: OK, Message: "launches are passed on"}
+}

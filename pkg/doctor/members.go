@@ -1,0 +1,138 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+	"github.com/aws/aws-sdk-go-v2/service/organizations"
+
+	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/clustertag/clustertag/pkg/resource"
+)
+
+// Organization checks the member stacks of an organization's accounts.
+type Organization struct {
+	SDK      aws.Config // of the management account or a delegated administrator, in the StackSet's region
+	Self     string     // the account of SDK
+	StackSet string
+	Regions  []string // by default those of the StackSet
+	Exclude  []string // accounts
+	// Enter returns the SDK's configuration for a place, or an error if these credentials have no way in.
+	Enter func(context.Context, resource.Place) (aws.Config, error)
+}
+
+// rollout is what CloudFormation knows of the StackSet.
+type rollout struct {
+	instances map[resource.Place]types.StackInstanceSummary
+	regions   []string
+	someUnits bool // it is not for the whole organization
+}
+
+const membersCheck = "member stacks"
+
+var beingDeployed = Check{Status: Unknown, Message: "it is being deployed", Fix: "run doctor again when that has ended"}
+
+// Check returns a check for each account and region that is not in order, and sums up the others.
+func (o Organization) Check(ctx context.Context) []Check {
+	names, err := cloud.AccountNames(ctx, o.SDK)
+	if err != nil {
+		return []Check{failedRead(membersCheck, "organizations:ListAccounts", err)}
+	}
+	described, err := organizations.NewFromConfig(o.SDK).DescribeOrganization(ctx, nil)
+	if err != nil {
+		return []Check{failedRead(membersCheck, "organizations:DescribeOrganization", err)}
+	}
+	management := aws.ToString(described.Organization.MasterAccountId)
+	r, err := o.readRollout(ctx, management)
+	if _, missing := errors.AsType[*types.StackSetNotFoundException](err); missing {
+		return []Check{{membersCheck, Failed, "there is no StackSet " + o.StackSet + " in " + o.SDK.Region,
+			`run "sam deploy --config-env members", or name the StackSet with --stack-set and --region`}}
+	} else if err != nil {
+		return []Check{failedRead(membersCheck, "cloudformation:DescribeStackSet and ListStackInstances", err)}
+	}
+	regions := r.regions
+	if len(o.Regions) > 0 {
+		regions = slices.Compact(slices.Sorted(slices.Values(o.Regions)))
+	} else if len(regions) == 0 {
+		regions = []string{o.SDK.Region}
+	}
+	for _, account := range o.Exclude {
+		delete(names, account)
+	}
+	var checks []Check
+	var stacks []memberStack
+	for _, account := range slices.Sorted(maps.Keys(names)) {
+		for _, region := range regions {
+			stack := memberStack{at: resource.Place{Account: account, Region: region}, title: fmt.Sprintf("%s (%s) in %s", account, names[account], region)}
+			var check Check
+			if _, rolledOut := r.instances[stack.at]; account == management && !rolledOut {
+				stack.id, check = managementStack, o.checkManagement(ctx, stack.at)
+			} else {
+				stack.id, check = aws.ToString(r.instances[stack.at].StackId), r.check(stack.at)
+			}
+			if check.Status == OK {
+				stacks = append(stacks, stack)
+			} else {
+				checks = append(checks, Check{"member stack", check.Status, stack.title + ": " + check.Message, check.Fix})
+			}
+		}
+	}
+	if len(stacks) > 0 {
+		checks = append(checks, Check{Name: membersCheck, Status: OK, Message: fmt.Sprintf("%d of %d are up to date, in %s", len(stacks), len(names)*len(regions), strings.Join(regions, ", "))})
+	}
+	return append(checks, o.checkDeadLetters(ctx, stacks)...)
+}
+
+func (o Organization) readRollout(ctx context.Context, management string) (r rollout, err error) {
+	client, callAs := cloudformation.NewFromConfig(o.SDK), types.CallAsDelegatedAdmin
+	if o.Self == management {
+		callAs = types.CallAsSelf
+	}
+	set, err := client.DescribeStackSet(ctx, &cloudformation.DescribeStackSetInput{StackSetName: &o.StackSet, CallAs: callAs})
+	if err != nil {
+		return r, err
+	}
+	units := set.StackSet.OrganizationalUnitIds
+	r = rollout{map[resource.Place]types.StackInstanceSummary{}, set.StackSet.Regions,
+		len(units) > 0 && !slices.ContainsFunc(units, func(id string) bool { return strings.HasPrefix(id, "r-") })}
+	for p := cloudformation.NewListStackInstancesPaginator(client, &cloudformation.ListStackInstancesInput{StackSetName: &o.StackSet, CallAs: callAs}); p.HasMorePages(); {
+		page, err := p.NextPage(ctx)
+		if err != nil {
+			return r, err
+		}
+		for _, instance := range page.Summaries {
+			at := resource.Place{Account: aws.ToString(instance.Account), Region: aws.ToString(instance.Region)}
+			r.instances[at], r.regions = instance, append(r.regions, at.Region)
+		}
+	}
+	r.regions = slices.Compact(slices.Sorted(slices.Values(r.regions)))
+	return r, nil
+}
+
+func (r rollout) check(at resource.Place) Check {
+	instance, exists := r.instances[at]
+	var detail types.StackInstanceDetailedStatus
+	if instance.StackInstanceStatus != nil {
+		detail = instance.StackInstanceStatus.DetailedStatus
+	}
+	switch {
+	case !exists && r.someUnits && slices.Contains(r.regions, at.Region):
+		return Check{Status: Warning, Message: "missing; the StackSet is only for some units", Fix: "add the account's unit to OrganizationalUnitIds, or the account to excludeAccounts"}
+	case !exists:
+		return Check{Status: Failed, Message: "missing", Fix: "add the region to Regions, or the account's unit to OrganizationalUnitIds, and deploy the members again"}
+	case detail == types.StackInstanceDetailedStatusPending || detail == types.StackInstanceDetailedStatusRunning:
+		return beingDeployed
+	case instance.Status != types.StackInstanceStatusCurrent || detail != "" && detail != types.StackInstanceDetailedStatusSucceeded:
+		return Check{Status: Failed, Message: cmp.Or(string(detail), string(instance.Status)) + ": " + cmp.Or(aws.ToString(instance.StatusReason), "no reason is given"),
+			Fix: "mend the cause, and retry the stack with \"aws cloudformation update-stack-instances\""}
+	}
+	return Check{Status: OK}
+}

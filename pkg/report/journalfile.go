@@ -1,0 +1,131 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+)
+
+// This file keeps the command's journal on disk.
+
+// JournalFile is the file that a run's intents and outcomes are appended to.
+type JournalFile struct {
+	announce func(path string) // is called once the file is open
+	warn     func(error)       // is called if the default file cannot be made
+
+	mu      sync.Mutex
+	file    *os.File
+	notMade error // why the default file could not be made; then lines are dropped
+	err     error // the open file's first error; nothing is appended after it, because the last line may be torn
+}
+
+// OpenJournal opens or makes the file that the user chose.
+func OpenJournal(path string, announce func(path string)) (*JournalFile, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	j := &JournalFile{file: file}
+	if info, err := file.Stat(); err == nil && info.Size() > 0 {
+		_, j.err = file.WriteString("\n") // an earlier run may have been killed within a line
+	}
+	announce(path)
+	return j, nil
+}
+
+// DefaultJournal returns a new file in the user's state folder. It is made at the first intent, so
+// that a run which writes nothing leaves none. If the file cannot be made, warn is called and the run goes on.
+func DefaultJournal(announce func(path string), warn func(error)) *JournalFile {
+	return &JournalFile{announce: announce, warn: warn}
+}
+
+// Handler returns a handler that appends lines, and flushes the file after each intent.
+func (j *JournalFile) Handler() slog.Handler { return flushingHandler{NewLogHandler(j), j} }
+
+// NotMade returns why the default file could not be made, or nil.
+func (j *JournalFile) NotMade() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.notMade
+}
+
+// Close flushes and closes the file. It returns the first error that the open file had.
+func (j *JournalFile) Close() error {
+	if j.file == nil {
+		return nil
+	}
+	return cmp.Or(j.flush(), j.file.Close())
+}
+
+func (j *JournalFile) openDefault() error {
+	state := os.Getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(state) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return err
+		}
+		state = filepath.Join(home, ".local", "state")
+	}
+	dir := filepath.Join(state, "clustertag")
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil {
+		j.file, err = os.CreateTemp(dir, time.Now().UTC().Format("20060102T150405Z")+"-*.jsonl")
+	}
+	if err == nil {
+		j.announce(j.file.Name())
+	}
+	return err
+}
+
+// Write appends a line.
+func (j *JournalFile) Write(line []byte) (int, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.file == nil && j.notMade == nil {
+		j.notMade = j.openDefault()
+		if j.notMade != nil {
+			j.warn(j.notMade)
+		}
+	}
+	if j.file != nil && j.err == nil {
+		_, j.err = j.file.Write(line)
+	}
+	return len(line), j.err
+}
+
+// flush waits until the lines are on the disk.
+func (j *JournalFile) flush() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.file == nil || j.err != nil {
+		return j.err
+	}
+	info, err := j.file.Stat()
+	if err == nil && info.Mode().IsRegular() { // a pipe or a device cannot be synced
+		err = j.file.Sync()
+	}
+	j.err = err
+	return err
+}
+
+// flushingHandler flushes the journal after each intent.
+type flushingHandler struct {
+	slog.Handler
+	file *JournalFile
+}
+
+func (h flushingHandler) Handle(ctx context.Context, line slog.Record) error {
+	err := h.Handler.Handle(ctx, line)
+	if err != nil || line.Message != Intent {
+		return err
+	}
+	return h.file.flush()
+}
+
+func (h flushingHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return flushingHandler{h.Handler.WithAttrs(attrs), h.file}
+}

@@ -1,0 +1,132 @@
+package resource
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+)
+
+const clusterPrefix = "kubernetes.io/cluster/"
+
+// Keys that say where an instance belongs.
+const (
+	LegacyKey       = "KubernetesCluster"
+	GroupKey        = "aws:autoscaling:groupName"
+	FleetKey        = "aws:ec2:fleet-id"
+	EKSClusterKey   = "eks:cluster-name"
+	EKSNodegroupKey = "eks:nodegroup-name"
+
+	eksctlNodegroupKey = "alpha.eksctl.io/nodegroup-name"
+)
+
+// The values of a cluster key. Tools delete what is Owned with its cluster.
+const (
+	Owned  = "owned"
+	Shared = "shared"
+)
+
+// The roles of a member.
+const (
+	RoleControlPlane = "control-plane"
+	RoleBastion      = "bastion"
+	RoleNode         = "node"
+)
+
+// ClusterKey returns kubernetes.io/cluster/<name>.
+func ClusterKey(name string) string { return clusterPrefix + name }
+
+// IsClusterTag reports whether the key is a cluster key or the legacy key.
+func IsClusterTag(key string) bool {
+	return key == LegacyKey || strings.HasPrefix(key, clusterPrefix)
+}
+
+// Evidence returns the tags that name a cluster.
+func (s Tags) Evidence() Tags {
+	evidence := Tags{}
+	maps.Copy(evidence, s)
+	maps.DeleteFunc(evidence, func(key, _ string) bool { return s.clusterNamedBy(key) == "" })
+	return evidence
+}
+
+// Clusters returns the sorted names of the clusters that the tags name.
+func (s Tags) Clusters() []string {
+	var names []string
+	for key := range s {
+		if name := s.clusterNamedBy(key); name != "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (s Tags) clusterNamedBy(key string) string {
+	// EKS and eksctl also put the cluster's name on resources that are not nodes,
+	// so it counts only together with the name of a node group.
+	isEksctlKey := key == "alpha.eksctl.io/cluster-name" || key == "eksctl.cluster.k8s.io/v1alpha1/cluster-name"
+	withNodegroup := key == EKSClusterKey && s[EKSNodegroupKey] != "" || isEksctlKey && s[eksctlNodegroupKey] != ""
+	if key == LegacyKey || key == "aws:eks:cluster-name" || withNodegroup {
+		return s[key]
+	}
+	if name, ok := strings.CutPrefix(key, clusterPrefix); ok {
+		return name
+	}
+	return ""
+}
+
+// Ownership returns Owned or Shared by the cluster's key, or "" without it.
+// Any other value (Gardener writes "1") counts as Shared.
+func (s Tags) Ownership(cluster string) string {
+	value, ok := s[ClusterKey(cluster)]
+	switch {
+	case !ok:
+		return ""
+	case value == Owned:
+		return Owned
+	}
+	return Shared
+}
+
+// Nodegroup returns the node group that the tags name, or "".
+func (s Tags) Nodegroup() string {
+	return cmp.Or(s[EKSNodegroupKey], s[eksctlNodegroupKey], s["kops.k8s.io/instancegroup"], s["karpenter.sh/nodepool"])
+}
+
+// Role returns the role that the tags name, or "".
+func (s Tags) Role() string {
+	capa := s["sigs.k8s.io/cluster-api-provider-aws/role"]
+	switch {
+	case s.Has("k8s.io/role/control-plane"), s.Has("k8s.io/role/master"), s.Has("k8s.io/role/apiserver"):
+		return RoleControlPlane
+	case s.Has("k8s.io/role/bastion"):
+		return RoleBastion
+	case capa == RoleControlPlane, capa == RoleBastion:
+		return capa
+	case capa == RoleNode, s.Has("k8s.io/role/node"):
+		return RoleNode
+	}
+	return ""
+}
+
+// namespacedNameKeys have "namespace/name" as their value.
+var namespacedNameKeys = []string{
+	"kubernetes.io/service-name",
+	// the AWS Load Balancer Controller
+	"service.k8s.aws/stack", "ingress.k8s.aws/stack", "gateway.k8s.aws.alb/stack", "gateway.k8s.aws.nlb/stack",
+	// EKS Auto Mode
+	"service.eks.amazonaws.com/stack", "ingress.eks.amazonaws.com/stack", "gateway.eks.amazonaws.com.alb/stack", "gateway.eks.amazonaws.com.nlb/stack",
+}
+
+// Namespace returns the Kubernetes namespace that the tags name, or "".
+func (s Tags) Namespace() string {
+	if namespace := s["kubernetes.io/created-for/pvc/namespace"]; namespace != "" {
+		return namespace
+	}
+	for _, key := range namespacedNameKeys {
+		if namespace, _, ok := strings.Cut(s[key], "/"); ok { // an ingress group has no slash, and no namespace
+			return namespace
+		}
+	}
+	return ""
+}

@@ -1,0 +1,73 @@
+package text
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// This file escapes users' text for terminals, shells, spreadsheets and JSON.
+
+// Safe escapes what a terminal would act on or hide: control characters, line
+// breaks, direction overrides and bytes that are not UTF-8.
+func Safe(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if hidden(r) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func hidden(r rune) bool { return !unicode.IsGraphic(r) }
+
+// Cell is Text for a CSV cell, which a spreadsheet must not take for a formula.
+func Cell(s string) string {
+	s = Safe(s)
+	if t := strings.TrimSpace(s); t != "" && strings.ContainsRune("=+-@", rune(t[0])) {
+		return "'" + s
+	}
+	return s
+}
+
+// ShellWord quotes a word for a POSIX shell, unless it needs no quotes.
+func ShellWord(s string) string {
+	plain := func(r rune) bool {
+		return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-./:@,", r))
+	}
+	if s != "" && strings.TrimFunc(s, plain) == "" {
+		return s
+	}
+	if escaped := strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(s); Safe(s) != s {
+		return "$'" + Safe(escaped) + "'" // the shell turns the escapes back
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+// JSONWriter escapes what JSON encoders leave raw: DEL, the C1 controls and direction
+// overrides. Each write must hold whole characters.
+type JSONWriter struct{ W io.Writer }
+
+func (w JSONWriter) Write(p []byte) (int, error) {
+	out := make([]byte, 0, len(p))
+	for _, r := range string(p) {
+		if r < 0x7f || !hidden(r) {
+			out = utf8.AppendRune(out, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		}
+	}
+	if _, err := w.W.Write(out); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}

@@ -1,0 +1,187 @@
+package writer
+
+import (
+	"cmp"
+	"slices"
+)
+
+// nextRound returns the calls to make now, or none if the search is over. A class of which nothing has
+// been accepted is in only one call of a round, so that a denial is known before it has cost many calls.
+func (s *search) nextRound() (round []*call) {
+	calls := append(s.sharedCalls(), s.sampleCalls()...)
+	if len(calls) == 0 {
+		return nil
+	}
+	turns := make([]turn, len(calls))
+	for i, c := range calls {
+		turns[i] = turnOf(c)
+	}
+	first := slices.MinFunc(turns, compareTurns)
+	inRound := map[*class]bool{}
+	for i, c := range calls {
+		if turns[i] != first {
+			continue
+		}
+		unproven := c.unprovenClasses()
+		if c.step != bySample && slices.ContainsFunc(unproven, func(class *class) bool { return inRound[class] }) {
+			continue
+		}
+		for _, class := range unproven {
+			inRound[class] = true
+		}
+		round = append(round, c)
+	}
+	return round
+}
+
+// bundle is what items must have in common to be in one call.
+type bundle struct {
+	setting string // each setting has a permission of its own, which may be missing
+	part    part
+	step    step
+	scope   scope // only the fields that the class's step separates calls by
+	labels  bool
+}
+
+func (s *search) bundleOf(it *item) bundle {
+	b := bundle{setting: it.Kind.SwitchedOnBy(), part: it.part, step: it.class.step}
+	switch b.step {
+	case together:
+		b.labels = s.clusterTagsApart && !it.isClusterTag()
+	case byKey:
+		b.scope.key = it.key
+	default:
+		b.scope = scopeOf(it)
+	}
+	return b
+}
+
+// entriesOf groups a resource's open items by their bundles, with at most as many tags in a group as one call takes.
+// It leaves out the items whose class is being sampled.
+func (s *search) entriesOf(r *pending) (entries []entry) {
+	filling := map[bundle]int{} // an index in entries
+	for _, it := range r.items {
+		if it.closed || it.class.step == bySample {
+			continue
+		}
+		b := s.bundleOf(it)
+		i, ok := filling[b]
+		if !ok || len(entries[i]) == r.Kind.MaxTags {
+			i = len(entries)
+			filling[b] = i
+			entries = append(entries, nil)
+		}
+		entries[i] = append(entries[i], it)
+	}
+	return entries
+}
+
+// sharedCalls puts the resources that get equal tags into the same calls, as far as their bundles allow.
+func (s *search) sharedCalls() (calls []*call) {
+	type callID struct {
+		bundle
+		tags string
+	}
+	filling := map[callID]*call{}
+	for _, r := range s.resources {
+		for _, e := range s.entriesOf(r) {
+			id := callID{s.bundleOf(e[0]), e.fingerprint()}
+			c := filling[id]
+			if c == nil || len(c.entries) == r.Kind.MaxBatch {
+				c = &call{step: id.step, part: id.part}
+				filling[id] = c
+				calls = append(calls, c)
+			}
+			c.entries = append(c.entries, e)
+		}
+	}
+	return calls
+}
+
+// sampleCalls returns the next sample of each class that is at the step bySample. Once all samples of a class are
+// refused, it returns no call for that class. In an exhaustive search it then returns a call for each member.
+func (s *search) sampleCalls() (calls []*call) {
+	next := map[*class]*item{}
+	for _, r := range s.resources {
+		for _, it := range r.items {
+			if it.closed || it.class.step != bySample {
+				continue
+			}
+			if next[it.class] == nil {
+				next[it.class] = it.class.nextSample()
+			}
+			isDue := it == next[it.class]
+			if it.class.samplesRefused() {
+				isDue = s.exhaustive
+			}
+			if isDue {
+				calls = append(calls, &call{entries: []entry{{it}}, step: bySample})
+			}
+		}
+	}
+	return calls
+}
+
+// labelsWouldDelayClusterTags reports whether the resources' labels differ so much that the cluster
+// tags would take many more calls with them than without them.
+func labelsWouldDelayClusterTags(resources []*pending) bool {
+	with, without := map[string]bool{}, map[string]bool{}
+	for _, r := range resources {
+		clusterTags := slices.DeleteFunc(slices.Clone(r.items), func(it *item) bool { return !it.isClusterTag() })
+		if len(clusterTags) > 0 && r.Kind.MaxBatch > 1 {
+			with[entry(r.items).fingerprint()] = true
+			without[entry(clusterTags).fingerprint()] = true
+		}
+	}
+	return len(with) > len(without)+maxInFlight
+}
+
+// stage is the first thing that calls are ordered by.
+type stage int
+
+const (
+	clusterTags stage = iota
+	// firstTries are the calls of classes that have not been accepted yet. They come before the bulk of every rank, so that
+	// each rank gets an accepted call early, if its tags can be written at all.
+	firstTries
+	theRest
+)
+
+// bulkSize orders the first tries: a call with at least this many resources goes before the smaller calls.
+const bulkSize = 10
+
+// turn says when a call is made. The calls of a round have the same turn.
+type turn struct {
+	stage  stage
+	rank   int
+	few    bool
+	step   step
+	labels bool // the call has no cluster tag
+	split  int
+}
+
+func turnOf(c *call) turn {
+	rank := c.entries[0].resource().Rank
+	labels := !slices.ContainsFunc(c.entries[0], (*item).isClusterTag)
+	switch {
+	case c.step == bySample:
+		return turn{stage: theRest, rank: rank, step: bySample}
+	case c.part.split > 0, labels && len(c.unprovenClasses()) == 0:
+		return turn{stage: theRest, rank: rank, labels: labels, split: c.part.split}
+	case !labels && c.step <= byKey:
+		return turn{stage: clusterTags, step: c.step}
+	}
+	return turn{stage: firstTries, rank: rank, few: len(c.entries) < bulkSize, step: c.step, labels: labels}
+}
+
+// compareTurns puts the latest split first, so that a search which is cut short has still written something.
+func compareTurns(a, b turn) int {
+	return cmp.Or(
+		cmp.Compare(a.stage, b.stage),
+		cmp.Compare(a.rank, b.rank),
+		falseFirst(a.few, b.few),
+		cmp.Compare(a.step, b.step),
+		falseFirst(a.labels, b.labels),
+		cmp.Compare(b.split, a.split),
+	)
+}

@@ -1,0 +1,137 @@
+package writer
+
+import "slices"
+
+// search is the state of one Apply, for one service.
+type search struct {
+	resources  []*pending // in the order of their ranks
+	classes    *classifier
+	exhaustive bool
+
+	clusterTagsApart bool // cluster tags share no call with labels
+	splits           int
+}
+
+// part marks items that were split off a refused call. Only items of the same part share a call.
+// The zero value is for items that were never split off.
+type part struct{ split, piece int }
+
+func newSearch(writes []*Write, classes *classifier, exhaustive bool) *search {
+	s := &search{classes: classes, exhaustive: exhaustive}
+	for _, w := range writes {
+		s.resources = append(s.resources, &pending{Write: w})
+	}
+	s.update(s.resources)
+	s.clusterTagsApart = labelsWouldDelayClusterTags(s.resources)
+	return s
+}
+
+// update takes in the tags that the resources are to get now.
+func (s *search) update(resources []*pending) {
+	var added []*item
+	for _, r := range resources {
+		added = append(added, r.updateItems()...)
+	}
+	s.classes.classify(added)
+}
+
+// takeAnswer closes the items that an answer settles. The others are in a later round.
+func (s *search) takeAnswer(c *call) {
+	a := *c.answer
+	for _, w := range c.writes() {
+		w.Calls++
+		if a.Result == Refused {
+			w.RefusedCalls++
+		}
+	}
+	blamed, others := c.byBlame(a)
+	switch {
+	case a.Result == Accepted:
+		for _, it := range slices.Concat(c.entries...) {
+			it.close()
+			it.class.accept()
+		}
+	case a.Result == Refused:
+		s.takeRefusal(c, blamed, others)
+	case len(blamed) > 0:
+		refuse(blamed, a.Err)
+	case a.Result == Gone:
+		s.split(nil, others)
+	default:
+		refuse(others, a.Err) // no resource is at fault, so smaller calls would fail too
+	}
+}
+
+// takeRefusal narrows the next calls down. An item is refused only by a call that has no other
+// item, so an error that names the wrong resource costs that resource nothing.
+func (s *search) takeRefusal(c *call, blamed, others []entry) {
+	unproven := c.unprovenClasses()
+	for _, class := range unproven {
+		class.lastRefusal = c.answer.Err
+		if c.hasOneItem() && c.entries[0][0] == class.nextSample() {
+			class.samplesLeft = max(class.samplesLeft-1, 0)
+		}
+		class.step = stepAfter(c, len(blamed) > 0 && len(others) > 0)
+	}
+	switch {
+	case c.hasOneItem():
+		refuse(c.entries, c.answer.Err)
+	case len(unproven) > 0 && len(others) > 0:
+		s.split(blamed, nil)
+	case len(unproven) > 0: // at the classes' next step, each key gets a call of its own
+	case len(others) > 0:
+		s.split(blamed, others)
+	default:
+		s.split(slices.Collect(slices.Chunk(c.entries[0], 1)), nil) // one resource, key by key
+	}
+}
+
+// stepAfter returns the step that follows a refused call. It skips the steps that would make the
+// same call again, unless the call will now lack a resource that was blamed.
+func stepAfter(c *call, someBlamed bool) step {
+	next := min(c.step+1, bySample)
+	switch {
+	case someBlamed:
+		return next
+	case c.hasOneScope():
+		return bySample
+	case c.hasOneKey():
+		return max(next, byKindAndCluster)
+	}
+	return next
+}
+
+// split gives each entry in alone a part of its own. It cuts halved in two, and gives each half a part.
+func (s *search) split(alone, halved []entry) {
+	s.splits++
+	pieces := append([][]entry{halved[:len(halved)/2], halved[len(halved)/2:]}, slices.Collect(slices.Chunk(alone, 1))...)
+	for n, piece := range pieces {
+		for _, it := range slices.Concat(piece...) {
+			it.part = part{s.splits, n}
+		}
+	}
+}
+
+func refuse(entries []entry, err error) {
+	for _, it := range slices.Concat(entries...) {
+		it.refuse(Refusal{Err: err})
+	}
+}
+
+// finish gives each item that is still open its refusal. stopped is why no more calls were made, or nil.
+func (s *search) finish(stopped error) {
+	for _, r := range s.resources {
+		for _, it := range r.items {
+			switch {
+			case it.closed:
+			case it.class.samplesRefused() && !s.exhaustive:
+				it.refuse(Refusal{Err: it.class.lastRefusal, Untried: true})
+			default:
+				it.refuse(Refusal{Err: stopped, NotSent: true})
+			}
+		}
+	}
+	for _, class := range s.classes.classes {
+		class.members = nil
+	}
+}
