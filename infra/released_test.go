@@ -31,7 +31,7 @@ func readSample(t *testing.T, name string, into any) {
 }
 
 func TestEveryReleasedParameterAndOutputIsKept(t *testing.T) {
-	for _, sample := range []string{"released.yaml", "released-65c79c9.yaml"} {
+	for _, sample := range []string{"released.yaml", "released-65c79c9.yaml", "released-4ba0d0f.yaml"} {
 		var templates map[string]releasedTemplate
 		readSample(t, sample, &templates)
 		equal(t, "templates in "+sample, 4, len(templates))
@@ -102,9 +102,15 @@ func readModule(t *testing.T, name string) moduleInterface {
 }
 
 func TestEveryReleasedVariableAndOutputOfTheModulesIsKept(t *testing.T) {
-	var modules map[string]moduleInterface
-	readSample(t, "released-65c79c9-terraform.yaml", &modules)
-	equal(t, "modules", 3, len(modules))
+	for _, sample := range []string{"released-65c79c9-terraform.yaml", "released-4ba0d0f-terraform.yaml"} {
+		var modules map[string]moduleInterface
+		readSample(t, sample, &modules)
+		equal(t, "modules in "+sample, 3, len(modules))
+		checkModulesKeep(t, modules)
+	}
+}
+
+func checkModulesKeep(t *testing.T, modules map[string]moduleInterface) {
 	for module, released := range modules {
 		now := readModule(t, module)
 		for name, want := range released.Variables {

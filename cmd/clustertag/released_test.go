@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -21,6 +22,9 @@ import (
 
 // The files in testdata/released are what the release 0c34e5b took and wrote. Each later release has a
 // folder there. They are never regenerated: a test here that fails means a broken promise.
+
+// releasedLayer is the file that the init of 4ba0d0f made of that release's config.yaml and its table.
+const releasedLayer = "layer/607e99c706237044b7227312c071d739df877dad1963c3539fde523d34e2e329.pack"
 
 func releasedFile(t *testing.T, name string) string {
 	t.Helper()
@@ -70,15 +74,15 @@ func tagsInState(t *testing.T, path string) map[string]resource.Tags {
 
 func TestEveryReleasedFlagStillParses(t *testing.T) {
 	flags := map[string][]string{}
-	for line := range strings.Lines(releasedFile(t, "flags.txt") + releasedFile(t, "65c79c9/flags.txt")) {
+	for line := range strings.Lines(releasedFile(t, "flags.txt") + releasedFile(t, "65c79c9/flags.txt") + releasedFile(t, "4ba0d0f/flags.txt")) {
 		if command, list, ok := strings.Cut(line, ": "); ok {
 			flags[command] = append(flags[command], strings.Fields(list)...)
 		}
 	}
 	shared := flags["every command"]
 	delete(flags, "every command")
-	if len(flags) != 12 {
-		t.Fatalf("the samples have %d commands, and the releases had 12", len(flags))
+	if len(flags) != 14 {
+		t.Fatalf("the samples have %d commands, and the releases had 14", len(flags))
 	}
 	for command, own := range flags {
 		for _, flag := range append(own, shared...) {
@@ -132,6 +136,8 @@ func TestEveryReleasedJSONFieldAndExitCodeIsKept(t *testing.T) {
 		{sample: "65c79c9/list.json", args: "list --state 65c79c9/state.json --deny ec2:DescribeSecurityGroups"},
 		{sample: "65c79c9/state.json", args: "snapshot --state 65c79c9/state.json"},
 		{sample: "65c79c9/sweep.json", args: "sweep --state 65c79c9/state.json --yes"},
+		{sample: "4ba0d0f/state.json", args: "snapshot --state 4ba0d0f/state.json"},
+		{sample: "4ba0d0f/sweep.json", args: "sweep --state 4ba0d0f/state.json --yes"},
 	} {
 		config := filepath.Join(filepath.Dir(c.sample), "config.yaml")
 		stdout, stderr, code := runOnReleasedFiles(t, append(strings.Fields(c.args), "--config", config, "--output", "json")...)
@@ -157,7 +163,7 @@ func TestTheReleasedCSVColumnsComeFirst(t *testing.T) {
 }
 
 func TestAReleasedStateFileLoadsWhole(t *testing.T) {
-	for _, sample := range []string{"state.json", "65c79c9/state.json"} {
+	for _, sample := range []string{"state.json", "65c79c9/state.json", "4ba0d0f/state.json"} {
 		saved := filepath.Join(t.TempDir(), "saved.json")
 		if _, stderr, code := runOnReleasedFiles(t, "sweep", "--state", sample, "--state-out", saved); code != 0 {
 			t.Fatal(stderr)
@@ -175,19 +181,68 @@ func TestAReleasedStateFileLoadsWhole(t *testing.T) {
 	}
 }
 
-func TestInitKeepsEveryValueOfAReleasedSamconfig(t *testing.T) {
-	released := releasedFile(t, "65c79c9/samconfig.toml")
-	run := inFolderWith(t, awstest.Stacks{})
-	if err := os.WriteFile(deploy.SAMConfigName, []byte(released), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	mustContain(t, run(0, "init"), "The stack tags: nothing changes.", "The stack tags-members: nothing changes.")
-	now, err := os.ReadFile(deploy.SAMConfigName)
+// inReleasedFolder is inFolderWith for a copy of a release's files.
+func inReleasedFolder(t *testing.T, release string) func(code int, args ...string) string {
+	t.Helper()
+	source, err := filepath.Abs("testdata/released/" + release)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for line := range strings.Lines(released) {
-		mustContain(t, string(now), strings.TrimRight(line, ",\n"))
+	run := inFolderWith(t, awstest.Stacks{})
+	if err := os.CopyFS(".", os.DirFS(source)); err != nil {
+		t.Fatal(err)
+	}
+	return run
+}
+
+func TestInitKeepsEveryValueOfAReleasedSamconfig(t *testing.T) {
+	for _, release := range []string{"65c79c9", "4ba0d0f"} {
+		t.Run(release, func(t *testing.T) {
+			released := releasedFile(t, release+"/samconfig.toml")
+			run := inReleasedFolder(t, release)
+			mustContain(t, run(0, "init"), "The stack tags: nothing changes.", "The stack tags-members: nothing changes.")
+			now, err := os.ReadFile(deploy.SAMConfigName)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for line := range strings.Lines(released) {
+				mustContain(t, string(now), strings.TrimRight(line, ",\n"))
+			}
+		})
+	}
+}
+
+func TestInitMakesTheReleasedLayerOfTheReleasedConfiguration(t *testing.T) {
+	released := releasedFile(t, "4ba0d0f/"+releasedLayer)
+	run := inReleasedFolder(t, "4ba0d0f")
+	if err := os.RemoveAll("layer"); err != nil {
+		t.Fatal(err)
+	}
+	mustContain(t, run(0, "init", "--config", "config.yaml"), "The stack tags: nothing changes.")
+	if now, err := os.ReadFile(releasedLayer); err != nil || string(now) != released {
+		t.Errorf("the layer's file is %q (%v), and was %q", now, err, released)
+	}
+}
+
+func TestHistoryTellsTheSameOfAReleasedLog(t *testing.T) {
+	released := jsonValues(t, releasedFile(t, "4ba0d0f/history.json"))
+	args := []string{"history", "--log", "4ba0d0f/function.log", "--output", "json"}
+	for n := 0; ; n++ {
+		id, exists := released[fmt.Sprintf("/resources/%d/resource", n)]
+		if !exists {
+			break
+		}
+		args = append(args, id.String())
+	}
+	stdout, stderr, code := runOnReleasedFiles(t, args...)
+	if code != 0 {
+		t.Fatal(stderr)
+	}
+	got := jsonValues(t, stdout)
+	for pointer, want := range released {
+		if value, ok := got[pointer]; !ok || value.String() != want.String() {
+			t.Errorf("%s was %s, and is now %s", pointer, want, value)
+		}
 	}
 }
 
@@ -200,6 +255,12 @@ func TestReleasedConfigurationsReportsLogsAndJournalsGiveTheSameTags(t *testing.
 		"sweep --config 65c79c9/config.yaml --state 65c79c9/state.json": "65c79c9/swept.json",
 		"undo 65c79c9/sweep.json --state 65c79c9/swept.json":            "65c79c9/state.json",
 		"undo 65c79c9/journal.jsonl --state 65c79c9/swept.json":         "65c79c9/state.json",
+
+		"sweep --config 4ba0d0f/config.yaml --state 4ba0d0f/state.json":           "4ba0d0f/swept.json",
+		"sweep --config 4ba0d0f/" + releasedLayer + " --state 4ba0d0f/state.json": "4ba0d0f/swept.json",
+		"undo 4ba0d0f/sweep.json --state 4ba0d0f/swept.json":                      "4ba0d0f/state.json",
+		"undo 4ba0d0f/journal.jsonl --state 4ba0d0f/swept.json":                   "4ba0d0f/state.json",
+		"undo 4ba0d0f/function.log --state 4ba0d0f/swept.json":                    "4ba0d0f/function-undone.json",
 	} {
 		saved := filepath.Join(t.TempDir(), "saved.json")
 		if _, stderr, code := runOnReleasedFiles(t, append(strings.Fields(args), "--yes", "--state-out", saved)...); code != 0 {
