@@ -114,7 +114,7 @@ func (a *app) readLogFiles(ctx context.Context, flags historyFlags, log *history
 	if flags.since != "" {
 		log.Since = p.from
 	}
-	gaps := a.reader().Log(ctx, flags.logs, log)
+	gaps := a.reader().Log(ctx, flags.logs, log.Add)
 	log.Gaps = append(log.Gaps, gaps...)
 	if first := log.FirstLine(); flags.since == "" && !first.IsZero() && first.Before(p.from) {
 		p.from = first.Add(-history.Grace)
@@ -149,7 +149,7 @@ func (a *app) historyOfResources(ctx context.Context, flags historyFlags, args [
 	if err := a.checkRegionFlag(); err != nil {
 		return err
 	}
-	log, p, err := a.readLog(ctx, flags, a.region)
+	log, _, err := a.readLog(ctx, flags, a.region)
 	if err != nil {
 		return err
 	}
@@ -160,10 +160,7 @@ func (a *app) historyOfResources(ctx context.Context, flags historyFlags, args [
 	if a.output == "json" {
 		return a.printJSON(told)
 	}
-	if len(flags.logs) > 0 && flags.since == "" {
-		p.from = log.FirstLine()
-	}
-	return told.writeText(a.stdout, p)
+	return told.writeText(a.stdout, log.Begins())
 }
 
 func (a *app) historyOfLaunches(ctx context.Context, flags historyFlags) error {
@@ -184,12 +181,9 @@ func (a *app) historyOfLaunches(ctx context.Context, flags historyFlags) error {
 	}
 	members, unread := a.clusterInstances(ctx, conn, batch)
 	a.recordResult(conn, &unread)
-	told := launchHistory{Version: report.Version, From: p.from.UTC().Truncate(time.Second), Notes: log.Notes(), Causes: []string{}, Findings: unread.Findings}
+	told := launchHistory{Version: report.Version, From: p.from.UTC().Truncate(time.Second), Notes: log.Notes(), Findings: unread.Findings}
 	told.Launches = log.Launches(members, p.from, p.until)
-	l := told.Launches
-	if l.Seen == 0 && (len(l.Unseen) > 0 || log.FirstLine().IsZero() && len(log.Gaps) == 0 && l.Total+l.BeforeLog > 0) {
-		told.Causes = history.Causes()
-	}
+	told.Causes = log.Causes(told.Launches)
 	if a.output == "json" {
 		return a.printJSON(told)
 	}

@@ -19,31 +19,29 @@ type resourceHistories struct {
 	Resources []history.Resource `json:"resources"`
 }
 
-func (h resourceHistories) writeText(out io.Writer, p period) error {
+func (h resourceHistories) writeText(out io.Writer, logBegins time.Time) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, note := range h.Notes {
-		printRow(w, note)
+		text.PrintRow(w, note)
 	}
 	for n, r := range h.Resources {
 		if n > 0 || len(h.Notes) > 0 {
-			printRow(w)
+			text.PrintRow(w)
 		}
 		switch {
 		case r.Seen == nil:
-			printRow(w, r.Resource+": unknown, as this log cannot tell")
-		case !*r.Seen && p.from.IsZero():
-			printRow(w, r.Resource+": the log has no lines at all")
+			text.PrintRow(w, r.Resource+": unknown, as this log cannot tell")
 		case !*r.Seen:
-			printRow(w, r.Resource+": not seen since "+p.from.UTC().Format(time.DateTime)+" UTC. If it was launched after that, its event never reached the function.")
+			text.PrintRow(w, r.Resource+": not seen since "+logBegins.UTC().Format(time.DateTime)+" UTC. If it was launched after that, its event never reached the function.")
 		default:
-			printRow(w, r.Resource+" (times in UTC)")
+			text.PrintRow(w, r.Resource+" (times in UTC)")
 		}
 		for _, line := range r.Lines {
 			at := "-"
 			if !line.Time.IsZero() {
 				at = line.Time.Format(time.DateTime)
 			}
-			printRow(w, "  "+at, line.Resource, line.Kind, line.Text)
+			text.PrintRow(w, "  "+at, line.Resource, line.Kind, line.Text)
 		}
 	}
 	return w.Flush()
@@ -61,31 +59,31 @@ type launchHistory struct {
 func (h launchHistory) writeText(out io.Writer) error {
 	w, l := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), h.Launches
 	for _, line := range slices.Concat(h.Notes, h.summary()) {
-		printRow(w, line)
+		text.PrintRow(w, line)
 	}
 	list := func(heading string, ids []string) {
 		if len(ids) > 0 {
-			printRow(w)
-			printRow(w, heading)
+			text.PrintRow(w)
+			text.PrintRow(w, heading)
 		}
 		for _, id := range ids {
 			if slices.Contains(l.SweptOnly, id) {
 				id += "  tagged only by a sweep"
 			}
-			printRow(w, "  "+id)
+			text.PrintRow(w, "  "+id)
 		}
 	}
 	list("Never seen", l.Unseen)
 	list("Unknown, as this log cannot tell", l.Unknown)
 	if len(h.Causes) > 0 {
-		printRow(w)
-		printRow(w, "The function saw no launch. Check these causes, in this order:")
+		text.PrintRow(w)
+		text.PrintRow(w, "The function saw no launch. Check these causes, in this order:")
 	}
 	for n, cause := range h.Causes {
-		printRow(w, fmt.Sprintf("  %d. %s", n+1, cause))
+		text.PrintRow(w, fmt.Sprintf("  %d. %s", n+1, cause))
 	}
 	if len(h.Findings) > 0 {
-		printRow(w)
+		text.PrintRow(w)
 	}
 	return cmp.Or(w.Flush(), (&report.Report{Findings: h.Findings}).WriteText(out))
 }

@@ -138,14 +138,31 @@ var launchesOfANight = history.Launches{
 	Unknown: []string{}, Recent: 1, BeforeLog: 1, Tagged: 2, MedianSeconds: new(195.0), LongestSeconds: new(300.0),
 }
 
+// ofAnEarlierRelease leaves out what says which resources were examined.
+func ofAnEarlierRelease(log string) string {
+	return regexp.MustCompile(`(?m)^.*"message":"(examined|swept)".*\n|,"Examined":\d+`).ReplaceAllString(log, "")
+}
+
+func TestALaunchBeforeAnUpgradeIsNeverUnseen(t *testing.T) {
+	log, state := aNight(t)
+	run := inFolderWith(t, awstest.Stacks{})
+	upgrade := strings.Index(log, `{"timestamp":"2000-01-01T02:05`) // the sweep, an hour after the last event
+	writeFiles(t, map[string]string{"state.json": state, "upgraded.log": ofAnEarlierRelease(log[:upgrade]) + log[upgrade:]})
+	got := launchesIn(t, run(0, "history", "--state", "state.json", "--log", "upgraded.log", "--output", "json"))
+	// The two nodes that an event tagged are seen. Of the other members, four were launched in the period, but before the log begins.
+	if got.Seen != 2 || got.BeforeLog != 4 || len(got.Unseen) > 0 || len(got.Unknown) > 0 {
+		t.Errorf("got %+v", got)
+	}
+	mustContain(t, run(0, "history", awstest.InstanceID(lackedNothing), "--log", "upgraded.log"), "not seen since 2000-01-01 02:05:00 UTC")
+}
+
 func TestHistoryComparesTheLaunchesWithTheLog(t *testing.T) {
 	log, state := aNight(t)
 	run := inFolderWith(t, awstest.Stacks{})
 	firstLine, _, _ := strings.Cut(log, "\n")
-	earlierRelease := regexp.MustCompile(`(?m)^.*"message":"(examined|swept)".*\n|"Examined":\d+,`).ReplaceAllString(log, "")
 	writeFiles(t, map[string]string{
 		"state.json": state, "night.log": log, "export.json": exported(log+log, ""), "page.json": exported(log, "more"),
-		"torn.log": log + firstLine[:60], "earlier.log": earlierRelease, "quiet.log": firstLine,
+		"torn.log": log + firstLine[:60], "earlier.log": ofAnEarlierRelease(log), "quiet.log": firstLine,
 	})
 	launches := func(code int, file string) history.Launches {
 		return launchesIn(t, run(code, "history", "--state", "state.json", "--log", file, "--output", "json"))
@@ -163,7 +180,7 @@ func TestHistoryComparesTheLaunchesWithTheLog(t *testing.T) {
 	for file, c := range map[string]struct {
 		code int
 		note string
-	}{"page.json": {0, "is one page of several"}, "torn.log": {1, "could not be read"}, "missing.log": {1, "is missing"}, "earlier.log": {0, "an earlier release"}} {
+	}{"page.json": {0, "is one page of several"}, "torn.log": {1, "could not be read"}, "missing.log": {1, "is missing"}, "earlier.log": {0, "No line of the log says what the function examined"}} {
 		if got := launches(c.code, file); len(got.Unseen) > 0 || len(got.Unknown) == 0 && file != "missing.log" {
 			t.Errorf("%s: got %+v, want no launch unseen", file, got)
 		}
@@ -218,8 +235,6 @@ func (g *logGroup) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewDecoder(r.Body).Decode(&in) // a bad request names no group
 	first, rest, _ := strings.Cut(g.log, "\n")
 	switch {
-	case strings.HasSuffix(r.Header.Get("X-Amz-Target"), "DescribeLogGroups"):
-		fmt.Fprint(w, `{"logGroups": [{"creationTime": 946684800000}]}`)
 	case in.LogGroupName != "/aws/lambda/clustertag-tagger":
 		http.Error(w, `{"__type": "ResourceNotFoundException"}`, http.StatusBadRequest)
 	case g.refuse[in.NextToken] != "":

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/csv"
 	"fmt"
 	"io"
 	"slices"
@@ -25,16 +24,12 @@ func (l *listing) writeCSV(w io.Writer) error {
 		if r.SizeGiB > 0 || r.Unattached && r.Type == resource.Volume {
 			size = strconv.Itoa(int(r.SizeGiB))
 		}
-		row := []string{
+		rows = append(rows, []string{
 			r.Account, r.Region, r.Resource, string(r.Type), r.Cluster, r.Ownership, r.Missing.String(), strconv.FormatBool(r.Unattached), size,
 			string(r.State), r.Uncovered.String(), r.Hint, r.Differs.String(), r.Namespace, r.InstanceType, r.Tags.String(),
-		}
-		for i, cell := range row {
-			row[i] = text.Cell(cell)
-		}
-		rows = append(rows, row)
+		})
 	}
-	return csv.NewWriter(w).WriteAll(rows)
+	return text.WriteCSV(w, rows)
 }
 
 func (l *listing) writeText(w io.Writer) error {
@@ -45,11 +40,11 @@ func (l *listing) writeText(w io.Writer) error {
 			n++
 		}
 		gaps := slices.DeleteFunc(slices.Clone(l.Unread), func(g coverage.Gap) bool { return g.Account != first.Account || g.Region != first.Region })
-		printRow(table, fmt.Sprintf("Cluster %s (%s, %s): %s", cmp.Or(first.Cluster, "not known"), first.Account, first.Region, summarize(rest[:n], gaps)))
+		text.PrintRow(table, fmt.Sprintf("Cluster %s (%s, %s): %s", cmp.Or(first.Cluster, "not known"), first.Account, first.Region, summarize(rest[:n], gaps)))
 		for _, r := range rest[:n] {
-			printRow(table, "  "+string(r.Type), coverage.ShortID(r.Resource), cmp.Or(r.Ownership, "-"), describeState(r))
+			text.PrintRow(table, "  "+string(r.Type), coverage.ShortID(r.Resource), cmp.Or(r.Ownership, "-"), describeState(r))
 		}
-		printRow(table)
+		text.PrintRow(table)
 		rest = rest[n:]
 	}
 	return table.Flush()

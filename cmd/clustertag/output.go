@@ -15,12 +15,13 @@ import (
 	"github.com/clustertag/clustertag/pkg/input"
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/state"
 	"github.com/clustertag/clustertag/pkg/tagger"
 	"github.com/clustertag/clustertag/pkg/text"
 )
 
 func (a *app) reader() input.Reader {
-	return input.Reader{Stdin: a.stdin, Fail: a.fail, Notice: a.notice}
+	return input.Reader{Stdin: a.stdin, Fail: a.fail, Notice: a.notice, IsStateField: state.IsField}
 }
 
 // runBatch runs the pipeline and gathers its steps.

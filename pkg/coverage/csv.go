@@ -2,7 +2,6 @@ package coverage
 
 import (
 	"cmp"
-	"encoding/csv"
 	"io"
 	"strconv"
 	"strings"
@@ -39,8 +38,7 @@ func (r *Report) WriteCSV(out io.Writer) error {
 	for _, a := range r.Accounts {
 		rows = append(rows, csvRow{level: "account", account: a.Account, accountName: a.Name, totals: &a.Totals})
 	}
-	notes := append([]string{"Covered: " + r.Covered() + ".", r.FilterNote(), r.Prices.Note, r.Definition()}, r.Caveats()...)
-	rows = append(rows, csvRow{level: "total", totals: &r.Total, note: strings.Join(strings.Fields(strings.Join(notes, " ")), " ")})
+	rows = append(rows, csvRow{level: "total", totals: &r.Total, note: strings.Join(strings.Fields(strings.Join(r.notes(), " ")), " ")})
 	for _, key := range r.Labels {
 		for _, v := range r.ByTag[key] {
 			row := csvRow{level: "tag", tag: key, value: v.Value, resources: strconv.Itoa(v.Resources), monthly: csvMoney(v.Monthly)}
@@ -67,7 +65,7 @@ func (r *Report) WriteCSV(out io.Writer) error {
 	for _, row := range rows {
 		table = append(table, row.cells(r.Currency))
 	}
-	return csv.NewWriter(out).WriteAll(table)
+	return text.WriteCSV(out, table)
 }
 
 func (row csvRow) cells(currency string) []string {
@@ -89,15 +87,11 @@ func (row csvRow) cells(currency string) []string {
 	if l.AgeDays != nil {
 		age = strconv.Itoa(*l.AgeDays)
 	}
-	cells := []string{
+	return []string{
 		row.level, row.account, row.accountName, row.region, row.cluster, row.status, row.resources, complete, unpriced, share,
 		row.monthly, row.unallocated, unknown, leftover, currency, l.Resource, string(l.Type), size, age, l.ClaimName(), row.note,
 		row.tag, row.value, row.allowed,
 	}
-	for i, cell := range cells {
-		cells[i] = text.Cell(cell)
-	}
-	return cells
 }
 
 func csvMoney(a Amount) string {

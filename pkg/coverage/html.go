@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/text"
 )
@@ -46,7 +47,7 @@ type page struct {
 	AccountRows folded[Account]
 	Overview    section   // with several accounts, only the first rows
 	PerAccount  []section // empty for one account
-	FindingRows folded[findingGroup]
+	FindingRows folded[findingRow]
 }
 
 type tagTable struct {
@@ -61,16 +62,15 @@ type section struct {
 	Leftovers folded[Leftover]
 }
 
-// findingGroup is the findings that have one code and message.
-type findingGroup struct {
-	Code     resource.Code
-	Message  string
+// findingRow is the findings that have one code and message, in any account and region.
+type findingRow struct {
+	resource.Problem
 	Count    int
 	Examples []string
 }
 
 func (r *Report) page() page {
-	p := page{Report: r, Causes: Causes(r.Scope.Unread), AccountRows: fold(r.Accounts, len(r.Accounts)), FindingRows: fold(r.findingGroups(), maxPageRows)}
+	p := page{Report: r, Causes: Causes(r.Scope.Unread), AccountRows: fold(r.Accounts, len(r.Accounts)), FindingRows: fold(r.findingRows(), maxPageRows)}
 	for _, key := range r.Labels {
 		if len(r.ByTag[key]) > 0 {
 			p.Tags = append(p.Tags, tagTable{key, fold(r.ByTag[key], maxPageRows)})
@@ -89,26 +89,23 @@ func (r *Report) page() page {
 	return p
 }
 
-func (r *Report) findingGroups() (groups []findingGroup) {
-	index := map[resource.Problem]int{}
-	for _, f := range r.Findings {
-		cause := resource.Problem{Code: f.Code, Message: f.Message}
-		if _, seen := index[cause]; !seen {
-			index[cause] = len(groups)
-			groups = append(groups, findingGroup{Code: f.Code, Message: f.Message})
+func (r *Report) findingRows() (rows []findingRow) {
+	cause := func(f report.Finding) resource.Problem { return resource.Problem{Code: f.Code, Message: f.Message} }
+	for _, group := range report.GroupFindings(r.Findings, cause) {
+		row := findingRow{Problem: cause(group[0]), Count: len(group)}
+		for _, f := range group {
+			example := ShortID(f.Resource)
+			if len(r.Accounts) > 1 && f.Account != "" && f.Resource != f.Account {
+				example += " (" + f.Account + ")"
+			}
+			if len(row.Examples) < maxFindingExamples && !slices.Contains(row.Examples, example) {
+				row.Examples = append(row.Examples, example)
+			}
 		}
-		g := &groups[index[cause]]
-		g.Count++
-		example := ShortID(f.Resource)
-		if len(r.Accounts) > 1 && f.Account != "" && f.Resource != f.Account {
-			example += " (" + f.Account + ")"
-		}
-		if len(g.Examples) < maxFindingExamples && !slices.Contains(g.Examples, example) {
-			g.Examples = append(g.Examples, example)
-		}
+		rows = append(rows, row)
 	}
-	slices.SortStableFunc(groups, func(a, b findingGroup) int { return cmp.Compare(b.Count, a.Count) })
-	return groups
+	slices.SortStableFunc(rows, func(a, b findingRow) int { return cmp.Compare(b.Count, a.Count) })
+	return rows
 }
 
 // bar has the widths of a bar's parts, in percent of its track.

@@ -16,7 +16,7 @@ import (
 
 // This file proposes a first configuration from the tags that are in use.
 
-// usualNames are the keys that finance tends to report by, as fold returns them.
+// usualNames are the keys that finance tends to report by, as foldSpelling returns them.
 var usualNames = []string{"team", "owner", "costcenter", "costcentre", "project", "department", "businessunit", "environment", "application"}
 
 // maxValues is how many values of one key a comment lists.
@@ -46,7 +46,7 @@ func (c counts) String() string {
 
 // candidate is the keys that differ only in case, "-", "_" or spaces, and their values.
 type candidate struct {
-	name         string // as fold returns it
+	name         string // as foldSpelling returns it
 	resources    int
 	keys, values counts
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -22,7 +23,10 @@ type textWriter struct {
 // WriteText prints the report for a terminal.
 func (r *Report) WriteText(out io.Writer) error {
 	w := textWriter{r, tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)}
-	w.notes()
+	for _, note := range slices.Concat(r.Warnings, r.notes()) {
+		w.line(note)
+	}
+	w.line()
 	w.totals()
 	w.byTag()
 	w.leftovers()
@@ -34,25 +38,7 @@ func (r *Report) WriteText(out io.Writer) error {
 	return w.table.Flush()
 }
 
-func (w textWriter) line(cells ...string) {
-	for i, cell := range cells {
-		cells[i] = text.Safe(cell)
-	}
-	fmt.Fprintln(w.table, strings.Join(cells, "\t"))
-}
-
-func (w textWriter) notes() {
-	for _, warning := range w.Warnings {
-		w.line(warning)
-	}
-	w.line("Covered: " + w.Covered() + ".")
-	for _, note := range append([]string{w.FilterNote(), w.Prices.Note, w.Definition()}, w.Caveats()...) {
-		if note != "" {
-			w.line(note)
-		}
-	}
-	w.line()
-}
+func (w textWriter) line(cells ...string) { text.PrintRow(w.table, cells...) }
 
 func (w textWriter) totals() {
 	row := func(t Totals, first ...string) {

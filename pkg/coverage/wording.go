@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/clustertag/clustertag/pkg/text"
@@ -89,6 +90,15 @@ func (r *Report) Covered() string {
 	}
 	s := r.Scope
 	return part(s.AccountsCovered, s.Accounts, "account") + " and " + part(s.regionNamesCovered, len(s.RegionNames), "region") + ", with " + text.Count(clusters, "cluster")
+}
+
+// notes returns the sentences that say what the figures cover and mean.
+func (r *Report) notes() []string {
+	notes := []string{"Covered: " + r.Covered() + "."}
+	if note := r.FilterNote(); note != "" {
+		notes = append(notes, note)
+	}
+	return slices.Concat(notes, []string{r.Prices.Note, r.Definition()}, r.Caveats())
 }
 
 // FilterNote says which filters the report was made with, or returns "".

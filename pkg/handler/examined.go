@@ -48,7 +48,7 @@ func (x *examination) addStep(ctx context.Context, s tagger.Step) {
 			Denied: sum.Denied + add.Denied, Failed: sum.Failed + add.Failed,
 		}
 	case s.Last && swept:
-		x.log.InfoContext(ctx, report.Swept, "version", report.Version, "account", s.Account, "region", s.Region, "summary", sum)
+		report.LogSwept(ctx, x.log, s.Place, sum)
 	case s.Inventory != nil:
 		x.steps[s.Place] = tagger.Step{Plan: s.Plan, Instances: s.Instances}
 	}

@@ -3,7 +3,6 @@ package handler
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"strings"
 	"testing"
@@ -18,11 +17,11 @@ func writesIn(t *testing.T, log []byte) []report.Change {
 	t.Helper()
 	var r report.JournalReader
 	for data := range bytes.Lines(log) {
-		var line struct{ Message string }
-		if err := json.Unmarshal(data, &line); err != nil {
-			t.Fatal(err)
+		line, err := report.ParseLine(data)
+		if err == nil {
+			err = r.Add(line)
 		}
-		if _, err := r.AddLine(line.Message, data); err != nil {
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

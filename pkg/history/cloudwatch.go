@@ -10,6 +10,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
 	"github.com/aws/smithy-go"
+
+	"github.com/clustertag/clustertag/pkg/report"
 )
 
 // ReadCloudWatch adds the lines of a log group, from a time on. progress gets the number of lines so far.
@@ -25,7 +27,10 @@ func (l *Log) ReadCloudWatch(ctx context.Context, sdk aws.Config, group string, 
 			return readError(group, sdk.Region, lines, err)
 		}
 		for _, e := range page.Events {
-			if _, err := l.AddLine("", []byte(aws.ToString(e.Message))); err != nil {
+			line, err := report.ParseLine([]byte(aws.ToString(e.Message)))
+			if err == nil {
+				l.Add(line)
+			} else if !errors.Is(err, report.ErrNotLine) {
 				unreadable++
 			}
 		}
@@ -38,7 +43,7 @@ func (l *Log) ReadCloudWatch(ctx context.Context, sdk aws.Config, group string, 
 	if unreadable > 0 {
 		l.Gaps = append(l.Gaps, fmt.Sprintf("%d of its lines could not be read", unreadable))
 	}
-	return l.findBeginning(ctx, client, group, from)
+	return nil
 }
 
 func readError(group, region string, lines int, err error) error {
@@ -53,20 +58,4 @@ func readError(group, region string, lines int, err error) error {
 		return fmt.Errorf("the log group %s was cut short after %d lines: %w", group, lines, err)
 	}
 	return fmt.Errorf("cannot read the log group %s: %w", group, err)
-}
-
-// findBeginning sets Begins to the latest of a time, the group's creation and the end of its retention. If the
-// group cannot be described, the log begins with its first line.
-func (l *Log) findBeginning(ctx context.Context, client *cloudwatchlogs.Client, group string, from time.Time) error {
-	out, err := client.DescribeLogGroups(ctx, &cloudwatchlogs.DescribeLogGroupsInput{LogGroupNamePrefix: &group})
-	if err != nil || len(out.LogGroups) == 0 {
-		l.beginningUnread = true
-		return ctx.Err()
-	}
-	described := out.LogGroups[0] // the list is sorted by name
-	l.Begins = latest(from, time.UnixMilli(aws.ToInt64(described.CreationTime)))
-	if days := aws.ToInt32(described.RetentionInDays); days > 0 {
-		l.Begins = latest(l.Begins, time.Now().AddDate(0, 0, -int(days)))
-	}
-	return nil
 }

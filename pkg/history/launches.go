@@ -51,9 +51,9 @@ func (l *Log) Launches(instances []plan.Instance, from, until time.Time) Launche
 			all.DryRun += t.dryRun
 		case launched.After(until.Add(-Grace)):
 			all.Recent++
-		case launched.Before(l.begins()):
+		case launched.Before(l.begins):
 			all.BeforeLog++
-		case len(l.Gaps) > 0, l.begins().IsZero(), l.isOfEarlierRelease(launched):
+		case !l.canTellUnseen():
 			all.Unknown = append(all.Unknown, i.ID)
 		case t.swept:
 			all.Unseen, all.SweptOnly = append(all.Unseen, i.ID), append(all.SweptOnly, i.ID)
@@ -109,7 +109,13 @@ func (l *Log) traceOf(i plan.Instance) (t trace) {
 }
 
 // Causes returns why the function may have seen no launch, in the order in which to check them.
-func Causes() []string {
+// The list is empty unless the function should have seen a launch and saw none.
+func (l *Log) Causes(launches Launches) []string {
+	isEmpty := l.begins.IsZero() && len(l.mentions) == 0 && len(l.Gaps) == 0
+	missedAny := len(launches.Unseen) > 0 || isEmpty && launches.Total > 0
+	if launches.Seen > 0 || !missedAny {
+		return []string{}
+	}
 	return []string{
 		"This is another deployment's log, or the function cannot start. Check --stack, --region and the notes above.",
 		`No CloudTrail trail logs write calls there, so EventBridge gets no events. "clustertag doctor" checks the trail.`,

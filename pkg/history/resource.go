@@ -13,7 +13,7 @@ import (
 // Resource is what happened to one resource.
 type Resource struct {
 	Resource string `json:"resource"`
-	Seen     *bool  `json:"seen"` // whether the log mentions it; null if it does not, and is not whole or of an earlier release
+	Seen     *bool  `json:"seen"` // whether the log mentions it; null if it does not, and cannot tell that it was not seen
 	Lines    []Line `json:"lines"`
 }
 
@@ -44,7 +44,7 @@ func (l *Log) Resource(id string) Resource {
 	slices.SortStableFunc(r.Lines, func(a, b Line) int {
 		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(rankAtOneTime[a.Kind], rankAtOneTime[b.Kind]))
 	})
-	if len(r.Lines) > 0 || len(l.Gaps) == 0 && !l.isOfEarlierRelease(time.Time{}) {
+	if len(r.Lines) > 0 || l.canTellUnseen() {
 		r.Seen = new(len(r.Lines) > 0)
 	}
 	return r
@@ -103,7 +103,7 @@ func (l *Log) tellExamined(id string, m mention, isMain bool) (lines []Line) {
 	lines = append(lines, Line{m.Started.UTC(), id, "decision", decision})
 	if v.Result == report.NoDecision { // a finding on the whole region, such as a missing role, says why
 		for _, ofRegion := range l.mentions[m.Account] {
-			if ofRegion.isOfInvocation(m.line) {
+			if ofRegion.isOfInvocation(m) {
 				lines = append(lines, Line{ofRegion.Timestamp.UTC(), id, "finding", ofRegion.describeFinding()})
 			}
 		}
@@ -119,25 +119,25 @@ func (l *Log) tellExamined(id string, m mention, isMain bool) (lines []Line) {
 }
 
 // isOfInvocation reports whether a line is of the same invocation and region as a line "examined".
-func (ln *line) isOfInvocation(examined *line) bool {
-	return ln.request == examined.request && !ln.Timestamp.Before(examined.Started) && !ln.Timestamp.After(examined.Timestamp)
+func (m mention) isOfInvocation(examined mention) bool {
+	return requestOf(m.Line) == requestOf(examined.Line) && !m.Timestamp.Before(examined.Started) && !m.Timestamp.After(examined.Timestamp)
 }
 
 // isBySweep reports whether a line about a resource is of a sweep, and not of an event.
 func (l *Log) isBySweep(id string, m mention) bool {
-	ofEvent := func(other mention) bool { return other.verdict != nil && m.isOfInvocation(other.line) }
-	return m.verdict == nil && l.sweeps[m.request] && !slices.ContainsFunc(l.mentions[id], ofEvent)
+	ofEvent := func(other mention) bool { return other.verdict != nil && m.isOfInvocation(other) }
+	return m.verdict == nil && l.sweeps[requestOf(m.Line)] && !slices.ContainsFunc(l.mentions[id], ofEvent)
 }
 
-func (ln *line) describeTags() string {
-	if len(ln.Previous) > 0 {
-		return ln.Tags.String() + ", over " + ln.Previous.String()
+func (m mention) describeTags() string {
+	if len(m.Previous) > 0 {
+		return m.Tags.String() + ", over " + m.Previous.String()
 	}
-	return ln.Tags.String()
+	return m.Tags.String()
 }
 
 // describeFinding leaves out the resources that the message starts with.
-func (ln *line) describeFinding() string {
-	_, cause, _ := strings.Cut(ln.Message, ": ")
-	return ln.Code + ": " + cmp.Or(cause, ln.Message)
+func (m mention) describeFinding() string {
+	_, cause, _ := strings.Cut(m.Message, ": ")
+	return string(m.Code) + ": " + cmp.Or(cause, m.Message)
 }

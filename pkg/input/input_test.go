@@ -18,6 +18,7 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/state"
 )
 
 func trailRecord(group string) string {
@@ -58,7 +59,11 @@ func savedAs(s string) map[string]string {
 type result struct{ groups, errors, notices []string }
 
 func (r *result) reader(stdin io.Reader) Reader {
-	return Reader{Stdin: stdin, Fail: func(err error) { r.errors = append(r.errors, err.Error()) }, Notice: func(s string) { r.notices = append(r.notices, s) }}
+	return Reader{
+		Stdin: stdin, IsStateField: state.IsField,
+		Fail:   func(err error) { r.errors = append(r.errors, err.Error()) },
+		Notice: func(s string) { r.notices = append(r.notices, s) },
+	}
 }
 
 func readEvents(stdin io.Reader, paths ...string) (r result) {

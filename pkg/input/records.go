@@ -3,11 +3,13 @@
 package input
 
 import (
+	"bufio"
 	"bytes"
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -16,29 +18,44 @@ import (
 )
 
 // Reader reads files, folders and standard input.
-type Reader text.Walker
+type Reader struct {
+	Stdin        io.Reader
+	Fail         func(error) // gets each error; the reading goes on
+	Notice       func(string)
+	IsStateField func(name string) bool // tells a state file from events, by a field at its top
+}
+
+// walk calls read with each file, and with the file's start, which tells CSV from JSON.
+func (r Reader) walk(ctx context.Context, paths, suffixes []string, read func(file text.File, head []byte) error) {
+	text.Walker{Stdin: r.Stdin, Fail: r.Fail, Notice: r.Notice}.Walk(ctx, paths, suffixes, func(file text.File) error {
+		buffered := bufio.NewReader(file.Reader)
+		head, _ := buffered.Peek(1024) // the next read gets the error again
+		file.Reader = buffered
+		return read(file, head)
+	})
+}
 
 const maxBadRecords = 1000
 
 // stopError ends the reading of a file, where another error ends only that of a record.
 type stopError struct{ error }
 
-// record is one JSON value of a file. Its data is valid only during the visit.
-type record struct {
-	data      []byte
-	list      string // the field whose array holds it, if any
-	isWrapper bool   // it is an object whose lists have been visited; data is only its end
+// format reads one kind of JSON object that has lists. A list can be too large to hold, so it comes an element at a time.
+type format interface {
+	isList(field string) bool
+	readElement(list string, data []byte) error
+	readField(name string) error // decodes a field that is not a list
+	end() error
 }
 
-// recordReader visits the records of one file. They are top-level values, elements
-// of a top-level array, or elements of a list in an object that wraps them.
+// recordReader reads the JSON values of one file, and the elements of those that are arrays. An object that
+// has a list goes to its format. Any other value is a record. The data of a record is valid only during its visit.
 type recordReader struct {
 	*text.Stream
-	lists []string                // the fields that hold records in a wrapper
-	field func(name string) error // decodes any other field, before its object is visited
-	visit func(record) error
-	fail  func(error)
-	bad   int
+	formatOf func(firstField string) format
+	visit    func(record []byte) error
+	fail     func(error)
+	bad      int
 
 	// excuse, if set, reports whether a last line that cannot be read is no error.
 	excuse func(line []byte) bool
@@ -49,14 +66,14 @@ type recordReader struct {
 func (r *recordReader) readAll(f text.File, start, restart func(line []byte) int) error {
 	r.Stream = text.NewStream(f, event.MaxSize, jsontext.AllowDuplicateNames(true))
 	return r.Locate(r.Each(start, func() error {
-		err := r.value("", 0)
+		err := r.readValue(0)
 		if err == nil {
 			return nil
 		}
 		if r.excuse != nil && r.excuse(r.LastLine()) {
 			return io.EOF
 		}
-		err = r.reject(err)
+		err = r.reject(0, err)
 		if err == nil {
 			err = r.Seek(func(line []byte) int { return bytes.IndexByte(line, '\n') })
 		}
@@ -67,8 +84,55 @@ func (r *recordReader) readAll(f text.File, start, restart func(line []byte) int
 	}))
 }
 
-// reject reports a bad record. It returns an error if the file is not to be read further.
-func (r *recordReader) reject(err error) error {
+// readValue reads the nth element of a top-level array or, if n is 0, a top-level value.
+func (r *recordReader) readValue(n int) error {
+	switch kind := r.PeekKind(); {
+	case kind == '[' && n == 0:
+		return r.Elements(r.readValue)
+	case kind == '{':
+		return r.readObject(n)
+	}
+	if _, err := r.ReadValue(); err != nil {
+		return err
+	}
+	return r.reject(n, r.visit(r.Record()))
+}
+
+func (r *recordReader) readObject(n int) error {
+	var object format
+	hasList := false
+	err := r.Fields(func(name string) error {
+		if object == nil {
+			object = r.formatOf(name)
+		}
+		if !object.isList(name) || r.PeekKind() != '[' {
+			return object.readField(name)
+		}
+		hasList = true
+		return r.Elements(func(n int) error {
+			if _, err := r.ReadValue(); err != nil {
+				return err
+			}
+			return r.reject(n, object.readElement(name, r.Record()))
+		})
+	})
+	switch {
+	case err != nil:
+		return err
+	case hasList:
+		return r.reject(n, object.end())
+	}
+	return r.reject(n, r.visit(r.Record()))
+}
+
+// reject reports the error of the nth record, if it has one. It returns an error if the file is not to be read further.
+func (r *recordReader) reject(n int, err error) error {
+	if err == nil {
+		return nil
+	}
+	if n > 0 {
+		err = fmt.Errorf("record %d: %w", n, err)
+	}
 	if _, stop := errors.AsType[stopError](err); stop {
 		return err
 	}
@@ -80,33 +144,23 @@ func (r *recordReader) reject(err error) error {
 	return nil
 }
 
-// value reads the next value, which is the nth of its array, or the 0th outside one.
-func (r *recordReader) value(list string, n int) (err error) {
-	isWrapper := false
-	kind, depth := r.PeekKind(), r.StackDepth()
-	switch {
-	case kind == '[' && depth == 0:
-		return r.Elements(func(n int) error { return r.value("", n) })
-	case kind == '{' && depth <= 1: // no format has a wrapper at a deeper level
-		err = r.Fields(func(name string) error {
-			if !slices.Contains(r.lists, name) || r.PeekKind() != '[' {
-				return r.field(name)
+func braceInFirstColumn(line []byte) int { return bytes.IndexByte(line[:1], '{') }
+
+// unwrap returns the text that a record holds in the first of some fields that it has, or "".
+// A record that is a string, as the AWS CLI's --query prints it, is its own text.
+func unwrap(record []byte, fields ...string) (content string) {
+	var object map[string]json.RawMessage
+	if json.Unmarshal(record, &object) != nil {
+		_ = json.Unmarshal(record, &content) // any other value holds no text
+		return content
+	}
+	for _, name := range fields {
+		if value, ok := object[name]; ok {
+			if json.Unmarshal(value, &content) != nil {
+				return string(value) // Logs Insights exports a JSON message as an object
 			}
-			isWrapper = true
-			return r.Elements(func(n int) error { return r.value(name, n) })
-		})
-	default:
-		_, err = r.ReadValue()
+			return content
+		}
 	}
-	if err != nil {
-		return err
-	}
-	err = r.visit(record{r.Record(), list, isWrapper})
-	switch {
-	case err == nil:
-		return nil
-	case n > 0:
-		return r.reject(fmt.Errorf("record %d: %w", n, err))
-	}
-	return r.reject(err)
+	return ""
 }

@@ -1,8 +1,8 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
-	"context"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -10,9 +10,7 @@ import (
 	"time"
 )
 
-// This file keeps the command's journal on disk.
-
-// JournalFile is the file that a run's intents and outcomes are appended to.
+// JournalFile is the file that the command appends a run's intents and outcomes to.
 type JournalFile struct {
 	announce func(path string) // is called once the file is open
 	warn     func(error)       // is called if the default file cannot be made
@@ -43,8 +41,8 @@ func DefaultJournal(announce func(path string), warn func(error)) *JournalFile {
 	return &JournalFile{announce: announce, warn: warn}
 }
 
-// Handler returns a handler that appends lines, and flushes the file after each intent.
-func (j *JournalFile) Handler() slog.Handler { return flushingHandler{NewLogHandler(j), j} }
+// Handler returns a handler that appends lines to the file.
+func (j *JournalFile) Handler() slog.Handler { return NewLogHandler(j) }
 
 // NotMade returns why the default file could not be made, or nil.
 func (j *JournalFile) NotMade() error {
@@ -55,10 +53,12 @@ func (j *JournalFile) NotMade() error {
 
 // Close flushes and closes the file. It returns the first error that the open file had.
 func (j *JournalFile) Close() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	if j.file == nil {
 		return nil
 	}
-	return cmp.Or(j.flush(), j.file.Close())
+	return cmp.Or(j.err, j.flush(), j.file.Close())
 }
 
 func (j *JournalFile) openDefault() error {
@@ -81,7 +81,7 @@ func (j *JournalFile) openDefault() error {
 	return err
 }
 
-// Write appends a line.
+// Write appends a line. An intent is on the disk when Write returns.
 func (j *JournalFile) Write(line []byte) (int, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -91,41 +91,21 @@ func (j *JournalFile) Write(line []byte) (int, error) {
 			j.warn(j.notMade)
 		}
 	}
-	if j.file != nil && j.err == nil {
-		_, j.err = j.file.Write(line)
+	if j.file == nil || j.err != nil {
+		return len(line), j.err
+	}
+	_, j.err = j.file.Write(line)
+	if j.err == nil && bytes.Contains(line, []byte(intentMessage)) {
+		j.err = j.flush()
 	}
 	return len(line), j.err
 }
 
 // flush waits until the lines are on the disk.
 func (j *JournalFile) flush() error {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.file == nil || j.err != nil {
-		return j.err
-	}
 	info, err := j.file.Stat()
-	if err == nil && info.Mode().IsRegular() { // a pipe or a device cannot be synced
-		err = j.file.Sync()
-	}
-	j.err = err
-	return err
-}
-
-// flushingHandler flushes the journal after each intent.
-type flushingHandler struct {
-	slog.Handler
-	file *JournalFile
-}
-
-func (h flushingHandler) Handle(ctx context.Context, line slog.Record) error {
-	err := h.Handler.Handle(ctx, line)
-	if err != nil || line.Message != Intent {
+	if err != nil || !info.Mode().IsRegular() { // a pipe or a device cannot be synced
 		return err
 	}
-	return h.file.flush()
-}
-
-func (h flushingHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return flushingHandler{h.Handler.WithAttrs(attrs), h.file}
+	return j.file.Sync()
 }

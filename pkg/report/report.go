@@ -124,20 +124,22 @@ func (r *Report) HasUndone() bool {
 	return r.Summary.Written < len(r.Changes) || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code.Undone() })
 }
 
-// findingGroup is the findings that differ only in their resource.
-type findingGroup struct {
-	Finding
-	resources []string
+// GroupFindings puts together the findings that have the same key, in the order of each key's first finding.
+func GroupFindings[K comparable](findings []Finding, key func(Finding) K) (groups [][]Finding) {
+	index := map[K]int{}
+	for _, f := range findings {
+		i, seen := index[key(f)]
+		if !seen {
+			i = len(groups)
+			index[key(f)], groups = i, append(groups, nil)
+		}
+		groups[i] = append(groups[i], f)
+	}
+	return groups
 }
 
-func groupByCause(findings []Finding) (out []findingGroup) {
-	index := map[Finding]int{}
-	for _, f := range findings {
-		cause := Finding{Account: f.Account, Region: f.Region, Code: f.Code, Message: f.Message}
-		if _, seen := index[cause]; !seen {
-			index[cause], out = len(out), append(out, findingGroup{Finding: cause})
-		}
-		out[index[cause]].resources = append(out[index[cause]].resources, f.Resource)
-	}
-	return out
+// causeAndPlace is the key of the findings that differ only in their resource.
+func causeAndPlace(f Finding) Finding {
+	f.Resource = ""
+	return f
 }

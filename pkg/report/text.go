@@ -35,9 +35,10 @@ func (r *Report) WriteText(w io.Writer) error {
 	}
 	if len(r.Findings) > 0 {
 		line("Findings")
-		for _, c := range groupByCause(r.Findings) {
-			line("  %s: %s (%s, %s)", c.Code, abbreviate(c.resources, 5), c.Account, c.Region)
-			line("    %s", c.Message)
+		for _, group := range GroupFindings(r.Findings, causeAndPlace) {
+			f := group[0]
+			line("  %s: %s (%s, %s)", f.Code, abbreviate(group, 5), f.Account, f.Region)
+			line("    %s", f.Message)
 		}
 		line("")
 	}
@@ -79,10 +80,18 @@ func (c *Change) describe(key string) string {
 	return s
 }
 
-// abbreviate names the first resources, and counts the others.
-func abbreviate(resources []string, limit int) string {
-	if len(resources) <= limit {
-		return strings.Join(resources, ", ")
+// abbreviate names the resources of the first findings, and counts the others.
+func abbreviate(findings []Finding, limit int) string {
+	names := strings.Join(firstResources(findings, limit), ", ")
+	if len(findings) <= limit {
+		return names
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(resources[:limit], ", "), len(resources)-limit)
+	return fmt.Sprintf("%s and %d more", names, len(findings)-limit)
+}
+
+func firstResources(findings []Finding, limit int) (resources []string) {
+	for _, f := range findings[:min(len(findings), limit)] {
+		resources = append(resources, f.Resource)
+	}
+	return resources
 }
