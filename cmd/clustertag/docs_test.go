@@ -62,7 +62,8 @@ func reference(t *testing.T) string {
 	b.WriteString("\n## Settings\n\nA setting's template parameter is its name with a capital. `rules`, `adopt`, `costTags` and `tables` exist only in\n" +
 		"[the file](configuration.md). `masterCloudLabels`, `nodeCloudLabels` and `bastionCloudLabels` cannot be in the file; write a rule there.\n\n| Name | Flag | Variable | Meaning |\n|---|---|---|---|\n")
 	for _, s := range config.Settings() {
-		fmt.Fprintf(&b, "| `%s` | `%s` | `%s` | %s |\n", s.Name, cell(strings.TrimSpace("--"+s.Flag()+" "+s.Value)), s.Variable(), cell(s.Help))
+		value, help := pflag.UnquoteUsage(root.PersistentFlags().Lookup(s.Flag()))
+		fmt.Fprintf(&b, "| `%s` | `%s` | `%s` | %s |\n", s.Name, strings.TrimSpace("--"+s.Flag()+" "+value), s.Variable(), cell(help))
 	}
 	b.WriteString("\n## Finding codes\n\n| Code | Work is left to do | Meaning |\n|---|---|---|\n")
 	for _, m := range regexp.MustCompile(`Code = "(.+?)"(.*)`).FindAllStringSubmatch(read(t, "pkg/resource/problem.go"), -1) {

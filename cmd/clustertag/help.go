@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/clustertag/clustertag/pkg/config"
 )
 
 // addCommands adds commands that the help lists together, under a heading.
@@ -18,15 +20,28 @@ func addCommands(root *cobra.Command, heading string, commands ...*cobra.Command
 	}
 }
 
-// Every command parses every shared flag, as scripts for the first release expect.
+// Every command parses every shared flag, so that a script can give the same flags to each.
 // Its help shows only the shared flags that it lists with usesFlags.
 const (
-	keySettings = "config clusters legacy-tag default-name cloud-labels master-cloud-labels node-cloud-labels bastion-cloud-labels " +
-		"resources external-managed-tags inherit inherit-from overwrite tag-groups tag-fleets group-tags propagate volumes"
-	ruleSettings = keySettings + " exclude-accounts"
 	accountFlags = "profile region endpoint-url role-name state state-limit deny"
 	writeFlags   = "dry-run state-out"
 )
+
+var (
+	ruleSettings = settingsExcept("dryRun", "roleName") // those two are in the lists above
+	keySettings  = settingsExcept("dryRun", "roleName", "excludeAccounts")
+)
+
+// settingsExcept lists --config and the flags of all other settings.
+func settingsExcept(names ...string) string {
+	flags := []string{"config"}
+	for _, s := range config.Settings() {
+		if !slices.Contains(names, s.Name) {
+			flags = append(flags, s.Flag())
+		}
+	}
+	return strings.Join(flags, " ")
+}
 
 func usesFlags(names ...string) map[string]string {
 	return map[string]string{"flags": strings.Join(names, " ")}

@@ -17,6 +17,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
+	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/text"
 )
@@ -79,10 +80,12 @@ For the flags of a command, run "clustertag COMMAND --help".`,
 		Example: `  clustertag demo
   clustertag coverage --config tags.yaml
   clustertag sweep --region us-east-1 --cluster prod --yes`,
-		Version:           buildVersion(),
-		PersistentPreRunE: refuseEmptyFlags,
-		SilenceUsage:      true,
-		SilenceErrors:     true,
+		Version: buildVersion(),
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			return cmp.Or(config.CheckEnvironment(os.Getenv), refuseEmptyFlags(cmd))
+		},
+		SilenceUsage:  true,
+		SilenceErrors: true,
 	}
 	groupFlagsInHelp(root)
 	root.SetIn(a.stdin)

@@ -45,27 +45,30 @@ func (o *options) addSharedFlags(root *cobra.Command) {
 
 	o.settings = map[string][]string{}
 	for _, s := range config.Settings() {
-		flag := f.VarPF(funcFlag{cmp.Or(s.Value, "bool"), func(value string) error {
+		add := func(value string) error {
 			o.settings[s.Flag()] = append(o.settings[s.Flag()], value) // package config parses them
 			return nil
-		}}, s.Flag(), "", s.Help)
-		if s.Value == "" {
-			flag.NoOptDefVal = "true"
-		} else if strings.Contains(s.Value, "|") {
-			complete(root, s.Flag(), strings.Split(s.Value, "|"))
+		}
+		switch s.Form {
+		case config.Switch:
+			f.BoolFunc(s.Flag(), switchHelp(s), add)
+		case config.LabelList:
+			f.Func(s.Flag(), s.Help+" (key=value,key=value)", add)
+		case config.Choice:
+			f.Func(s.Flag(), s.Help, add)
+			complete(root, s.Flag(), s.Choices)
+		default:
+			f.Func(s.Flag(), s.Help, add)
 		}
 	}
 }
 
-// funcFlag is a flag that passes each of its values to set. form is its value in the help.
-type funcFlag struct {
-	form string
-	set  func(string) error
+func switchHelp(s config.Setting) string {
+	if s.Value == "true" {
+		return s.Help + " (on by default; turn it off with --" + s.Flag() + "=false)"
+	}
+	return s.Help
 }
-
-func (f funcFlag) String() string         { return "" }
-func (f funcFlag) Type() string           { return f.form }
-func (f funcFlag) Set(value string) error { return f.set(value) }
 
 // configPath returns the configuration file that the flag or the variable names, if any.
 func (o *options) configPath() string { return cmp.Or(o.configFile, os.Getenv("CLUSTERTAG_CONFIG")) }
@@ -99,20 +102,17 @@ func (o *options) addOutputFlag(cmd *cobra.Command, more ...string) {
 	addChoice(cmd, &o.output, "output", "o", "output format", append([]string{"text", "json"}, more...))
 }
 
-// addChoice adds a flag that takes one of the choices, by default the first.
+// addChoice adds a flag that takes one of some formats, by default the first.
 func addChoice(cmd *cobra.Command, value *string, name, short, help string, choices []string) {
 	*value = choices[0]
-	form := strings.Join(choices, "|")
-	if len(form) > 30 { // it would push the other flags' help aside
-		form, help = strings.ToUpper(name), help+": "+strings.Join(choices, ", ")
-	}
-	cmd.Flags().VarP(funcFlag{form, func(chosen string) error {
+	help = fmt.Sprintf("%s; `FORMAT` is one of %s (default %s)", help, strings.Join(choices, ", "), choices[0])
+	cmd.Flags().FuncP(name, short, help, func(chosen string) error {
 		*value = chosen
 		if !slices.Contains(choices, chosen) {
 			return fmt.Errorf("want one of %s", strings.Join(choices, ", "))
 		}
 		return nil
-	}}, name, short, help+" (default "+choices[0]+")")
+	})
 	complete(cmd, name, choices)
 }
 
@@ -122,7 +122,7 @@ func complete(cmd *cobra.Command, flag string, choices []string) {
 
 // refuseEmptyFlags catches an unset shell variable, which would otherwise select
 // every cluster, or the default account, region or configuration.
-func refuseEmptyFlags(cmd *cobra.Command, _ []string) (err error) {
+func refuseEmptyFlags(cmd *cobra.Command) (err error) {
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		empty := f.Value.Type() == "string" && f.Value.String() == ""
 		if list, ok := f.Value.(pflag.SliceValue); ok {

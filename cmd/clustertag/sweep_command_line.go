@@ -25,7 +25,6 @@ func (a *app) sweepCommandLine(conn *connection, s sweepFlags, more []string) st
 			args = append(args, flag, text.ShellWord(value))
 		}
 	}
-	keepVariable("CLUSTERTAG_CONFIG_DATA")
 	add("--config", listOf(a.configPath())...)
 	for _, setting := range config.Settings() {
 		flag, values := "--"+setting.Flag(), a.settings[setting.Flag()]
@@ -34,10 +33,10 @@ func (a *app) sweepCommandLine(conn *connection, s sweepFlags, more []string) st
 			continue
 		case len(values) == 0:
 			values = listOf(strings.TrimSpace(os.Getenv(setting.Variable())))
-		case setting.Value == "LABELS": // a flag's labels are merged into the variable's
+		case setting.Form == config.LabelList: // a flag's labels are merged into the variable's
 			keepVariable(setting.Variable())
 		}
-		if setting.Value != "" {
+		if setting.Form != config.Switch {
 			add(flag, values...)
 			continue
 		}

@@ -19,13 +19,32 @@ import (
 )
 
 func main() {
-	cfg, sdk := handler.Start()
+	h, err := newSweeper()
+	if err != nil {
+		handler.LogFailedStart(err)
+		os.Exit(1)
+	}
+	lambda.Start(h)
+}
+
+func newSweeper() (*handler.Sweeper, error) {
+	cfg, sdk, err := handler.Start(handler.WithoutTables)
+	if err != nil {
+		return nil, err
+	}
 	queue := os.Getenv("CLUSTERTAG_QUEUE_URL")
 	if queue == "" {
-		handler.Check(errors.New("CLUSTERTAG_QUEUE_URL is not set"))
+		return nil, errors.New("CLUSTERTAG_QUEUE_URL is not set")
 	}
-	listed := list("CLUSTERTAG_SWEEP_ACCOUNTS", "", resource.IsAccount)
-	lambda.Start(&handler.Sweeper{
+	listed, err := list("CLUSTERTAG_SWEEP_ACCOUNTS", "", resource.IsAccount)
+	if err != nil {
+		return nil, err
+	}
+	regions, err := list("CLUSTERTAG_SWEEP_REGIONS", sdk.Region, resource.IsRegion)
+	if err != nil {
+		return nil, err
+	}
+	return &handler.Sweeper{
 		Accounts: func(ctx context.Context) ([]string, error) {
 			switch {
 			case len(listed) > 0:
@@ -37,19 +56,19 @@ func main() {
 			return []string{self}, err
 		},
 		Exclude:  cfg.ExcludeAccounts,
-		Regions:  list("CLUSTERTAG_SWEEP_REGIONS", sdk.Region, resource.IsRegion),
+		Regions:  regions,
 		Queue:    sqs.NewFromConfig(sdk),
 		QueueURL: queue,
 		Output:   os.Stdout,
-	})
+	}, nil
 }
 
-func list(variable, fallback string, valid func(string) bool) []string {
+func list(variable, fallback string, valid func(string) bool) ([]string, error) {
 	items := strings.Fields(strings.ReplaceAll(cmp.Or(os.Getenv(variable), fallback), ",", " "))
 	for _, item := range items {
 		if !valid(item) {
-			handler.Check(fmt.Errorf("%s: %q is not valid", variable, item))
+			return nil, fmt.Errorf("%s: %q is not valid", variable, item)
 		}
 	}
-	return items
+	return items, nil
 }

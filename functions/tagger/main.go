@@ -14,11 +14,23 @@ import (
 )
 
 func main() {
-	cfg, sdk := handler.Start()
-	lambda.Start(&handler.Handler{
+	h, err := newHandler()
+	if err != nil {
+		handler.LogFailedStart(err)
+		os.Exit(1)
+	}
+	lambda.Start(h)
+}
+
+func newHandler() (*handler.Handler, error) {
+	cfg, sdk, err := handler.Start(handler.WithTables)
+	if err != nil {
+		return nil, err
+	}
+	return &handler.Handler{
 		Tagger:   &tagger.Tagger{Config: cfg, Accounts: cloud.NewAccounts(sdk, cfg.RoleName), Apply: true},
 		Queue:    sqs.NewFromConfig(sdk),
 		PartsURL: os.Getenv("CLUSTERTAG_PARTS_QUEUE_URL"),
 		Output:   os.Stdout,
-	})
+	}, nil
 }

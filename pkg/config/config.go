@@ -3,6 +3,7 @@ package config
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/clustertag/clustertag/pkg/resource"
 )
@@ -117,4 +118,94 @@ func (c *Config) IsGroupTag(key, cluster string) bool {
 		return false
 	}
 	return has(c.GroupTags) || slices.ContainsFunc(c.Rules, func(rule Rule) bool { return has(rule.GroupTags) })
+}
+
+// Actions returns the IAM actions that tagging needs under the configuration.
+func (c *Config) Actions() (actions []string) {
+	for _, k := range resource.Tagged {
+		needed := k.ReadActions
+		if c.WritesTo(k.Kind) {
+			needed = append(slices.Clip(needed), k.TagAction)
+		} else if !k.Parent {
+			continue
+		}
+		for _, action := range needed {
+			if !slices.Contains(actions, action) {
+				actions = append(actions, action)
+			}
+		}
+	}
+	if len(c.Propagate) > 0 {
+		actions = append(actions, "ec2:DescribeLaunchTemplateVersions", "ec2:GetInstanceMetadataDefaults")
+	}
+	if len(c.Inherit) > 0 {
+		actions = append(actions, "eks:DescribeNodegroup")
+	}
+	if slices.Contains(c.InheritFrom, FromCluster) {
+		actions = append(actions, "eks:DescribeCluster")
+	}
+	if slices.Contains(c.InheritFrom, FromAccount) {
+		actions = append(actions, "organizations:ListTagsForResource")
+	}
+	return actions
+}
+
+// Keys returns the sorted patterns of every key that the configuration can
+// write. "*" is their only wildcard.
+func (c *Config) Keys() []string {
+	clusters := c.Clusters
+	if len(clusters) == 0 {
+		clusters = Patterns{"*"}
+	}
+	keys := slices.Clone(c.Inherit)
+	for _, cluster := range clusters {
+		keys = append(keys, resource.ClusterKey(cluster))
+	}
+	if c.LegacyTag != LegacyNever {
+		keys = append(keys, resource.LegacyKey)
+	}
+	keys = append(keys, c.labelKeys(clusters)...)
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// labelKeys returns the keys of all labels and group tags, as they are filled in for the clusters.
+func (c *Config) labelKeys(clusters Patterns) (keys []string) {
+	if c.DefaultName {
+		keys = append(keys, "Name")
+	}
+	for _, t := range c.Tables {
+		keys = append(keys, t.Keys()...)
+	}
+	// Each distinct key is filled in once, as rules times clusters can be more than a function's memory holds.
+	type use struct{ template, role string }
+	uses := map[use]bool{}
+	for _, rule := range append([]Rule{{CloudLabels: c.CloudLabels, GroupTags: c.GroupTags}}, c.Rules...) {
+		for _, role := range roles {
+			if len(rule.When.Role) > 0 && !rule.When.Role.Match(role) {
+				continue
+			}
+			for _, template := range slices.Concat(resource.Tags(rule.CloudLabels).Keys(), resource.Tags(rule.GroupTags).Keys()) {
+				uses[use{template, role}] = true
+			}
+		}
+	}
+	for u := range uses {
+		for _, cluster := range clusters {
+			key, _ := anyResource(cluster, u.role, "*").fill(u.template)
+			keys = append(keys, key)
+			if !strings.Contains(u.template, "{cluster}") {
+				break
+			}
+		}
+	}
+	return keys
+}
+
+// canWrite reports whether a run could put a key on some resource. keys is the result of Keys.
+func (c *Config) canWrite(key string, keys Patterns) bool {
+	if cluster, ok := strings.CutPrefix(key, resource.ClusterKey("")); ok {
+		return c.Covers(cluster)
+	}
+	return key == resource.LegacyKey && c.LegacyTag != LegacyNever || !resource.IsReserved(key) && !c.CostTags.IsAlias(key) && keys.Match(key)
 }

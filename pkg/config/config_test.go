@@ -13,7 +13,7 @@ import (
 )
 
 func parse(file string, env map[string]string, flags map[string][]string) (Config, error) {
-	return load(Sources{File: "tags.yaml", OpenTable: openExample, Getenv: func(name string) string { return env[name] }, Flags: flags}, strings.NewReader(file))
+	return Load(Sources{File: "tags.yaml", Content: strings.NewReader(file), OpenTable: openExample, Getenv: func(name string) string { return env[name] }, Flags: flags})
 }
 
 func openExample(name string) (io.ReadCloser, error) { return os.Open("../../examples/" + name) }
@@ -222,4 +222,32 @@ func TestKeysAreExactlyWhatCanBeWritten(t *testing.T) {
 			t.Errorf("%s: %v\n%s", file, err, diff)
 		}
 	}
+}
+
+func TestTheZeroConfigHasEachSettingsDefault(t *testing.T) {
+	for _, s := range Settings() {
+		if s.Value != "" {
+			got, err := parse(s.Name+": "+s.Value, nil, nil)
+			mustEqual(t, Config{}, got, err)
+		}
+	}
+}
+
+func TestASwitchThatIsOnByDefault(t *testing.T) {
+	var isOff bool
+	if got := onByDefault(&isOff).Value; got != "true" {
+		t.Errorf("the default is %s", got)
+	}
+	for _, value := range []string{"false", "true"} {
+		err := onByDefault(&isOff).decode(node{quoted(value, 0), "--switch"})
+		if got := onByDefault(&isOff).Value; err != nil || got != value || isOff != (value == "false") {
+			t.Errorf("%s: got %s, the field %t and %v", value, got, isOff, err)
+		}
+	}
+}
+
+func TestMergedKeysLoseToOwnKeysAndToEarlierOnes(t *testing.T) {
+	got, err := parse("cloudLabels: &a {A: a, B: a}\nrules: [{cloudLabels: &b {<<: [{B: first}, *a], A: own}}, {cloudLabels: *b}]", nil, nil)
+	merged := Rule{CloudLabels: Labels{"A": "own", "B": "first"}}
+	mustEqual(t, Config{CloudLabels: Labels{"A": "a", "B": "a"}, Rules: []Rule{merged, merged}}, got, err)
 }

@@ -9,10 +9,10 @@ import (
 )
 
 func withTable(file, table string, flags map[string][]string) (cfg Config, warnings string, err error) {
-	cfg, err = load(Sources{
-		File: "tags.yaml", Flags: flags, Warn: func(warning string) { warnings += warning + "\n" },
+	cfg, err = Load(Sources{
+		File: "tags.yaml", Content: strings.NewReader(file), Flags: flags, Warn: func(warning string) { warnings += warning + "\n" },
 		OpenTable: func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(table)), nil },
-	}, strings.NewReader(file))
+	})
 	return cfg, warnings, err
 }
 

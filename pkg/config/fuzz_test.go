@@ -21,7 +21,7 @@ func FuzzFile(f *testing.F) {
 			}
 			return
 		}
-		for key, value := range cfg.CloudLabels.Fill("x", resource.RoleNode) {
+		for key, value := range cfg.CloudLabels.For(Placeholders{Cluster: "x", Role: resource.RoleNode}) {
 			if resource.IsReserved(key) || resource.ValidateTag(key, value) != nil {
 				t.Fatalf("accepted the label %q=%q", key, value)
 			}

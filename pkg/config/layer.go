@@ -53,15 +53,29 @@ func digestOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)
 
 // ReadLayer reads a layer's file, and refuses one that has been changed.
 func ReadLayer(path string) (c Layer, err error) {
+	err = decodeLayer(path, &c)
+	return c, err
+}
+
+// readLayerConfig is ReadLayer without the files, which may take most of the memory.
+func readLayerConfig(path string) (Layer, error) {
+	var c struct {
+		Config []byte `json:"config"`
+	}
+	err := decodeLayer(path, &c)
+	return Layer{Config: c.Config}, err
+}
+
+func decodeLayer(path string, content any) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return c, err
+		return err
 	}
 	if filepath.Base(path) != digestOf(data)+LayerExtension {
-		return c, fmt.Errorf("%s has changed since it was named after its digest", path)
+		return fmt.Errorf("%s has changed since it was named after its digest", path)
 	}
-	if err := json.Unmarshal(data, &c); err != nil {
-		return c, fmt.Errorf("%s: %w", path, err)
+	if err := json.Unmarshal(data, content); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	return c, nil
+	return nil
 }

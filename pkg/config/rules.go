@@ -1,25 +1,15 @@
 package config
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-func eachItem(decode func(node) error) func(node) error {
-	return func(n node) error {
-		items, err := n.elements()
-		for _, item := range items {
-			if err := decode(item); err != nil {
-				return err
-			}
-		}
-		return err
-	}
-}
-
 func (d *decoder) rule(n node) error {
-	rule := Rule{Source: "the rule at " + n.place}
+	rule := Rule{Source: "the rule at " + n.place()}
 	err := n.fields(map[string]func(node) error{
 		"when":        func(n node) error { return d.when(&rule.When, n) },
 		"cloudLabels": func(n node) error { return d.addLabels(&rule.CloudLabels, n) },
@@ -30,15 +20,11 @@ func (d *decoder) rule(n node) error {
 }
 
 func (d *decoder) adoption(n node) error {
-	a := Adoption{Ownership: resource.Shared, Source: "the adopt rule at " + n.place}
+	a := Adoption{Ownership: resource.Shared, Source: "the adopt rule at " + n.place()}
 	err := n.fields(map[string]func(node) error{
-		"when":    func(n node) error { return d.when(&a.When, n) },
-		"cluster": func(n node) error { a.Cluster = n.text; return checkClusterName(n) },
-		"ownership": func(n node) error {
-			_, err := n.choice(resource.Shared, resource.Owned)
-			a.Ownership = n.text
-			return err
-		},
+		"when":      func(n node) error { return d.when(&a.When, n) },
+		"cluster":   into(&a.Cluster, clusterName),
+		"ownership": into(&a.Ownership, ownership),
 	})
 	switch {
 	case err != nil:
@@ -56,34 +42,46 @@ func (d *decoder) adoption(n node) error {
 	return nil
 }
 
-func (d *decoder) when(w *When, n node) error {
-	into := func(field *Patterns, decode func(node) (Patterns, error)) func(node) error {
-		return func(n node) (err error) {
-			*field, err = decode(n)
-			return err
-		}
+func clusterName(n node) (string, error) {
+	name, err := n.string()
+	if err != nil || strings.ContainsAny(name, "*{} ") {
+		return "", cmp.Or(err, n.wrongType("the name of one cluster"))
 	}
+	if err := resource.ValidateTag(resource.ClusterKey(name), ""); err != nil {
+		return "", n.errorf("the name does not fit in a cluster key: %v", err)
+	}
+	return name, nil
+}
+
+func ownership(n node) (string, error) {
+	_, err := n.choice(resource.Shared, resource.Owned)
+	return n.Value, err
+}
+
+func (d *decoder) when(w *When, n node) error {
 	return n.fields(map[string]func(node) error{
-		"cluster": into(&w.Cluster, nonEmptyPatterns), "role": into(&w.Role, rolePatterns),
-		"group": into(&w.Group, nonEmptyPatterns), "nodegroup": into(&w.Nodegroup, nonEmptyPatterns),
-		"account": into(&w.Account, nonEmptyPatterns), "region": into(&w.Region, nonEmptyPatterns),
+		"cluster":   into(&w.Cluster, nonEmptyPatterns),
+		"role":      into(&w.Role, rolePatterns),
+		"group":     into(&w.Group, nonEmptyPatterns),
+		"nodegroup": into(&w.Nodegroup, nonEmptyPatterns),
+		"account":   into(&w.Account, nonEmptyPatterns),
+		"region":    into(&w.Region, nonEmptyPatterns),
 		"namespace": into(&w.Namespace, nonEmptyPatterns),
-		"tags": func(n node) error {
-			pairs, err := n.entries()
-			if err == nil && len(pairs) == 0 {
-				return n.errorf("no tags are listed; remove the field to match everything")
-			}
-			w.Tags = map[string]string{}
-			for _, p := range pairs {
-				w.Tags[p.key.text], err = p.value.string()
-				if err != nil {
-					break
-				}
-				d.whenKeys = append(d.whenKeys, p.key)
-			}
-			return err
-		},
+		"tags":      into(&w.Tags, d.whenTags),
 	})
+}
+
+func (d *decoder) whenTags(n node) (map[string]string, error) {
+	patterns := map[string]string{}
+	err := n.eachEntry(func(p pair) (err error) {
+		d.whenKeys = append(d.whenKeys, p.key)
+		patterns[p.key.Value], err = p.value.string()
+		return err
+	})
+	if err == nil && len(patterns) == 0 {
+		err = n.errorf("no tags are listed; remove the field to match everything")
+	}
+	return patterns, err
 }
 
 // nonEmptyPatterns decodes patterns whose absence means "all". An empty list could
@@ -98,6 +96,9 @@ func nonEmptyPatterns(n node) (Patterns, error) {
 
 func rolePatterns(n node) (Patterns, error) {
 	patterns, err := nonEmptyPatterns(n)
+	if err != nil {
+		return nil, err
+	}
 	for i, p := range patterns {
 		if p == "master" {
 			patterns[i] = resource.RoleControlPlane
@@ -106,5 +107,5 @@ func rolePatterns(n node) (Patterns, error) {
 			return nil, n.errorf("%.40q matches no role; the roles are control-plane (or master), node and bastion", p)
 		}
 	}
-	return patterns, err
+	return patterns, nil
 }

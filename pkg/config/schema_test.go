@@ -27,18 +27,21 @@ func TestTheSchemaHasTheParsersFields(t *testing.T) {
 	if err != nil || json.Unmarshal(data, &schema) != nil {
 		t.Fatalf("cannot read the schema: %v", err)
 	}
-	check := func(o object, of reflect.Type, more ...string) {
+	check := func(o object, of reflect.Type) {
+		var names []string
 		for field := range of.Fields() {
 			if field.Name != "Source" {
-				more = append(more, strings.ToLower(field.Name[:1])+field.Name[1:])
+				names = append(names, strings.ToLower(field.Name[:1])+field.Name[1:])
 			}
 		}
-		slices.Sort(more)
-		if diff := cmp.Diff(more, slices.Sorted(maps.Keys(o.Properties))); diff != "" {
+		slices.Sort(names)
+		if diff := cmp.Diff(names, slices.Sorted(maps.Keys(o.Properties))); diff != "" {
 			t.Errorf("%s (-code +schema):\n%s", of, diff)
 		}
 	}
-	check(schema.object, reflect.TypeFor[Config](), "$schema", "version")
+	if diff := cmp.Diff(slices.Sorted(maps.Keys(new(decoder).fileFields())), slices.Sorted(maps.Keys(schema.Properties))); diff != "" {
+		t.Errorf("the file's fields (-code +schema):\n%s", diff)
+	}
 	check(schema.Definitions["costTag"], reflect.TypeFor[CostTag]())
 	check(schema.Definitions["rule"], reflect.TypeFor[Rule]())
 	check(schema.Definitions["when"], reflect.TypeFor[When]())

@@ -2,12 +2,17 @@ package config
 
 import (
 	"cmp"
+	"fmt"
+	"io"
 	"iter"
-	"maps"
+	"os"
 	"slices"
+	"strings"
+
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
-// This file reads a spreadsheet of labels, and finds the row that counts for a resource. It opens no file.
+// This file has the setting "tables", and finds the row that counts for a resource.
 
 // TableMatch is what a row is for, where an empty field matches everything.
 // It also describes a resource, where an empty field is one that the resource lacks.
@@ -20,34 +25,75 @@ type TableCell struct {
 	Line       int
 }
 
-// Table is the rows of one file.
+// Table is the rows of one file. A function holds up to a million of them, so a row is kept as two
+// strings, and its cells are made when they are asked for.
 type Table struct {
-	File   string // as the configuration names it
-	labels map[string]*tableColumn
+	File string     // as the configuration names it
+	keys []tableKey // sorted by name
+	rows []tableRow // sorted by match, and then by line
 }
 
-// tableColumn has the cells of one key.
-type tableColumn struct {
-	values map[TableMatch]cellValue
-	// withNodegroup has the matches of the rows that name a node group, without that name.
-	withNodegroup map[TableMatch]bool
+type tableKey struct {
+	name    string
+	column  int // among a row's values
+	costTag CostTag
 }
 
-type cellValue struct {
-	text string
-	line int
+type tableRow struct {
+	match, values string // fields with fieldEnd between them
+	line, offset  int32  // where the row starts in the file
+}
+
+// fieldEnd cannot be in a table's text.
+const fieldEnd = "\x00"
+
+// beforeNodegroup is the start of packed. The node group is last, so that the rows of a cluster's node groups stand together.
+func (m TableMatch) beforeNodegroup() string {
+	return m.Account + fieldEnd + m.Region + fieldEnd + m.Cluster + fieldEnd + m.Namespace + fieldEnd
+}
+
+func (m TableMatch) packed() string { return m.beforeNodegroup() + m.Nodegroup + fieldEnd }
+
+// cellsOf returns the cells of a row that have a value.
+func (t *Table) cellsOf(row tableRow) (cells []TableCell) {
+	fields, values := strings.Split(row.match, fieldEnd), strings.Split(row.values, fieldEnd)
+	m := TableMatch{Account: fields[0], Region: fields[1], Cluster: fields[2], Namespace: fields[3], Nodegroup: fields[4]}
+	for _, key := range t.keys {
+		if value := values[key.column]; value != "" {
+			cells = append(cells, TableCell{m, key.name, key.costTag.Renamed(value), int(row.line)})
+		}
+	}
+	return cells
+}
+
+// cellsUnder yields the cells of the rows whose packed match starts with the prefix.
+func (t *Table) cellsUnder(prefix string) iter.Seq[TableCell] {
+	return func(yield func(TableCell) bool) {
+		i, _ := slices.BinarySearchFunc(t.rows, prefix, func(row tableRow, prefix string) int { return strings.Compare(row.match, prefix) })
+		for ; i < len(t.rows) && strings.HasPrefix(t.rows[i].match, prefix); i++ {
+			for _, cell := range t.cellsOf(t.rows[i]) {
+				if !yield(cell) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Keys returns the keys that the table has a column for, sorted.
-func (t *Table) Keys() []string { return slices.Sorted(maps.Keys(t.labels)) }
+func (t *Table) Keys() (names []string) {
+	for _, key := range t.keys {
+		names = append(names, key.name)
+	}
+	return names
+}
 
 // For returns, for each key, the cell of the most specific row that matches a resource and has a value.
 func (t *Table) For(resource TableMatch) (cells []TableCell) {
-	for key, c := range t.labels {
-		for m := range matchesOf(resource) {
-			if v, ok := c.values[m]; ok {
-				cells = append(cells, TableCell{m, key, v.text, v.line})
-				break
+	for m := range matchesOf(resource) {
+		for cell := range t.cellsUnder(m.packed()) {
+			if !slices.ContainsFunc(cells, func(found TableCell) bool { return found.Key == cell.Key }) {
+				cells = append(cells, cell)
 			}
 		}
 	}
@@ -56,13 +102,11 @@ func (t *Table) For(resource TableMatch) (cells []TableCell) {
 
 // DependsOnNodegroup reports whether some node group of a cluster has a row of its own for the key.
 func (t *Table) DependsOnNodegroup(key string, cluster TableMatch) bool {
-	c := t.labels[key]
-	if c == nil {
-		return false
-	}
 	for m := range matchesOf(cluster) {
-		if c.withNodegroup[m] {
-			return true
+		for cell := range t.cellsUnder(m.beforeNodegroup()) {
+			if cell.Key == key && cell.Nodegroup != "" {
+				return true
+			}
 		}
 	}
 	return false
@@ -86,23 +130,132 @@ func matchesOf(resource TableMatch) iter.Seq[TableMatch] {
 	}
 }
 
-// IsEmpty reports whether no cell has a value.
-func (t *Table) IsEmpty() bool {
-	for _, c := range t.labels {
-		if len(c.values) > 0 {
-			return false
-		}
-	}
-	return true
-}
-
 // Cells returns all cells that have a value, by line and key. A cell that only repeats an earlier one is left out.
-func (t *Table) Cells() (cells []TableCell) {
-	for key, c := range t.labels {
-		for m, v := range c.values {
-			cells = append(cells, TableCell{m, key, v.text, v.line})
-		}
-	}
+func (t *Table) Cells() []TableCell {
+	cells := slices.Collect(t.cellsUnder(""))
+	slices.SortStableFunc(cells, func(a, b TableCell) int { return cmp.Compare(a.Key, b.Key) }) // this puts a repeat after its first cell
+	cells = slices.CompactFunc(cells, func(a, b TableCell) bool { return a.Key == b.Key && a.TableMatch == b.TableMatch })
 	slices.SortFunc(cells, func(a, b TableCell) int { return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Key, b.Key)) })
 	return cells
+}
+
+// tableEntry is one item of the setting "tables". It says what a file's columns mean.
+type tableEntry struct {
+	file   node
+	match  TableMatch // the name of each field's column, or ""
+	labels []pair     // each key, with the name of its column
+}
+
+func (d *decoder) tableEntry(n node) error {
+	var e tableEntry
+	err := n.fields(map[string]func(node) error{
+		"file": func(n node) error {
+			e.file = n
+			_, err := nameOf(n)
+			return err
+		},
+		"match": func(n node) error {
+			return n.fields(map[string]func(node) error{
+				"account": into(&e.match.Account, nameOf), "region": into(&e.match.Region, nameOf), "cluster": into(&e.match.Cluster, nameOf),
+				"nodegroup": into(&e.match.Nodegroup, nameOf), "namespace": into(&e.match.Namespace, nameOf),
+			})
+		},
+		"labels": into(&e.labels, d.tableLabels),
+	})
+	if err == nil && (e.file.Node == nil || e.match == TableMatch{} || len(e.labels) == 0) {
+		err = n.errorf("a table needs file, match and labels")
+	}
+	d.tables = append(d.tables, e)
+	return err
+}
+
+// nameOf decodes the name of a file or a column.
+func nameOf(n node) (string, error) {
+	if n.isNull() || strings.TrimSpace(n.Value) == "" {
+		return "", n.wrongType("a name")
+	}
+	return n.Value, nil
+}
+
+func (d *decoder) tableLabels(n node) ([]pair, error) {
+	labels, err := n.entries()
+	for _, p := range labels {
+		_, nameErr := nameOf(p.value)
+		if err := cmp.Or(checkPlainKey(p.key), nameErr, d.checkLabel(pair{p.key, p.value.blank()})); err != nil {
+			return nil, err
+		}
+	}
+	return labels, err
+}
+
+// MaxTableSize is the most bytes that a table has, in UTF-8.
+const MaxTableSize = 5 << 20
+
+// These limits are for all tables together. Within them, the tagger starts in its 256 MB.
+const (
+	maxTablesSize = 20 << 20
+	maxRows       = 1_000_000
+	maxCells      = 5_000_000
+)
+
+// tablesSize counts what has been read of all tables. A row has a cell for each key of its table.
+type tablesSize struct{ bytes, rows, cells int }
+
+func (s tablesSize) check() error {
+	const advice = "a function has no memory for more, so take out the rows and columns that are not needed"
+	switch {
+	case s.bytes > maxTablesSize:
+		return fmt.Errorf("the tables have more than %d MB together; %s", maxTablesSize>>20, advice)
+	case s.rows > maxRows:
+		return fmt.Errorf("the tables have more than %d rows together; %s", maxRows, advice)
+	case s.cells > maxCells:
+		return fmt.Errorf("the tables have more than %d cells for labels together; %s", maxCells, advice)
+	}
+	return nil
+}
+
+// readTables reads the files of the tables. The cost tags must be known by then.
+func (d *decoder) readTables(src Sources) error {
+	var size tablesSize
+	for _, e := range d.tables {
+		data, err := src.readTable(e.file.Value)
+		size.bytes += len(data)
+		if err := cmp.Or(err, size.check()); err != nil {
+			return e.file.errorf("cannot read the table %s: %v", e.file.Value, err)
+		}
+		t, err := d.parseTable(e, data, &size)
+		if err != nil {
+			return err
+		}
+		if len(t.rows) == 0 {
+			d.warnings = append(d.warnings, e.file.errorf("the table %s has no row with a value, so it gives no label", t.File))
+		}
+		d.Tables = append(d.Tables, t)
+	}
+	return nil
+}
+
+func (src Sources) readTable(name string) ([]byte, error) {
+	open := src.OpenTable
+	if open == nil {
+		open = func(name string) (io.ReadCloser, error) { return os.Open(text.Beside(src.File, name)) }
+	}
+	f, err := open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return text.ReadUpTo(f, MaxTableSize)
+}
+
+// checkTables refuses a column that could never count.
+func (d *decoder) checkTables() error {
+	for _, e := range d.tables {
+		for _, label := range e.labels {
+			if _, ok := d.CloudLabels[label.key.Value]; ok {
+				return label.key.errorf("cloudLabels has %.60q too, so %s would never count; for a default, give the table a row whose other cells are empty", label.key.Value, e.file.Value)
+			}
+		}
+	}
+	return nil
 }

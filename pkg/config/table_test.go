@@ -2,29 +2,30 @@ package config
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/clustertag/clustertag/pkg/text"
 )
 
 var financeColumns = TableMatch{Account: "Account ID", Cluster: "Cluster"}
 
 func parseTestTable(match TableMatch, content string) (t *Table, warnings []string, err error) {
-	data, err := text.ReadUpTo(strings.NewReader(content), MaxTableSize)
+	var columns []string
+	for field, column := range map[string]string{"account": match.Account, "region": match.Region, "cluster": match.Cluster, "nodegroup": match.Nodegroup, "namespace": match.Namespace} {
+		if column != "" {
+			columns = append(columns, field+": "+column)
+		}
+	}
+	cfg, lines, err := withTable("tables: [{file: f.csv, match: {"+strings.Join(columns, ", ")+"}, labels: {K: Cost centre}}]", content, nil)
 	if err != nil {
 		return nil, nil, err
 	}
-	t, err = ParseTable(TableLayout{
-		File: "f.csv", Match: match, Labels: map[string]string{"K": "Cost centre"},
-		Value: func(_, content string) (string, error) { return content, nil },
-		Warn:  func(warning error) { warnings = append(warnings, warning.Error()) },
-	}, data)
-	return t, warnings, err
+	return cfg.Tables[0], slices.Collect(strings.Lines(lines)), nil
 }
 
 const (
@@ -138,6 +139,54 @@ func TestTheMostSpecificRowCounts(t *testing.T) {
 			if got := table.For(TableMatch{f[1], f[0], f[2], f[3], f[4]}); got[0].Value != fmt.Sprint(want) || got[0].Line != want+3 {
 				t.Fatalf("with the rows up to %d, %q gets %+v, want %d", largest, f, got, want)
 			}
+		}
+	}
+}
+
+func TestRowsWithOneMatchCompleteEachOther(t *testing.T) {
+	const file = "tables: [{file: f.csv, match: {cluster: c, nodegroup: g}, labels: {B: b, A: a, Again: a}}]\ncostTags: {Again: {rename: {x: y}}}"
+	cfg, _, err := withTable(file, "c,g,a,b\nprod,,x,\nother,gpu,,z\nprod,,x,\nprod,,x,z\n", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	table, prod, other := cfg.Tables[0], TableMatch{Cluster: "prod"}, TableMatch{Cluster: "other"}
+	want := []TableCell{{prod, "A", "x", 2}, {prod, "Again", "y", 2}, {prod, "B", "z", 5}}
+	if diff := cmp.Diff(want, table.For(prod)); diff != "" {
+		t.Errorf("for the cluster (-want +got):\n%s", diff)
+	}
+	want = slices.Insert(want, 2, TableCell{TableMatch{Cluster: "other", Nodegroup: "gpu"}, "B", "z", 3})
+	if diff := cmp.Diff(want, table.Cells()); diff != "" {
+		t.Errorf("all cells (-want +got):\n%s", diff)
+	}
+	if !table.DependsOnNodegroup("B", other) || table.DependsOnNodegroup("A", other) || table.DependsOnNodegroup("B", prod) {
+		t.Error("only B in the cluster other depends on the node group")
+	}
+}
+
+func TestFaultsAreInTheOrderOfTheirLines(t *testing.T) {
+	_, _, err := parseTestTable(TableMatch{Cluster: "c"}, "c,note,Cost centre\nb,,1\na,,1\n\nb,\"two\nlines\",2\nc,,#N/A\na,,2\n")
+	got := regexp.MustCompile(`f.csv:\d+:\d+`).FindAllString(fmt.Sprint(err), -1)
+	if want := []string{"f.csv:6:8", "f.csv:7:4", "f.csv:8:4"}; !slices.Equal(want, got) {
+		t.Errorf("got %v, want faults at %v", err, want)
+	}
+}
+
+func TestTablesHaveLimitsTogether(t *testing.T) {
+	var manyKeys []string
+	for i := range 1000 {
+		manyKeys = append(manyKeys, fmt.Sprintf("K%d: t", i))
+	}
+	for _, c := range []struct {
+		tables              int
+		labels, table, want string
+	}{
+		{5, "K: t", "c,t,note\na,b," + strings.Repeat("x", MaxTableSize-20), "tags.yaml:6:10: cannot read the table f.csv: the tables have more than 20 MB together"},
+		{2, "K: t", "c,t\n" + strings.Repeat("a,b\n", maxRows/2+1), "f.csv:500001:1: the tables have more than 1000000 rows together"},
+		{1, strings.Join(manyKeys, ", "), "c,t\n" + strings.Repeat("a,b\n", 6000), "f.csv:5002:1: the tables have more than 5000000 cells"},
+	} {
+		file := "tables:\n" + strings.Repeat("- {file: f.csv, match: {cluster: c}, labels: {"+c.labels+"}}\n", c.tables)
+		if _, _, err := withTable(file, c.table, nil); !strings.HasPrefix(fmt.Sprint(err), c.want) {
+			t.Errorf("got %v, want %s", err, c.want)
 		}
 	}
 }

@@ -134,13 +134,19 @@ func variables(values Values) map[string]string {
 // Its messages name the file and the parameters. warn may be nil.
 func (f File) load(values Values, warn func(string)) (*config.Config, error) {
 	env := variables(values)
-	env["CLUSTERTAG_CONFIG_DATA"] = f.Data
-	names := []string{"CLUSTERTAG_CONFIG_DATA", f.Name}
+	var content io.Reader = strings.NewReader("")
+	if f.Data != "" {
+		var err error
+		if content, err = text.Unpack(f.Data); err != nil {
+			return nil, fmt.Errorf("%s: %w", f.Name, err)
+		}
+	}
+	var names []string
 	for _, s := range config.Settings() {
 		names = append(names, s.Variable()+":", "the parameter "+ParameterOf(s)+":")
 	}
 	rename := strings.NewReplacer(names...).Replace
-	cfg, err := config.Load(config.Sources{Getenv: func(name string) string { return env[name] }, OpenTable: f.openTable, Warn: func(warning string) {
+	cfg, err := config.Load(config.Sources{File: f.Name, Content: content, Getenv: func(name string) string { return env[name] }, OpenTable: f.openTable, Warn: func(warning string) {
 		if warn != nil {
 			warn(rename(warning))
 		}

@@ -2,9 +2,14 @@ package handler
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"strconv"
 
 	"github.com/aws/aws-lambda-go/lambdacontext"
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -13,33 +18,74 @@ import (
 	"github.com/clustertag/clustertag/pkg/config"
 )
 
-// Start returns clustertag's and the SDK's configuration, or logs an error and ends
-// the process. The configuration file is CLUSTERTAG_CONFIG, or else the one that
-// the build put beside the executable. Either is an error together with CLUSTERTAG_CONFIG_DATA.
-func Start() (config.Config, aws.Config) {
-	file := os.Getenv("CLUSTERTAG_CONFIG")
-	if file == "" {
-		self, err := os.Executable()
-		Check(err)
-		bundled := filepath.Join(filepath.Dir(self), "clustertag.yaml")
-		if _, err := os.Stat(bundled); !os.IsNotExist(err) {
-			file = bundled
-		}
+// Tables says whether a function needs the configuration's tables.
+type Tables bool
+
+// The values of Tables.
+const (
+	WithTables    Tables = true
+	WithoutTables Tables = false
+)
+
+// Start sets the memory limit, and returns clustertag's and the SDK's configuration.
+func Start(tables Tables) (cfg config.Config, sdk aws.Config, err error) {
+	executable, err := os.Executable()
+	if err != nil {
+		return cfg, sdk, err
 	}
-	cfg, err := config.Load(config.Sources{File: file, Getenv: os.Getenv, Warn: func(warning string) { startLogger().Warn("configuration", "warning", warning) }})
-	Check(err)
-	sdk, err := cloud.LoadConfig(context.Background())
-	Check(err)
-	return cfg, sdk
+	if err := limitMemory(executable); err != nil {
+		return cfg, sdk, err
+	}
+	if err := errors.Join(config.CheckEnvironment(os.Getenv), checkNoConfigBeside(executable)); err != nil {
+		return cfg, sdk, err
+	}
+	cfg, err = config.Load(config.Sources{
+		File: os.Getenv("CLUSTERTAG_CONFIG"), Getenv: os.Getenv, SkipTables: tables == WithoutTables,
+		Warn: func(warning string) { startLogger().Warn("configuration", "warning", warning) },
+	})
+	if err != nil {
+		return cfg, sdk, err
+	}
+	sdk, err = cloud.LoadConfig(context.Background())
+	return cfg, sdk, err
 }
 
-// Check ends the process if start-up has failed.
-func Check(err error) {
-	if err != nil {
-		startLogger().Error("cannot start", "error", err.Error())
-		os.Exit(1)
+// limitMemory has Go collect garbage before the process takes 80% of the function's size.
+// Go does not count the pages of the executable, so its whole size is taken off.
+func limitMemory(executable string) error {
+	const variable = "AWS_LAMBDA_FUNCTION_MEMORY_SIZE"
+	size := os.Getenv(variable)
+	if size == "" || os.Getenv("GOMEMLIMIT") != "" {
+		return nil
 	}
+	megabytes, err := strconv.ParseInt(size, 10, 32)
+	if err != nil || megabytes < 128 {
+		return fmt.Errorf("%s: want a number of megabytes from 128 on, got %.20q", variable, size)
+	}
+	info, err := os.Stat(executable)
+	if err != nil {
+		return err
+	}
+	debug.SetMemoryLimit((megabytes<<20)*80/100 - info.Size())
+	return nil
 }
+
+// checkNoConfigBeside refuses a configuration in the function's zip. To pass over it would lose its limits, such as "clusters".
+func checkNoConfigBeside(executable string) error {
+	path := filepath.Join(filepath.Dir(executable), "clustertag.yaml")
+	_, err := os.Lstat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	}
+	return fmt.Errorf(`the function's zip has %s, but a configuration is no longer read from there; `+
+		`take it out of the zip, run "clustertag init --config FILE" and deploy again (see docs/upgrading.md)`, path)
+}
+
+// LogFailedStart logs why a function cannot start.
+func LogFailedStart(err error) { startLogger().Error("cannot start", "error", err.Error()) }
 
 func startLogger() *slog.Logger {
 	return slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{ReplaceAttr: lambdacontext.ReplaceAttr}))

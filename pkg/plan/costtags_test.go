@@ -88,14 +88,14 @@ func drawRows(t *rapid.T) (rows []string) {
 }
 
 func tableOf(t *rapid.T, rows []string) *config.Table {
-	parsed, err := config.ParseTable(config.TableLayout{
-		File: "f.csv", Match: config.TableMatch{Cluster: "c", Nodegroup: "g", Namespace: "n"}, Labels: map[string]string{"K": "k", "L": "l"},
-		Value: func(_, text string) (string, error) { return text, nil },
-	}, []byte("c,g,n,k,l\n"+strings.Join(rows, "\n")))
+	cfg, err := config.Load(config.Sources{
+		Content:   strings.NewReader("tables: [{file: f.csv, match: {cluster: c, nodegroup: g, namespace: n}, labels: {K: k, L: l}}]"),
+		OpenTable: config.Layer{Files: map[string][]byte{"f.csv": []byte("c,g,n,k,l\n" + strings.Join(rows, "\n"))}}.Open,
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return parsed
+	return cfg.Tables[0]
 }
 
 // isEmptyOrRenamed reports whether a cost tag's value may be replaced without "overwrite".

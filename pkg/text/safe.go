@@ -28,7 +28,7 @@ func Safe(s string) string {
 
 func hidden(r rune) bool { return !unicode.IsGraphic(r) }
 
-// Cell is Text for a CSV cell, which a spreadsheet must not take for a formula.
+// Cell is Safe for a CSV cell, which a spreadsheet must not take for a formula.
 func Cell(s string) string {
 	s = Safe(s)
 	if t := strings.TrimSpace(s); t != "" && strings.ContainsRune("=+-@", rune(t[0])) {

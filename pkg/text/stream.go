@@ -155,3 +155,45 @@ func (s *Stream) Locate(err error) error {
 	}
 	return fmt.Errorf("%s:%d:%d: %w", s.name, line, column, err)
 }
+
+// lineReader reads a line at a time, and keeps the text since the start of the
+// current record. That limits the size of a record, gives positions for errors,
+// and lets reading resume on the line after a broken record.
+type lineReader struct {
+	src          *bufio.Reader
+	err          error // the last that Read returned
+	kept         []byte
+	maxKept      int
+	given        int   // how much of kept Read has returned
+	offset       int64 // where kept starts in the file
+	line, column int
+}
+
+func (r *lineReader) Read(p []byte) (int, error) {
+	r.err = nil
+	if r.given == len(r.kept) {
+		r.err = r.readLine()
+	}
+	n := copy(p, r.kept[r.given:])
+	r.given += n
+	return n, r.err
+}
+
+// readLine adds a line to kept, or a piece of a long line.
+func (r *lineReader) readLine() error {
+	if len(r.kept) > r.maxKept {
+		return fmt.Errorf("the record is larger than the limit of %d MB", r.maxKept>>20)
+	}
+	line, err := r.src.ReadSlice('\n')
+	r.kept = append(r.kept, line...)
+	if len(line) > 0 {
+		return nil // the next call gets the error again
+	}
+	return err
+}
+
+// drop forgets the first n bytes of kept.
+func (r *lineReader) drop(n int) {
+	r.line, r.column = Position(r.line, r.column, r.kept, n)
+	r.kept, r.given, r.offset = r.kept[n:], max(r.given-n, 0), r.offset+int64(n)
+}
