@@ -20,11 +20,11 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/internal/cfntest"
-	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/config"
 	deployment "github.com/clustertag/clustertag/pkg/deploy"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/state"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
@@ -97,7 +97,7 @@ func exercise(cfg config.Config) (calls []awstest.Call) {
 	var b awstest.Builder
 	b.Group("g", awstest.Tags("eks:cluster-name=a eks:nodegroup-name=pool KubernetesCluster=a")).LaunchTemplate = &astypes.LaunchTemplateSpecification{LaunchTemplateId: aws.String("lt"), Version: aws.String("1")}
 	b.LaunchTemplateVersions = []types.LaunchTemplateVersion{{LaunchTemplateId: aws.String("lt"), VersionNumber: aws.Int64(1)}}
-	b.Nodegroups = []cloud.ExportedNodegroup{{Cluster: "a", Name: "pool", Tags: awstest.Tags("team/x=1")}}
+	b.Nodegroups = []state.ExportedNodegroup{{Cluster: "a", Name: "pool", Tags: awstest.Tags("team/x=1")}}
 	b.Fleet(0, awstest.Tags("kubernetes.io/cluster/a=owned"))
 	for n := range 40 {
 		b.Node(n, awstest.Tags(resource.GroupKey+"=g "+resource.FleetKey+"="+awstest.FleetID(n)), nil)

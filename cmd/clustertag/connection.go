@@ -19,16 +19,27 @@ import (
 // connection is what a command works on: AWS, or the embedded account.
 type connection struct {
 	tagger   *tagger.Tagger
-	embedded *state.Account  // nil for AWS; of several, the first
-	saved    savedPlaces     // nil unless --state has several accounts or regions
-	aws      *cloud.Accounts // nil for the embedded account
-	sdk      aws.Config
-	region   string // the default one; may be empty
+	accounts accounts
+	sdk      aws.Config  // for the credentials' own account
+	region   string      // the default one; may be empty
+	saved    savedPlaces // nil without --state
+}
+
+// accounts is *cloud.Accounts, or savedPlaces.
+type accounts interface {
+	tagger.Accounts
+	Self(ctx context.Context, region string) (string, error)
+	Config(ctx context.Context, account, region string) (aws.Config, error)
 }
 
 // connect checks the configuration and flags before any call is made. inputs are
 // the files that the command will read.
 func (a *app) connect(ctx context.Context, inputs ...string) (*connection, error) {
+	return a.connectThrough(ctx, func(sdk aws.Config) aws.Config { return sdk }, inputs)
+}
+
+// connectThrough is connect, and passes each of the SDK's configurations through wrap.
+func (a *app) connectThrough(ctx context.Context, wrap func(aws.Config) aws.Config, inputs []string) (*connection, error) {
 	cfg, err := a.loadConfig()
 	if err != nil {
 		return nil, err
@@ -38,39 +49,50 @@ func (a *app) connect(ctx context.Context, inputs ...string) (*connection, error
 	}
 	conn := &connection{tagger: &tagger.Tagger{Config: cfg, Apply: a.yes, Exhaustive: a.exhaustive}}
 	if len(a.states) > 0 {
-		accounts, err := a.loadState(ctx, inputs)
-		if err != nil {
-			return nil, err
-		}
-		conn.useSaved(accounts, a.region)
-		return conn, a.openJournal(conn, inputs)
+		err = a.useState(ctx, conn, wrap, inputs)
+	} else {
+		err = a.useAWS(ctx, conn, wrap)
 	}
-	if a.stateOut != "" || len(a.denied) > 0 {
-		return nil, errors.New("--state-out and --deny need --state; without it, this would run against AWS")
-	}
-	conn.sdk, err = a.loadSDK(ctx, a.region, a.profile)
 	if err != nil {
 		return nil, err
-	}
-	conn.aws, conn.region = cloud.NewAccounts(conn.sdk, cfg.RoleName), conn.sdk.Region
-	conn.tagger.Accounts = conn.aws
-	if conn.tagger.Writes() {
-		conn.tagger.Accounts = &announcingAccounts{Accounts: conn.aws, app: a}
 	}
 	return conn, a.openJournal(conn, inputs)
 }
 
-// useSaved has the connection work on the accounts of --state. region is the value of --region.
-func (conn *connection) useSaved(accounts []*state.Account, region string) {
-	fallback := cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), "us-east-1")
-	conn.embedded = accounts[0]
-	if len(accounts) > 1 {
-		conn.saved = newSavedPlaces(accounts, cmp.Or(region, fallback))
-		conn.tagger.Accounts, conn.region = conn.saved, region
-		return
+func (a *app) useAWS(ctx context.Context, conn *connection, wrap func(aws.Config) aws.Config) error {
+	if a.stateOut != "" || len(a.denied) > 0 {
+		return errors.New("--state-out and --deny need --state; without it, this would run against AWS")
 	}
-	_, home := conn.embedded.Home()
-	conn.tagger.Accounts, conn.region = conn.embedded, cmp.Or(region, home, fallback)
+	sdk, err := a.loadSDK(ctx, a.region, a.profile)
+	if err != nil {
+		return err
+	}
+	conn.sdk, conn.region = wrap(sdk), sdk.Region
+	conn.accounts = cloud.NewAccounts(conn.sdk, conn.tagger.Config.RoleName)
+	conn.tagger.Accounts = conn.accounts
+	if conn.tagger.Writes() {
+		conn.tagger.Accounts = &announcingAccounts{Accounts: conn.accounts, app: a}
+	}
+	return nil
+}
+
+func (a *app) useState(ctx context.Context, conn *connection, wrap func(aws.Config) aws.Config, inputs []string) error {
+	loaded, err := a.loadState(ctx, inputs)
+	if err != nil {
+		return err
+	}
+	for _, account := range loaded {
+		at := account.Home()
+		at.Account = cmp.Or(at.Account, state.UnnamedAccount)
+		at.Region = cmp.Or(at.Region, a.region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), "us-east-1")
+		conn.saved = append(conn.saved, savedPlace{at, account, wrap(account.Config())})
+	}
+	conn.accounts, conn.tagger.Accounts = conn.saved, conn.saved
+	conn.sdk, conn.region = conn.saved[0].sdk, a.region
+	if len(conn.saved) == 1 {
+		conn.region = cmp.Or(a.region, conn.saved[0].Region)
+	}
+	return nil
 }
 
 var errNoRegion = errors.New("no region: give --region, or set AWS_REGION")
@@ -103,7 +125,7 @@ func (conn *connection) place(ctx context.Context, account, region string) (reso
 	at := resource.Place{Account: account, Region: cmp.Or(region, conn.region)}
 	var err error
 	switch {
-	case conn.saved != nil:
+	case len(conn.saved) > 1:
 		return conn.saved.only(at.Account, at.Region)
 	case at.Region == "":
 		err = errNoRegion
@@ -111,12 +133,8 @@ func (conn *connection) place(ctx context.Context, account, region string) (reso
 		err = fmt.Errorf("%q is not a region", at.Region)
 	case account != "" && !resource.IsAccount(account):
 		err = fmt.Errorf("%q is not an account id of 12 digits", account)
-	case account != "":
-	case conn.embedded != nil:
-		home, _ := conn.embedded.Home()
-		at.Account = cmp.Or(home, "000000000000")
-	default:
-		at.Account, err = conn.aws.Self(ctx, at.Region)
+	case account == "":
+		at.Account, err = conn.accounts.Self(ctx, at.Region)
 	}
 	return at, err
 }

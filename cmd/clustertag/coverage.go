@@ -62,12 +62,10 @@ func (a *app) coverage(ctx context.Context, s sweepFlags, failUnder *float64) er
 	}
 	a.showProgress("looking up prices and clusters")
 	run := coverage.Run{
-		Prices: conn.priceBook(), Now: time.Now(), ScopeFlags: s.filters(),
+		Prices: coverage.NewPriceBook(conn.sdk, conn.accounts), Now: time.Now(), ScopeFlags: s.filters(),
 		SweepCommand: func(flags ...string) string { return a.sweepCommandLine(conn, s, flags) },
 	}
-	if conn.aws != nil {
-		run.AccountNames, _ = cloud.AccountNames(ctx, conn.homeSDK()) // most accounts may not list the organization; the report then shows ids without names
-	}
+	run.AccountNames, _ = cloud.AccountNames(ctx, conn.homeSDK()) // most accounts may not list the organization; the report then shows ids without names
 	survey.LookUp(ctx, conn.tagger.Accounts, run.Prices)
 	r := survey.Report(run)
 	a.hideProgress()
@@ -101,11 +99,4 @@ func (a *app) checkShare(r *coverage.Report, percent float64) {
 		a.belowShare = true
 		a.notice(fmt.Sprintf("--fail-under: the allocated share is %s, and must be %v%%", r.Total.Share(), percent))
 	}
-}
-
-func (conn *connection) priceBook() *coverage.PriceBook {
-	if conn.embedded != nil {
-		return coverage.NewPriceBook(coverage.SavedPrices(conn.embedded), conn.tagger.Accounts)
-	}
-	return coverage.NewPriceBook(coverage.PriceAPI(conn.sdk), conn.aws)
 }

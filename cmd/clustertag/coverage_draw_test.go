@@ -12,8 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/state"
 )
 
 // This file draws the accounts and configurations of coverage's property tests.
@@ -52,7 +52,7 @@ func (a *drawnAccount) drawTags(ofKind ...string) resource.Tags {
 func drawAccount(t *rapid.T) *drawnAccount {
 	a := &drawnAccount{t: t, resources: map[string]drawnResource{}}
 	a.Account, a.AccountTags = awstest.AccountID, awstest.EC2Tags(awstest.Tags(one(t, "", "CostCenter=2")))
-	a.Clusters = []cloud.ExportedCluster{{Name: "live", Tags: awstest.Tags(one(t, "", "Team=ml"))}}
+	a.Clusters = []state.ExportedCluster{{Name: "live", Tags: awstest.Tags(one(t, "", "Team=ml"))}}
 	group := withoutDeadCluster(a.drawTags())
 	a.Group("nodes", group)
 	a.resources["nodes"] = drawnResource{own: group, inUse: true}
@@ -142,7 +142,7 @@ func (a *drawnAccount) drawBalancers() {
 	group := a.TargetGroup(a.next(), own)
 	a.TargetGroups[0].LoadBalancerArns = []string{arn}
 	if inUse {
-		a.Targets = []cloud.ExportedTargets{{TargetGroupArn: group, TargetHealthDescriptions: []elbv2types.TargetHealthDescription{{HealthCheckPort: aws.String("80")}}}}
+		a.Targets = []state.ExportedTargets{{TargetGroupArn: group, TargetHealthDescriptions: []elbv2types.TargetHealthDescription{{HealthCheckPort: aws.String("80")}}}}
 	}
 	a.resources[arn], a.resources[group] = drawnResource{730 * 0.02, own, inUse}, drawnResource{own: maps.Clone(own), inUse: inUse}
 }

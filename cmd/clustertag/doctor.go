@@ -73,7 +73,7 @@ func noCredentials(err error) []doctor.Check {
 }
 
 func checkOrganization(ctx context.Context, conn *connection, stackSet string, regions []string) []doctor.Check {
-	if conn.embedded != nil {
+	if conn.saved != nil {
 		return []doctor.Check{{Name: "member stacks", Status: doctor.Unknown, Message: "a state file has no stacks"}}
 	}
 	home, err := conn.place(ctx, "", "")
@@ -83,7 +83,7 @@ func checkOrganization(ctx context.Context, conn *connection, stackSet string, r
 	return doctor.Organization{
 		SDK: conn.homeSDK(), Self: home.Account, StackSet: stackSet, Regions: regions, Exclude: conn.tagger.Config.ExcludeAccounts,
 		Enter: func(ctx context.Context, at resource.Place) (aws.Config, error) {
-			return conn.aws.Config(ctx, at.Account, at.Region)
+			return conn.accounts.Config(ctx, at.Account, at.Region)
 		},
 	}.Check(ctx)
 }
@@ -99,10 +99,10 @@ func (a *app) runChecks(ctx context.Context, conn *connection, account, role, st
 	}
 	cfg := &conn.tagger.Config
 	permissions := doctor.Permissions(ctx, region, cfg, at.Account)
-	if conn.embedded != nil {
+	if conn.saved != nil {
 		return append(permissions, doctor.Check{Name: "deployment", Status: doctor.Unknown, Message: "a state file has no credentials, role, trail or rules"})
 	}
-	sdk, err := conn.aws.Config(ctx, at.Account, at.Region)
+	sdk, err := conn.accounts.Config(ctx, at.Account, at.Region)
 	if err != nil {
 		return noCredentials(err)
 	}

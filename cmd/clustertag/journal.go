@@ -26,7 +26,7 @@ func (a *app) openJournal(conn *connection, inputs []string) (err error) {
 	}
 	otherFiles := slices.Concat(inputs, a.states, []string{"-", a.stateOut, cmp.Or(a.configFile, os.Getenv("CLUSTERTAG_CONFIG"))})
 	switch {
-	case !conn.tagger.Writes(), a.journalPath == "" && conn.aws == nil:
+	case !conn.tagger.Writes(), a.journalPath == "" && conn.saved != nil:
 		return nil
 	case a.journalPath == "":
 		a.journal = report.DefaultJournal(announce, func(err error) {
@@ -55,7 +55,7 @@ func (a *app) undoCommandLine(conn *connection, path string) string {
 			words = append(words, flag[0], text.ShellWord(flag[1]))
 		}
 	}
-	if conn.embedded != nil { // without --state, the command would delete tags in AWS
+	if conn.saved != nil { // without --state, the command would delete tags in AWS
 		states := a.states
 		if a.stateOut != "" {
 			states = []string{a.stateOut}

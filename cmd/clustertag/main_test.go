@@ -11,7 +11,6 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/state"
 )
 
 func TestMain(m *testing.M) {
@@ -53,9 +52,9 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 
 // has-tags FILE ID TAGS checks all the tags of a resource in a state file, except AWS's own.
 func hasTags(ts *testscript.TestScript, _ bool, args []string) {
-	account, err := state.Load(ts.MkAbs(args[0]))
+	account, err := awstest.Load(ts.MkAbs(args[0]))
 	ts.Check(err)
-	got, exists := (&awstest.Account{Account: account}).Tags()[args[1]]
+	got, exists := account.Tags()[args[1]]
 	maps.DeleteFunc(got, func(key, _ string) bool { return strings.HasPrefix(key, "aws:") })
 	if want := awstest.Tags(args[2]); !exists || got.String() != want.String() {
 		ts.Fatalf("%s has %s, want %s (it exists: %t)", args[1], got, want, exists)

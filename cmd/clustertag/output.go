@@ -90,9 +90,9 @@ func (a *app) nextStep(conn *connection, r *report.Report) string {
 		next = "Nothing was written. Add --yes to write."
 	case r.HasUndone():
 		next = `See the findings; "clustertag explain ID" says more about one resource.`
-	case s.Written > 0 && conn.saved != nil:
+	case s.Written > 0 && len(conn.saved) > 1:
 		next = "That was in memory only. Drop --state to work on AWS."
-	case s.Written > 0 && conn.embedded != nil && a.stateOut == "":
+	case s.Written > 0 && conn.saved != nil && a.stateOut == "":
 		next = cmp.Or(a.inMemoryNote, "That was in memory only. Add --state-out FILE to keep it, or drop --state to work on AWS.")
 	case a.passedOver != "":
 	case s.Written > 0:

@@ -34,10 +34,10 @@ func (a *app) enabledRegions(ctx context.Context, conn *connection, accounts []s
 }
 
 func (conn *connection) listRegions(ctx context.Context, account string) ([]string, *resource.Problem) {
-	if conn.aws == nil || slices.Contains(conn.tagger.Config.ExcludeAccounts, account) {
+	if slices.Contains(conn.tagger.Config.ExcludeAccounts, account) {
 		return nil, nil
 	}
-	home, err := conn.aws.Open(ctx, account, conn.region)
+	home, err := conn.accounts.Open(ctx, account, conn.region)
 	if problem, ok := errors.AsType[*resource.Problem](err); ok && problem.Code != resource.Failed {
 		return nil, problem // the account is closed to these credentials in every region, as it would be with --regions
 	}

@@ -17,7 +17,6 @@ import (
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/deploy"
 	"github.com/clustertag/clustertag/pkg/resource"
-	"github.com/clustertag/clustertag/pkg/state"
 )
 
 // The files in testdata/released are what the release 0c34e5b took and wrote. Each later release has a
@@ -65,11 +64,11 @@ func jsonValues(t *testing.T, text string) map[string]jsontext.Token {
 
 func tagsInState(t *testing.T, path string) map[string]resource.Tags {
 	t.Helper()
-	account, err := state.Load(path)
+	account, err := awstest.Load(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return (&awstest.Account{Account: account}).Tags()
+	return account.Tags()
 }
 
 func TestEveryReleasedFlagStillParses(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clustertag/clustertag/pkg/cloud"
-	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/coverage"
 	"github.com/clustertag/clustertag/pkg/state"
 )
 
@@ -22,34 +22,7 @@ but no user data.`,
   clustertag sweep --state account.json --config tags.yaml`,
 		Args:        cobra.NoArgs,
 		Annotations: usesFlags("config", accountFlags),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx := cmd.Context()
-			conn, err := a.connect(ctx)
-			if err != nil {
-				return err
-			}
-			at, err := conn.place(ctx, account, "")
-			if err != nil {
-				return err
-			}
-			region, err := conn.tagger.Accounts.Open(ctx, at.Account, at.Region)
-			if err != nil {
-				return err
-			}
-			export, gaps, err := region.Export(ctx)
-			if err != nil {
-				return err
-			}
-			gaps = append(gaps, region.ExportAccountTags(ctx, at.Account, &export)...)
-			for _, failure := range addPrices(ctx, conn, at, &export) {
-				a.notice("the snapshot lacks prices that coverage would show: " + failure.Error())
-			}
-			for _, gap := range gaps {
-				a.notice("the snapshot lacks something that some settings would read: " + gap)
-			}
-			a.saveState(conn)
-			return state.State{Account: at.Account, Region: at.Region, Export: export}.Write(a.stdout)
-		},
+		RunE:        func(cmd *cobra.Command, _ []string) error { return a.snapshot(cmd.Context(), account) },
 	}
 	addAccountFlag(cmd, &account)
 	addChoice(cmd, new(string), "output", "o", "output format", []string{"json"})
@@ -57,15 +30,39 @@ but no user data.`,
 	return cmd
 }
 
-// addPrices adds the prices of an export's resources to it, and returns why some could not be asked for.
-func addPrices(ctx context.Context, conn *connection, at resource.Place, export *cloud.Export) []error {
-	saved, err := state.New(state.State{Export: *export})
+func (a *app) snapshot(ctx context.Context, account string) error {
+	recorder := state.NewRecorder(cloud.IsAbsence)
+	conn, err := a.connectThrough(ctx, recorder.Watch, nil)
 	if err != nil {
-		return []error{err}
+		return err
 	}
-	region, _ := saved.Open(ctx, at.Account, at.Region) // an embedded account always opens
-	book := conn.priceBook()
-	book.LookUpAll(ctx, at, region)
-	book.Save(export)
-	return book.Failures()
+	at, err := conn.place(ctx, account, "")
+	if err != nil {
+		return err
+	}
+	region, err := conn.accounts.Open(ctx, at.Account, at.Region)
+	if err != nil {
+		return err
+	}
+	gaps, err := region.ReadAll(ctx, at.Account)
+	if err != nil {
+		return err
+	}
+	// What needs a price is listed from the recording, which saves listing it in AWS again.
+	recorded, err := state.New(recorder.State())
+	if err != nil {
+		return err
+	}
+	book := coverage.NewPriceBook(conn.sdk, conn.accounts)
+	book.LookUpAll(ctx, at, cloud.NewRegion(recorded.Config()))
+	for _, failure := range book.Failures() {
+		a.notice("the snapshot lacks prices that coverage would show: " + failure.Error())
+	}
+	for _, gap := range gaps {
+		a.notice("the snapshot lacks something that some settings would read: " + gap)
+	}
+	a.saveState(conn)
+	s := recorder.State()
+	s.Account, s.Region, s.PriceList = at.Account, at.Region, book.Rows()
+	return s.Write(a.stdout)
 }

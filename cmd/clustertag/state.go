@@ -28,7 +28,7 @@ func (a *app) loadState(ctx context.Context, inputs []string) ([]*state.Account,
 		return nil, fmt.Errorf("--state-out: %w", err)
 	}
 	debug.SetGCPercent(40) // a state stays in memory, and by default the heap would grow to twice its size
-	accounts, err := state.LoadEach(ctx, a.stateLimit, a.stdin, a.notice, a.states...)
+	accounts, err := state.Load(ctx, a.stateLimit, a.stdin, a.notice, a.states...)
 	if _, tooLarge := errors.AsType[*state.TooLargeError](err); tooLarge {
 		return nil, fmt.Errorf("%w; if that is right, and the memory allows about 1 KB for each, raise --state-limit", err)
 	}
@@ -86,7 +86,7 @@ func (a *app) saveState(conn *connection) {
 	}
 	r, w := io.Pipe()
 	defer r.Close()
-	go func() { w.CloseWithError(conn.embedded.State().Write(w)) }()
+	go func() { w.CloseWithError(conn.saved[0].account.State().Write(w)) }()
 	if err := atomic.WriteFile(a.stateOut, r); err != nil {
 		a.fail(fmt.Errorf("--state-out: %w", err))
 	}

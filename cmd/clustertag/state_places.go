@@ -4,40 +4,52 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/state"
 )
 
-// savedPlaces is the states of several accounts or regions. Each serves only its own.
-type savedPlaces map[resource.Place]*state.Account
+// savedPlace is an account and region of --state.
+type savedPlace struct {
+	resource.Place
+	account *state.Account
+	sdk     aws.Config // whose calls the account answers
+}
 
-func newSavedPlaces(accounts []*state.Account, defaultRegion string) savedPlaces {
-	saved := savedPlaces{}
-	for _, a := range accounts {
-		account, region := a.Home()
-		saved[resource.Place{Account: account, Region: cmp.Or(region, defaultRegion)}] = a
+// savedPlaces stands in for AWS's accounts. A single place answers for any account and region. Of several, each serves only its own.
+type savedPlaces []savedPlace
+
+func (s savedPlaces) Self(context.Context, string) (string, error) { return s[0].Account, nil }
+
+func (s savedPlaces) Config(_ context.Context, account, region string) (aws.Config, error) {
+	for _, p := range s {
+		if len(s) == 1 || p.Account == account && p.Region == region {
+			return p.sdk, nil
+		}
 	}
-	return saved
+	return aws.Config{}, &resource.Problem{Code: resource.Failed, Lasting: true, Message: "no file of --state is of this account and region"}
 }
 
 func (s savedPlaces) Open(ctx context.Context, account, region string) (*cloud.Region, error) {
-	a := s[resource.Place{Account: account, Region: region}]
-	if a == nil {
-		return nil, &resource.Problem{Code: resource.Failed, Lasting: true, Message: "no file of --state is of this account and region"}
+	sdk, err := s.Config(ctx, account, region)
+	if err != nil {
+		return nil, err
 	}
-	return a.Open(ctx, account, region)
+	return cloud.NewRegion(sdk), nil
 }
 
 // choose returns the places in some of the accounts and some of the regions. An empty list stands for all.
-func (s savedPlaces) choose(accounts, regions []string) ([]resource.Place, error) {
+func (s savedPlaces) choose(accounts, regions []string) (places []resource.Place, err error) {
 	isAmong := func(name string, names []string) bool { return len(names) == 0 || slices.Contains(names, name) }
-	places := slices.DeleteFunc(slices.Collect(maps.Keys(s)), func(at resource.Place) bool {
-		return !isAmong(at.Account, accounts) || !isAmong(at.Region, regions)
-	})
+	for _, p := range s {
+		if isAmong(p.Account, accounts) && isAmong(p.Region, regions) {
+			places = append(places, p.Place)
+		}
+	}
 	for _, name := range slices.Concat(accounts, regions) {
 		if !slices.ContainsFunc(places, func(at resource.Place) bool { return at.Account == name || at.Region == name }) {
 			return nil, fmt.Errorf("of the chosen accounts and regions, --state has no file for %q", name)

@@ -54,7 +54,7 @@ func (a *app) sweepCommandLine(conn *connection, s sweepFlags, more []string) st
 		add("--state-limit", strconv.Itoa(a.stateLimit))
 	}
 	region := a.region
-	if conn.aws != nil {
+	if conn.saved == nil {
 		region = conn.region
 		add("--profile", listOf(cmp.Or(a.profile, os.Getenv("AWS_PROFILE")))...)
 		add("--endpoint-url", listOf(a.endpointURL)...)

@@ -47,7 +47,7 @@ func (a *app) prepareSweep(ctx context.Context, conn *connection, s sweepFlags) 
 }
 
 func (a *app) placesToSweep(ctx context.Context, conn *connection, s sweepFlags) (places []resource.Place, err error) {
-	if conn.saved != nil {
+	if len(conn.saved) > 1 {
 		if len(s.regions) == 0 && !s.allRegions {
 			s.regions = listOf(conn.region)
 		}
@@ -66,7 +66,7 @@ func (a *app) placesToSweep(ctx context.Context, conn *connection, s sweepFlags)
 		home, err = conn.place(ctx, "", "")
 		accounts = []string{home.Account}
 	}
-	if err == nil && s.organization && conn.aws != nil {
+	if err == nil && s.organization {
 		accounts, err = cloud.OrganizationAccounts(ctx, conn.homeSDK())
 	}
 	if err != nil {

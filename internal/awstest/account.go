@@ -2,6 +2,8 @@ package awstest
 
 import (
 	"context"
+	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,13 +14,10 @@ import (
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
-	"github.com/aws/aws-sdk-go-v2/service/eks"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
-	"github.com/aws/aws-sdk-go-v2/service/organizations"
 	"github.com/aws/smithy-go"
-	"github.com/aws/smithy-go/middleware"
 
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/resource"
@@ -35,6 +34,18 @@ type Account struct {
 
 	mu    sync.Mutex
 	calls map[string]int
+}
+
+// Load reads the state files of one account and region.
+func Load(paths ...string) (*Account, error) {
+	accounts, err := state.Load(context.Background(), math.MaxInt, nil, func(string) {}, paths...)
+	if err != nil {
+		return nil, err
+	}
+	if len(accounts) > 1 {
+		return nil, fmt.Errorf("%v are of %d accounts or regions", paths, len(accounts))
+	}
+	return &Account{Account: accounts[0], calls: map[string]int{}}, nil
 }
 
 // Call is a call that is about to be made. Resources and Tags are a write's.
@@ -109,56 +120,56 @@ func setOf[Tag any](list []Tag) resource.Tags {
 
 // SetTags tags a resource, as someone else would.
 func (a *Account) SetTags(id string, s resource.Tags) {
-	var err error
+	var input any
 	ref, _, _ := resource.ParseName(id)
 	switch {
 	case strings.HasPrefix(id, "arn:"):
-		_, err = state.Balancers{Account: a.Account}.AddTags(context.Background(), &elbv2.AddTagsInput{ResourceArns: []string{id}, Tags: balancerTags(s)})
+		input = &elbv2.AddTagsInput{ResourceArns: []string{id}, Tags: balancerTags(s)}
 	case strings.HasPrefix(id, "classic"):
 		in := &elb.AddTagsInput{LoadBalancerNames: []string{id}}
 		for _, t := range EC2Tags(s) {
 			in.Tags = append(in.Tags, elbtypes.Tag{Key: t.Key, Value: t.Value})
 		}
-		_, err = state.ClassicBalancers{Account: a.Account}.AddTags(context.Background(), in)
+		input = in
 	case ref.Kind == resource.Group:
 		in := &autoscaling.CreateOrUpdateTagsInput{}
 		for _, t := range EC2Tags(s) {
 			in.Tags = append(in.Tags, astypes.Tag{ResourceId: &id, Key: t.Key, Value: t.Value})
 		}
-		_, err = state.AutoScaling{Account: a.Account}.CreateOrUpdateTags(context.Background(), in)
+		input = in
 	default:
-		_, err = state.EC2{Account: a.Account}.CreateTags(context.Background(), &ec2.CreateTagsInput{Resources: []string{id}, Tags: EC2Tags(s)})
+		input = &ec2.CreateTagsInput{Resources: []string{id}, Tags: EC2Tags(s)}
 	}
-	if err != nil {
+	if _, err := a.Answer(context.Background(), input); err != nil {
 		panic(err)
 	}
 }
 
-// Open returns this account, whichever one is asked for. Its clients are the SDK's,
-// with a first middleware that answers every call.
+// Config returns a configuration whose calls the account counts and answers.
+func (a *Account) Config() aws.Config { return state.ConfigAnsweredBy(a.call) }
+
+// Open returns this account, whichever one is asked for.
 func (a *Account) Open(context.Context, string, string) (*cloud.Region, error) {
-	answer := middleware.InitializeMiddlewareFunc("awstest", func(ctx context.Context, in middleware.InitializeInput, _ middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
-		out, err := a.call(ctx, in.Parameters)
-		return middleware.InitializeOutput{Result: out}, middleware.Metadata{}, err
-	})
-	sdk := aws.Config{APIOptions: []func(*middleware.Stack) error{func(s *middleware.Stack) error { return s.Initialize.Add(answer, middleware.Before) }}}
-	region := cloud.NewRegion(ec2.NewFromConfig(sdk), autoscaling.NewFromConfig(sdk), eks.NewFromConfig(sdk)).With(cloud.Clients{
-		Balancers: elbv2.NewFromConfig(sdk), ClassicBalancers: elb.NewFromConfig(sdk), Organizations: organizations.NewFromConfig(sdk),
-	})
+	region := cloud.NewRegion(a.Config())
 	if a.Paced {
 		return region.Paced(), nil
 	}
 	return region, nil
 }
 
+// Snapshot returns what a recorder keeps of all reads, and the messages of the reads that failed.
+func (a *Account) Snapshot(ctx context.Context) (s state.State, gaps []string, err error) {
+	recorder := state.NewRecorder(cloud.IsAbsence)
+	gaps, err = cloud.NewRegion(recorder.Watch(a.Config())).ReadAll(ctx, AccountID)
+	return recorder.State(), gaps, err
+}
+
 // call counts a call, applies Before, After and Hidden, and has the embedded account answer.
-// The input's type, such as *ec2.CreateTagsInput, names the service and the method.
 func (a *Account) call(ctx context.Context, input any) (any, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	service, method, _ := strings.Cut(strings.TrimSuffix(reflect.TypeOf(input).Elem().String(), "Input"), ".")
-	c := Call{Action: strings.TrimSuffix(service, "v2") + ":" + method}
+	c := Call{Action: state.Action(input)}
 	switch in := input.(type) {
 	case *ec2.DescribeFleetsInput:
 		c.Fleets = in.FleetIds
@@ -187,13 +198,8 @@ func (a *Account) call(ctx context.Context, input any) (any, error) {
 			return nil, err
 		}
 	}
-	client := map[string]any{
-		"ec2": state.EC2{Account: a.Account}, "autoscaling": state.AutoScaling{Account: a.Account}, "eks": state.EKS{Account: a.Account},
-		"elasticloadbalancing": state.ClassicBalancers{Account: a.Account}, "elasticloadbalancingv2": state.Balancers{Account: a.Account},
-		"organizations": state.Organizations{Account: a.Account},
-	}[service]
-	results := reflect.ValueOf(client).MethodByName(method).Call([]reflect.Value{reflect.ValueOf(ctx), reflect.ValueOf(input)})
-	if err, failed := results[1].Interface().(error); failed {
+	output, err := a.Answer(ctx, input)
+	if err != nil {
 		return nil, err
 	}
 	if a.After != nil {
@@ -202,7 +208,7 @@ func (a *Account) call(ctx context.Context, input any) (any, error) {
 		}
 	}
 	hidden := func(id *string) bool { return a.Hidden != nil && a.Hidden(*id) }
-	switch out := results[0].Interface().(type) {
+	switch out := output.(type) {
 	case *ec2.DescribeInstancesOutput:
 		for n, r := range out.Reservations {
 			out.Reservations[n].Instances = slices.DeleteFunc(r.Instances, func(i types.Instance) bool { return hidden(i.InstanceId) })
@@ -210,5 +216,5 @@ func (a *Account) call(ctx context.Context, input any) (any, error) {
 	case *ec2.DescribeVolumesOutput:
 		out.Volumes = slices.DeleteFunc(out.Volumes, func(v types.Volume) bool { return hidden(v.VolumeId) })
 	}
-	return results[0].Interface(), nil
+	return output, nil
 }

@@ -11,7 +11,6 @@ import (
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/state"
 )
@@ -158,8 +157,8 @@ func EKSClusters(clusters, count int) *Builder {
 	b.AccountTags = EC2Tags(resource.Tags{"CostCenter": "0012"})
 	for c := range clusters {
 		name := fmt.Sprint("c", c)
-		b.Clusters = append(b.Clusters, cloud.ExportedCluster{Name: name, Tags: resource.Tags{"Team": fmt.Sprint("team", c)}})
-		b.Nodegroups = append(b.Nodegroups, cloud.ExportedNodegroup{Cluster: name, Name: "pool"})
+		b.Clusters = append(b.Clusters, state.ExportedCluster{Name: name, Tags: resource.Tags{"Team": fmt.Sprint("team", c)}})
+		b.Nodegroups = append(b.Nodegroups, state.ExportedNodegroup{Cluster: name, Name: "pool"})
 		g := &b.AutoScalingGroups[c]
 		for _, t := range EC2Tags(resource.Tags{resource.EKSClusterKey: name, resource.EKSNodegroupKey: "pool"}) {
 			g.Tags = append(g.Tags, astypes.TagDescription{Key: t.Key, Value: t.Value})

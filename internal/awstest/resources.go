@@ -8,8 +8,8 @@ import (
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
-	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/state"
 )
 
 // This file adds the kinds in the setting "resources" to an account. Each method takes a
@@ -62,7 +62,7 @@ func (b *Builder) SecurityGroup(n int, s resource.Tags) string {
 func (b *Builder) Balancer(n int, s resource.Tags) string {
 	id := ARN(resource.LoadBalancer.Spec(), fmt.Sprintf("net/web/%016x", n))
 	b.LoadBalancers = append(b.LoadBalancers, elbv2types.LoadBalancer{LoadBalancerArn: &id})
-	b.TagDescriptions = append(b.TagDescriptions, cloud.ExportedBalancerTags{ResourceArn: id, Tags: balancerTags(s)})
+	b.TagDescriptions = append(b.TagDescriptions, state.ExportedBalancerTags{ResourceArn: id, Tags: balancerTags(s)})
 	return id
 }
 
@@ -70,7 +70,7 @@ func (b *Builder) Balancer(n int, s resource.Tags) string {
 func (b *Builder) ClassicBalancer(n int, s resource.Tags) string {
 	name := fmt.Sprint("classic", n)
 	b.LoadBalancerDescriptions = append(b.LoadBalancerDescriptions, elbtypes.LoadBalancerDescription{LoadBalancerName: &name})
-	b.TagDescriptions = append(b.TagDescriptions, cloud.ExportedBalancerTags{LoadBalancerName: name, Tags: balancerTags(s)})
+	b.TagDescriptions = append(b.TagDescriptions, state.ExportedBalancerTags{LoadBalancerName: name, Tags: balancerTags(s)})
 	return name
 }
 
@@ -78,7 +78,7 @@ func (b *Builder) ClassicBalancer(n int, s resource.Tags) string {
 func (b *Builder) TargetGroup(n int, s resource.Tags) string {
 	id := ARN(resource.TargetGroup.Spec(), fmt.Sprintf("web/%016x", n))
 	b.TargetGroups = append(b.TargetGroups, elbv2types.TargetGroup{TargetGroupArn: &id})
-	b.TagDescriptions = append(b.TagDescriptions, cloud.ExportedBalancerTags{ResourceArn: id, Tags: balancerTags(s)})
+	b.TagDescriptions = append(b.TagDescriptions, state.ExportedBalancerTags{ResourceArn: id, Tags: balancerTags(s)})
 	return id
 }
 

@@ -9,15 +9,10 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
-	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
-	"github.com/aws/aws-sdk-go-v2/service/eks"
-	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
-	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
-	"github.com/aws/aws-sdk-go-v2/service/organizations"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go/middleware"
 	"golang.org/x/time/rate"
 
 	"github.com/clustertag/clustertag/pkg/resource"
@@ -32,21 +27,39 @@ type Accounts struct {
 	identity chan struct{} // held while self is read or looked up
 	self     string
 
-	mu          sync.Mutex
-	roles       map[string]*aws.CredentialsCache // by ARN
-	paces       map[[2]string]*rate.Limiter      // by account and region
-	accountTags *cachedAccountTags
+	roles Memo[string, *aws.CredentialsCache] // by ARN
+
+	organizationsTurn chan struct{} // held while accountTags is used
+	accountTags       Memo[string, datedTags]
+
+	mu    sync.Mutex
+	paces map[[2]string]*rate.Limiter // by account and region
 }
+
+// maxCached bounds each cache, so that a warm function does not grow with the accounts that it has seen.
+const maxCached = 256
 
 // NewAccounts returns Accounts that assume roleName in other accounts. With an
 // empty name, other accounts are refused.
 func NewAccounts(base aws.Config, roleName string) *Accounts {
-	base.APIOptions = append(slices.Clip(base.APIOptions), nameTimeouts)
-	return &Accounts{
+	a := &Accounts{
 		base: base, roleName: roleName, identity: make(chan struct{}, 1),
-		roles: map[string]*aws.CredentialsCache{}, paces: map[[2]string]*rate.Limiter{},
+		organizationsTurn: make(chan struct{}, 1), paces: map[[2]string]*rate.Limiter{},
 	}
+	a.roles.Limit, a.accountTags.Limit = maxCached, maxCached
+	return a
 }
+
+// own returns the configuration for the credentials' own account. The base's options are added
+// last, so that a middleware which they put first sees each error as the caller gets it.
+func (a *Accounts) own(region string, options ...apiOption) aws.Config {
+	cfg := a.base.Copy()
+	cfg.Region = region
+	cfg.APIOptions = slices.Concat([]apiOption{nameTimeouts}, options, a.base.APIOptions)
+	return cfg
+}
+
+type apiOption = func(*middleware.Stack) error
 
 // Self returns the account of the credentials. It asks STS once.
 func (a *Accounts) Self(ctx context.Context, region string) (string, error) {
@@ -69,18 +82,20 @@ func (a *Accounts) Self(ctx context.Context, region string) (string, error) {
 // sts uses the default region if it is in the same partition, because this account
 // may not have enabled the other region. The credentials work in the whole partition.
 func (a *Accounts) sts(region string) *sts.Client {
-	return sts.NewFromConfig(a.base, func(o *sts.Options) {
-		if o.Region == "" || resource.Partition(o.Region) != resource.Partition(region) {
-			o.Region = region
-		}
-	})
+	if a.base.Region != "" && resource.Partition(a.base.Region) == resource.Partition(region) {
+		region = a.base.Region
+	}
+	return sts.NewFromConfig(a.own(region))
 }
 
 // Config returns the SDK's configuration for an account and region. The error
-// is a *plan.Problem.
+// is a *resource.Problem.
 func (a *Accounts) Config(ctx context.Context, account, region string) (aws.Config, error) {
-	cfg := a.base.Copy()
-	cfg.Region = region
+	return a.config(ctx, account, region)
+}
+
+func (a *Accounts) config(ctx context.Context, account, region string, options ...apiOption) (aws.Config, error) {
+	cfg := a.own(region, options...)
 	self, err := a.Self(ctx, region)
 	switch {
 	case err != nil || account == self:
@@ -101,55 +116,38 @@ func (a *Accounts) Config(ctx context.Context, account, region string) (aws.Conf
 	return cfg, nil
 }
 
-// maxCached bounds each cache, so that a warm function does not grow with the accounts that it has seen.
-const maxCached = 256
-
-// makeRoom empties a cache that is full.
-func makeRoom[K comparable, V any](cache map[K]V) {
-	if len(cache) >= maxCached {
-		clear(cache)
-	}
-}
-
 func (a *Accounts) role(arn, region string) *aws.CredentialsCache {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.roles[arn] == nil {
-		makeRoom(a.roles)
+	credentials, _ := a.roles.Get(arn, func() (*aws.CredentialsCache, error) { // no call is made yet, so nothing fails
 		provider := stscreds.NewAssumeRoleProvider(a.sts(region), arn, func(o *stscreds.AssumeRoleOptions) {
 			o.RoleSessionName, o.Duration = "clustertag", time.Hour // the limit when a role assumes a role
 		})
-		a.roles[arn] = aws.NewCredentialsCache(provider, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = 5 * time.Minute })
-	}
-	return a.roles[arn]
+		return aws.NewCredentialsCache(provider, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = 5 * time.Minute }), nil
+	})
+	return credentials
 }
 
-// Open returns a region of an account. The error is a *plan.Problem. Once a call of the Region has
+// Open returns a region of an account. The error is a *resource.Problem. Once a call of the Region has
 // used up its retries without an answer, its later calls fail at once. Open it again to try anew.
 func (a *Accounts) Open(ctx context.Context, account, region string) (*Region, error) {
 	if !resource.IsAccount(account) || !resource.IsRegion(region) {
 		return nil, &resource.Problem{Code: resource.Failed, Message: "not an account and a region"}
 	}
-	cfg, err := a.Config(ctx, account, region)
+	cfg, err := a.config(ctx, account, region, noteLostAnswers, giveUpAfterSilence())
 	if err != nil {
 		return nil, err
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.accountTags == nil { // with this account's own credentials, as member accounts may not read those tags
-		a.accountTags = newCachedAccountTags(organizations.NewFromConfig(a.base, func(o *organizations.Options) { o.Region = region }))
+	r := NewRegion(cfg)
+	r.accountTags = func(ctx context.Context, account string) (resource.Tags, error) {
+		return a.cachedAccountTags(ctx, account, region)
 	}
-	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), noteLostAnswers, giveUpAfterSilence())
-	r := NewRegion(
-		ec2.NewFromConfig(cfg, func(o *ec2.Options) { o.Retryer = retry.AddWithErrorCodes(o.Retryer, "ConcurrentTagAccess") }),
-		autoscaling.NewFromConfig(cfg), eks.NewFromConfig(cfg),
-	).With(Clients{Balancers: elbv2.NewFromConfig(cfg), ClassicBalancers: elb.NewFromConfig(cfg), Organizations: a.accountTags})
 	r.pace = a.paceOf(account, region)
 	return r, nil
 }
 
-// paceOf returns a region's pace, which lasts from one invocation to the next. The caller holds a.mu.
+// paceOf returns a region's pace, which lasts from one invocation to the next.
 func (a *Accounts) paceOf(account, region string) *rate.Limiter {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	key := [2]string{account, region}
 	if a.paces[key] == nil {
 		// A limiter whose bucket is full again equals a new limiter, so it can be dropped.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http/httptest"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -134,34 +133,15 @@ func TestWritesStayWellUnderEC2sBucket(t *testing.T) {
 	})
 }
 
-// emptyFirstPage answers first with nothing but a token, as EC2 may.
-type emptyFirstPage struct{ state.EC2 }
-
-func (c emptyFirstPage) DescribeInstances(ctx context.Context, in *ec2.DescribeInstancesInput, _ ...func(*ec2.Options)) (*ec2.DescribeInstancesOutput, error) {
-	if in.NextToken == nil {
-		return &ec2.DescribeInstancesOutput{NextToken: aws.String("0")}, nil
-	}
-	return c.EC2.DescribeInstances(ctx, in)
-}
-
 func TestAnEmptyPageIsNotTheLast(t *testing.T) {
-	region := cloud.NewRegion(emptyFirstPage{state.EC2{Account: nodes(1500).Account}}, nil, nil)
+	account := nodes(1500)
+	region := cloud.NewRegion(state.ConfigAnsweredBy(func(ctx context.Context, input any) (any, error) {
+		if input.(*ec2.DescribeInstancesInput).NextToken == nil { // EC2 may answer with nothing but a token
+			return &ec2.DescribeInstancesOutput{NextToken: aws.String("0")}, nil
+		}
+		return account.Answer(ctx, input)
+	}))
 	if found, unread := region.Instances(t.Context(), cloud.ByGroup, []string{"g"}); len(found) != 1500 || len(unread) > 0 {
 		t.Errorf("found %d, unread %v", len(found), unread)
-	}
-}
-
-func TestAnExportLeavesUserDataOut(t *testing.T) {
-	account, err := state.Load(awstest.File(t, "state.json", `{
-		"AutoScalingGroups": [{"AutoScalingGroupName": "g", "LaunchTemplate": {"LaunchTemplateId": "lt-1", "Version": "$Latest"}}],
-		"LaunchTemplateVersions": [{"LaunchTemplateId": "lt-1", "LaunchTemplateData": {"UserData": "secret", "MetadataOptions": {"InstanceMetadataTags": "enabled"}}}]}`))
-	if err != nil {
-		t.Fatal(err)
-	}
-	region, _ := account.Open(t.Context(), "", "")
-	export, _, err := region.Export(t.Context())
-	var out strings.Builder
-	if err != nil || (state.State{Export: export}).Write(&out) != nil || strings.Contains(out.String(), "secret") || !strings.Contains(out.String(), "enabled") {
-		t.Errorf("got %v and %s", err, &out)
 	}
 }

@@ -9,8 +9,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/organizations"
 	"github.com/aws/aws-sdk-go-v2/service/organizations/types"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go"
+
+	"github.com/clustertag/clustertag/pkg/state"
 )
+
+const ownAccount = "111122223333"
 
 // scriptedOrganizations gives each account its id as a tag, unless failWith has an error code.
 type scriptedOrganizations struct {
@@ -18,7 +23,11 @@ type scriptedOrganizations struct {
 	failWith string
 }
 
-func (s *scriptedOrganizations) ListTagsForResource(_ context.Context, in *organizations.ListTagsForResourceInput, _ ...func(*organizations.Options)) (*organizations.ListTagsForResourceOutput, error) {
+func (s *scriptedOrganizations) answer(_ context.Context, input any) (any, error) {
+	in, ok := input.(*organizations.ListTagsForResourceInput)
+	if !ok {
+		return &sts.GetCallerIdentityOutput{Account: aws.String(ownAccount)}, nil
+	}
 	s.calls++
 	if s.failWith != "" {
 		return nil, &smithy.GenericAPIError{Code: s.failWith}
@@ -29,7 +38,10 @@ func (s *scriptedOrganizations) ListTagsForResource(_ context.Context, in *organ
 func TestAnAccountsTagsAreCachedForFiveMinutes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		client := &scriptedOrganizations{}
-		r := new(Region).With(Clients{Organizations: newCachedAccountTags(client)})
+		r, err := NewAccounts(state.ConfigAnsweredBy(client.answer), "").Open(t.Context(), ownAccount, "us-east-1")
+		if err != nil {
+			t.Fatal(err)
+		}
 		for i, step := range []struct {
 			after             time.Duration
 			account, failWith string

@@ -11,18 +11,9 @@ import (
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-type addressAPI interface {
-	DescribeAddresses(context.Context, *ec2.DescribeAddressesInput, ...func(*ec2.Options)) (*ec2.DescribeAddressesOutput, error)
-}
-
 var addressDriver = ec2Resource[types.Address]{
 	kind: resource.Address.Spec(), idFilter: "allocation-id", instanceFilter: "instance-id", unpaged: true,
-	section: func(e *Export) *[]types.Address { return &e.Addresses },
-	describe: func(ctx context.Context, api ec2API, q ec2Query, visit func([]types.Address)) error {
-		client, ok := api.(addressAPI)
-		if !ok {
-			return errNoClient
-		}
+	describe: func(ctx context.Context, client *ec2.Client, q ec2Query, visit func([]types.Address)) error {
 		out, err := client.DescribeAddresses(ctx, &ec2.DescribeAddressesInput{Filters: q.filters, DryRun: q.dryRun})
 		if err == nil {
 			visit(out.Addresses)

@@ -7,7 +7,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/resource"
@@ -18,14 +20,19 @@ const balancerPageSize = 400
 // balancerDriver is for load balancers and target groups. Their lists have no tags and no filter.
 type balancerDriver struct{ kind *resource.Spec }
 
-// ids adds every resource of the kind to the export, without its tags, and returns their ids.
-func (d balancerDriver) ids(ctx context.Context, r *Region, e *Export) (ids []string, problem *resource.Problem) {
-	size, v2, classic := aws.Int32(balancerPageSize), r.more.Balancers, r.more.ClassicBalancers
+// listedBalancers has what the lists of both APIs return.
+type listedBalancers struct {
+	LoadBalancers            []elbv2types.LoadBalancer
+	LoadBalancerDescriptions []elbtypes.LoadBalancerDescription
+	TargetGroups             []elbv2types.TargetGroup
+}
+
+// ids adds every resource of the kind to e, without its tags, and returns their ids.
+func (d balancerDriver) ids(ctx context.Context, r *Region, e *listedBalancers) (ids []string, problem *resource.Problem) {
+	size, v2, classic := aws.Int32(balancerPageSize), r.balancers, r.classic
 	var err error
-	switch {
-	case v2 == nil || classic == nil:
-		err = errNoClient
-	case d.kind == resource.TargetGroup.Spec():
+	switch d.kind {
+	case resource.TargetGroup.Spec():
 		err = eachPage(ctx, elbv2.NewDescribeTargetGroupsPaginator(v2, &elbv2.DescribeTargetGroupsInput{PageSize: size}), func(page *elbv2.DescribeTargetGroupsOutput) {
 			for _, g := range page.TargetGroups {
 				ids, e.TargetGroups = append(ids, aws.ToString(g.TargetGroupArn)), append(e.TargetGroups, g)
@@ -47,8 +54,9 @@ func (d balancerDriver) ids(ctx context.Context, r *Region, e *Export) (ids []st
 	return slices.DeleteFunc(ids, func(id string) bool { return !d.kind.ValidID(id) }), readProblem(d.kind.ReadActions[0], err)
 }
 
-// pages lists the resources, and then reads their tags a page at a time.
-func (d balancerDriver) pages(ctx context.Context, r *Region, e *Export, visit func([]plan.Resource)) *resource.Problem {
+// all lists the resources, and then reads their tags a page at a time.
+func (d balancerDriver) all(ctx context.Context, r *Region, visit func([]plan.Resource)) *resource.Problem {
+	e := &listedBalancers{}
 	ids, problem := d.ids(ctx, r, e)
 	created, use := map[string]int64{}, map[string]plan.Use{}
 	for _, b := range e.LoadBalancers {
@@ -74,18 +82,6 @@ func (d balancerDriver) pages(ctx context.Context, r *Region, e *Export, visit f
 		}
 	}
 	return problem
-}
-
-func (d balancerDriver) all(ctx context.Context, r *Region, visit func([]plan.Resource)) *resource.Problem {
-	return d.pages(ctx, r, &Export{}, visit)
-}
-
-func (d balancerDriver) list(ctx context.Context, r *Region, e *Export) *resource.Problem {
-	return d.pages(ctx, r, e, func(page []plan.Resource) {
-		for _, res := range page {
-			e.TagDescriptions = append(e.TagDescriptions, exportBalancerTags(res.ID, res.Tags))
-		}
-	})
 }
 
 func (d balancerDriver) byID(ctx context.Context, r *Region, ids []string, visit func([]plan.Resource)) map[string]*resource.Problem {
@@ -132,13 +128,11 @@ func (balancerDriver) untag(ctx context.Context, r *Region, batch []*Write, s re
 func (d balancerDriver) probe(ctx context.Context, r *Region, action string) error {
 	one := aws.Int32(1)
 	switch {
-	case r.more.Balancers == nil:
-		return errNoClient
 	case action == d.kind.ReadActions[1]:
 		return d.readExisting(ctx, r, []string{"clustertag-probe"}, func([]plan.Resource) {})
 	case d.kind == resource.TargetGroup.Spec():
-		return errorOf(r.more.Balancers.DescribeTargetGroups(ctx, &elbv2.DescribeTargetGroupsInput{PageSize: one}))
+		return errorOf(r.balancers.DescribeTargetGroups(ctx, &elbv2.DescribeTargetGroupsInput{PageSize: one}))
 	default:
-		return errorOf(r.more.Balancers.DescribeLoadBalancers(ctx, &elbv2.DescribeLoadBalancersInput{PageSize: one}))
+		return errorOf(r.balancers.DescribeLoadBalancers(ctx, &elbv2.DescribeLoadBalancersInput{PageSize: one}))
 	}
 }

@@ -18,36 +18,7 @@ import (
 
 const maxBalancersForTags = 20
 
-type classicBalancerAPI interface {
-	elb.DescribeLoadBalancersAPIClient
-	DescribeTags(context.Context, *elb.DescribeTagsInput, ...func(*elb.Options)) (*elb.DescribeTagsOutput, error)
-	AddTags(context.Context, *elb.AddTagsInput, ...func(*elb.Options)) (*elb.AddTagsOutput, error)
-	RemoveTags(context.Context, *elb.RemoveTagsInput, ...func(*elb.Options)) (*elb.RemoveTagsOutput, error)
-}
-
-type balancerAPI interface {
-	elbv2.DescribeLoadBalancersAPIClient
-	elbv2.DescribeTargetGroupsAPIClient
-	DescribeTags(context.Context, *elbv2.DescribeTagsInput, ...func(*elbv2.Options)) (*elbv2.DescribeTagsOutput, error)
-	AddTags(context.Context, *elbv2.AddTagsInput, ...func(*elbv2.Options)) (*elbv2.AddTagsOutput, error)
-	RemoveTags(context.Context, *elbv2.RemoveTagsInput, ...func(*elbv2.Options)) (*elbv2.RemoveTagsOutput, error)
-}
-
 func isClassic(id string) bool { return !strings.HasPrefix(id, "arn:") }
-
-// ExportedBalancerTags is an entry of either API's TagDescriptions.
-type ExportedBalancerTags struct {
-	LoadBalancerName string
-	ResourceArn      string
-	Tags             []elbv2types.Tag
-}
-
-func exportBalancerTags(id string, s resource.Tags) ExportedBalancerTags {
-	if isClassic(id) {
-		return ExportedBalancerTags{LoadBalancerName: id, Tags: balancerTags(s)}
-	}
-	return ExportedBalancerTags{ResourceArn: id, Tags: balancerTags(s)}
-}
 
 func balancerTags(s resource.Tags) (list []elbv2types.Tag) {
 	for _, key := range s.Keys() {
@@ -60,10 +31,8 @@ func balancerTags(s resource.Tags) (list []elbv2types.Tag) {
 func (r *Region) describeBalancerTags(ctx context.Context, ids []string) (map[string]resource.Tags, error) {
 	found := map[string]resource.Tags{}
 	switch {
-	case r.more.Balancers == nil || r.more.ClassicBalancers == nil:
-		return nil, errNoClient
 	case isClassic(ids[0]):
-		out, err := r.more.ClassicBalancers.DescribeTags(ctx, &elb.DescribeTagsInput{LoadBalancerNames: ids})
+		out, err := r.classic.DescribeTags(ctx, &elb.DescribeTagsInput{LoadBalancerNames: ids})
 		if err != nil {
 			return nil, err
 		}
@@ -75,7 +44,7 @@ func (r *Region) describeBalancerTags(ctx context.Context, ids []string) (map[st
 			found[aws.ToString(d.LoadBalancerName)] = s
 		}
 	default:
-		out, err := r.more.Balancers.DescribeTags(ctx, &elbv2.DescribeTagsInput{ResourceArns: ids})
+		out, err := r.balancers.DescribeTags(ctx, &elbv2.DescribeTagsInput{ResourceArns: ids})
 		if err != nil {
 			return nil, err
 		}
@@ -91,30 +60,24 @@ func (r *Region) describeBalancerTags(ctx context.Context, ids []string) (map[st
 }
 
 func (r *Region) addBalancerTags(ctx context.Context, id string, s resource.Tags) error {
-	switch {
-	case r.more.Balancers == nil || r.more.ClassicBalancers == nil:
-		return errNoClient
-	case !isClassic(id):
-		return errorOf(r.more.Balancers.AddTags(ctx, &elbv2.AddTagsInput{ResourceArns: []string{id}, Tags: balancerTags(s)}))
+	if !isClassic(id) {
+		return errorOf(r.balancers.AddTags(ctx, &elbv2.AddTagsInput{ResourceArns: []string{id}, Tags: balancerTags(s)}))
 	}
 	in := &elb.AddTagsInput{LoadBalancerNames: []string{id}}
 	for _, t := range balancerTags(s) {
 		in.Tags = append(in.Tags, elbtypes.Tag{Key: t.Key, Value: t.Value})
 	}
-	return errorOf(r.more.ClassicBalancers.AddTags(ctx, in))
+	return errorOf(r.classic.AddTags(ctx, in))
 }
 
 // removeBalancerTags removes the keys whatever their values, as neither API can check those.
 func (r *Region) removeBalancerTags(ctx context.Context, id string, keys []string) error {
-	switch {
-	case r.more.Balancers == nil || r.more.ClassicBalancers == nil:
-		return errNoClient
-	case !isClassic(id):
-		return errorOf(r.more.Balancers.RemoveTags(ctx, &elbv2.RemoveTagsInput{ResourceArns: []string{id}, TagKeys: keys}))
+	if !isClassic(id) {
+		return errorOf(r.balancers.RemoveTags(ctx, &elbv2.RemoveTagsInput{ResourceArns: []string{id}, TagKeys: keys}))
 	}
 	in := &elb.RemoveTagsInput{LoadBalancerNames: []string{id}}
 	for _, key := range keys {
 		in.Tags = append(in.Tags, elbtypes.TagKeyOnly{Key: &key})
 	}
-	return errorOf(r.more.ClassicBalancers.RemoveTags(ctx, in))
+	return errorOf(r.classic.RemoveTags(ctx, in))
 }

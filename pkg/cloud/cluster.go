@@ -18,11 +18,7 @@ func (r *Region) EKSCluster(ctx context.Context, name string) plan.Link {
 	if !eksClusterName.MatchString(name) { // as kops's names, which have dots
 		return missing
 	}
-	client, ok := r.eks.(eks.DescribeClusterAPIClient)
-	if !ok {
-		return plan.Link{Unread: readProblem("eks:DescribeCluster", errNoClient)}
-	}
-	out, err := client.DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &name})
+	out, err := r.eks.DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &name})
 	switch {
 	case classify(err) == resource.NotFound, err == nil && out.Cluster == nil:
 		return missing
@@ -35,9 +31,6 @@ func (r *Region) EKSCluster(ctx context.Context, name string) plan.Link {
 
 // EKSClusters returns the names of the region's EKS clusters.
 func (r *Region) EKSClusters(ctx context.Context) (names []string, problem *resource.Problem) {
-	err := errNoClient
-	if client, ok := r.eks.(eks.ListClustersAPIClient); ok {
-		err = eachPage(ctx, eks.NewListClustersPaginator(client, nil), func(page *eks.ListClustersOutput) { names = append(names, page.Clusters...) })
-	}
+	err := eachPage(ctx, eks.NewListClustersPaginator(r.eks, nil), func(page *eks.ListClustersOutput) { names = append(names, page.Clusters...) })
 	return names, readProblem("eks:ListClusters", err)
 }

@@ -8,8 +8,6 @@ import (
 
 // driver makes the AWS calls of one kind of resource.
 type driver interface {
-	// list adds every resource of the kind to the export.
-	list(ctx context.Context, r *Region, e *Export) *resource.Problem
 	// tags returns an entry for each id.
 	tags(ctx context.Context, r *Region, ids []string) map[string]CurrentTags
 	// tag and untag make one call, within the kind's MaxBatch and MaxTags.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/clustertag/clustertag/pkg/plan"
@@ -20,9 +21,8 @@ type ec2Resource[T any] struct {
 	idFilter, instanceFilter string
 	unpaged                  bool // one call returns all of them
 
-	describe func(ctx context.Context, client ec2API, q ec2Query, visit func([]T)) error
+	describe func(ctx context.Context, client *ec2.Client, q ec2Query, visit func([]T)) error
 	resource func(*T) plan.Resource // without its Type
-	section  func(*Export) *[]T
 }
 
 // ec2Query is the part of a Describe call that is the same for every kind.
@@ -65,10 +65,6 @@ func (d ec2Resource[T]) byID(ctx context.Context, r *Region, ids []string, visit
 
 func (d ec2Resource[T]) byInstance(ctx context.Context, r *Region, ids []string, visit func([]plan.Resource)) map[string]*resource.Problem {
 	return d.byFilter(ctx, r, d.instanceFilter, ids, visit)
-}
-
-func (d ec2Resource[T]) list(ctx context.Context, r *Region, e *Export) *resource.Problem {
-	return d.pages(ctx, r, nil, func(page []T) { *d.section(e) = append(*d.section(e), page...) })
 }
 
 func (d ec2Resource[T]) tags(ctx context.Context, r *Region, ids []string) map[string]CurrentTags {

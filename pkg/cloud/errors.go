@@ -18,9 +18,6 @@ import (
 	"github.com/clustertag/clustertag/pkg/writer"
 )
 
-// errNoClient is for a caller whose own clients lack a call.
-var errNoClient error = &smithy.GenericAPIError{Code: "NoClient", Message: "the Region has no client for this call", Fault: smithy.FaultClient}
-
 func errorCode(err error) string {
 	if api, ok := errors.AsType[smithy.APIError](err); ok {
 		return strings.TrimPrefix(api.ErrorCode(), "Client.")

@@ -2,8 +2,6 @@ package cloud
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -17,34 +15,6 @@ import (
 const describeFleets = "ec2:DescribeFleets"
 
 type fleetDriver struct{ ec2Tagging }
-
-// list also asks by id for the fleets that the exported instances name, because
-// EC2 does not list instant fleets.
-func (fleetDriver) list(ctx context.Context, r *Region, e *Export) *resource.Problem {
-	unlisted := map[string]bool{}
-	for _, i := range instancesOf(e.Reservations) {
-		for _, id := range i.Fleets() {
-			unlisted[id] = true
-		}
-	}
-	add := func(page []types.FleetData) {
-		e.Fleets = append(e.Fleets, page...)
-		for _, f := range page {
-			delete(unlisted, aws.ToString(f.FleetId))
-		}
-	}
-	if err := r.fleetPages(ctx, nil, add); err != nil {
-		return readProblem(describeFleets, err)
-	}
-	var untried *resource.Problem
-	for _, problem := range r.describeFleets(ctx, slices.Sorted(maps.Keys(unlisted)), false, add) {
-		if !problem.Untried {
-			return problem
-		}
-		untried = problem
-	}
-	return untried
-}
 
 func (fleetDriver) tags(ctx context.Context, r *Region, ids []string) map[string]CurrentTags {
 	fleets := r.TaggedFleets(ctx, ids)

@@ -16,10 +16,6 @@ import (
 
 type groupDriver struct{}
 
-func (groupDriver) list(ctx context.Context, r *Region, e *Export) *resource.Problem {
-	return r.describeGroups(ctx, autoscaling.DescribeAutoScalingGroupsInput{}, func(g *types.AutoScalingGroup) { e.AutoScalingGroups = append(e.AutoScalingGroups, *g) })
-}
-
 func (groupDriver) tags(ctx context.Context, r *Region, names []string) map[string]CurrentTags {
 	groups := r.Groups(ctx, names)
 	return fillIn(map[string]CurrentTags{}, names, func(name string) CurrentTags {

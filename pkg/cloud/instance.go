@@ -15,10 +15,6 @@ import (
 
 type instanceDriver struct{ ec2Tagging }
 
-func (instanceDriver) list(ctx context.Context, r *Region, e *Export) *resource.Problem {
-	return r.describeInstances(ctx, nil, func(page *ec2.DescribeInstancesOutput) { e.Reservations = append(e.Reservations, page.Reservations...) })
-}
-
 // tags reports a terminated instance as not found.
 func (instanceDriver) tags(ctx context.Context, r *Region, ids []string) map[string]CurrentTags {
 	current := map[string]CurrentTags{}

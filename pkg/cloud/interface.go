@@ -13,12 +13,7 @@ import (
 
 var interfaceDriver = ec2Resource[types.NetworkInterface]{
 	kind: resource.NetworkInterface.Spec(), idFilter: "network-interface-id", instanceFilter: "attachment.instance-id",
-	section: func(e *Export) *[]types.NetworkInterface { return &e.NetworkInterfaces },
-	describe: func(ctx context.Context, api ec2API, q ec2Query, visit func([]types.NetworkInterface)) error {
-		client, ok := api.(ec2.DescribeNetworkInterfacesAPIClient)
-		if !ok {
-			return errNoClient
-		}
+	describe: func(ctx context.Context, client *ec2.Client, q ec2Query, visit func([]types.NetworkInterface)) error {
 		in := &ec2.DescribeNetworkInterfacesInput{Filters: q.filters, MaxResults: q.pageSize, DryRun: q.dryRun, IncludeManagedResources: aws.Bool(true)}
 		return eachPage(ctx, ec2.NewDescribeNetworkInterfacesPaginator(client, in), func(page *ec2.DescribeNetworkInterfacesOutput) { visit(page.NetworkInterfaces) })
 	},

@@ -7,63 +7,43 @@ import (
 	"context"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
-	"github.com/aws/aws-sdk-go-v2/service/organizations"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"golang.org/x/time/rate"
+
+	"github.com/clustertag/clustertag/pkg/resource"
 )
-
-// Callers implement these interfaces, so adding a method would break them.
-
-type ec2API interface {
-	ec2.DescribeInstancesAPIClient
-	ec2.DescribeVolumesAPIClient
-	ec2.DescribeFleetsAPIClient
-	ec2.DescribeTagsAPIClient
-	ec2.DescribeLaunchTemplateVersionsAPIClient
-	GetInstanceMetadataDefaults(context.Context, *ec2.GetInstanceMetadataDefaultsInput, ...func(*ec2.Options)) (*ec2.GetInstanceMetadataDefaultsOutput, error)
-	DescribeRegions(context.Context, *ec2.DescribeRegionsInput, ...func(*ec2.Options)) (*ec2.DescribeRegionsOutput, error)
-	CreateTags(context.Context, *ec2.CreateTagsInput, ...func(*ec2.Options)) (*ec2.CreateTagsOutput, error)
-	DeleteTags(context.Context, *ec2.DeleteTagsInput, ...func(*ec2.Options)) (*ec2.DeleteTagsOutput, error)
-}
-
-type autoScalingAPI interface {
-	autoscaling.DescribeAutoScalingGroupsAPIClient
-	CreateOrUpdateTags(context.Context, *autoscaling.CreateOrUpdateTagsInput, ...func(*autoscaling.Options)) (*autoscaling.CreateOrUpdateTagsOutput, error)
-	DeleteTags(context.Context, *autoscaling.DeleteTagsInput, ...func(*autoscaling.Options)) (*autoscaling.DeleteTagsOutput, error)
-}
-
-type eksAPI interface{ eks.DescribeNodegroupAPIClient }
 
 // Region is one region of one account.
 type Region struct {
-	ec2    ec2API
-	groups autoScalingAPI
-	eks    eksAPI
-	more   Clients
-	pace   *rate.Limiter // nil for no pacing
+	ec2         *ec2.Client
+	groups      *autoscaling.Client
+	eks         *eks.Client
+	balancers   *elbv2.Client // Elastic Load Balancing, version 2
+	classic     *elb.Client   // and version 1
+	accountTags func(ctx context.Context, account string) (resource.Tags, error)
+	pace        *rate.Limiter // nil for no pacing
 
 	exhaustive bool
 }
 
-// NewRegion returns a Region that makes its calls through the given clients,
-// which are the SDK's or stand in for them.
-func NewRegion(ec2 ec2API, groups autoScalingAPI, eks eksAPI) *Region {
-	return &Region{ec2: ec2, groups: groups, eks: eks}
-}
-
-// Clients are those that NewRegion does not take. A read that needs one which is nil gives a finding.
-type Clients struct {
-	Balancers        balancerAPI        // Elastic Load Balancing, version 2
-	ClassicBalancers classicBalancerAPI // and version 1
-	Organizations    organizations.ListTagsForResourceAPIClient
-}
-
-// With gives the Region further clients, and returns it.
-func (r *Region) With(more Clients) *Region {
-	r.more = more
-	return r
+// NewRegion returns a Region that makes its calls with a configuration, and does not pace them.
+func NewRegion(cfg aws.Config) *Region {
+	return &Region{
+		ec2:       ec2.NewFromConfig(cfg, func(o *ec2.Options) { o.Retryer = retry.AddWithErrorCodes(o.Retryer, "ConcurrentTagAccess") }),
+		groups:    autoscaling.NewFromConfig(cfg),
+		eks:       eks.NewFromConfig(cfg),
+		balancers: elbv2.NewFromConfig(cfg),
+		classic:   elb.NewFromConfig(cfg),
+		accountTags: func(ctx context.Context, account string) (resource.Tags, error) {
+			return readAccountTags(ctx, cfg, account)
+		},
+	}
 }
 
 // The pace of writes is 30% of EC2's bucket for CreateTags, which takes 100 at once and 10 a second.

@@ -13,12 +13,7 @@ import (
 
 var securityGroupDriver = ec2Resource[types.SecurityGroup]{
 	kind: resource.SecurityGroup.Spec(), idFilter: "group-id",
-	section: func(e *Export) *[]types.SecurityGroup { return &e.SecurityGroups },
-	describe: func(ctx context.Context, api ec2API, q ec2Query, visit func([]types.SecurityGroup)) error {
-		client, ok := api.(ec2.DescribeSecurityGroupsAPIClient)
-		if !ok {
-			return errNoClient
-		}
+	describe: func(ctx context.Context, client *ec2.Client, q ec2Query, visit func([]types.SecurityGroup)) error {
 		in := &ec2.DescribeSecurityGroupsInput{Filters: q.filters, MaxResults: q.pageSize, DryRun: q.dryRun}
 		return eachPage(ctx, ec2.NewDescribeSecurityGroupsPaginator(client, in), func(page *ec2.DescribeSecurityGroupsOutput) { visit(page.SecurityGroups) })
 	},

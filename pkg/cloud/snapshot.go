@@ -14,12 +14,7 @@ import (
 
 var snapshotDriver = ec2Resource[types.Snapshot]{
 	kind: resource.Snapshot.Spec(), idFilter: "snapshot-id",
-	section: func(e *Export) *[]types.Snapshot { return &e.Snapshots },
-	describe: func(ctx context.Context, api ec2API, q ec2Query, visit func([]types.Snapshot)) error {
-		client, ok := api.(ec2.DescribeSnapshotsAPIClient)
-		if !ok {
-			return errNoClient
-		}
+	describe: func(ctx context.Context, client *ec2.Client, q ec2Query, visit func([]types.Snapshot)) error {
 		// Without an owner, EC2 lists every public snapshot.
 		in := &ec2.DescribeSnapshotsInput{OwnerIds: []string{"self"}, Filters: q.filters, MaxResults: q.pageSize, DryRun: q.dryRun}
 		return eachPage(ctx, ec2.NewDescribeSnapshotsPaginator(client, in), func(page *ec2.DescribeSnapshotsOutput) { visit(page.Snapshots) })

@@ -14,15 +14,12 @@ type SpotPrice = types.SpotPrice
 
 // SpotPrices returns the present Spot price of an instance type in each zone. The error is a *plan.Problem.
 func (r *Region) SpotPrices(ctx context.Context, instanceType, platform string) (prices []SpotPrice, err error) {
-	err = errNoClient
-	if client, ok := r.ec2.(ec2.DescribeSpotPriceHistoryAPIClient); ok {
-		in := &ec2.DescribeSpotPriceHistoryInput{
-			InstanceTypes: []types.InstanceType{types.InstanceType(instanceType)}, ProductDescriptions: []string{platform}, StartTime: aws.Time(time.Now()),
-		}
-		err = eachPage(ctx, ec2.NewDescribeSpotPriceHistoryPaginator(client, in), func(page *ec2.DescribeSpotPriceHistoryOutput) {
-			prices = append(prices, page.SpotPriceHistory...)
-		})
+	in := &ec2.DescribeSpotPriceHistoryInput{
+		InstanceTypes: []types.InstanceType{types.InstanceType(instanceType)}, ProductDescriptions: []string{platform}, StartTime: aws.Time(time.Now()),
 	}
+	err = eachPage(ctx, ec2.NewDescribeSpotPriceHistoryPaginator(r.ec2, in), func(page *ec2.DescribeSpotPriceHistoryOutput) {
+		prices = append(prices, page.SpotPriceHistory...)
+	})
 	if err != nil {
 		return nil, readProblem("ec2:DescribeSpotPriceHistory", err)
 	}

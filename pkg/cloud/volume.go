@@ -13,10 +13,6 @@ import (
 
 type volumeDriver struct{ ec2Tagging }
 
-func (volumeDriver) list(ctx context.Context, r *Region, e *Export) *resource.Problem {
-	return r.describeVolumes(ctx, nil, func(page *ec2.DescribeVolumesOutput) { e.Volumes = append(e.Volumes, page.Volumes...) })
-}
-
 func (volumeDriver) tags(ctx context.Context, r *Region, ids []string) map[string]CurrentTags {
 	volumes := r.Volumes(ctx, ids)
 	return fillIn(map[string]CurrentTags{}, ids, func(id string) CurrentTags { return CurrentTags{Tags: volumes[id].Tags, Unread: volumes[id].Unread} })

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -15,7 +14,6 @@ import (
 	"github.com/aws/smithy-go"
 
 	"github.com/clustertag/clustertag/pkg/resource"
-	"github.com/clustertag/clustertag/pkg/state"
 )
 
 // queryTimeout ends the wait on a network that does not reach the API's region.
@@ -27,51 +25,38 @@ var apiRegions = map[string]string{
 	"aws-iso": "us-iso-east-1", "aws-iso-b": "us-isob-east-1", "aws-iso-e": "eu-isoe-west-1", "aws-iso-f": "us-isof-south-1",
 }
 
-// PriceAPI returns the Source that calls the Price List API. After a denial, or a query without an answer,
-// it sends no further query, as each would end in the same way.
-func PriceAPI(sdk aws.Config) PriceSource {
-	var givenUp atomic.Pointer[resource.Problem]
-	return func(ctx context.Context, region string, q PriceQuery) (rows []string, err error) {
-		apiRegion := apiRegions[resource.Partition(region)]
-		if apiRegion == "" {
-			return nil, &resource.Problem{Code: resource.Failed, Message: "the Price List API does not run in this partition"}
-		}
-		if problem := givenUp.Load(); problem != nil {
+// getProducts returns the rows of the Price List for a query in a region, and maybe further rows. After a
+// denial, or a query without an answer, it sends no further query, as each would end in the same way.
+func (b *PriceBook) getProducts(ctx context.Context, region string, q priceQuery) (rows []string, err error) {
+	apiRegion := apiRegions[resource.Partition(region)]
+	// A state file, which needs no credentials, can have the prices of any partition.
+	if apiRegion == "" && b.sdk.Credentials != nil {
+		return nil, &resource.Problem{Code: resource.Failed, Message: "the Price List API does not run in this partition"}
+	}
+	if problem := b.givenUp.Load(); problem != nil {
+		return nil, problem
+	}
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	client := pricing.NewFromConfig(b.sdk, func(o *pricing.Options) { o.Region = apiRegion })
+	attributes := map[string]string{"regionCode": region}
+	maps.Copy(attributes, q.Attributes)
+	in := &pricing.GetProductsInput{ServiceCode: &q.Service}
+	for _, name := range slices.Sorted(maps.Keys(attributes)) {
+		in.Filters = append(in.Filters, types.Filter{Type: types.FilterTypeTermMatch, Field: &name, Value: aws.String(attributes[name])})
+	}
+	for pages := pricing.NewGetProductsPaginator(client, in); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			problem := callProblem(err)
+			if problem.Lasting {
+				b.givenUp.Store(problem)
+			}
 			return nil, problem
 		}
-		ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-		defer cancel()
-		client := pricing.NewFromConfig(sdk, func(o *pricing.Options) { o.Region = apiRegion })
-		attributes := map[string]string{"regionCode": region}
-		maps.Copy(attributes, q.Attributes)
-		in := &pricing.GetProductsInput{ServiceCode: &q.Service}
-		for _, name := range slices.Sorted(maps.Keys(attributes)) {
-			in.Filters = append(in.Filters, types.Filter{Type: types.FilterTypeTermMatch, Field: &name, Value: aws.String(attributes[name])})
-		}
-		for pages := pricing.NewGetProductsPaginator(client, in); pages.HasMorePages(); {
-			page, err := pages.NextPage(ctx)
-			if err != nil {
-				problem := callProblem(err)
-				if problem.Lasting {
-					givenUp.Store(problem)
-				}
-				return nil, problem
-			}
-			rows = append(rows, page.PriceList...)
-		}
-		return rows, nil
+		rows = append(rows, page.PriceList...)
 	}
-}
-
-// SavedPrices returns the Source of a state file's prices.
-func SavedPrices(a *state.Account) PriceSource {
-	return func(context.Context, string, PriceQuery) ([]string, error) {
-		rows, err := a.PriceList()
-		if err != nil {
-			return nil, callProblem(err)
-		}
-		return rows, nil
-	}
+	return rows, nil
 }
 
 // callProblem describes a query that failed. The problem is Lasting, unless other queries may still succeed, as after throttling.

@@ -37,7 +37,7 @@ func apiBook(t *testing.T, answer func(http.ResponseWriter, productsRequest)) *P
 		answer(w, in)
 	}))
 	t.Cleanup(server.Close)
-	return NewPriceBook(PriceAPI(aws.Config{Region: "eu-west-1", BaseEndpoint: &server.URL, Credentials: credentials.NewStaticCredentialsProvider("test", "test", "")}), nil)
+	return NewPriceBook(aws.Config{Region: "eu-west-1", BaseEndpoint: &server.URL, Credentials: credentials.NewStaticCredentialsProvider("test", "test", "")}, nil)
 }
 
 func TestEachDistinctThingIsAskedForOnce(t *testing.T) {
@@ -108,10 +108,10 @@ func TestEachPartitionHasItsOwnAPI(t *testing.T) {
 		fmt.Fprint(w, "{}")
 	}))
 	defer server.Close()
-	source := PriceAPI(aws.Config{BaseEndpoint: &server.URL, Credentials: credentials.NewStaticCredentialsProvider("test", "test", "")})
+	book := NewPriceBook(aws.Config{BaseEndpoint: &server.URL, Credentials: credentials.NewStaticCredentialsProvider("test", "test", "")}, nil)
 	for region, want := range map[string]string{"cn-north-1": "cn-northwest-1", "eusc-de-east-1": "eusc-de-east-1", "us-iso-west-1": "us-iso-east-1", "us-gov-west-1": ""} {
 		signed = ""
-		if _, err := source(t.Context(), region, PriceQuery{Service: "AmazonEC2"}); signed != want || (err != nil) != (want == "") {
+		if _, err := book.getProducts(t.Context(), region, priceQuery{Service: "AmazonEC2"}); signed != want || (err != nil) != (want == "") {
 			t.Errorf("%s: asked in %q, want %q (%v)", region, signed, want, err)
 		}
 	}

@@ -1,41 +1,42 @@
 package coverage
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
-// PriceSource returns the rows of the Price List for a query in a region. It may return further rows.
-type PriceSource func(ctx context.Context, region string, q PriceQuery) ([]string, error)
-
 // PriceBook looks prices up, and asks for each distinct thing once. It is safe for concurrent use.
 type PriceBook struct {
-	source   PriceSource
+	sdk      aws.Config      // for the Price List
 	accounts tagger.Accounts // for Spot prices
 
-	answers memo[string, []*priceRow] // by query
-	parsed  memo[string, *priceRow]   // by text
-	matches memo[string, []*priceRow] // by product and region
-	spot    memo[spotQuery, []cloud.SpotPrice]
+	answers cloud.Memo[string, []*priceRow] // by query
+	parsed  cloud.Memo[string, *priceRow]   // by text
+	matches cloud.Memo[string, []*priceRow] // by product and region
+	spot    cloud.Memo[spotQuery, []cloud.SpotPrice]
+
+	givenUp atomic.Pointer[resource.Problem]
 
 	mu          sync.Mutex
-	failure     error // the last of the source
+	failure     error // the last of the Price List
 	spotFailure error
 	used        []*priceRow
 	usedSpot    []cloud.SpotPrice
 	unreadable  []error
 }
 
-// NewPriceBook returns a Book for one run.
-func NewPriceBook(source PriceSource, accounts tagger.Accounts) *PriceBook {
-	return &PriceBook{source: source, accounts: accounts}
+// NewPriceBook returns a PriceBook for one run.
+func NewPriceBook(sdk aws.Config, accounts tagger.Accounts) *PriceBook {
+	return &PriceBook{sdk: sdk, accounts: accounts}
 }
 
 // Currency returns the currency of a region's prices.
@@ -60,8 +61,8 @@ func (b *PriceBook) cost(ctx context.Context, region string, p product, quantity
 
 // find returns the one row of a product.
 func (b *PriceBook) find(ctx context.Context, region string, p product) (*priceRow, error) {
-	found, err := b.matches.get(fmt.Sprint(region, p.query, p.usageSuffix), func() ([]*priceRow, error) {
-		rows, err := b.answers.get(fmt.Sprint(region, p.query), func() ([]*priceRow, error) { return b.ask(ctx, region, p.query) })
+	found, err := b.matches.Get(fmt.Sprint(region, p.query, p.usageSuffix), func() ([]*priceRow, error) {
+		rows, err := b.answers.Get(fmt.Sprint(region, p.query), func() ([]*priceRow, error) { return b.ask(ctx, region, p.query) })
 		found := slices.DeleteFunc(slices.Clone(rows), func(r *priceRow) bool { return !p.matches(r, region) })
 		found = withoutOutdated(found)
 		b.mu.Lock()
@@ -91,8 +92,8 @@ func withoutOutdated(rows []*priceRow) []*priceRow {
 }
 
 // ask returns the distinct rows that can be read of the answer to a query.
-func (b *PriceBook) ask(ctx context.Context, region string, q PriceQuery) ([]*priceRow, error) {
-	texts, err := b.source(ctx, region, q)
+func (b *PriceBook) ask(ctx context.Context, region string, q priceQuery) ([]*priceRow, error) {
+	texts, err := b.getProducts(ctx, region, q)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if err != nil {
@@ -102,7 +103,7 @@ func (b *PriceBook) ask(ctx context.Context, region string, q PriceQuery) ([]*pr
 	var rows []*priceRow
 	seen := map[string]bool{}
 	for i, text := range texts {
-		r, err := b.parsed.get(text, func() (*priceRow, error) {
+		r, err := b.parsed.Get(text, func() (*priceRow, error) {
 			r, err := parseRow(text)
 			if err != nil {
 				b.unreadable = append(b.unreadable, fmt.Errorf("entry %d of PriceList is passed over: %w", i+1, err))
@@ -144,13 +145,11 @@ func (b *PriceBook) Dates() (days []string, sample bool) {
 	return slices.Compact(slices.Sorted(slices.Values(days))), sample
 }
 
-// Save adds the prices so far to an export.
-func (b *PriceBook) Save(e *cloud.Export) {
+// Rows returns the rows of the Price List that were used so far, sorted.
+func (b *PriceBook) Rows() (texts []string) {
 	for _, r := range b.used {
-		e.PriceList = append(e.PriceList, r.text)
+		texts = append(texts, r.text)
 	}
-	slices.Sort(e.PriceList)
-	e.SpotPriceHistory = slices.SortedStableFunc(slices.Values(b.usedSpot), func(x, y cloud.SpotPrice) int {
-		return cmp.Or(cmp.Compare(x.InstanceType, y.InstanceType), cmp.Compare(x.ProductDescription, y.ProductDescription))
-	})
+	slices.Sort(texts)
+	return texts
 }

@@ -26,7 +26,7 @@ func ResourceItem(at resource.Place, r *plan.Resource) Item {
 }
 
 // LookUpAll looks up the price of all that can be read of a region, members or not, so that
-// what Save then gives serves any configuration.
+// a snapshot with those prices serves any configuration.
 func (b *PriceBook) LookUpAll(ctx context.Context, at resource.Place, region *cloud.Region) {
 	var items []Item
 	_ = region.AllInstances(ctx, "", func(page []plan.Instance) {

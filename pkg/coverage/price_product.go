@@ -9,8 +9,8 @@ import (
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-// PriceQuery asks the Price List for the rows of a service that have these attributes.
-type PriceQuery struct {
+// priceQuery asks the Price List for the rows of a service that have these attributes.
+type priceQuery struct {
 	Service    string
 	Attributes map[string]string
 }
@@ -18,7 +18,7 @@ type PriceQuery struct {
 // product is a thing that has one price in a region.
 type product struct {
 	name  string     // for messages
-	query PriceQuery // without the region
+	query priceQuery // without the region
 
 	families    []string // it is in one of these, unless there are none
 	usageSuffix string
@@ -61,14 +61,14 @@ func (p product) matches(r *priceRow, region string) bool {
 }
 
 func inFamily(name, service, family, usageSuffix string, units map[string]float64) product {
-	return product{name, PriceQuery{service, map[string]string{"productFamily": family}}, []string{family}, usageSuffix, units}
+	return product{name, priceQuery{service, map[string]string{"productFamily": family}}, []string{family}, usageSuffix, units}
 }
 
 func instanceHours(instanceType, system, tenancy string) product {
 	return product{
 		name: fmt.Sprintf("a %s instance with %s", instanceType, system), units: hours,
 		families: []string{"Compute Instance", "Compute Instance (bare metal)"},
-		query: PriceQuery{"AmazonEC2", map[string]string{
+		query: priceQuery{"AmazonEC2", map[string]string{
 			"instanceType": instanceType, "operatingSystem": system, "tenancy": tenancy, "preInstalledSw": "NA",
 			"capacitystatus": "Used", // the others are for capacity reservations
 		}},
@@ -101,7 +101,7 @@ func balancerHours(id string) product {
 }
 
 func addressHours(inUse bool) product {
-	p := product{name: "an idle address", query: PriceQuery{Service: "AmazonVPC"}, usageSuffix: "PublicIPv4:IdleAddress", units: hours}
+	p := product{name: "an idle address", query: priceQuery{Service: "AmazonVPC"}, usageSuffix: "PublicIPv4:IdleAddress", units: hours}
 	if inUse {
 		p.name, p.usageSuffix = "an address in use", "PublicIPv4:InUseAddress"
 	}

@@ -35,7 +35,7 @@ func (b *PriceBook) askForSpotPrices(ctx context.Context, q spotQuery) (prices [
 // spotPrice returns the latest hourly price in the instance's zone.
 func (b *PriceBook) spotPrice(ctx context.Context, i Item, platform string) (float64, error) {
 	q := spotQuery{i.Place, i.Class, platform}
-	prices, err := b.spot.get(q, func() ([]cloud.SpotPrice, error) { return b.askForSpotPrices(ctx, q) })
+	prices, err := b.spot.Get(q, func() ([]cloud.SpotPrice, error) { return b.askForSpotPrices(ctx, q) })
 	if err != nil {
 		return 0, err
 	}

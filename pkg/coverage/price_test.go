@@ -74,8 +74,8 @@ func spotRow(zone, rate string, day int) cloud.SpotPrice {
 func bookOf(rows []string, spot ...cloud.SpotPrice) *PriceBook {
 	var b awstest.Builder
 	b.PriceList, b.SpotPriceHistory = rows, spot
-	account := b.Build().Account
-	return NewPriceBook(SavedPrices(account), account)
+	account := b.Build()
+	return NewPriceBook(account.Config(), account)
 }
 
 var ireland = resource.Place{Account: awstest.AccountID, Region: "eu-west-1"}

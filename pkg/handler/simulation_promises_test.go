@@ -18,10 +18,10 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/state"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
@@ -191,7 +191,7 @@ func newShared(t *testing.T, random *rand.Rand, seed uint64) *shared {
 	}
 	var resources []string
 	for n := 0; n < simulatedNodes; n += simulatedCluster {
-		b.Clusters = append(b.Clusters, cloud.ExportedCluster{Name: fmt.Sprint("c", n/simulatedCluster), Tags: resource.Tags{"Team": "team0"}})
+		b.Clusters = append(b.Clusters, state.ExportedCluster{Name: fmt.Sprint("c", n/simulatedCluster), Tags: resource.Tags{"Team": "team0"}})
 		for _, r := range b.OneOfEachResource(n, fmt.Sprint("c", n/simulatedCluster)) {
 			resources = append(resources, r.ID)
 		}

@@ -1,154 +1,124 @@
-// Package snapshot is an AWS account held in memory. It answers the calls that
-// package cloud makes, with AWS's limits and errors, so that a replay runs the
-// same paging, batching and error code as a deployed function.
 package state
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/smithy-go"
+	"github.com/aws/smithy-go/middleware"
 
-	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-// Account is one region of one account. It is safe for concurrent use.
+// UnnamedAccount is the id of an Account whose state names no account.
+const UnnamedAccount = "000000000000"
+
+// Account is one region of one account, held in memory. It is safe for concurrent use.
 type Account struct {
-	mu     sync.Mutex
-	state  State // all but the instances and the sections
-	denied []string
-
-	instances index[types.Instance]
-	mappedBy  map[string][]string // the instances of each volume
-	sections
-
-	firstInstances []int // for each reservation, where its instances start in the index
+	mu       sync.Mutex
+	state    State
+	index    index
+	mappedBy map[string][]string // the instances of each volume
+	denied   []string
 }
-
-func newAccount() *Account { return &Account{mappedBy: map[string][]string{}, sections: newSections()} }
 
 // New returns an Account that takes over the state.
 func New(s State) (*Account, error) {
-	a := newAccount()
-	a.addUnindexed(s)
-	err := addEach(s.Reservations, func(r *types.Reservation) error {
-		a.firstInstances = append(a.firstInstances, len(a.instances.list))
-		return addEach(r.Instances, a.addInstance)
-	})
-	for _, section := range a.all() {
-		err = cmp.Or(err, section.take(&s.Export))
-	}
-	return a, err
-}
-
-func (a *Account) addUnindexed(s State) {
-	have := &a.state
-	have.Account, have.Region, have.AccountLevel = cmp.Or(have.Account, s.Account), cmp.Or(have.Region, s.Region), cmp.Or(have.AccountLevel, s.AccountLevel)
-	have.Reservations = append(have.Reservations, s.Reservations...)
-	have.LaunchTemplateVersions = append(have.LaunchTemplateVersions, s.LaunchTemplateVersions...)
-	have.Nodegroups = append(have.Nodegroups, s.Nodegroups...)
-	have.AccountTags = append(have.AccountTags, s.AccountTags...)
-	have.PriceList = append(have.PriceList, s.PriceList...)
-	have.SpotPriceHistory = append(have.SpotPriceHistory, s.SpotPriceHistory...)
-	have.UnreadActions = append(have.UnreadActions, s.UnreadActions...)
-}
-
-func (a *Account) addInstance(i *types.Instance) error {
-	for _, m := range i.BlockDeviceMappings {
-		if m.Ebs != nil {
-			id := aws.ToString(m.Ebs.VolumeId)
-			a.mappedBy[id] = append(a.mappedBy[id], aws.ToString(i.InstanceId))
+	// The index points into this list, so the list must not move when a load balancer gets its first tag.
+	s.TagDescriptions = slices.Grow(s.TagDescriptions, len(s.LoadBalancers)+len(s.LoadBalancerDescriptions)+len(s.TargetGroups))
+	a := &Account{state: s, index: index{positions{}, map[reflect.Type][]any{}}, mappedBy: map[string][]string{}}
+	for _, entry := range s.entries() {
+		if err := a.index.add(entry); err != nil {
+			return nil, err
 		}
 	}
-	return a.instances.add("InstanceId", i.InstanceId, i)
-}
-
-func addEach[T any](list []T, add func(*T) error) (err error) {
-	for i := range list {
-		err = cmp.Or(err, add(&list[i]))
+	for i := range s.instances() {
+		for _, m := range i.BlockDeviceMappings {
+			if m.Ebs != nil {
+				id := aws.ToString(m.Ebs.VolumeId)
+				a.mappedBy[id] = append(a.mappedBy[id], *i.InstanceId)
+			}
+		}
 	}
-	return err
+	return a, nil
 }
 
 // State returns the account as it is now. Do not change it.
-func (a *Account) State() State {
+func (a *Account) State() (s State) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	s := a.state
-	for _, section := range a.all() {
-		section.give(&s.Export)
-	}
-	s.Reservations = slices.Clone(s.Reservations)
-	instances := a.instances.list
-	for i, first := range slices.Backward(a.firstInstances) {
-		s.Reservations[i].Instances, instances = values(instances[first:]), instances[:first]
+	s.add(&a.state)
+	for i, r := range s.Reservations {
+		s.Reservations[i].Instances = append([]types.Instance(nil), r.Instances...)
 	}
 	return s
 }
 
-// Home returns the account and region that the state says it is from, or "".
-func (a *Account) Home() (account, region string) {
+// Home returns the account and the region that the state says it is from. Either may be empty.
+func (a *Account) Home() resource.Place {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	account, region = a.accountID(), a.state.Region
-	for _, i := range a.instances.list {
-		if region == "" && i.Placement != nil {
-			region = resource.RegionOf(aws.ToString(i.Placement.AvailabilityZone))
-		}
-	}
-	if !resource.IsAccount(account) {
-		account = ""
-	}
-	if !resource.IsRegion(region) {
-		region = ""
-	}
-	return account, region
-}
-
-func (a *Account) accountID() string {
-	account := a.state.Account
-	for _, r := range a.state.Reservations {
-		account = cmp.Or(account, aws.ToString(r.OwnerId))
-	}
-	return account
+	return a.state.home()
 }
 
 // Deny has the account refuse the IAM actions that match a pattern.
 func (a *Account) Deny(pattern string) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	actions := []string{"ec2:DescribeLaunchTemplateVersions", "ec2:DescribeRegions", "ec2:GetInstanceMetadataDefaults",
-		"eks:DescribeNodegroup", "eks:DescribeCluster", "eks:ListClusters", "organizations:ListTagsForResource",
-		"pricing:GetProducts", "ec2:DescribeSpotPriceHistory", "elasticloadbalancing:DescribeTargetHealth"}
-	for _, k := range resource.Tagged {
-		actions = append(append(actions, k.TagAction, k.UntagAction), k.ReadActions...)
-	}
-	actions = slices.Compact(slices.Sorted(slices.Values(actions)))
 	before := len(a.denied)
-	for _, action := range actions {
+	for _, action := range actions() {
 		if resource.Match(strings.ToLower(pattern), strings.ToLower(action)) { // IAM ignores the case of actions
 			a.denied = append(a.denied, action)
 		}
 	}
 	if len(a.denied) == before {
-		return fmt.Errorf("%.60q is none of the actions that clustertag calls: %v", pattern, actions)
+		return fmt.Errorf("%.60q is none of the actions that clustertag calls: %v", pattern, actions())
 	}
 	return nil
 }
 
-// Open returns this account, whichever account and region are asked for.
-func (a *Account) Open(context.Context, string, string) (*cloud.Region, error) {
-	return cloud.NewRegion(EC2{a}, AutoScaling{a}, EKS{a}).With(cloud.Clients{
-		Balancers: Balancers{a}, ClassicBalancers: ClassicBalancers{a}, Organizations: Organizations{a},
-	}), nil
+// actions returns the IAM actions that read or write what a state has, sorted.
+func actions() []string {
+	all := []string{
+		"ec2:DescribeLaunchTemplateVersions", "ec2:DescribeRegions", "ec2:GetInstanceMetadataDefaults",
+		"eks:DescribeNodegroup", "eks:DescribeCluster", "eks:ListClusters", "organizations:ListTagsForResource",
+		"pricing:GetProducts", "ec2:DescribeSpotPriceHistory", "elasticloadbalancing:DescribeTargetHealth",
+	}
+	for _, k := range resource.Tagged {
+		all = append(append(all, k.TagAction, k.UntagAction), k.ReadActions...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(all)))
+}
+
+// Action returns the IAM action of a call, such as ec2:CreateTags for an *ec2.CreateTagsInput.
+func Action(input any) string {
+	service, method, _ := strings.Cut(reflect.TypeOf(input).Elem().String(), ".")
+	return strings.TrimSuffix(service, "v2") + ":" + strings.TrimSuffix(method, "Input")
+}
+
+// Config returns a configuration whose calls this account answers, whichever account and region they are for.
+func (a *Account) Config() aws.Config { return ConfigAnsweredBy(a.Answer) }
+
+// ConfigAnsweredBy returns a configuration whose clients pass each call's input to answer, and return
+// its output. That is their first and only step, so nothing is serialized, sent or retried.
+func ConfigAnsweredBy(answer func(ctx context.Context, input any) (any, error)) aws.Config {
+	return withFirstStep(aws.Config{}, "Answer", func(ctx context.Context, in middleware.InitializeInput, _ middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
+		output, err := answer(ctx, in.Parameters)
+		return middleware.InitializeOutput{Result: output}, middleware.Metadata{}, err
+	})
+}
+
+func withFirstStep(cfg aws.Config, name string, step func(context.Context, middleware.InitializeInput, middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error)) aws.Config {
+	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), func(stack *middleware.Stack) error {
+		return stack.Initialize.Add(middleware.InitializeMiddlewareFunc(name, step), middleware.Before)
+	})
+	return cfg
 }
 
 var deniedCodes = map[string]string{
@@ -156,49 +126,32 @@ var deniedCodes = map[string]string{
 	"elasticloadbalancing": "AccessDenied", "organizations": "AccessDeniedException", "pricing": "AccessDeniedException",
 }
 
-// serve answers one call with the lock held, unless it is denied or a dry run.
-func serve[Out any](a *Account, action string, dryRun *bool, answer func() (*Out, error)) (*Out, error) {
+// Answer takes the input of one of the SDK's calls, and returns the output or the error that AWS would.
+func (a *Account) Answer(_ context.Context, input any) (any, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	action := Action(input)
 	service, _, _ := strings.Cut(action, ":")
+	dryRun := reflect.ValueOf(input).Elem().FieldByName("DryRun") // each input of EC2 has it
 	switch {
 	case slices.Contains(a.denied, action), slices.Contains(a.state.UnreadActions, action):
 		return nil, apiError(deniedCodes[service], "You are not authorized to perform: %s", action)
-	case aws.ToBool(dryRun):
+	case dryRun.IsValid() && aws.ToBool(dryRun.Interface().(*bool)):
 		return nil, apiError("DryRunOperation", "The request would have succeeded.")
+	case service == "ec2":
+		return a.answerEC2(input)
+	case service == "autoscaling":
+		return a.answerAutoScaling(input)
+	case service == "elasticloadbalancing":
+		return a.answerLoadBalancing(input)
 	}
-	return answer()
+	return a.answerOtherServices(input)
 }
 
 func apiError(code, format string, args ...any) error {
 	return &smithy.GenericAPIError{Code: code, Message: fmt.Sprintf(format, args...), Fault: smithy.FaultClient}
 }
 
-func values[T any](list []*T) []T {
-	out := slices.Grow([]T(nil), len(list))
-	for _, item := range list {
-		out = append(out, *item)
-	}
-	return out
-}
-
-// page returns up to size items that pass the test, from the token on.
-func page[T any](list []*T, token *string, size *int32, test func(*T) bool) (out []T, next *string, err error) {
-	start := 0
-	if token != nil {
-		start, err = strconv.Atoi(*token)
-		if err != nil || start < 0 {
-			return nil, nil, apiError("InvalidPaginationToken", "The token is not valid.")
-		}
-	}
-	for i := start; i < len(list); i++ {
-		if !test(list[i]) {
-			continue
-		}
-		if size != nil && len(out) == int(*size) {
-			return out, aws.String(strconv.Itoa(i)), nil
-		}
-		out = append(out, *list[i])
-	}
-	return out, nil, nil
+func unknownCall(input any) error {
+	return apiError("InvalidAction", "A state file cannot answer %s", Action(input))
 }

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -12,20 +11,16 @@ import (
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-// tagsOf returns where a resource keeps its tags, or EC2's error for the id.
-func (c EC2) tagsOf(id string) (*[]types.Tag, error) {
-	if i := c.instances.byID[id]; i != nil {
-		return &i.Tags, nil
-	}
+// ec2TagsOf returns where a resource keeps its tags, or EC2's error for the id.
+func (a *Account) ec2TagsOf(id string) (*[]types.Tag, error) {
 	code := "InvalidID"
-	if strings.HasPrefix(id, "i-") {
-		code = "InvalidInstanceID.NotFound"
-	}
-	for _, section := range c.all() {
-		if list, notFound := section.ec2Tags(id); list != nil {
-			return list, nil
-		} else if notFound != "" {
-			code = notFound
+	for t, kind := range ec2Kinds {
+		if i, ok := a.index.positions[t][id]; ok {
+			_, _, tags := identify(a.index.lists[t][i])
+			return tags, nil
+		}
+		if strings.HasPrefix(id, kind.prefix) {
+			code = kind.notFound
 		}
 	}
 	return nil, apiError(code, "The ID '%s' does not exist", id)
@@ -33,13 +28,13 @@ func (c EC2) tagsOf(id string) (*[]types.Tag, error) {
 
 // retag gives each resource the tags that edit returns, or changes nothing if edit
 // fails for one. It replaces the lists, because earlier responses share them.
-func (c EC2) retag(ids []string, edit func(id string, have []types.Tag) ([]types.Tag, error)) error {
+func (a *Account) retag(ids []string, edit func(id string, have []types.Tag) ([]types.Tag, error)) error {
 	if len(ids) == 0 || len(ids) > 1000 {
 		return apiError("InvalidParameterValue", "A request takes 1 to 1000 resource IDs")
 	}
 	edited := make(map[*[]types.Tag][]types.Tag, len(ids))
 	for _, id := range ids {
-		have, err := c.tagsOf(id)
+		have, err := a.ec2TagsOf(id)
 		if err != nil {
 			return err
 		}
@@ -54,6 +49,58 @@ func (c EC2) retag(ids []string, edit func(id string, have []types.Tag) ([]types
 	return nil
 }
 
+// createTags overwrites, and one bad id fails the whole call.
+func (a *Account) createTags(in *ec2.CreateTagsInput) error {
+	keyOf := func(t types.Tag) *string { return t.Key }
+	return a.retag(in.Resources, func(id string, have []types.Tag) ([]types.Tag, error) {
+		i := find[types.Instance](a.index, id)
+		inMetadata := i != nil && i.MetadataOptions != nil && i.MetadataOptions.InstanceMetadataTags == types.InstanceMetadataTagsStateEnabled
+		for _, t := range in.Tags {
+			if err := checkTag("InvalidParameterValue", t.Key, t.Value); err != nil {
+				return nil, err
+			}
+			if inMetadata && !resource.FitsMetadata(*t.Key) {
+				return nil, apiError("InvalidParameterValue", "'%s' is not a valid tag key with tags in instance metadata", *t.Key)
+			}
+			have = putTag(have, t, keyOf)
+		}
+		if exceedsTagLimit(have, keyOf) {
+			return nil, apiError("TagLimitExceeded", "The maximum number of tags for this resource has been reached.")
+		}
+		return have, nil
+	})
+}
+
+// deleteTags deletes a tag if its value is the one given, or if none is given. With no tags at all, it deletes all but AWS's own.
+func (a *Account) deleteTags(in *ec2.DeleteTagsInput) error {
+	return a.retag(in.Resources, func(_ string, have []types.Tag) ([]types.Tag, error) {
+		return slices.DeleteFunc(have, func(h types.Tag) bool {
+			named := slices.ContainsFunc(in.Tags, func(t types.Tag) bool {
+				return aws.ToString(t.Key) == aws.ToString(h.Key) && (t.Value == nil || *t.Value == aws.ToString(h.Value))
+			})
+			return (named || len(in.Tags) == 0) && !strings.HasPrefix(aws.ToString(h.Key), "aws:")
+		}), nil
+	})
+}
+
+func (a *Account) describeTags(in *ec2.DescribeTagsInput) (any, error) {
+	if len(in.Filters) != 1 || aws.ToString(in.Filters[0].Name) != "resource-id" || len(in.Filters[0].Values) > 200 {
+		return nil, apiError("InvalidParameterValue", "The embedded account takes one filter, resource-id, with up to 200 values")
+	}
+	var all []any
+	for _, id := range in.Filters[0].Values {
+		if have, err := a.ec2TagsOf(id); err == nil {
+			for _, t := range *have {
+				all = append(all, &types.TagDescription{ResourceId: &id, Key: t.Key, Value: t.Value})
+			}
+		}
+	}
+	found, next, err := page[types.TagDescription](all, in.NextToken, in.MaxResults, nil)
+	return &ec2.DescribeTagsOutput{Tags: found, NextToken: next}, err
+}
+
+// The functions below serve every service, each of which has its own type for a tag.
+
 func checkTag(code string, key, value *string) error {
 	if err := resource.ValidateTag(aws.ToString(key), aws.ToString(value)); err != nil {
 		return apiError(code, "The tag is not valid: %v", err)
@@ -62,63 +109,6 @@ func checkTag(code string, key, value *string) error {
 		return apiError(code, "Tag keys starting with 'aws:' are reserved for internal use")
 	}
 	return nil
-}
-
-// CreateTags answers as EC2 does: it overwrites, and one bad id fails the whole call.
-func (c EC2) CreateTags(_ context.Context, in *ec2.CreateTagsInput, _ ...ec2Option) (*ec2.CreateTagsOutput, error) {
-	return serve(c.Account, "ec2:CreateTags", in.DryRun, func() (*ec2.CreateTagsOutput, error) {
-		return &ec2.CreateTagsOutput{}, c.retag(in.Resources, func(id string, have []types.Tag) ([]types.Tag, error) {
-			i := c.instances.byID[id]
-			inMetadata := i != nil && i.MetadataOptions != nil && i.MetadataOptions.InstanceMetadataTags == types.InstanceMetadataTagsStateEnabled
-			for _, t := range in.Tags {
-				if err := checkTag("InvalidParameterValue", t.Key, t.Value); err != nil {
-					return nil, err
-				}
-				if inMetadata && !resource.FitsMetadata(*t.Key) {
-					return nil, apiError("InvalidParameterValue", "'%s' is not a valid tag key with tags in instance metadata", *t.Key)
-				}
-				have = putTag(have, t, func(t types.Tag) *string { return t.Key })
-			}
-			if exceedsTagLimit(have, func(t types.Tag) *string { return t.Key }) {
-				return nil, apiError("TagLimitExceeded", "The maximum number of tags for this resource has been reached.")
-			}
-			return have, nil
-		})
-	})
-}
-
-// DeleteTags answers as EC2 does: a tag goes if its value is the one given or
-// none is given, and with no tags at all every one of the user's goes.
-func (c EC2) DeleteTags(_ context.Context, in *ec2.DeleteTagsInput, _ ...ec2Option) (*ec2.DeleteTagsOutput, error) {
-	return serve(c.Account, "ec2:DeleteTags", in.DryRun, func() (*ec2.DeleteTagsOutput, error) {
-		return &ec2.DeleteTagsOutput{}, c.retag(in.Resources, func(_ string, have []types.Tag) ([]types.Tag, error) {
-			return slices.DeleteFunc(have, func(h types.Tag) bool {
-				named := slices.ContainsFunc(in.Tags, func(t types.Tag) bool {
-					return aws.ToString(t.Key) == aws.ToString(h.Key) && (t.Value == nil || *t.Value == aws.ToString(h.Value))
-				})
-				return (named || len(in.Tags) == 0) && !strings.HasPrefix(aws.ToString(h.Key), "aws:")
-			}), nil
-		})
-	})
-}
-
-// DescribeTags answers as EC2 does for the filter resource-id.
-func (c EC2) DescribeTags(_ context.Context, in *ec2.DescribeTagsInput, _ ...ec2Option) (*ec2.DescribeTagsOutput, error) {
-	return serve(c.Account, "ec2:DescribeTags", in.DryRun, func() (*ec2.DescribeTagsOutput, error) {
-		if len(in.Filters) != 1 || aws.ToString(in.Filters[0].Name) != "resource-id" || len(in.Filters[0].Values) > 200 {
-			return nil, apiError("InvalidParameterValue", "The embedded account takes one filter, resource-id, with up to 200 values")
-		}
-		var all []*types.TagDescription
-		for _, id := range in.Filters[0].Values {
-			if have, err := c.tagsOf(id); err == nil {
-				for _, t := range *have {
-					all = append(all, &types.TagDescription{ResourceId: &id, Key: t.Key, Value: t.Value})
-				}
-			}
-		}
-		found, next, err := page(all, in.NextToken, in.MaxResults, func(*types.TagDescription) bool { return true })
-		return &ec2.DescribeTagsOutput{Tags: found, NextToken: next}, err
-	})
 }
 
 func putTag[T any](list []T, tag T, key func(T) *string) []T {

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -10,6 +11,18 @@ import (
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
+// ec2Kinds has, for each type of EC2's resources, how its ids begin, the name of
+// the filter for ids, and the error code for an id that does not exist.
+var ec2Kinds = map[reflect.Type]struct{ prefix, idFilter, notFound string }{
+	reflect.TypeFor[*types.Instance]():         {"i-", "instance-id", "InvalidInstanceID.NotFound"},
+	reflect.TypeFor[*types.Volume]():           {"vol-", "volume-id", "InvalidVolume.NotFound"},
+	reflect.TypeFor[*types.FleetData]():        {"fleet-", "", "InvalidFleetId.NotFound"},
+	reflect.TypeFor[*types.Snapshot]():         {"snap-", "snapshot-id", "InvalidSnapshot.NotFound"},
+	reflect.TypeFor[*types.NetworkInterface](): {"eni-", "network-interface-id", "InvalidNetworkInterfaceID.NotFound"},
+	reflect.TypeFor[*types.Address]():          {"eipalloc-", "allocation-id", "InvalidAllocationID.NotFound"},
+	reflect.TypeFor[*types.SecurityGroup]():    {"sg-", "group-id", "InvalidGroup.NotFound"},
+}
+
 // query is what the Describe calls of EC2 have in common.
 type query struct {
 	ids     []string
@@ -18,62 +31,56 @@ type query struct {
 	size    *int32
 }
 
-// schema says how EC2 filters one kind of resource.
-type schema[T any] struct {
-	notFound string // the error code for an id that does not exist
-	idFilter string // the filter for ids, which is served from the index
-	fields   map[string]func(*T) string
-	tags     func(*T) []types.Tag
-	visible  func(*T) bool
-}
+// fields has the value that each filter looks at, besides the filters for ids and tags.
+type fields[T any] map[string]func(*T) *string
 
-// describe returns a page of the resources that match a query. With no ids or filters, all match.
-func describe[T any](x *index[T], q query, s schema[T]) (found []T, next *string, err error) {
-	missing := slices.DeleteFunc(slices.Clone(q.ids), func(id string) bool { return x.byID[id] != nil })
+// describe returns a page of the visible resources that match a query. With no ids or filters, all match.
+// If visible is nil, all are visible.
+func describe[T any](x index, q query, visible func(*T) bool, more fields[T]) (found []T, next *string, err error) {
+	kind := ec2Kinds[reflect.TypeFor[*T]()]
+	missing := slices.DeleteFunc(slices.Clone(q.ids), func(id string) bool { return find[T](x, id) != nil })
 	switch {
 	case q.size != nil && len(q.ids) > 0:
 		return nil, nil, apiError("InvalidParameterCombination", "Ids cannot be used with the parameter maxResults")
 	case q.size != nil && (*q.size < 5 || *q.size > 1000):
 		return nil, nil, apiError("InvalidParameterValue", "maxResults must be between 5 and 1000")
 	case len(missing) > 0:
-		return nil, nil, apiError(s.notFound, "The ID '%s' does not exist", strings.Join(missing, ", "))
+		return nil, nil, apiError(kind.notFound, "The ID '%s' does not exist", strings.Join(missing, ", "))
 	}
-	tests, total := []func(*T) bool{s.visible}, 0
+	var tests []func(*T) bool
+	total := 0
 	for _, f := range q.filters {
 		total += len(f.Values)
-		if total > 200 {
-			return nil, nil, apiError("FilterLimitExceeded", "The maximum number of filter values specified on a single call is 200")
-		}
 		name, matches := aws.ToString(f.Name), matcher(f.Values)
-		if name == s.idFilter && len(q.ids) == 0 && !slices.ContainsFunc(f.Values, hasWildcard) {
-			q.ids = f.Values
-		}
-		if key, ok := strings.CutPrefix(name, "tag:"); ok {
-			tests = append(tests, func(item *T) bool {
-				return slices.ContainsFunc(s.tags(item), func(t types.Tag) bool { return aws.ToString(t.Key) == key && matches(aws.ToString(t.Value)) })
+		tagKey, isTag := strings.CutPrefix(name, "tag:")
+		switch {
+		case total > 200:
+			return nil, nil, apiError("FilterLimitExceeded", "The maximum number of filter values specified on a single call is 200")
+		case name == kind.idFilter && len(q.ids) == 0 && !slices.ContainsFunc(f.Values, hasWildcard):
+			q.ids = f.Values // the index finds these without a scan
+		case name == kind.idFilter:
+			tests = append(tests, func(entry *T) bool {
+				_, id, _ := identify(entry)
+				return matches(*id)
 			})
-		} else if field, ok := s.fields[name]; ok {
-			tests = append(tests, func(item *T) bool { return matches(field(item)) })
-		} else {
+		case isTag:
+			tests = append(tests, func(entry *T) bool {
+				_, _, tags := identify(entry)
+				return slices.ContainsFunc(*tags, func(t types.Tag) bool { return aws.ToString(t.Key) == tagKey && matches(aws.ToString(t.Value)) })
+			})
+		case more[name] != nil:
+			field := more[name]
+			tests = append(tests, func(entry *T) bool { return matches(aws.ToString(field(entry))) })
+		default:
 			return nil, nil, apiError("InvalidParameterValue", "The filter '%s' is invalid", name)
 		}
 	}
-	return page(x.pick(q.ids), q.token, q.size, func(item *T) bool {
-		return !slices.ContainsFunc(tests, func(test func(*T) bool) bool { return !test(item) })
+	if visible != nil {
+		tests = append(tests, visible)
+	}
+	return page(pick[T](x, q.ids), q.token, q.size, func(entry *T) bool {
+		return !slices.ContainsFunc(tests, func(test func(*T) bool) bool { return !test(entry) })
 	})
-}
-
-// pick returns the resources that have these ids. As in AWS, no ids means all resources.
-func (x *index[T]) pick(ids []string) (out []*T) {
-	if len(ids) == 0 {
-		return x.list
-	}
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
-		if item := x.byID[id]; item != nil {
-			out = append(out, item)
-		}
-	}
-	return out
 }
 
 func hasWildcard(value string) bool { return strings.ContainsAny(value, `*?\`) }

@@ -2,7 +2,6 @@ package state
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -10,21 +9,29 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 )
 
-// AutoScaling is an Account's side of the Auto Scaling API. Its methods are the SDK client's.
-type AutoScaling struct{ *Account }
-
-// DescribeAutoScalingGroups answers as Auto Scaling does: it skips unknown names.
-func (c AutoScaling) DescribeAutoScalingGroups(_ context.Context, in *autoscaling.DescribeAutoScalingGroupsInput, _ ...func(*autoscaling.Options)) (*autoscaling.DescribeAutoScalingGroupsOutput, error) {
-	return serve(c.Account, "autoscaling:DescribeAutoScalingGroups", nil, func() (*autoscaling.DescribeAutoScalingGroupsOutput, error) {
+func (a *Account) answerAutoScaling(input any) (any, error) {
+	switch in := input.(type) {
+	case *autoscaling.DescribeAutoScalingGroupsInput: // skips unknown names
 		size := cmp.Or(in.MaxRecords, aws.Int32(50))
 		if *size > 100 || len(in.AutoScalingGroupNames) > int(*size) {
 			return nil, apiError("ValidationError", "A request takes as many names as MaxRecords, which is 100 at most")
 		}
-		found, next, err := page(c.groups.pick(in.AutoScalingGroupNames), in.NextToken, size, func(g *types.AutoScalingGroup) bool {
+		found, next, err := page(pick[types.AutoScalingGroup](a.index, in.AutoScalingGroupNames), in.NextToken, size, func(g *types.AutoScalingGroup) bool {
 			return !slices.ContainsFunc(in.Filters, func(f types.Filter) bool { return !hasTag(g, f) })
 		})
 		return &autoscaling.DescribeAutoScalingGroupsOutput{AutoScalingGroups: found, NextToken: next}, err
-	})
+
+	case *autoscaling.CreateOrUpdateTagsInput:
+		return &autoscaling.CreateOrUpdateTagsOutput{}, a.retagGroups(in.Tags, func(have []types.TagDescription, t types.Tag) []types.TagDescription {
+			return putTag(have, types.TagDescription(t), groupTagKey)
+		})
+
+	case *autoscaling.DeleteTagsInput: // Auto Scaling does not promise to check the value
+		return &autoscaling.DeleteTagsOutput{}, a.retagGroups(in.Tags, func(have []types.TagDescription, t types.Tag) []types.TagDescription {
+			return slices.DeleteFunc(have, func(h types.TagDescription) bool { return aws.ToString(h.Key) == *t.Key })
+		})
+	}
+	return nil, unknownCall(input)
 }
 
 func hasTag(g *types.AutoScalingGroup, f types.Filter) bool {
@@ -35,31 +42,13 @@ func hasTag(g *types.AutoScalingGroup, f types.Filter) bool {
 
 func groupTagKey(t types.TagDescription) *string { return t.Key }
 
-// CreateOrUpdateTags answers as Auto Scaling does.
-func (c AutoScaling) CreateOrUpdateTags(_ context.Context, in *autoscaling.CreateOrUpdateTagsInput, _ ...func(*autoscaling.Options)) (*autoscaling.CreateOrUpdateTagsOutput, error) {
-	return serve(c.Account, "autoscaling:CreateOrUpdateTags", nil, func() (*autoscaling.CreateOrUpdateTagsOutput, error) {
-		return &autoscaling.CreateOrUpdateTagsOutput{}, c.retag(in.Tags, func(have []types.TagDescription, t types.Tag) []types.TagDescription {
-			return putTag(have, types.TagDescription(t), groupTagKey)
-		})
-	})
-}
-
-// DeleteTags answers as Auto Scaling does, which does not promise to check the value.
-func (c AutoScaling) DeleteTags(_ context.Context, in *autoscaling.DeleteTagsInput, _ ...func(*autoscaling.Options)) (*autoscaling.DeleteTagsOutput, error) {
-	return serve(c.Account, "autoscaling:DeleteTags", nil, func() (*autoscaling.DeleteTagsOutput, error) {
-		return &autoscaling.DeleteTagsOutput{}, c.retag(in.Tags, func(have []types.TagDescription, t types.Tag) []types.TagDescription {
-			return slices.DeleteFunc(have, func(h types.TagDescription) bool { return aws.ToString(h.Key) == *t.Key })
-		})
-	})
-}
-
-func (c AutoScaling) retag(list []types.Tag, edit func([]types.TagDescription, types.Tag) []types.TagDescription) error {
+func (a *Account) retagGroups(list []types.Tag, edit func([]types.TagDescription, types.Tag) []types.TagDescription) error {
 	if len(list) == 0 || len(list) > 25 {
 		return apiError("ValidationError", "A request takes 1 to 25 tags")
 	}
 	edited := map[*types.AutoScalingGroup][]types.TagDescription{}
 	for _, t := range list {
-		g := c.groups.byID[aws.ToString(t.ResourceId)]
+		g := find[types.AutoScalingGroup](a.index, aws.ToString(t.ResourceId))
 		if g == nil {
 			return apiError("ValidationError", "AutoScalingGroup name not found - %s", aws.ToString(t.ResourceId))
 		}

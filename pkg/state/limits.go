@@ -1,9 +1,12 @@
 package state
 
 import (
+	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 const (
@@ -55,4 +58,31 @@ func (b *budget) addEntry(entry any, depth int) error {
 		return b.addResource()
 	}
 	return b.addDetail()
+}
+
+// checkLimits sees each value of a section before it is decoded.
+func (d *decoder) checkLimits(_ *jsontext.Decoder, into any) (err error) {
+	d.EndRecord() // so that the limit on a record's size is one on each value
+	parent, index := d.StackIndex(d.StackDepth())
+	if parent == '[' {
+		if index > 0 && reflect.ValueOf(d.lastEntry).Elem().IsZero() {
+			d.blanks++
+		}
+		d.lastEntry = into
+	}
+	_, isText := into.(*string) // such as a key or value among a cluster's tags
+	switch {
+	case d.blanks > maxBlankEntries:
+		err = fmt.Errorf("the file has more than the limit of %d empty entries", maxBlankEntries)
+	case d.Offset() > maxFileSize:
+		err = fmt.Errorf("the file is larger than the limit of %d GB", maxFileSize>>30)
+	case parent == '[':
+		err = d.budget.addEntry(into, d.StackDepth())
+	case isText:
+		err = d.budget.addDetail()
+	}
+	if err != nil {
+		return refusal{err}
+	}
+	return errors.ErrUnsupported
 }

@@ -100,7 +100,7 @@ func TestOtherOutputInAFolderIsPassedOverWithANotice(t *testing.T) {
 	write("names.json", `["a", "b"]`)
 	write("subnets.json", `{"Subnets": [{"SubnetId": "subnet-1"}]}`)
 	write("volumes.yaml", "Volumes: []")
-	if _, err := Load(dir); err == nil || !strings.Contains(err.Error(), "has no state file") {
+	if _, err := loadFrom(nil, func(string) {}, dir); err == nil || !strings.Contains(err.Error(), "has no state file") {
 		t.Errorf("a folder without a state gives %v", err)
 	}
 
@@ -109,19 +109,19 @@ func TestOtherOutputInAFolderIsPassedOverWithANotice(t *testing.T) {
 	}
 	write(".hidden/volumes.json.gz", zipped(`{"Volumes": [{"VolumeId": "vol-1"}], "NextToken": "t"}`))
 	var notices []string
-	a, err := LoadFrom(t.Context(), nil, func(notice string) { notices = append(notices, notice) }, dir)
+	a, err := loadFrom(nil, func(notice string) { notices = append(notices, notice) }, dir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if account, _ := a.Home(); len(a.State().Volumes) != 1 || account != "" || len(notices) != 5 {
+	if len(a.State().Volumes) != 1 || a.Home().Account != "" || len(notices) != 5 {
 		t.Errorf("got %s and the notices %q", saved(t, a), notices)
 	}
-	if _, err := Load(dir, identity); err == nil || !strings.Contains(err.Error(), "identity.json:1:1: not a state file") {
+	if _, err := loadFrom(nil, func(string) {}, dir, identity); err == nil || !strings.Contains(err.Error(), "identity.json:1:1: not a state file") {
 		t.Errorf("a file that is named by itself gives %v", err)
 	}
 
 	write("broken.json", `{"Volumes": [{"VolumeId": "vol-2"}]} {"Subnets": []}`)
-	if _, err := Load(dir); err == nil {
+	if _, err := loadFrom(nil, func(string) {}, dir); err == nil {
 		t.Error("a file that was loaded in part is passed over")
 	}
 }
@@ -157,7 +157,7 @@ func TestAnEndlessBadStateIsRefusedAtItsFirstFault(t *testing.T) {
 		{start: `{"Nodegroups":[`, repeated: `{"x":1},`, want: "empty entries"},
 	} {
 		file := &endless{start: c.start, repeated: c.repeated}
-		if _, err := LoadFrom(t.Context(), file, nil, "-"); err == nil || !strings.Contains(err.Error(), c.want) || file.read > 200_000 {
+		if _, err := loadFrom(file, nil, "-"); err == nil || !strings.Contains(err.Error(), c.want) || file.read > 200_000 {
 			t.Errorf("%s%q...: got %v after %d bytes, want %q", c.start, c.repeated, err, file.read, c.want)
 		}
 	}
@@ -177,7 +177,7 @@ func TestEveryKindOfEntryCountsTowardsTheLimit(t *testing.T) {
 		}
 		file := c.start + strings.Join(entries, map[bool]string{true: "\n", false: ","}[c.start == ""]) + c.end
 		for limit, want := range map[int]bool{99: true, 100: false} {
-			_, err := LoadEach(t.Context(), limit, strings.NewReader(file), nil, "-")
+			_, err := Load(t.Context(), limit, strings.NewReader(file), nil, "-")
 			if _, tooLarge := errors.AsType[*TooLargeError](err); tooLarge != want || !want && err != nil {
 				t.Errorf("100 of %s under a limit of %d: got %v", c.entry, limit, err)
 			}

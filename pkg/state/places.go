@@ -3,127 +3,117 @@ package state
 import (
 	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 
-	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // This file decides which state files belong together.
 
 // part is what the files that name the same account and region hold. Either name may be empty.
 type part struct {
-	*Account
-	account, region string
-	firstResources  string // the first of its files that has more than prices
+	state          State
+	ids            positions // of the state's entries
+	at             resource.Place
+	firstResources string // the first of its files that has more than prices
+}
+
+func (p *part) merge(other *part) error {
+	for _, entry := range other.state.entries() {
+		if err := p.ids.add(entry); err != nil {
+			return err
+		}
+	}
+	p.state.add(&other.state)
+	p.firstResources = cmp.Or(p.firstResources, other.firstResources)
+	return nil
 }
 
 type parts []*part
 
 // add takes in one object of a file.
-func (all *parts) add(object *Account, file string) error {
-	account, region := object.Home()
-	i := slices.IndexFunc(*all, func(p *part) bool { return p.account == account && p.region == region })
-	if i < 0 {
-		i = len(*all)
-		*all = append(*all, &part{Account: newAccount(), account: account, region: region})
+func (all *parts) add(object *part, file string) error {
+	if len(*all) >= maxPlaces {
+		return fmt.Errorf("the files name more than the limit of %d accounts and regions", maxPlaces)
 	}
-	p := (*all)[i]
-	if p.firstResources == "" && object.hasResources() {
-		p.firstResources = file
+	object.at = object.state.home()
+	if object.state.hasMoreThanPrices() {
+		object.firstResources = file
 	}
-	return p.merge(object)
-}
-
-func (a *Account) hasResources() bool {
-	if len(a.instances.list) > 0 || slices.ContainsFunc(a.all(), section.hasEntries) {
-		return true
+	if i := slices.IndexFunc(*all, func(p *part) bool { return p.at == object.at }); i >= 0 {
+		return (*all)[i].merge(object)
 	}
-	rest := a.state.Export
-	rest.PriceList, rest.SpotPriceHistory, rest.Reservations = nil, nil, nil
-	return !reflect.DeepEqual(rest, cloud.Export{})
-}
-
-// merge moves all that another account has into this one.
-func (a *Account) merge(other *Account) error {
-	a.addUnindexed(other.state)
-	for _, first := range other.firstInstances {
-		a.firstInstances = append(a.firstInstances, len(a.instances.list)+first)
-	}
-	for _, i := range other.instances.list {
-		if err := a.addInstance(i); err != nil {
-			return err
-		}
-	}
-	theirs := other.all()
-	for n, section := range a.all() {
-		if err := section.merge(theirs[n]); err != nil {
-			return err
-		}
-	}
+	*all = append(*all, object)
 	return nil
 }
 
-// together returns all parts as one account.
-func (all parts) together() (*Account, error) {
-	if len(all) == 0 {
-		return newAccount(), nil
+func (s *State) hasMoreThanPrices() bool {
+	withoutID := len(s.LaunchTemplateVersions) + len(s.Nodegroups) + len(s.AccountTags) + len(s.UnreadActions)
+	return s.AccountLevel != nil || withoutID > 0 || len(s.entries()) > 0
+}
+
+// byPlace returns one part for each account and region.
+func (all parts) byPlace() (parts, error) {
+	if all.areOfSeveralPlaces() {
+		return all.apart()
 	}
 	for _, p := range all[1:] {
-		if err := all[0].merge(p.Account); err != nil {
+		if err := all[0].merge(p); err != nil {
 			return nil, fmt.Errorf("%s: %w", p.firstResources, err)
 		}
 	}
-	return all[0].Account, nil
+	return all[:1], nil
 }
 
 // areOfSeveralPlaces reports whether the parts name more than one account, or more than one region.
 func (all parts) areOfSeveralPlaces() bool {
 	var account, region string
 	for _, p := range all {
-		account, region = cmp.Or(account, p.account), cmp.Or(region, p.region)
-		if cmp.Or(p.account, account) != account || cmp.Or(p.region, region) != region {
+		account, region = cmp.Or(account, p.at.Account), cmp.Or(region, p.at.Region)
+		if cmp.Or(p.at.Account, account) != account || cmp.Or(p.at.Region, region) != region {
 			return true
 		}
 	}
 	return false
 }
 
-// apart returns an account for each account and region. Each has all rows of the Price List.
-func (all parts) apart() (accounts []*Account, err error) {
-	var prices cloud.Export
+// apart is byPlace for several places. Each gets all rows of the Price List.
+func (all parts) apart() (places parts, err error) {
+	var priceList []string
+	var spotPrices []types.SpotPrice
 	for _, p := range all {
-		prices.PriceList = append(prices.PriceList, p.state.PriceList...)
+		priceList = append(priceList, p.state.PriceList...)
 		var regions parts
-		if p.region == "" {
-			regions = all.regionsOf(p.account)
+		if p.at.Region == "" {
+			regions = all.regionsOf(p.at.Account)
 		}
 		switch {
-		case p.account == "" && p.firstResources == "":
+		case p.at.Account == "" && p.firstResources == "":
 			// A zone's name stands for another zone in each account, so no account gets another's Spot prices.
-			prices.SpotPriceHistory = append(prices.SpotPriceHistory, p.state.SpotPriceHistory...)
-		case p.account == "":
+			spotPrices = append(spotPrices, p.state.SpotPriceHistory...)
+		case p.at.Account == "":
 			return nil, fmt.Errorf(`%s names no account, and the other files are of several accounts or regions; add "Account" and "Region" to it, or give it with the files of its own account only`, p.firstResources)
 		case len(regions) == 0:
-			accounts = append(accounts, p.Account)
+			places = append(places, p)
 		case len(regions) > 1:
-			return nil, fmt.Errorf(`a file of the account %s names no region, and its other files are of several; add "Region" to %s`, p.account, cmp.Or(p.firstResources, "it"))
+			return nil, fmt.Errorf(`a file of the account %s names no region, and its other files are of several; add "Region" to %s`, p.at.Account, cmp.Or(p.firstResources, "it"))
 		default:
-			if err := regions[0].merge(p.Account); err != nil {
+			if err := regions[0].merge(p); err != nil {
 				return nil, fmt.Errorf("%s: %w", p.firstResources, err)
 			}
 		}
 	}
-	slices.Sort(prices.PriceList)
-	prices.PriceList = slices.Compact(prices.PriceList)
-	for _, a := range accounts {
-		a.state.PriceList = prices.PriceList
-		a.state.SpotPriceHistory = append(a.state.SpotPriceHistory, prices.SpotPriceHistory...)
+	priceList = slices.Compact(slices.Sorted(slices.Values(priceList)))
+	for _, p := range places {
+		p.state.PriceList = priceList
+		p.state.SpotPriceHistory = append(p.state.SpotPriceHistory, spotPrices...)
 	}
-	return accounts, nil
+	return places, nil
 }
 
 // regionsOf returns the parts that name the account and a region.
 func (all parts) regionsOf(account string) parts {
-	return slices.DeleteFunc(slices.Clone(all), func(p *part) bool { return p.account != account || p.region == "" })
+	return slices.DeleteFunc(slices.Clone(all), func(p *part) bool { return p.at.Account != account || p.at.Region == "" })
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
-	"github.com/clustertag/clustertag/pkg/state"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
@@ -149,13 +148,12 @@ func TestEveryKindIsExplainedByIDAndByARN(t *testing.T) {
 func TestEveryKindIsInASnapshot(t *testing.T) {
 	forEveryKind(t, func(t *testing.T, _ *resource.Spec, s sample, a *awstest.Account) {
 		run(t, a, everyKindOn, everything)
-		region, _ := a.Open(t.Context(), "", "")
-		export, _, err := region.Export(t.Context())
+		saved, _, err := a.Snapshot(t.Context())
 		var file strings.Builder
-		equal(t, "errors", []error{nil, nil}, []error{err, state.State{Export: export}.Write(&file)})
-		loaded, err := state.Load(awstest.File(t, "state.json", file.String()))
+		equal(t, "errors", []error{nil, nil}, []error{err, saved.Write(&file)})
+		loaded, err := awstest.Load(awstest.File(t, "state.json", file.String()))
 		equal(t, "error", nil, err)
-		equal(t, "the label", "web", (&awstest.Account{Account: loaded}).Tags()[s.id]["Team"])
+		equal(t, "the label", "web", loaded.Tags()[s.id]["Team"])
 	})
 }
 

@@ -3,7 +3,6 @@ package tagger_test
 import (
 	"context"
 	"fmt"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -11,10 +10,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/resource"
-	"github.com/clustertag/clustertag/pkg/state"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
@@ -99,26 +96,4 @@ func TestAnOwnerThatOptsOutDuringASweepIsRespected(t *testing.T) {
 			equal(t, fmt.Sprint(ids), []resource.Tags{set("Team=web"), {}}, []resource.Tags{a.Tags()[ids[0]], a.Tags()[ids[1]]})
 		}
 	})
-}
-
-// withoutFurtherClients opens a region as a caller of the first release does.
-type withoutFurtherClients struct{ *state.Account }
-
-func (a withoutFurtherClients) Open(context.Context, string, string) (*cloud.Region, error) {
-	return cloud.NewRegion(state.EC2{Account: a.Account}, state.AutoScaling{Account: a.Account}, state.EKS{Account: a.Account}), nil
-}
-
-func TestAMissingClientIsAFinding(t *testing.T) {
-	a := nodes(1).Build()
-	tg := newTagger(t, a, "{resources: load-balancers, inheritFrom: account, cloudLabels: {Team: web}}")
-	tg.Accounts = withoutFurtherClients{a.Account}
-	r, outcome := runWith(t.Context(), tg, everything)
-	equal(t, "the volume", set("kubernetes.io/cluster/a=owned"), a.Tags()[volume(0)])
-	equal(t, "retry", tagger.Done, outcome.Retry(everything))
-	equal(t, "findings", 3, len(r.Findings))
-	for _, f := range r.Findings {
-		if f.Code != resource.Failed || !strings.Contains(f.Message, "has no client") {
-			t.Errorf("got %+v", f)
-		}
-	}
 }

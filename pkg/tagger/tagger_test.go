@@ -13,11 +13,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/state"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
@@ -233,7 +233,7 @@ func TestAChangedNodeGroupTagReachesRunningNodes(t *testing.T) {
 	b := new(awstest.Builder).Nodes("other", "a", 1, 1, "Team=old")
 	b.Group("g", set("eks:cluster-name=a eks:nodegroup-name=pool Team=old"), instance(0))
 	b.Node(0, set("Team=old"), set("Team=old"))
-	b.Nodegroups = []cloud.ExportedNodegroup{{Cluster: "a", Name: "pool", Tags: set("Team=new")}}
+	b.Nodegroups = []state.ExportedNodegroup{{Cluster: "a", Name: "pool", Tags: set("Team=new")}}
 	a := b.Build()
 	const config = "{tagGroups: true, inherit: [Team], overwrite: [Team]}"
 	r := run(t, a, config, event.Targets{Nodegroups: []event.Nodegroup{{Cluster: "a", Name: "pool"}}})

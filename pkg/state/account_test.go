@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +17,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/smithy-go"
+
+	"github.com/clustertag/clustertag/pkg/cloud"
 )
 
 const sample = `{"version": 1, "Account": "111122223333", "Region": "eu-west-1",
@@ -26,7 +30,16 @@ const sample = `{"version": 1, "Account": "111122223333", "Region": "eu-west-1",
 {"nodegroup": {"clusterName": "a", "nodegroupName": "pool", "createdAt": 1.5, "tags": {"Team": "x"}}}`
 
 func load(text string) (*Account, error) {
-	return LoadFrom(context.Background(), strings.NewReader(text), nil, "-")
+	return loadFrom(strings.NewReader(text), nil, "-")
+}
+
+// loadFrom returns the first account of the paths.
+func loadFrom(stdin io.Reader, notice func(string), paths ...string) (*Account, error) {
+	accounts, err := Load(context.Background(), math.MaxInt, stdin, notice, paths...)
+	if err != nil {
+		return nil, err
+	}
+	return accounts[0], nil
 }
 
 func saved(t *testing.T, a *Account) string {
@@ -56,7 +69,7 @@ func TestTheAccountRefusesWhatAWSRefuses(t *testing.T) {
 		for _, key := range keys {
 			in.Tags = append(in.Tags, types.Tag{Key: &key})
 		}
-		return code(EC2{a}.CreateTags(ctx, in))
+		return code(ec2.NewFromConfig(a.Config()).CreateTags(ctx, in))
 	}
 	fifty := strings.Split("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWX", "")
 	groupTag := astypes.Tag{ResourceId: aws.String("g"), Key: aws.String("K")}
@@ -69,11 +82,11 @@ func TestTheAccountRefusesWhatAWSRefuses(t *testing.T) {
 		{"InvalidParameterValue", create([]string{"i-1"}, strings.Repeat("k", 129))},
 		{"InvalidParameterValue", create([]string{"i-1", "i-2"}, "a/b")},
 		{"TagLimitExceeded", create([]string{"i-2", "i-1"}, fifty...)},
-		{"InvalidInstanceID.NotFound", code(EC2{a}.DescribeInstances(ctx, &ec2.DescribeInstancesInput{InstanceIds: []string{"i-1", "i-9"}}))},
-		{"FilterLimitExceeded", code(EC2{a}.DescribeInstances(ctx, &ec2.DescribeInstancesInput{Filters: []types.Filter{{Values: make([]string, 201)}}}))},
-		{"InvalidFleetId.NotFound", code(EC2{a}.DescribeFleets(ctx, &ec2.DescribeFleetsInput{FleetIds: []string{"fleet-9"}}))},
-		{"ValidationError", code(AutoScaling{a}.DescribeAutoScalingGroups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: make([]string, 51)}))},
-		{"ValidationError", code(AutoScaling{a}.CreateOrUpdateTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: slices.Repeat([]astypes.Tag{groupTag}, 26)}))},
+		{"InvalidInstanceID.NotFound", code(ec2.NewFromConfig(a.Config()).DescribeInstances(ctx, &ec2.DescribeInstancesInput{InstanceIds: []string{"i-1", "i-9"}}))},
+		{"FilterLimitExceeded", code(ec2.NewFromConfig(a.Config()).DescribeInstances(ctx, &ec2.DescribeInstancesInput{Filters: []types.Filter{{Values: make([]string, 201)}}}))},
+		{"InvalidFleetId.NotFound", code(ec2.NewFromConfig(a.Config()).DescribeFleets(ctx, &ec2.DescribeFleetsInput{FleetIds: []string{"fleet-9"}}))},
+		{"ValidationError", code(autoscaling.NewFromConfig(a.Config()).DescribeAutoScalingGroups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: make([]string, 51)}))},
+		{"ValidationError", code(autoscaling.NewFromConfig(a.Config()).CreateOrUpdateTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: slices.Repeat([]astypes.Tag{groupTag}, 26)}))},
 	} {
 		if c.want != c.got {
 			t.Errorf("case %d: got %s, want %s", i, c.got, c.want)
@@ -95,11 +108,11 @@ func TestDescriptionsShowWhatAWSShows(t *testing.T) {
 		{ec2.DescribeInstancesInput{Filters: []types.Filter{{Name: aws.String("instance-id"), Values: []string{"i-1", "i-9"}}}}, 1},
 		{ec2.DescribeInstancesInput{Filters: []types.Filter{{Name: aws.String("instance-id"), Values: []string{"i-?"}}}}, 2},
 	} {
-		if out, err := (EC2{a}).DescribeInstances(t.Context(), &c.in); err != nil || len(out.Reservations[0].Instances) != c.want {
+		if out, err := ec2.NewFromConfig(a.Config()).DescribeInstances(t.Context(), &c.in); err != nil || len(out.Reservations[0].Instances) != c.want {
 			t.Errorf("%+v: got %+v and %v, want %d", c.in, out, err, c.want)
 		}
 	}
-	if out, err := (EC2{a}).DescribeFleets(t.Context(), &ec2.DescribeFleetsInput{}); err != nil || len(out.Fleets) > 0 {
+	if out, err := ec2.NewFromConfig(a.Config()).DescribeFleets(t.Context(), &ec2.DescribeFleetsInput{}); err != nil || len(out.Fleets) > 0 {
 		t.Errorf("an instant fleet is listed: %v", err)
 	}
 }
@@ -151,8 +164,7 @@ func FuzzState(f *testing.F) {
 		if err != nil {
 			return
 		}
-		region, _ := a.Open(t.Context(), "", "")
-		if _, _, err := region.Export(t.Context()); err != nil {
+		if _, err := cloud.NewRegion(a.Config()).ReadAll(t.Context(), ""); err != nil {
 			t.Fatalf("the account cannot be read: %v", err)
 		}
 		first := saved(t, a)
