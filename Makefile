@@ -17,7 +17,6 @@ TEMPLATES := template.yaml $(wildcard infra/*.yaml)
 CFN_LINT  := $(TOOLS)/python -c 'from cfnlint.runner import main; main()'
 FUNCTIONS := tagger sweeper
 DEMO_SWEEP := build/clustertag sweep --config examples/everything.yaml --cluster analytics --yes
-WITH_CONFIG = $(if $(CONFIG),--config "$(CONFIG)")
 
 # Only a deployment may use real credentials or reach AWS.
 OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=true \
@@ -98,13 +97,9 @@ generate:
 docs:
 	$(OFFLINE) go test ./cmd/clustertag -run TestReference -update
 
-# $(call function,NAME,FOLDER) builds a function, with CONFIG once that has passed the parser.
+# $(call function,NAME,FOLDER) builds a function.
 define function
 	mkdir -p "$(2)"
-	rm -f "$(2)/clustertag.yaml"
-	$(if $(CONFIG),go run ./cmd/clustertag keys $(WITH_CONFIG) >/dev/null)
-	$(if $(CONFIG),install -m 644 "$(CONFIG)" "$(2)/clustertag.yaml")
-	$(if $(CONFIG),@go run ./cmd/clustertag keys --config "$(2)/clustertag.yaml" >/dev/null 2>&1 || { echo "a zip cannot hold tables; use make deploy"; exit 1; })
 	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -tags lambda.norpc -ldflags "-s -w" -o "$(2)/bootstrap" ./functions/$(1)
 
 endef
@@ -116,25 +111,24 @@ build-TaggerFunction build-WorkerFunction:
 build-SweeperFunction:
 	$(call function,sweeper,$(or $(ARTIFACTS_DIR),build/sweeper))
 
+# Functions from these zips would run without CONFIG, and so without its limits, such as "clusters".
 package:
+	@test -z "$(CONFIG)" || { echo 'The zips cannot hold $(CONFIG). Run "make package CONFIG=", and see docs/upgrading.md.' >&2; exit 1; }
+	rm -rf $(addprefix build/,$(FUNCTIONS))
 	$(foreach f,$(FUNCTIONS),$(call function,$(f),build/$(f)))
 	$(foreach f,$(FUNCTIONS),go run ./tools/zipdir build/$(f) build/$(f).zip &&) true
 
-# The bundle deploys as it is, and so holds no configuration.
 bundle:
 	rm -rf "$(STAGING)"
-	$(MAKE) build-TaggerFunction ARTIFACTS_DIR=$(STAGING)/tagger CONFIG=
-	$(MAKE) build-SweeperFunction ARTIFACTS_DIR=$(STAGING)/sweeper CONFIG=
+	$(MAKE) build-TaggerFunction ARTIFACTS_DIR=$(STAGING)/tagger
+	$(MAKE) build-SweeperFunction ARTIFACTS_DIR=$(STAGING)/sweeper
 	sh scripts/bundle.sh $(STAGING) $(ARCH) "$(BUNDLE)"
 
 # Each starts from a new bundle and the deployed stack, so nothing of an earlier run counts.
 deploy deploy-members: build
 	rm -rf build/$@
 	$(MAKE) bundle BUNDLE=build/$@
-	bash scripts/deploy.sh "$(CURDIR)/build/clustertag" build/$@ $@ $(STACK)$(if $(MEMBERS),-members) "$(abspath $(CONFIG))" \
-		$(if $(MEMBERS),HubStackName=$(STACK)) $(PARAMS)
-
-deploy-members: MEMBERS = true
+	bash scripts/deploy.sh "$(CURDIR)/build/clustertag" build/$@ $@ $(STACK) "$(abspath $(CONFIG))" $(PARAMS)
 
 # Builds every archive into dist/, and publishes nothing.
 release:

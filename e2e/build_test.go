@@ -15,13 +15,16 @@ import (
 
 func TestThePackagesHoldAnArm64Bootstrap(t *testing.T) {
 	scenario(t, func() {
-		must(exec.Command("make", "-C", "..", "package", "CONFIG=examples/kops.yaml").Output())
+		refusal, err := exec.Command("make", "-C", "..", "package", "CONFIG=examples/kops.yaml").CombinedOutput()
+		equal(t, "it fails with a configuration", true, err != nil)
+		contains(t, string(refusal), "The zips cannot hold examples/kops.yaml")
+		must(exec.Command("make", "-C", "..", "package", "CONFIG=").Output())
 		for _, name := range []string{"tagger", "sweeper"} {
 			archive := must(zip.OpenReader("../build/" + name + ".zip"))
 			bootstrap := must(archive.Open("bootstrap"))
 			equal(t, "executable", true, must(bootstrap.Stat()).Mode()&0o111 != 0)
 			equal(t, "machine", elf.EM_AARCH64, must(elf.NewFile(strings.NewReader(string(must(io.ReadAll(bootstrap)))))).Machine)
-			contains(t, string(must(io.ReadAll(must(archive.Open("clustertag.yaml"))))), "Owner: platform")
+			equal(t, "files", 1, len(archive.File))
 			must(0, archive.Close())
 		}
 	})

@@ -61,21 +61,16 @@ func TestTheSamplesCanBeInvokedAsTheyAre(t *testing.T) {
 	})
 }
 
-func TestTheBuildBundlesAValidConfigurationOnly(t *testing.T) {
+func TestVariablesOverrideTheFunctionsConfiguration(t *testing.T) {
 	scenario(t, func() {
-		a, folder := home(), t.TempDir()
-		out, err := build("Tagger", folder, awstest.File(t, "bad.yaml", "dryrun: true")).CombinedOutput()
-		equal(t, "the build fails", true, err != nil)
-		contains(t, string(out), "bad.yaml:1:1: unknown field")
-
-		must(build("Tagger", folder, awstest.File(t, "good.yaml", "cloudLabels: {K: 0012}")).Output())
+		a, config := home(), "CLUSTERTAG_CONFIG="+awstest.File(t, "tags.yaml", "cloudLabels: {K: 0012}")
 		node := a.runInstance(owned)
 		a.gains(t, nil, func() {
-			contains(t, deploy(t, folder, moto, "CLUSTERTAG_DRY_RUN=true").invoke(a.RunInstances(node)), `"planned":2`)
+			contains(t, deploy(t, "tagger", moto, config, "CLUSTERTAG_DRY_RUN=true").invoke(a.RunInstances(node)), `"planned":2`)
 		})
-		a.gains(t, map[string]string{node: "K=0012", a.root(node): owned + " K=0012"}, func() { deploy(t, folder, moto).invoke(a.RunInstances(node)) })
+		a.gains(t, map[string]string{node: "K=0012", a.root(node): owned + " K=0012"}, func() { deploy(t, "tagger", moto, config).invoke(a.RunInstances(node)) })
 
-		broken := deploy(t, folder, moto, "CLUSTERTAG_VOLUMES=all")
+		broken := deploy(t, "tagger", moto, config, "CLUSTERTAG_VOLUMES=all")
 		broken.invoke("{}")
 		contains(t, broken.log(), "cannot start", "CLUSTERTAG_VOLUMES")
 	})

@@ -53,7 +53,7 @@ func setUp(m *testing.M) (code int, err error) {
 	defer os.RemoveAll(built)
 	for _, cmd := range []*exec.Cmd{
 		exec.Command("go", "build", "-o", built, "../cmd/clustertag"),
-		build("Tagger", filepath.Join(built, "tagger"), ""), build("Sweeper", filepath.Join(built, "sweeper"), ""),
+		build("Tagger", filepath.Join(built, "tagger")), build("Sweeper", filepath.Join(built, "sweeper")),
 		exec.Command("make", "-C", "..", "bundle", "ARCH="+runtime.GOARCH, "BUNDLE="+filepath.Join(built, "bundle"), "STAGING="+filepath.Join(built, "staging")),
 	} {
 		if out, err := cmd.CombinedOutput(); err != nil {
@@ -74,8 +74,8 @@ func setUp(m *testing.M) (code int, err error) {
 }
 
 // build is the make target that "sam build" calls, for this machine's processor.
-func build(function, folder, config string) *exec.Cmd {
-	return exec.Command("make", "-C", "..", "build-"+function+"Function", "ARTIFACTS_DIR="+folder, "ARCH="+runtime.GOARCH, "CONFIG="+config)
+func build(function, folder string) *exec.Cmd {
+	return exec.Command("make", "-C", "..", "build-"+function+"Function", "ARTIFACTS_DIR="+folder, "ARCH="+runtime.GOARCH)
 }
 
 func freeAddress() string {

@@ -46,7 +46,7 @@ func TestTheModuleAppliesStaysAndIsDestroyed(t *testing.T) {
 		})
 
 		tofu.Write("tags.yaml", "cloudLabels: {CostCenter: 0013}\nresources: [snapshots]")
-		contains(t, tofu.Run(2, "plan", "-detailed-exitcode"), "aws_lambda_layer_version.config[0] must be replaced", "1 to add, 2 to change, 1 to destroy")
+		contains(t, tofu.Run(2, "plan", "-detailed-exitcode"), "aws_lambda_layer_version.config must be replaced", "1 to add, 2 to change, 1 to destroy")
 
 		tofu.Run(0, "destroy", "-auto-approve")
 		equal(t, "queues", 0, len(must(sqs.NewFromConfig(a.sdk).ListQueues(ctx, nil)).QueueUrls))

@@ -80,7 +80,7 @@ func TestInitCountsTheFunctionsVariablesAsTheTemplateSetsThem(t *testing.T) {
 	for name := range deployment.Hub() {
 		every[name] = "the value of " + name
 	}
-	for _, p := range []parameters{{}, {"DryRun": "true", "BundledConfig": "true"}, {"ConfigDigest": strings.Repeat("0", 64)}, every} {
+	for _, p := range []parameters{{"ConfigDigest": someDigest}, {"ConfigDigest": someDigest, "DryRun": "true"}, every} {
 		largest := 0
 		for _, f := range functions(deploy(t, hubTemplate, p)) {
 			for name := range f.Environment.Variables {
@@ -95,22 +95,19 @@ func TestInitCountsTheFunctionsVariablesAsTheTemplateSetsThem(t *testing.T) {
 	}
 }
 
-func TestTheStackSetCarriesTheMemberTemplateUnlessGivenAURL(t *testing.T) {
+func TestTheStackSetCarriesTheMemberTemplate(t *testing.T) {
 	type stackSet struct {
-		URL         *string           `yaml:"TemplateURL"`
-		Body        *string           `yaml:"TemplateBody"`
+		Body        string            `yaml:"TemplateBody"`
 		Preferences map[string]string `yaml:"OperationPreferences"`
 		Parameters  []struct {
 			Key   string    `yaml:"ParameterKey"`
 			Value yaml.Node `yaml:"ParameterValue"`
 		} `yaml:"Parameters"`
 	}
-	members := func(p parameters) stackSet {
-		return cfntest.Resources[stackSet](deploy(t, "stackset.yaml", p, parameters{"Regions": "us-east-1"}), "AWS::CloudFormation::StackSet")["Members"]
-	}
+	s := deploy(t, "stackset.yaml", parameters{"HubStackName": "hub", "Regions": "us-east-1"})
+	builtIn := cfntest.Resources[stackSet](s, "AWS::CloudFormation::StackSet")["Members"]
 	member, _ := os.ReadFile(memberTemplate)
-	url, builtIn := "https://example.com/member.yaml", members(parameters{"HubStackName": "hub"})
-	equal(t, "by default", []*string{nil, new(string(member))}, []*string{builtIn.URL, builtIn.Body})
+	equal(t, "the template", string(member), builtIn.Body)
 	equal(t, "accounts that may fail unnoticed", "0", builtIn.Preferences["FailureTolerancePercentage"])
 	self, _ := os.ReadFile("stackset.yaml")
 	equal(t, "it fits in a request, without a bucket", true, len(self) <= 51200)
@@ -129,17 +126,6 @@ func TestTheStackSetCarriesTheMemberTemplateUnlessGivenAURL(t *testing.T) {
 		}
 	}
 	equal(t, "imports", 2, imports)
-
-	own := members(parameters{"MemberTemplateUrl": url})
-	equal(t, "with a URL", []*string{&url, nil}, []*string{own.URL, own.Body})
-	var firstRelease map[string]releasedTemplate
-	readSample(t, "released.yaml", &firstRelease)
-	released := firstRelease[memberTemplate].Parameters
-	for _, p := range own.Parameters {
-		if _, ok := released[p.Key]; !ok {
-			t.Errorf("a URL of the released template gets the parameter %s, which it lacks", p.Key)
-		}
-	}
 }
 
 type alarm struct {

@@ -39,10 +39,24 @@ func TestEveryReleasedParameterAndOutputIsKept(t *testing.T) {
 	}
 }
 
+// withUpgradeStep has the parameters and variables that are gone, or that have become required. docs/upgrading.md has a step for each.
+var withUpgradeStep = []string{"ConfigData", "BundledConfig", "MemberTemplateUrl", "ConfigDigest", "config", "bundled_config", "config_file"}
+
+func TestTheUpgradePageNamesWhatIsNotKept(t *testing.T) {
+	page, err := os.ReadFile("../docs/upgrading.md")
+	equal(t, "the page", nil, err)
+	for _, name := range withUpgradeStep {
+		equal(t, "it names "+name, true, strings.Contains(string(page), "`"+name+"`"))
+	}
+}
+
 func checkTemplatesKeep(t *testing.T, templates map[string]releasedTemplate) {
 	for path, released := range templates {
 		now := deploy(t, path)
 		for name, want := range released.Parameters {
+			if slices.Contains(withUpgradeStep, name) {
+				continue
+			}
 			got := now.Parameters[name]
 			if len(want.AllowedValues) > 0 {
 				got.AllowedValues = slices.DeleteFunc(got.AllowedValues, func(value string) bool { return !slices.Contains(want.AllowedValues, value) })
@@ -53,7 +67,7 @@ func checkTemplatesKeep(t *testing.T, templates map[string]releasedTemplate) {
 			equal(t, path+": the parameter "+name, want, got)
 		}
 		for name, p := range now.Parameters {
-			if _, wasReleased := released.Parameters[name]; !wasReleased && p.Default == nil {
+			if _, wasReleased := released.Parameters[name]; !wasReleased && p.Default == nil && !slices.Contains(withUpgradeStep, name) {
 				t.Errorf("%s: the new parameter %s has no default, so a released deploy command would fail", path, name)
 			}
 		}
@@ -114,12 +128,15 @@ func checkModulesKeep(t *testing.T, modules map[string]moduleInterface) {
 	for module, released := range modules {
 		now := readModule(t, module)
 		for name, want := range released.Variables {
+			if slices.Contains(withUpgradeStep, name) {
+				continue
+			}
 			got := now.Variables[name]
 			want.Default = cmp.Or(want.Default, got.Default) // a required one may become optional
 			equal(t, module+": the variable "+name, want, got)
 		}
 		for name, v := range now.Variables {
-			if _, wasReleased := released.Variables[name]; !wasReleased && v.Default == "" {
+			if _, wasReleased := released.Variables[name]; !wasReleased && v.Default == "" && !slices.Contains(withUpgradeStep, name) {
 				t.Errorf("%s: the new variable %s has no default, so a released caller would fail", module, name)
 			}
 		}

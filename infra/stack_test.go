@@ -3,6 +3,7 @@ package infra
 import (
 	"maps"
 	"os"
+	"strings"
 	"testing"
 
 	"go.yaml.in/yaml/v4"
@@ -22,6 +23,8 @@ const (
 	hubRole        = "arn:aws:iam::999999999999:role/hub"
 )
 
+var someDigest = strings.Repeat("0", 64)
+
 func deploy(t *testing.T, path string, given ...parameters) *stack {
 	t.Helper()
 	template, err := os.ReadFile(path)
@@ -29,7 +32,10 @@ func deploy(t *testing.T, path string, given ...parameters) *stack {
 		t.Fatal(err)
 	}
 	all := parameters{}
-	if path == memberTemplate {
+	switch path {
+	case hubTemplate:
+		all = parameters{"ConfigDigest": someDigest}
+	case memberTemplate:
 		all = parameters{"HomeRegion": awstest.Region, "HubRoleArn": hubRole}
 	}
 	for _, p := range given {

@@ -45,7 +45,6 @@ type planned struct {
 type plans map[int]map[string]map[string]planned
 
 // withModules returns a folder in which each configuration has both modules. Every second one is a hub that sweeps.
-// Two of each four, and those with tables, give the file's path. The others give its text.
 func withModules(t *testing.T, configs []string) awstest.Tofu {
 	server := httptest.NewServer(&awstest.Server{})
 	t.Cleanup(server.Close)
@@ -60,15 +59,11 @@ func withModules(t *testing.T, configs []string) awstest.Tofu {
 		tofu.Write(name, "Architectures: [arm64]")
 	}
 	tofu.Write("main.tf", fmt.Sprintf(`
-locals {
-  by_path = [for i in range(%[2]d) : i %% 4 < 2 || strcontains(file("${i}.yaml"), "tables:")]
-}
 module "account" {
   source               = "%[1]s//infra/terraform/account"
   count                = %[2]d
   bundle               = "."
-  config_file          = local.by_path[count.index] ? "${count.index}.yaml" : null
-  config               = local.by_path[count.index] ? null : file("${count.index}.yaml")
+  config_file          = "${count.index}.yaml"
   organization_id      = count.index %% 2 == 1 ? "o-1234567890" : ""
   sweep_schedule       = count.index %% 2 == 1 ? "rate(1 day)" : ""
   state_change_trigger = count.index %% 2 == 1
@@ -183,11 +178,9 @@ func TestTheTerraformModulesEqualTheTemplatesAndTheCommand(t *testing.T) {
 			s := deploy(t, hubTemplate, derived)
 			compareRolesAndRules(t, s, got)
 			compareTheRest(t, s, got)
-			if i%4 < 2 || strings.Contains(config, "tables:") {
-				file, err := deployment.OpenFile(path)
-				equal(t, "the file", nil, err)
-				equal(t, "the layer's file, as init names it", "/opt/"+file.Digest()+".pack", got["aws_lambda_function"]["worker"].Environment[0].Variables["CLUSTERTAG_CONFIG"])
-			}
+			file, err := deployment.OpenFile(path)
+			equal(t, "the file", nil, err)
+			equal(t, "the layer's file, as init names it", "/opt/"+file.Digest()+".pack", got["aws_lambda_function"]["worker"].Environment[0].Variables["CLUSTERTAG_CONFIG"])
 		})
 	}
 }
@@ -258,7 +251,7 @@ func TestTerraformRefusesAConfigurationThatItCannotDeployFaithfully(t *testing.T
 	}
 }
 
-func TestTerraformTakesAFileOfAnySizeByItsPathAndShowsAChange(t *testing.T) {
+func TestTerraformTakesAFileOfAnySizeAndShowsAChange(t *testing.T) {
 	var large string
 	for i := range 200 {
 		large += fmt.Sprintf("# %x\n", sha256.Sum256([]byte{byte(i)}))
@@ -266,7 +259,14 @@ func TestTerraformTakesAFileOfAnySizeByItsPathAndShowsAChange(t *testing.T) {
 	got := plan(withModules(t, []string{large + "cloudLabels: {Team: a}", large + "cloudLabels: {Team: b}"}))
 	variables := func(i int) map[string]string { return got[i]["aws_lambda_function"]["worker"].Environment[0].Variables }
 	equal(t, "another value gives another plan", false, variables(0)["CLUSTERTAG_CONFIG"] == variables(1)["CLUSTERTAG_CONFIG"])
+}
 
-	refusal := strings.Join(strings.Fields(withModules(t, []string{"", "", large}).Run(1, "plan")), " ")
-	equal(t, "its text is refused: "+refusal, true, strings.Contains(refusal, "Give config_file in place of config"))
+func TestTerraformRefusesAConfigurationThatIsNotAPath(t *testing.T) {
+	modules, _ := filepath.Abs("..")
+	for _, argument := range []string{"config", "bundled_config"} {
+		tofu := withModules(t, []string{""})
+		tofu.Write("main.tf", fmt.Sprintf("module \"account\" {\nsource = \"%s//infra/terraform/account\"\n%s = true\n}", modules, argument))
+		got := strings.Join(strings.Fields(tofu.Run(1, "plan")), " ")
+		equal(t, "it is refused: "+got, true, strings.Contains(got, `An argument named "`+argument+`" is not expected here`))
+	}
 }

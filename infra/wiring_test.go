@@ -5,7 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -152,25 +152,25 @@ func TestEverySettingIsAParameter(t *testing.T) {
 	}
 }
 
-func TestTheFunctionsGetTheFileOrInsistOnTheBundledOne(t *testing.T) {
-	for _, f := range functions(deploy(t, hubTemplate, parameters{"ConfigData": "data", "BundledConfig": "true", "SweepSchedule": "rate(1 day)"})) {
-		equal(t, "ConfigData", "data", f.Environment.Variables["CLUSTERTAG_CONFIG_DATA"])
-		equal(t, "BundledConfig", "/var/task/clustertag.yaml", f.Environment.Variables["CLUSTERTAG_CONFIG"])
-	}
-}
-
-func TestEveryFunctionGetsTheLayerOnlyWithADigest(t *testing.T) {
+func TestEveryFunctionGetsTheLayer(t *testing.T) {
 	type layer struct {
 		Folder string `yaml:"ContentUri"`
 	}
-	for digest, want := range map[string]map[string]layer{"": {}, "abc": {"ConfigLayer": {"layer"}}} {
-		s := deploy(t, hubTemplate, parameters{"ConfigDigest": digest, "SweepSchedule": "rate(1 day)"})
-		equal(t, "the layers", want, cfntest.Resources[layer](s, "AWS::Serverless::LayerVersion"))
-		for name, f := range functions(s) {
-			equal(t, "the layers of "+name, slices.Collect(maps.Keys(want)), f.Layers)
-			equal(t, "the file of "+name, map[string]string{"abc": "/opt/abc.pack"}[digest], f.Environment.Variables["CLUSTERTAG_CONFIG"])
-		}
+	s := deploy(t, hubTemplate, parameters{"ConfigDigest": "abc", "SweepSchedule": "rate(1 day)"})
+	equal(t, "the layers", map[string]layer{"ConfigLayer": {"layer"}}, cfntest.Resources[layer](s, "AWS::Serverless::LayerVersion"))
+	for name, f := range functions(s) {
+		equal(t, "the layers of "+name, []string{"ConfigLayer"}, f.Layers)
+		equal(t, "the file of "+name, "/opt/abc.pack", f.Environment.Variables["CLUSTERTAG_CONFIG"])
 	}
+}
+
+// SAM drops ConfigData and BundledConfig. A deployment that has them lacks ConfigDigest, or has it empty.
+func TestADeploymentWithoutADigestFails(t *testing.T) {
+	digest := deploy(t, hubTemplate).Parameters["ConfigDigest"]
+	equal(t, "the default", nil, digest.Default)
+	allowed := regexp.MustCompile("^(?:" + digest.AllowedPattern + ")$")
+	equal(t, "an empty value is allowed", false, allowed.MatchString(""))
+	equal(t, "a digest is allowed", true, allowed.MatchString(someDigest))
 }
 
 func TestTheStackSetPassesOnEveryMemberParameter(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"regexp"
 	"strings"
@@ -19,8 +18,6 @@ import (
 type initFlags struct {
 	parameters           []string
 	stackName, fromStack string
-	layer                bool
-	makeTarget           string
 }
 
 func (a *app) initCommand() *cobra.Command {
@@ -43,9 +40,6 @@ calls AWS. --region and --profile are saved for SAM.`,
 	cmd.Flags().StringArrayVar(&flags.parameters, "parameter", nil, "set a template parameter, as `Name=value`; repeatable")
 	cmd.Flags().StringVar(&flags.stackName, "stack-name", "", "the stack's `NAME` (default clustertag)")
 	cmd.Flags().StringVar(&flags.fromStack, "from-stack", "", "start from the parameters of the deployed stack of this `NAME`: the hub's, or the members'")
-	cmd.Flags().BoolVar(&flags.layer, "layer", false, "move the configuration of an earlier release's stack from ConfigData to the layer")
-	cmd.Flags().StringVar(&flags.makeTarget, "make", "", "work as this `TARGET` of the Makefile needs")
-	cmd.Flags().Lookup("make").Hidden = true
 	cmd.MarkFlagsMutuallyExclusive("stack-name", "from-stack")
 	return cmd
 }
@@ -55,20 +49,11 @@ func (a *app) runInit(ctx context.Context, flags initFlags) error {
 	if err != nil {
 		return err
 	}
-	file, err := deploy.OpenSAMConfig()
+	samconfig, err := deploy.OpenSAMConfig(a.warn)
 	if err != nil {
 		return err
 	}
-	for _, env := range file.Misspelt() {
-		a.warn(fmt.Sprintf("%s has [%s...], which SAM does not read for the environment %s; it is left as it is", deploy.SAMConfigName, env, strings.ToLower(env)))
-	}
-	if flags.makeTarget != "" {
-		return a.initForMake(ctx, flags, choice, file)
-	}
-	saved, err := readDeployments(file)
-	if err != nil {
-		return err
-	}
+	saved := deployments{hub: samconfig.Get(deploy.HubEnv), members: samconfig.Get(deploy.MembersEnv)}
 	before, after := saved, saved
 	if flags.fromStack == "" {
 		after.moveHub(cmp.Or(flags.stackName, saved.hub.Stack, defaultStack), a.region, a.profile)
@@ -83,38 +68,25 @@ func (a *app) runInit(ctx context.Context, flags initFlags) error {
 	if err != nil {
 		return err
 	}
-	_, ran := saved.hub.Parameters["ConfigData"]
-	if flags.fromStack == "" && (!ran || after.hub.Stack != saved.hub.Stack) {
+	isKnown := saved.hub.Parameters.StatesConfiguration() && after.hub.Stack == saved.hub.Stack
+	if flags.fromStack == "" && !isKnown {
 		a.warn(fmt.Sprintf("if the stack %s exists already, deploying this resets its other parameters, such as OrganizationId and Clusters; to keep them, run init again with --from-stack %[1]s", after.hub.Stack))
 	}
-	if err := after.state(file, values); err != nil {
+	if err := after.state(samconfig, values); err != nil {
 		return err
 	}
 	lines := describeInit(before, after, configFile) // before the earlier configuration is removed
-	if err := saveDeployment(file, values, configFile); err != nil {
+	if err := samconfig.Save(configFile); err != nil {
 		return err
 	}
 	return a.printLines(lines)
-}
-
-// saveDeployment writes the layer first, so that samconfig.toml never refers to a configuration that is not there.
-func saveDeployment(file *deploy.SAMConfig, values deploy.Values, configFile deploy.File) error {
-	if values["ConfigDigest"] != "" {
-		if err := deploy.SaveLayer(configFile); err != nil {
-			return err
-		}
-	}
-	if err := file.Save(); err != nil {
-		return err
-	}
-	return deploy.RemoveUnusedLayers(file.Mentions)
 }
 
 var stackName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]{0,55}$`) // a function's name has 64 characters, with "-sweeper"
 
 // readChoice reads the flags, the configuration and the bundle.
 func (a *app) readChoice(flags initFlags) (deploy.Choice, error) {
-	c := deploy.Choice{Given: deploy.Values{}, Layer: flags.layer, Warn: a.warn}
+	c := deploy.Choice{Given: deploy.Values{}, Warn: a.warn}
 	if flags.stackName != "" && !stackName.MatchString(flags.stackName) {
 		return c, fmt.Errorf("--stack-name: want up to 56 letters, digits and dashes, with a letter first, got %.60q", flags.stackName)
 	}
@@ -122,21 +94,14 @@ func (a *app) readChoice(flags initFlags) (deploy.Choice, error) {
 		return c, err
 	}
 	for _, s := range config.Settings() {
-		instead := "put it in the configuration file, or give --parameter " + deploy.ParameterOf(s) + "=VALUE"
+		instead := "put it in the configuration file, or give --parameter " + s.Parameter() + "=VALUE"
 		if len(a.settings[s.Flag()]) > 0 {
 			return c, errors.New("init does not take --" + s.Flag() + "; " + instead)
 		} else if os.Getenv(s.Variable()) != "" {
 			a.warn(s.Variable() + " is not deployed; " + instead)
 		}
 	}
-	if os.Getenv("CLUSTERTAG_CONFIG_DATA") != "" {
-		a.warn("CLUSTERTAG_CONFIG_DATA is not deployed; give the file with --config")
-	}
 	for _, pair := range flags.parameters {
-		if values, whole := deploy.ParseOverrides(pair); whole && flags.makeTarget != "" { // PARAMS may be quoted as for SAM
-			maps.Copy(c.Given, values)
-			continue
-		}
 		name, value, ok := strings.Cut(pair, "=")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
 		if earlier, repeated := c.Given[name]; !ok {
@@ -146,18 +111,14 @@ func (a *app) readChoice(flags initFlags) (deploy.Choice, error) {
 		}
 		c.Given[name] = value
 	}
-	bundled, err := deploy.CheckFolder(a.warn)
-	c.File, c.Bundled = bundled, bundled != nil
-	if !c.Bundled { // a bundled clustertag.yaml is in use
-		a.noticeUnusedConfig()
+	if err := deploy.CheckFolder(a.warn); err != nil {
+		return c, err
 	}
-	if path := a.configPath(); err == nil && path != "" {
-		var file deploy.File
-		file, err = deploy.OpenFile(path)
-		if err == nil && c.Bundled && file.Data != bundled.Data {
-			err = fmt.Errorf("%s differs from %s; add it to both zips again, or unpack the bundle anew", path, bundled.Name)
-		}
-		c.File = &file
+	a.noticeUnusedConfig()
+	if a.configPath() == "" {
+		return c, nil
 	}
+	file, err := deploy.OpenFile(a.configPath())
+	c.File = &file
 	return c, err
 }

@@ -58,11 +58,13 @@ func changes(template deploy.Template, before, after deploy.Deployment, config d
 	compare("profile", before.Profile, after.Profile)
 	old := template.State(before.Parameters)
 	for _, name := range after.Parameters.Names() {
-		if name != "ConfigData" && name != "ConfigDigest" && !deploy.MeansTheSame(name, old[name], after.Parameters[name]) {
+		if name != "ConfigDigest" && !deploy.MeansTheSame(name, old[name], after.Parameters[name]) {
 			compare(name, old[name], after.Parameters[name])
 		}
 	}
-	lines = append(lines, configChanges(old, after.Parameters, config)...)
+	if template.Has("ConfigDigest") && old["ConfigDigest"] != config.Digest() {
+		lines = append(lines, configChanges(before.Parameters, config)...)
+	}
 	if len(lines) == 0 {
 		return []string{"", "The stack " + after.Stack + ": nothing changes."}
 	}
@@ -70,21 +72,18 @@ func changes(template deploy.Template, before, after deploy.Deployment, config d
 }
 
 // configChanges compares the configuration with the one that the earlier parameters have.
-func configChanges(old, now deploy.Values, config deploy.File) []string {
-	if old["ConfigData"] == now["ConfigData"] && old["ConfigDigest"] == now["ConfigDigest"] {
-		return nil
-	}
+func configChanges(old deploy.Values, config deploy.File) []string {
 	earlier, err := deploy.FileIn(old)
 	switch {
 	case err != nil:
-		return []string{"  the configuration: " + config.Name + ", which differs from the earlier one; that is not here to compare"}
-	case earlier.Data == "":
+		return []string{"  the configuration: " + config.Name + "; the earlier one is not here to compare"}
+	case earlier.IsEmpty():
 		return []string{"  the configuration: " + config.Name}
 	}
 	var lines []string
 	earlierTables, tables := earlier.Tables(), config.Tables()
 	changedSettings := changedLines(earlier.Text(), config.Text())
-	if old["ConfigData"] != "" && now["ConfigDigest"] != "" {
+	if old["ConfigData"] != "" {
 		lines = append(lines, "  the configuration: moves from ConfigData to the layer")
 	} else if len(changedSettings) > 0 || maps.Equal(earlierTables, tables) {
 		lines = append(lines, "  the configuration:")

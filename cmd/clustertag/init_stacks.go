@@ -13,20 +13,6 @@ import (
 // deployments are the two stacks that samconfig.toml describes.
 type deployments struct{ hub, members deploy.Deployment }
 
-func readDeployments(file *deploy.SAMConfig) (d deployments, err error) {
-	d.hub, err = file.Get(deploy.HubEnv)
-	if err == nil {
-		d.members, err = file.Get(deploy.MembersEnv)
-	}
-	if err != nil {
-		return d, err
-	}
-	if err := deploy.Both().CheckNames(d.values()); err != nil {
-		return d, fmt.Errorf("%s: %w", deploy.SAMConfigName, err)
-	}
-	return d, nil
-}
-
 // startFromStack replaces one of the saved deployments with what is deployed. It returns what to
 // compare the result with, and what to start from.
 func (a *app) startFromStack(ctx context.Context, name string, saved deployments) (before, start deployments, err error) {
@@ -65,7 +51,7 @@ func (a *app) readStack(ctx context.Context, name, region, profile string) (d de
 	if err != nil {
 		return d, nil, err
 	}
-	if err := deploy.Both().CheckNames(stack.Parameters); err != nil || len(stack.Parameters) == 0 {
+	if err := deploy.CheckStoredNames(stack.Parameters); err != nil || len(stack.Parameters) == 0 {
 		return d, nil, fmt.Errorf("the stack %s is not the hub's or the members' stack of this or an earlier release: %w", name, cmp.Or(err, errors.New("it has no parameters")))
 	}
 	return deploy.Deployment{Stack: stack.Name, Region: sdk.Region, Profile: profile, Parameters: stack.Parameters}, stack.Outputs, nil

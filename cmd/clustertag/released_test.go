@@ -85,6 +85,9 @@ func TestEveryReleasedFlagStillParses(t *testing.T) {
 	}
 	for command, own := range flags {
 		for _, flag := range append(own, shared...) {
+			if command+" "+flag == "init --layer" { // it has a step in docs/upgrading.md
+				continue
+			}
 			// With --help, the flags are parsed and nothing is run.
 			if _, stderr, code := runOnReleasedFiles(t, command, flag, "--help"); code != 0 {
 				t.Errorf("clustertag %s %s: %s", command, flag, stderr)
@@ -195,17 +198,23 @@ func inReleasedFolder(t *testing.T, release string) func(code int, args ...strin
 }
 
 func TestInitKeepsEveryValueOfAReleasedSamconfig(t *testing.T) {
-	for _, release := range []string{"65c79c9", "4ba0d0f"} {
+	retired := regexp.MustCompile(`^  '(ConfigData|BundledConfig|MemberTemplateUrl)=`)
+	for release, hubChanges := range map[string]string{
+		"65c79c9": "The stack tags:\n  the configuration: moves from ConfigData to the layer\n\n",
+		"4ba0d0f": "The stack tags: nothing changes.",
+	} {
 		t.Run(release, func(t *testing.T) {
 			released := releasedFile(t, release+"/samconfig.toml")
 			run := inReleasedFolder(t, release)
-			mustContain(t, run(0, "init"), "The stack tags: nothing changes.", "The stack tags-members: nothing changes.")
+			mustContain(t, run(0, "init"), hubChanges, "The stack tags-members: nothing changes.")
 			now, err := os.ReadFile(deploy.SAMConfigName)
 			if err != nil {
 				t.Fatal(err)
 			}
 			for line := range strings.Lines(released) {
-				mustContain(t, string(now), strings.TrimRight(line, ",\n"))
+				if isKept := strings.Contains(string(now), strings.TrimRight(line, ",\n")); isKept == retired.MatchString(line) {
+					t.Errorf("kept: %t, for the line %s", isKept, line)
+				}
 			}
 		})
 	}

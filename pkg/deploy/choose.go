@@ -5,30 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/clustertag/clustertag/pkg/config"
 )
 
 // Choice is the input of "clustertag init". The hub and the members share one value for each name.
 type Choice struct {
 	Earlier Values // of the last run, or of a stack; empty for a new deployment
 	Given   Values
-	File    *File    // nil keeps the earlier configuration
-	Bundled bool     // the functions' zips hold File
-	Layer   bool     // move the configuration to the layer, also if it fits where it is
-	Only    Template // if set, only this template is deployed
+	File    *File // nil keeps the earlier configuration
 	Warn    func(string)
-}
-
-// ErrFileUnknown is the cause when the earlier configuration cannot be had, and no other is given.
-var ErrFileUnknown = errors.New("give that file with --config")
-
-// Both returns the parameters of the hub and the members together.
-func Both() Template {
-	both := maps.Clone(Members())
-	maps.Copy(both, Hub())
-	return both
 }
 
 // Values returns a value for every parameter of both templates, and the configuration that they deploy.
@@ -36,105 +25,81 @@ func (c Choice) Values() (Values, File, error) {
 	if err := c.checkGiven(); err != nil {
 		return nil, File{}, err
 	}
-	earlier, unknown := c.earlierFile()
-	file := earlier
-	switch {
-	case c.File == nil && unknown != nil:
-		return nil, File{}, unknown
-	case c.File != nil && c.Earlier["ConfigData"] != "" && earlier.Text() == c.File.Text():
-		file = *c.File
-		file.Data = earlier.Data // another compressor's bytes are no change
-	case c.File != nil:
-		file = *c.File
+	file, earlierChoices, err := c.fileAndEarlierChoices()
+	if err != nil {
+		return nil, File{}, err
 	}
-	if unknown != nil && c.Earlier["ConfigDigest"] != "" && c.Only == nil {
-		c.Warn("the earlier configuration is not in this folder, so " + strings.Join(DerivedNames(), ", ") + " are worked out from " + file.Name +
-			" alone; if you had given one of them with --parameter, give it again")
+	values := Values{"DryRun": "true"}
+	maps.Copy(values, earlierChoices)
+	maps.Copy(values, c.Given)
+	values = Both().State(values)
+
+	cfg, err := file.load(values, nil)
+	if err != nil {
+		return nil, File{}, err
 	}
-	values, err := c.valuesFor(file, c.earlierChoices(earlier, unknown == nil))
-	return values, file, err
+	keys := slices.Concat(items(ExtraTagKeys(cfg)), items(values["ExtraTagKeys"]))
+	maps.Copy(values, DerivedValues(cfg))
+	values["ExtraTagKeys"] = strings.Join(slices.Compact(slices.Sorted(slices.Values(keys))), ",")
+	values["ConfigDigest"] = file.Digest()
+
+	if err := cmp.Or(checkKeys(values), checkVariables(values), Both().Check(values), c.checkOrganization(values)); err != nil {
+		return nil, File{}, err
+	}
+	if _, err := file.load(values, c.Warn); err != nil { // as the functions will, with the derived values
+		return nil, File{}, err
+	}
+	c.warnOfOverrides(file, values)
+	return values, file, nil
 }
 
 func (c Choice) checkGiven() error {
 	for _, name := range []string{"ConfigDigest", "ConfigData", "BundledConfig"} {
 		if _, given := c.Given[name]; given {
-			return errors.New("the parameter " + name + " follows from the configuration; give that with --config")
+			return errors.New("the parameter " + name + " cannot be given; give the configuration with --config")
 		}
 	}
-	if c.Bundled && (c.Layer || c.File.hasTables()) {
-		return errors.New("the functions' zips hold a clustertag.yaml; to move to the layer, which tables need, unpack the bundle anew and give the file with --config")
-	}
-	if c.Only != nil {
-		return c.Only.Check(c.Given)
-	}
-	return Both().Check(c.Given)
+	current := maps.Clone(c.Given)
+	delete(current, "MemberTemplateUrl")
+	return cmp.Or(checkNoMemberTemplate(c.Earlier, c.Given), Both().Check(current))
 }
 
-func (c Choice) valuesFor(file File, earlierChoices Values) (Values, error) {
-	values := Values{"DryRun": "true"}
-	maps.Copy(values, earlierChoices)
-	maps.Copy(values, c.Given)
-	values = Both().State(values)
-	cfg, err := file.load(values, nil)
-	if err != nil {
-		return nil, err
+// fileAndEarlierChoices returns the configuration to deploy, and the earlier values that the user chose.
+func (c Choice) fileAndEarlierChoices() (File, Values, error) {
+	if c.File != nil && c.File.Digest() == c.Earlier["ConfigDigest"] {
+		return *c.File, choicesAmong(c.Earlier, *c.File), nil
 	}
-	keys := slices.Concat(items(ExtraTagKeys(cfg)), items(values["ExtraTagKeys"]))
-	maps.Copy(values, DerivedValues(cfg))
-	values["ExtraTagKeys"] = strings.Join(slices.Compact(slices.Sorted(slices.Values(keys))), ",")
-	c.placeFile(file, values)
-	if err := cmp.Or(checkKeys(values), checkVariables(values), Both().Check(values), c.checkOrganization(values)); err != nil {
-		return nil, err
-	}
-	return values, review(file, values, c.Warn)
-}
-
-// placeFile sets the parameters that say where the functions find the configuration. That is the
-// layer, but a stack that has it elsewhere keeps it there for as long as it can.
-func (c Choice) placeFile(file File, values Values) {
-	values["ConfigDigest"], values["ConfigData"], values["BundledConfig"] = "", "", strconv.FormatBool(c.Bundled)
-	if c.Bundled || file.Data == "" {
-		return
-	}
-	if c.Earlier["ConfigData"] != "" && !c.Layer {
-		values["ConfigData"] = file.Data
-		fits := file.Data == c.Earlier["ConfigData"] || checkVariables(values) == nil
-		if fits && !file.hasTables() {
-			return
-		}
-		c.Warn(file.Name + " has tables, or does not fit into the parameter ConfigData, so the stack takes its configuration from a layer from now on")
-	}
-	values["ConfigDigest"], values["ConfigData"] = file.Digest(), ""
-}
-
-// earlierFile returns the earlier configuration, or why it is not known.
-func (c Choice) earlierFile() (File, error) {
-	digest := c.Earlier["ConfigDigest"]
+	earlier, err := FileIn(c.Earlier)
 	switch {
-	case c.File != nil && digest == c.File.Digest():
-		return *c.File, nil
-	case len(c.Earlier) > 0 && digest == "" && c.Earlier["ConfigData"] == "" && c.Earlier["BundledConfig"] != "false":
-		return File{}, fmt.Errorf("the earlier deployment may have a configuration file in its zips, which would be lost; %w, or an empty file if there is none", ErrFileUnknown)
+	case c.File == nil:
+		return earlier, choicesAmong(c.Earlier, earlier), err
+	case err == nil:
+		return *c.File, choicesAmong(c.Earlier, earlier), nil
+	case c.Earlier["ConfigDigest"] != "":
+		c.Warn("the earlier configuration is not in this folder, so " + strings.Join(DerivedNames(), ", ") + " are worked out from " + c.File.Name +
+			" alone; if you had given one of them with --parameter, give it again")
 	}
-	file, err := FileIn(c.Earlier)
-	if err != nil {
-		return File{}, fmt.Errorf("the earlier deployment has a configuration file that this folder lacks (%w), so the functions would lose settings such as clusters and excludeAccounts; %w", err, ErrFileUnknown)
-	}
-	return file, nil
+	return *c.File, withoutDerived(c.Earlier), nil
 }
 
-// earlierChoices returns the earlier values without what was only derived from the earlier file.
-// If that file is not known, all derived values count as the file's.
-func (c Choice) earlierChoices(file File, isKnown bool) Values {
-	choices := maps.Clone(c.Earlier)
-	_, errWithAll := file.load(c.Earlier, nil)
+func withoutDerived(values Values) Values {
+	others := maps.Clone(values)
 	for _, name := range DerivedNames() {
-		delete(choices, name)
-		value, stated := c.Earlier[name]
-		if !stated || !isKnown {
+		delete(others, name)
+	}
+	return others
+}
+
+// choicesAmong returns a deployment's values without those that were only derived from its file.
+func choicesAmong(values Values, file File) Values {
+	choices := withoutDerived(values)
+	_, errWithAll := file.load(values, nil)
+	for _, name := range DerivedNames() {
+		value, stated := values[name]
+		if !stated {
 			continue
 		}
-		others := maps.Clone(c.Earlier)
+		others := maps.Clone(values)
 		delete(others, name)
 		cfg, err := file.load(others, nil)
 		switch {
@@ -152,23 +117,14 @@ func (c Choice) earlierChoices(file File, isKnown bool) Values {
 }
 
 func (c Choice) checkOrganization(values Values) error {
-	if c.Only != nil && c.Only.Has("MemberTemplateUrl") {
-		return c.checkMembers(values)
-	} else if c.Only != nil {
-		return nil
-	}
 	if values["OrganizationId"] == "" {
 		for _, name := range c.Given.Names() {
-			if !Hub().Has(name) {
+			if Members().Has(name) && !Hub().Has(name) {
 				return errors.New("the parameter " + name + " is for an organization, but OrganizationId is empty")
 			}
 		}
 		return nil
 	}
-	return c.checkMembers(values)
-}
-
-func (c Choice) checkMembers(values Values) error {
 	regions, earlier := items(values["Regions"]), items(c.Earlier["Regions"])
 	switch {
 	case (values["OrganizationalUnitIds"] == "") != (len(regions) == 0):
@@ -181,8 +137,26 @@ func (c Choice) checkMembers(values Values) error {
 	if values["AlarmTopicArn"] == "" {
 		c.Warn("without the parameter AlarmTopicArn, no one is told when an account cannot forward its events")
 	}
-	if values["MemberTemplateUrl"] != "" {
-		c.Warn("a StackSet does not notice new content at the same MemberTemplateUrl; to roll out this release's member template, give --parameter MemberTemplateUrl=")
-	}
 	return Members().Check(Members().State(values))
+}
+
+// warnOfOverrides names each parameter that overrides the file, and a dry run in the file that overrides the parameter.
+func (c Choice) warnOfOverrides(file File, values Values) {
+	alone, err := file.load(nil, nil)
+	if err != nil || file.IsEmpty() { // a file that does not load alone is meant to go with its parameters
+		return
+	}
+	for _, s := range config.Settings() {
+		name := s.Parameter()
+		if values[name] == "" || name == "DryRun" {
+			continue
+		}
+		with, err := file.load(Values{name: values[name]}, nil)
+		if err == nil && !reflect.DeepEqual(alone, with) {
+			c.Warn(fmt.Sprintf("the parameter %s is %.60q, and overrides %s until you give --parameter %s=", name, values[name], file.Name, name))
+		}
+	}
+	if alone.DryRun && values["DryRun"] == "false" {
+		c.Warn(file.Name + " has dryRun: true, so nothing is written although the parameter DryRun is false")
+	}
 }

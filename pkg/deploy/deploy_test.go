@@ -1,7 +1,10 @@
 package deploy
 
 import (
+	"bytes"
+	"compress/gzip"
 	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"strings"
@@ -10,21 +13,22 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/pkg/config"
 )
 
 func TestMain(m *testing.M) { awstest.SeededMain(m) }
 
 func file(text string) *File {
-	f, err := ReadFile("tags.yaml", strings.NewReader(text))
-	if err != nil {
-		panic(err)
-	}
-	return &f
+	return &File{Name: "tags.yaml", layer: config.Layer{Config: []byte(text)}}
 }
 
 // withConfigData returns the parameters of a stack that has its configuration in ConfigData.
 func withConfigData(text string) Values {
-	return Values{"ConfigData": file(text).Data, "BundledConfig": "false"}
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, _ = w.Write([]byte(text)) // a Buffer takes every write
+	_ = w.Close()
+	return Values{"ConfigData": base64.StdEncoding.EncodeToString(packed.Bytes()), "BundledConfig": "false"}
 }
 
 // labelsWith returns a configuration with a number of labels, whose keys follow the format.
@@ -57,7 +61,7 @@ func (want outcome) check(t *testing.T, got Values, err error, warnings []string
 	}
 }
 
-// incompressible returns a file that takes about 50 bytes of ConfigData for each line.
+// incompressible returns a file that takes about 50 bytes for each line, even when it is compressed.
 func incompressible(lines int) (text string) {
 	for i := range lines {
 		text += fmt.Sprintf("# %x\n", sha256.Sum256([]byte{byte(i)}))
@@ -69,15 +73,15 @@ func TestSAMReadsExactlyTheValueOrItIsRefused(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"a", " ", `"`, "'", ",", "=", `\`, "\n", "é", "B=", "ParameterKey=X,ParameterValue=y"})
 	rapid.Check(t, func(t *rapid.T) {
 		value := strings.Join(rapid.SliceOfN(pieces, 0, 8).Draw(t, "pieces"), "")
-		list, err := Overrides(Values{"A": value})
+		item, err := exactOverride("A", value)
 		if err != nil {
 			if !strings.Contains(value, `\`) && !strings.Contains(value, "ParameterKey") {
 				t.Fatal(err)
 			}
 			return
 		}
-		if got, whole := ParseOverrides(list[0]); !whole || !maps.Equal(got, Values{"A": value}) {
-			t.Fatalf("%s gives %q", list[0], got)
+		if got, whole := parseOverrides(item); !whole || !maps.Equal(got, Values{"A": value}) {
+			t.Fatalf("%s gives %q", item, got)
 		}
 	})
 }
@@ -95,9 +99,9 @@ func TestInitKeepsChoicesAndFollowsTheFile(t *testing.T) {
 		want  outcome
 	}{
 		"it starts in dry run, and states the empty ones": {nil, []run{{labels, nil}},
-			outcome{values: Values{"DryRun": "true", "Clusters": "", "ConfigDigest": labels.Digest(), "ConfigData": "", "ExtraTagKeys": "Old,Team", "TagGroups": "true", "DelaySeconds": "90"}}},
+			outcome{values: Values{"DryRun": "true", "Clusters": "", "ConfigDigest": labels.Digest(), "ExtraTagKeys": "Old,Team", "TagGroups": "true", "DelaySeconds": "90"}}},
 		"the choices and the file stay": {nil, []run{{labels, Values{"DryRun": "false", "SweepSchedule": "rate(1 day)"}}, {}},
-			outcome{values: Values{"DryRun": "false", "SweepSchedule": "rate(1 day)", "ConfigDigest": labels.Digest(), "ConfigData": "", "Inherit": "Old"}}},
+			outcome{values: Values{"DryRun": "false", "SweepSchedule": "rate(1 day)", "ConfigDigest": labels.Digest(), "Inherit": "Old"}}},
 		"what the earlier file gave goes with it": {nil, []run{{labels, nil}, {file("cloudLabels: {New: b}"), nil}},
 			outcome{values: Values{"ExtraTagKeys": "New", "Inherit": "", "TagGroups": "false"}}},
 		"a chosen permission outlasts the file": {nil, []run{{labels, Values{"TagFleets": "true", "ExtraTagKeys": "Mine"}}, {file("cloudLabels: {New: b}"), nil}},
@@ -116,7 +120,9 @@ func TestInitKeepsChoicesAndFollowsTheFile(t *testing.T) {
 		"a released stack needs its file":   {Values{"DryRun": "false"}, []run{{}}, outcome{err: "give that file with --config"}},
 		"an organization":                   {nil, []run{{labels, organization}, {}}, outcome{values: organization}},
 		"another home region":               {nil, []run{{labels, organization}, {nil, Values{"Regions": "eu-west-1"}}}, outcome{warning: "the first of Regions was us-east-1"}},
-		"a template at a URL":               {nil, []run{{labels, organization}, {nil, Values{"MemberTemplateUrl": "https://example.com/m"}}}, outcome{warning: "does not notice new content"}},
+		"a template at a URL":               {nil, []run{{labels, organization}, {nil, Values{"MemberTemplateUrl": "https://example.com/m"}}}, outcome{err: "takes no template from a URL"}},
+		"a stored template at a URL":        {Values{"MemberTemplateUrl": "https://example.com/m"}, []run{{labels, nil}}, outcome{err: "give --parameter MemberTemplateUrl="}},
+		"which is given up":                 {Values{"MemberTemplateUrl": "https://example.com/m"}, []run{{labels, Values{"MemberTemplateUrl": ""}}, {}}, outcome{}},
 		"no topic":                          {nil, []run{{labels, organization}, {nil, Values{"AlarmTopicArn": ""}}}, outcome{warning: "no one is told"}},
 		"units without an organization":     {nil, []run{{nil, Values{"Regions": "us-east-1"}}}, outcome{err: "OrganizationId is empty"}},
 		"units without regions":             {nil, []run{{labels, organization}, {nil, Values{"Regions": ""}}}, outcome{err: "give both"}},
@@ -127,19 +133,21 @@ func TestInitKeepsChoicesAndFollowsTheFile(t *testing.T) {
 		"a bad label":                       {nil, []run{{nil, Values{"CloudLabels": "a"}}}, outcome{err: "the parameter CloudLabels: item 1: want key=value"}},
 		"a bad file":                        {nil, []run{{file("\ndryrun: true"), nil}}, outcome{err: "tags.yaml:2:1: unknown field"}},
 		"a file of any size":                {nil, []run{{file(incompressible(200)), nil}}, outcome{values: Values{"ConfigDigest": file(incompressible(200)).Digest()}}},
-		"no file, and no layer":             {nil, []run{{}}, outcome{values: Values{"ConfigDigest": "", "ConfigData": "", "BundledConfig": "false"}}},
+		"no file gives an empty layer":      {nil, []run{{}}, outcome{values: Values{"ConfigDigest": file("").Digest()}}},
+		"which need not be in the folder":   {Values{"ConfigDigest": file("").Digest()}, []run{{}}, outcome{values: Values{"ConfigDigest": file("").Digest()}}},
+		"a stack without a file gets one":   {Values{"ConfigDigest": "", "ConfigData": "", "BundledConfig": "false"}, []run{{}}, outcome{values: Values{"ConfigDigest": file("").Digest()}}},
+		"a file in the zips is asked for":   {Values{"ConfigDigest": "", "ConfigData": "", "BundledConfig": "true"}, []run{{}}, outcome{err: "would be lost"}},
 		"a layer that is not in the folder": {Values{"ConfigDigest": labels.Digest(), "BundledConfig": "false"}, []run{{}}, outcome{err: "would lose settings such as clusters"}},
 		"its file is given again, so the choices stay": {Values{"ConfigDigest": labels.Digest(), "BundledConfig": "false", "ExtraTagKeys": "Mine,Old,Team"}, []run{{labels, nil}},
 			outcome{values: Values{"ExtraTagKeys": "Mine,Old,Team"}}},
 		"another file is given in its place": {Values{"ConfigDigest": labels.Digest(), "BundledConfig": "false", "TagGroups": "true"}, []run{{file(""), nil}},
 			outcome{values: Values{"TagGroups": "false"}, warning: "worked out from tags.yaml alone"}},
-		"ConfigData stays": {withConfigData("inherit: K"), []run{{}}, outcome{values: Values{"ConfigData": file("inherit: K").Data, "ConfigDigest": ""}}},
-		"also with a new file that just fits": {withConfigData("inherit: K"), []run{{file(incompressible(58)), nil}},
-			outcome{values: Values{"ConfigData": file(incompressible(58)).Data, "ConfigDigest": ""}}},
-		"a new file that does not fit moves to the layer": {withConfigData("inherit: K"), []run{{file(incompressible(70)), nil}},
-			outcome{values: Values{"ConfigData": "", "ConfigDigest": file(incompressible(70)).Digest()}, warning: "from a layer from now on"}},
-		"the sweeper's variables count too": {withConfigData(incompressible(58)), []run{{nil, Values{"SweepSchedule": "rate(1 day)", "SweepAccounts": strings.Repeat("111122223333,", 60)}}},
-			outcome{err: "add --layer"}},
+		"ConfigData moves to the layer": {withConfigData("clusters: K"), []run{{}}, outcome{values: Values{"ConfigDigest": file("clusters: K").Digest()}}},
+		"a new file replaces it":        {withConfigData("clusters: K"), []run{{labels, nil}}, outcome{values: Values{"ConfigDigest": labels.Digest()}}},
+		"damaged ConfigData":            {Values{"ConfigData": withConfigData("clusters: K")["ConfigData"][:24], "BundledConfig": "false"}, []run{{}}, outcome{err: "ConfigData is not a gzipped file"}},
+		"ConfigData is given":           {nil, []run{{nil, Values{"ConfigData": "H4sI"}}}, outcome{err: "give the configuration with --config"}},
+		"the sweeper's variables count too": {nil, []run{{nil, Values{"SweepSchedule": "rate(1 day)", "SweepAccounts": strings.Repeat("111122223333,", 300)}}},
+			outcome{err: "shorten SweepAccounts"}},
 		"a key that IAM cannot spell": {nil, []run{{file("cloudLabels: {Dział: x, Büro: x}"), nil}}, outcome{values: Values{"ExtraTagKeys": "Büro,Dzia?"}}},
 		"80 long keys":                {nil, []run{{labelsWith(80, "example.com/finance/cost-centre-%02d"), nil}}, outcome{}},
 		"too many long keys":          {nil, []run{{labelsWith(130, "example.com/finance/cost-centre-%03d"), nil}}, outcome{err: "must list 130 tag keys, which take 4679 bytes"}},
@@ -156,8 +164,8 @@ func TestInitKeepsChoicesAndFollowsTheFile(t *testing.T) {
 				warnings = nil
 				var deployed File
 				values, deployed, err = Choice{Earlier: values, Given: r.given, File: r.file, Warn: func(w string) { warnings = append(warnings, w) }}.Values()
-				if err == nil && values["ConfigDigest"] != "" {
-					err = SaveLayer(deployed)
+				if err == nil {
+					err = deployed.saveLayer()
 				}
 			}
 			c.want.check(t, values, err, warnings)

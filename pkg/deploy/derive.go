@@ -54,9 +54,7 @@ func DerivedNames() []string { return DerivedValues(&config.Config{}).Names() }
 // MeansTheSame reports whether two values of a parameter are equal, or the first is empty and
 // the second spells out the default.
 func MeansTheSame(name, old, now string) bool {
-	defaults := DerivedValues(&config.Config{})
-	defaults["BundledConfig"] = "false"
-	return old == now || old == "" && now == defaults[name]
+	return old == now || old == "" && now == DerivedValues(&config.Config{})[name]
 }
 
 // PolicyPattern escapes a pattern of keys for an IAM policy, where "?" and "$" have a meaning. A character

@@ -143,7 +143,7 @@ func parameterFormat(cfg KeySelection) string {
 func sam(cfg KeySelection) string {
 	var pairs []string
 	for _, p := range Derive(cfg.Config) {
-		pairs = append(pairs, p.Name+`="`+strings.ReplaceAll(text.Safe(p.Value), `"`, `\"`)+`"`)
+		pairs = append(pairs, override(p.Name, text.Safe(p.Value)))
 	}
 	return strings.Join(pairs, " ") + "\n"
 }

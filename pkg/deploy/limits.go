@@ -34,10 +34,7 @@ func checkVariables(values Values) error {
 	if size <= maxVariablesSize {
 		return nil
 	}
-	advice := "move labels and lists into the configuration file, use patterns in inherit, overwrite and propagate, or shorten SweepAccounts"
-	if values["ConfigData"] != "" {
-		advice = "add --layer, which moves the configuration out of them"
-	}
+	const advice = "move labels and lists into the configuration file, use patterns in inherit, overwrite and propagate, or shorten SweepAccounts"
 	return fmt.Errorf("the parameters take up to %d bytes of a function's variables, and Lambda allows %d; %s", size, maxVariablesSize, advice)
 }
 

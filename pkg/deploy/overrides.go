@@ -16,8 +16,8 @@ var overrideForms = []*regexp.Regexp{
 	regexp.MustCompile(` ([A-Za-z0-9"']+)=` + overrideValue),
 }
 
-// ParseOverrides returns what SAM reads from one of its parameter overrides, and whether that is all of it.
-func ParseOverrides(text string) (values Values, whole bool) {
+// parseOverrides returns what SAM reads from one of its parameter overrides, and whether that is all of it.
+func parseOverrides(text string) (values Values, whole bool) {
 	values, text = Values{}, " "+strings.TrimSpace(text)
 	for _, form := range overrideForms {
 		for _, m := range form.FindAllStringSubmatch(text, -1) {
@@ -40,14 +40,16 @@ func unquote(s string) string {
 	return s
 }
 
-// Overrides returns one override for each parameter, from which SAM reads exactly its value.
-func Overrides(values Values) (list []string, err error) {
-	for _, name := range values.Names() {
-		text := name + `="` + strings.NewReplacer(`"`, `\"`, `\ `, `\\ `, `\'`, `\\'`).Replace(values[name]) + `"`
-		if read, _ := ParseOverrides(text); !maps.Equal(read, Values{name: values[name]}) {
-			return nil, fmt.Errorf("SAM cannot pass on %.60q as the parameter %s: it gives a meaning to a backslash before a quote or at the end, and to \"ParameterKey=\"", values[name], name)
-		}
-		list = append(list, text)
+// override writes a parameter in the second form.
+func override(name, value string) string {
+	return name + `="` + strings.NewReplacer(`"`, `\"`, `\ `, `\\ `, `\'`, `\\'`).Replace(value) + `"`
+}
+
+// exactOverride is override, but refuses a value that SAM would read as another.
+func exactOverride(name, value string) (string, error) {
+	text := override(name, value)
+	if read, _ := parseOverrides(text); !maps.Equal(read, Values{name: value}) {
+		return "", fmt.Errorf("SAM cannot pass on %.60q as the parameter %s: it gives a meaning to a backslash before a quote or at the end, and to \"ParameterKey=\"", value, name)
 	}
-	return list, nil
+	return text, nil
 }

@@ -52,6 +52,13 @@ func Hub() Template { return templates().Hub }
 // Members returns the parameters of infra/stackset.yaml.
 func Members() Template { return templates().Members }
 
+// Both returns the parameters of the hub and the members together.
+func Both() Template {
+	both := maps.Clone(Members())
+	maps.Copy(both, Hub())
+	return both
+}
+
 // Has reports whether the template has the parameter.
 func (t Template) Has(name string) bool {
 	_, ok := t[name]
@@ -73,8 +80,8 @@ func (t Template) State(given Values) Values {
 // maxValueSize is CloudFormation's limit, in bytes.
 const maxValueSize = 4096
 
-// CheckNames refuses a name that the template lacks.
-func (t Template) CheckNames(values Values) error {
+// checkNames refuses a name that the template lacks.
+func (t Template) checkNames(values Values) error {
 	for _, name := range values.Names() {
 		if !t.Has(name) {
 			return fmt.Errorf("unknown parameter %.60q; did you mean %q?", name, text.Nearest(name, t))
@@ -85,7 +92,7 @@ func (t Template) CheckNames(values Values) error {
 
 // Check refuses a name that the template lacks, and a value that CloudFormation would refuse.
 func (t Template) Check(values Values) error {
-	if err := t.CheckNames(values); err != nil {
+	if err := t.checkNames(values); err != nil {
 		return err
 	}
 	for _, name := range values.Names() {

@@ -58,7 +58,7 @@ func (d Deployment) Check(ctx context.Context) []Check {
 	worker, err := d.readFunction(ctx, d.Stack+"-worker")
 	switch {
 	case isMissing(err):
-		return append(checks, Check{"worker", Warning, "there is no function " + worker.name + ", so launches wait for sweeps", "deploy this release"})
+		return append(checks, Check{"worker", Failed, "there is no function " + worker.name + ", so nothing is swept", deployAgain})
 	case err != nil:
 		return append(checks, failedRead("worker", "lambda:GetFunctionConfiguration", err))
 	case !maps.Equal(tagger.variables.settings(), worker.variables.settings()):
@@ -117,7 +117,7 @@ func checkMode(env variables, deployed *config.Config) Check {
 // checkConfiguration compares the function's configuration with this run's. It also returns the function's configuration, if that is known.
 func (d Deployment) checkConfiguration(env variables) (*config.Config, Check) {
 	const name = "configuration"
-	var given deploy.File
+	given := deploy.NoFile
 	if d.ConfigFile != "" {
 		var err error
 		given, err = deploy.OpenFile(d.ConfigFile)
@@ -125,20 +125,16 @@ func (d Deployment) checkConfiguration(env variables) (*config.Config, Check) {
 			return nil, Check{Name: name, Status: Unknown, Message: err.Error()}
 		}
 	}
-	deployedPath, inVariable := env["CLUSTERTAG_CONFIG"], deploy.File{Data: env["CLUSTERTAG_CONFIG_DATA"]}
-	digest, isLayer := strings.CutSuffix(path.Base(deployedPath), config.LayerExtension)
-	_, saysWhere := env["CLUSTERTAG_CONFIG"] // the first release does not
+	digest, isLayer := strings.CutSuffix(path.Base(env["CLUSTERTAG_CONFIG"]), config.LayerExtension)
 	switch {
-	case !isLayer && (deployedPath != "" || !saysWhere):
-		return nil, Check{name, Unknown, "a file in the function's zip cannot be compared", "move it to the layer"}
-	case d.ConfigFile == "" && (isLayer || inVariable.Data != ""):
+	case !isLayer:
+		return nil, Check{name, Unknown, "the function has no configuration in a layer to compare", deployAgain}
+	case digest != given.Digest() && d.ConfigFile == "":
 		return nil, Check{name, Unknown, "the function has a configuration file, and this run has none to compare", "give it with --config"}
-	case isLayer && digest != given.Digest(), !isLayer && inVariable.Text() != given.Text():
+	case digest != given.Digest():
 		return nil, Check{name, Failed, "the function does not have " + d.ConfigFile + " as it is now, with its tables", deployAgain}
 	}
-	settings := env.settings()
-	delete(settings, "CLUSTERTAG_CONFIG_DATA")
-	deployed, err := config.Load(config.Sources{File: d.ConfigFile, Getenv: func(name string) string { return settings[name] }})
+	deployed, err := config.Load(config.Sources{File: d.ConfigFile, Getenv: func(name string) string { return env[name] }})
 	if err != nil {
 		return nil, Check{name, Failed, "the function cannot start: " + err.Error(), deployAgain}
 	}
@@ -184,10 +180,19 @@ func (d Deployment) checkQueue(ctx context.Context, name string, f function, que
 	} else if err != nil {
 		return failedRead(name, "sqs:GetQueueUrl", err)
 	}
-	const waiting = sqstypes.QueueAttributeNameApproximateNumberOfMessages
-	attributes, err := client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{QueueUrl: found.QueueUrl, AttributeNames: []sqstypes.QueueAttributeName{waiting}})
+	waiting, err := messagesIn(ctx, client, aws.ToString(found.QueueUrl))
 	if err != nil {
 		return failedRead(name, "sqs:GetQueueAttributes", err)
 	}
-	return Check{Name: name, Status: OK, Message: fmt.Sprintf("it triggers %s; messages waiting: %s", f.name, attributes.Attributes[string(waiting)])}
+	return Check{Name: name, Status: OK, Message: fmt.Sprintf("it triggers %s; messages waiting: %s", f.name, waiting)}
+}
+
+// messagesIn returns the number of messages that wait in a queue.
+func messagesIn(ctx context.Context, client *sqs.Client, url string) (string, error) {
+	const count = sqstypes.QueueAttributeNameApproximateNumberOfMessages
+	out, err := client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{QueueUrl: &url, AttributeNames: []sqstypes.QueueAttributeName{count}})
+	if err != nil {
+		return "", err
+	}
+	return out.Attributes[string(count)], nil
 }

@@ -50,20 +50,20 @@ func TestTheDeployedFunctionsAreComparedWithTheRun(t *testing.T) {
 		}
 		return "CLUSTERTAG_CONFIG=/opt/" + file.Digest() + ".pack "
 	}
-	file, _ := deploy.OpenFile(path)
+	noFile := inLayer(awstest.File(t, "empty.yaml", ""))
 	for _, c := range []struct{ name, path, variables, worker, disabled, want string }{
 		{name: "as given", path: path, variables: inLayer(path) + "CLUSTERTAG_INHERIT=Team CLUSTERTAG_VOLUMES=", want: "ok ok ok ok ok"},
-		{name: "in ConfigData", path: path, variables: "CLUSTERTAG_CONFIG= CLUSTERTAG_CONFIG_DATA=" + file.Data, want: "ok ok ok ok ok"},
-		{name: "no file", variables: "CLUSTERTAG_CONFIG=", want: "ok ok ok ok ok"},
+		{name: "in a variable", path: path, variables: "CLUSTERTAG_CONFIG= CLUSTERTAG_CONFIG_DATA=H4sI", want: "unknown unknown ok ok ok"},
+		{name: "no file", variables: noFile, want: "ok ok ok ok ok"},
 		{name: "dry by the parameter", path: path, variables: inLayer(path) + "CLUSTERTAG_DRY_RUN=true", want: "warning ok ok ok ok"},
 		{name: "dry by the file", path: dry, variables: inLayer(dry), want: "warning ok ok ok ok"},
 		{name: "another file", path: path, variables: inLayer(dry), want: "unknown failed ok ok ok"},
-		{name: "no file deployed", path: path, variables: "CLUSTERTAG_CONFIG=", want: "unknown failed ok ok ok"},
+		{name: "no file deployed", path: path, variables: noFile, want: "unknown failed ok ok ok"},
 		{name: "no file given", variables: inLayer(path), want: "unknown unknown ok ok ok"},
 		{name: "a parameter overrides it", path: path, variables: inLayer(path) + "CLUSTERTAG_CLUSTERS=staging", want: "ok warning ok ok ok"},
 		{name: "in the zip", path: path, variables: "CLUSTERTAG_CONFIG=/var/task/clustertag.yaml", want: "unknown unknown ok ok ok"},
 		{name: "a worker that differs", path: path, variables: inLayer(path), worker: "CLUSTERTAG_DRY_RUN=true", want: "ok ok ok failed ok"},
-		{name: "no worker", path: path, variables: inLayer(path), worker: "none", want: "ok ok ok warning"},
+		{name: "no worker", path: path, variables: inLayer(path), worker: "none", want: "ok ok ok failed"},
 		{name: "no events", path: path, variables: inLayer(path), disabled: "s-tagger", want: "ok ok failed ok ok"},
 		{name: "no sweeps", path: path, variables: inLayer(path), disabled: "s-worker", want: "ok ok ok ok failed"},
 		{name: "a member account", want: "unknown"},

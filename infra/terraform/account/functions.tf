@@ -10,10 +10,9 @@ locals {
   } : name => function if contains(local.programs, function.program) }
 
   shared_variables = {
-    CLUSTERTAG_CONFIG_DATA = var.config == null || var.bundled_config ? "" : base64gzip(var.config)
-    CLUSTERTAG_CONFIG      = local.has_layer ? "/opt/${local.layer_name}" : var.bundled_config ? "/var/task/clustertag.yaml" : ""
-    CLUSTERTAG_DRY_RUN     = var.dry_run ? "true" : ""
-    CLUSTERTAG_ROLE_NAME   = local.holds.IsHub ? var.role_name : ""
+    CLUSTERTAG_CONFIG    = "/opt/${local.layer_name}"
+    CLUSTERTAG_DRY_RUN   = var.dry_run ? "true" : ""
+    CLUSTERTAG_ROLE_NAME = local.holds.IsHub ? var.role_name : ""
   }
   sweep_variables = {
     CLUSTERTAG_ORGANIZATION_ID = var.organization_id
@@ -48,7 +47,7 @@ resource "aws_lambda_function" "this" {
   handler          = "bootstrap"
   timeout          = each.value.timeout
   memory_size      = each.value.memory
-  layers           = aws_lambda_layer_version.config[*].arn
+  layers           = [aws_lambda_layer_version.config.arn]
   role             = aws_iam_role.function[each.value.program].arn
 
   environment {
@@ -66,7 +65,7 @@ resource "aws_lambda_function" "this" {
     precondition {
       # Lambda allows 4,096 bytes, of which a queue's URL and its name take up to 180.
       condition     = length(jsonencode(local.variables[each.value.program])) <= 4096 - 180
-      error_message = "The function's variables are over Lambda's 4,096 bytes, of which config takes ${length(local.shared_variables.CLUSTERTAG_CONFIG_DATA)}. Give config_file in place of config, or shorten sweep_accounts."
+      error_message = "The function's variables are over Lambda's 4,096 bytes. Shorten sweep_accounts."
     }
   }
 

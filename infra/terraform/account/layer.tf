@@ -1,13 +1,10 @@
 # The configuration reaches the functions in a layer, as one file that is named after its digest.
 
 locals {
-  has_layer  = var.config_file != null
-  layer_name = local.has_layer ? "${sha256(module.parameters.layer_file)}.pack" : ""
+  layer_name = "${sha256(module.parameters.layer_file)}.pack"
 }
 
 data "archive_file" "config" {
-  count = local.has_layer ? 1 : 0
-
   type             = "zip"
   output_path      = "${path.root}/.terraform/clustertag/${local.layer_name}.zip"
   output_file_mode = "0644" # Lambda reads it as another user
@@ -19,18 +16,17 @@ data "archive_file" "config" {
 }
 
 resource "aws_lambda_layer_version" "config" {
-  count = local.has_layer ? 1 : 0
-
   layer_name  = "${var.name}-config"
   description = "The configuration of clustertag"
-  filename    = data.archive_file.config[0].output_path # it has the digest, so a changed file makes a new version
+  filename    = data.archive_file.config.output_path # it has the digest, so a changed file makes a new version
 
   lifecycle {
     create_before_destroy = true
-
-    precondition {
-      condition     = !var.bundled_config
-      error_message = "config_file needs no file in the zips. Leave bundled_config out."
-    }
   }
+}
+
+# A state may have the layer under an index. Without this block, the layer would be replaced.
+moved {
+  from = aws_lambda_layer_version.config[0]
+  to   = aws_lambda_layer_version.config
 }

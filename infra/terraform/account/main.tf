@@ -8,7 +8,6 @@ data "aws_region" "this" {}
 module "parameters" {
   source      = "../parameters"
   config_file = var.config_file
-  config      = var.config
 }
 
 locals {

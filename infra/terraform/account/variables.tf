@@ -1,13 +1,7 @@
 variable "config_file" {
   description = "The path of the configuration file."
   type        = string
-  default     = null
-}
-
-variable "config" {
-  description = "In place of config_file, the file's text, as earlier releases took it. Empty means the default settings."
-  type        = string
-  default     = null
+  nullable    = false
 }
 
 variable "dry_run" {
@@ -32,12 +26,6 @@ variable "bundle" {
   description = "The folder of the release's bundle, which has the functions' zips. By default the one that this module is in."
   type        = string
   default     = null
-}
-
-variable "bundled_config" {
-  description = "With config: whether you have added that file to both zips as clustertag.yaml. config_file needs no such step."
-  type        = bool
-  default     = false
 }
 
 variable "permissions_boundary" {

@@ -4,7 +4,6 @@
 module "parameters" {
   source      = "../parameters"
   config_file = var.config_file
-  config      = var.config
 }
 
 resource "aws_cloudformation_stack_set" "members" {

@@ -1,13 +1,7 @@
 variable "config_file" {
   description = "The path of the configuration file: the same as the hub's."
   type        = string
-  default     = null
-}
-
-variable "config" {
-  description = "In place of config_file, the file's text, as earlier releases took it."
-  type        = string
-  default     = null
+  nullable    = false
 }
 
 variable "hub" {

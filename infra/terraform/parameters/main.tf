@@ -8,17 +8,11 @@ terraform {
 variable "config_file" {
   description = "The path of the configuration file."
   type        = string
-  default     = null
-}
-
-variable "config" {
-  description = "In place of config_file, the file's text, as earlier releases took it."
-  type        = string
-  default     = null
+  nullable    = false
 }
 
 locals {
-  text = trimprefix(var.config_file != null ? file(var.config_file) : var.config != null ? var.config : "", "\ufeff")
+  text = trimprefix(file(var.config_file), "\ufeff")
   # yamldecode refuses a file that has only comments.
   is_empty = length(regexall("(?m)^[ \\t]*[^#\\s]", replace(local.text, "/(?m)^---/", ""))) == 0
   file     = yamldecode(local.is_empty ? "{}" : local.text)
@@ -38,7 +32,7 @@ locals {
   # A table's path starts from the configuration's folder.
   tables = try([for table in local.file.tables : table], [])
   table_paths = { for name in distinct([for table in local.tables : try(tostring(table.file), "")]) :
-    name => var.config_file == null || can(regex("^(/|[A-Za-z]:)", name)) ? name : "${dirname(var.config_file)}/${name}"
+    name => can(regex("^(/|[A-Za-z]:)", name)) ? name : "${dirname(var.config_file)}/${name}"
   }
   missing_tables = [for path in local.table_paths : path if !try(fileexists(path), false)]
 
@@ -74,8 +68,8 @@ locals {
 }
 
 output "layer_file" {
-  description = "The file that brings the configuration to the functions, as \"clustertag init\" makes it. Null without config_file."
-  value = var.config_file == null ? null : jsonencode({
+  description = "The file that brings the configuration to the functions, as \"clustertag init\" makes it."
+  value = jsonencode({
     config = filebase64(var.config_file)
     files  = { for name, path in local.table_paths : name => filebase64(path) if !contains(local.missing_tables, path) }
   })
@@ -97,27 +91,19 @@ output "values" {
   }
 
   precondition {
-    condition     = (var.config_file == null) != (var.config == null)
-    error_message = "Give config_file, the path of the configuration file, and not config as well."
-  }
-  precondition {
-    condition     = length(local.tables) == 0 || var.config_file != null
-    error_message = "config has tables, which are found beside its file. Give config_file in place of config."
-  }
-  precondition {
-    condition     = length(local.missing_tables) == 0 || var.config_file == null
+    condition     = length(local.missing_tables) == 0
     error_message = "config_file names tables that do not exist: ${join(", ", local.missing_tables)}."
   }
   precondition {
     condition     = length(local.unknown_fields) == 0
-    error_message = "config has unknown fields: ${join(", ", local.unknown_fields)}. \"clustertag keys --config FILE\" names the line and the right spelling."
+    error_message = "config_file has unknown fields: ${join(", ", local.unknown_fields)}. \"clustertag keys --config FILE\" names the line and the right spelling."
   }
   precondition {
     condition     = length(local.respelled) == 0
-    error_message = "config has a key or pattern that Terraform reads as a number, a date or a switch (${join(", ", local.respelled)}). Put quotes around it."
+    error_message = "config_file has a key or pattern that Terraform reads as a number, a date or a switch (${join(", ", local.respelled)}). Put quotes around it."
   }
   precondition {
     condition     = alltrue([for value in values(local.switches) : contains(["true", "false"], value)]) && contains(["inherit", "always", "never"], local.legacy_tag)
-    error_message = "config has a wrong value for defaultName, tagGroups, tagFleets or legacyTag. \"clustertag keys --config FILE\" names the line."
+    error_message = "config_file has a wrong value for defaultName, tagGroups, tagFleets or legacyTag. \"clustertag keys --config FILE\" names the line."
   }
 }
