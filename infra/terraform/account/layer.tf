@@ -24,9 +24,3 @@ resource "aws_lambda_layer_version" "config" {
     create_before_destroy = true
   }
 }
-
-# A state may have the layer under an index. Without this block, the layer would be replaced.
-moved {
-  from = aws_lambda_layer_version.config[0]
-  to   = aws_lambda_layer_version.config
-}
