@@ -69,10 +69,13 @@ func (a *app) useAWS(ctx context.Context, conn *connection, wrap func(aws.Config
 	}
 	conn.sdk, conn.region = wrap(sdk), sdk.Region
 	conn.accounts = cloud.NewAccounts(conn.sdk, conn.tagger.Config.RoleName)
-	conn.tagger.Accounts = conn.accounts
-	if conn.tagger.Writes() {
-		conn.tagger.Accounts = &announcingAccounts{Accounts: conn.accounts, app: a}
-	}
+	conn.tagger.Accounts = openFunc(func(ctx context.Context, account, region string) (*cloud.Region, error) {
+		opened, err := conn.accounts.Open(ctx, account, region)
+		if err == nil && conn.tagger.Writes() {
+			a.notice("writing to the AWS account " + account + " in " + region)
+		}
+		return opened, err
+	})
 	return nil
 }
 
@@ -139,16 +142,9 @@ func (conn *connection) place(ctx context.Context, account, region string) (reso
 	return at, err
 }
 
-// announcingAccounts names each account and region before anything is written there.
-type announcingAccounts struct {
-	tagger.Accounts
-	app *app
-}
+// openFunc is a function that serves as a tagger's Accounts.
+type openFunc func(ctx context.Context, account, region string) (*cloud.Region, error)
 
-func (n *announcingAccounts) Open(ctx context.Context, account, region string) (*cloud.Region, error) {
-	opened, err := n.Accounts.Open(ctx, account, region)
-	if err == nil {
-		n.app.notice("writing to the AWS account " + account + " in " + region)
-	}
-	return opened, err
+func (f openFunc) Open(ctx context.Context, account, region string) (*cloud.Region, error) {
+	return f(ctx, account, region)
 }

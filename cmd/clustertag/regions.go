@@ -9,7 +9,6 @@ import (
 
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/resource"
-	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
 // enabledRegions returns the regions of each account, for --all-regions. An account whose regions cannot be
@@ -25,11 +24,17 @@ func (a *app) enabledRegions(ctx context.Context, conn *connection, accounts []s
 		a.showProgress(fmt.Sprintf("listing regions: %d of %d accounts", done.Add(1), len(accounts)))
 		return listing{regions, problem}
 	})
-	regions, unlisted := map[string][]string{}, map[string]*resource.Problem{}
+	open := conn.tagger.Accounts.Open
+	conn.tagger.Accounts = openFunc(func(ctx context.Context, account, region string) (*cloud.Region, error) {
+		if problem := listings[account].problem; problem != nil {
+			return nil, problem
+		}
+		return open(ctx, account, region)
+	})
+	regions := map[string][]string{}
 	for account, l := range listings {
-		regions[account], unlisted[account] = l.regions, l.problem
+		regions[account] = l.regions
 	}
-	conn.tagger.Accounts = refusingAccounts{conn.tagger.Accounts, unlisted}
 	return regions
 }
 
@@ -49,17 +54,4 @@ func (conn *connection) listRegions(ctx context.Context, account string) ([]stri
 		return nil, &resource.Problem{Code: resource.Failed, Message: "the account's regions could not be listed, so none was covered: " + err.Error()}
 	}
 	return regions, nil
-}
-
-// refusingAccounts opens only the accounts that have no problem.
-type refusingAccounts struct {
-	tagger.Accounts
-	problems map[string]*resource.Problem
-}
-
-func (r refusingAccounts) Open(ctx context.Context, account, region string) (*cloud.Region, error) {
-	if problem := r.problems[account]; problem != nil {
-		return nil, problem
-	}
-	return r.Accounts.Open(ctx, account, region)
 }

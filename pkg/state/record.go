@@ -140,6 +140,7 @@ func (r *Recorder) addAnswer(input, output any) {
 
 // appendNew leaves out the entries that Load would refuse. A resource that changes while it is listed can be on two pages.
 func appendNew[T any](ids positions, list []T, entries ...T) []T {
+	list = slices.Grow(list, len(entries))
 	for i := range entries {
 		if ids.add(&entries[i]) == nil {
 			list = append(list, entries[i])
@@ -165,11 +166,11 @@ func sortedByKey(list []elbv2types.Tag) []elbv2types.Tag {
 	return convert(tags.Keys(), func(key string) elbv2types.Tag { return elbv2types.Tag{Key: &key, Value: aws.String(tags[key])} })
 }
 
-// State returns what was recorded so far. The order of the answers to calls that overlapped does not show in it.
+// State returns what was recorded so far. Call it while no call is under way. The order of the answers to calls that overlapped does not show in it.
 func (r *Recorder) State() (s State) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s.add(&State{Export: r.read})
+	s.Export = r.read
 	s.Nodegroups = r.nodegroupsInOrder(&s)
 	for _, g := range s.TargetGroups {
 		if targets := r.targets[*g.TargetGroupArn]; len(targets) > 0 {
