@@ -12,10 +12,18 @@ import (
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-// IsAbsence reports whether the error of a read only says that something does not exist.
-func IsAbsence(err error) bool {
-	// EKS calls a name invalid that no node group could have.
-	return classify(err) == resource.NotFound || errorCode(err) == noOrganization || errorCode(err) == "InvalidParameterException"
+// IsAbsence reports whether the error of an action only says that what was asked for does not exist.
+func IsAbsence(action string, err error) bool {
+	switch action {
+	case listAccountTags: // an account that is not found has tags, but in another organization
+		return errorCode(err) == noOrganization
+	case "eks:DescribeNodegroup": // EKS calls a name invalid that no node group could have
+		return classify(err) == resource.NotFound || errorCode(err) == "InvalidParameterException"
+	case "eks:DescribeCluster", "ec2:DescribeFleets", "ec2:DescribeLaunchTemplateVersions",
+		"elasticloadbalancing:DescribeTags", "elasticloadbalancing:DescribeTargetHealth":
+		return classify(err) == resource.NotFound
+	}
+	return false // the other actions list what there is
 }
 
 // ReadAll makes every read that a rule could need, for a caller who records the answers. It fails if it cannot

@@ -24,7 +24,7 @@ import (
 // Recorder makes a state of the reads of one account and region. It leaves the Price List's rows
 // to its caller, who knows which few of them are needed. It is safe for concurrent use.
 type Recorder struct {
-	isAbsence func(error) bool
+	isAbsence func(action string, err error) bool
 
 	mu   sync.Mutex
 	read Export
@@ -37,7 +37,7 @@ type Recorder struct {
 
 // NewRecorder returns an empty Recorder. isAbsence reports whether an error only says that
 // something does not exist. Any other error puts its action in UnreadActions.
-func NewRecorder(isAbsence func(error) bool) *Recorder {
+func NewRecorder(isAbsence func(action string, err error) bool) *Recorder {
 	return &Recorder{
 		isAbsence: isAbsence, ids: positions{},
 		nodegroups: map[[2]string]resource.Tags{}, targets: map[string][]elbv2types.TargetHealthDescription{},
@@ -52,8 +52,8 @@ func (r *Recorder) Watch(cfg aws.Config) aws.Config {
 		defer r.mu.Unlock()
 		if err == nil {
 			r.addAnswer(in.Parameters, out.Result)
-		} else if !r.isAbsence(err) {
-			r.addFailure(Action(in.Parameters))
+		} else if action := Action(in.Parameters); !r.isAbsence(action, err) {
+			r.addFailure(action)
 		}
 		return out, metadata, err
 	})

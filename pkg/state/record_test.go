@@ -42,6 +42,29 @@ func TestTheReadsThatAreNotTriedAfterASilenceAreUnreadToo(t *testing.T) {
 	}
 }
 
+func TestAnErrorThatSaysNotFoundIsAnAbsenceOnlyForTheThingAskedFor(t *testing.T) {
+	for _, c := range []struct {
+		action, code string
+		want         []string
+	}{
+		{"organizations:ListTagsForResource", "AWSOrganizationsNotInUseException", nil},
+		{"organizations:ListTagsForResource", "TargetNotFoundException", []string{"organizations:ListTagsForResource"}},
+		{"ec2:DescribeSnapshots", "InvalidSnapshot.NotFound", []string{"ec2:DescribeSnapshots"}},
+	} {
+		a, recorder := mustLoad(t, sample), NewRecorder(cloud.IsAbsence)
+		sdk := ConfigAnsweredBy(func(ctx context.Context, input any) (any, error) {
+			if Action(input) == c.action {
+				return nil, apiError(c.code, "")
+			}
+			return a.Answer(ctx, input)
+		})
+		gaps, err := cloud.NewRegion(recorder.Watch(sdk)).ReadAll(t.Context(), "111122223333")
+		if got := recorder.State().UnreadActions; err != nil || !slices.Equal(got, c.want) || len(gaps) != len(c.want) {
+			t.Errorf("%s: got %v, the gaps %v and %v, want %v", c.code, got, gaps, err, c.want)
+		}
+	}
+}
+
 func TestAResourceThatIsReadTwiceIsRecordedOnce(t *testing.T) {
 	recorder := NewRecorder(cloud.IsAbsence)
 	region := cloud.NewRegion(recorder.Watch(mustLoad(t, sample).Config()))
