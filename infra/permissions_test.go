@@ -115,8 +115,7 @@ func exercise(cfg config.Config) (calls []awstest.Call) {
 		}
 		return nil
 	}
-	batch := tagger.Batch{}
-	batch.Add(resource.Place{}, event.Targets{Nodegroups: []event.Nodegroup{{Cluster: "a", Name: "pool"}}, Sweeps: []string{""}})
+	batch := []event.Event{{Targets: awstest.Finding(resource.Group, resource.ByNodegroup, "a/pool")}, {Targets: event.Targets{Sweep: true}}}
 	(&tagger.Tagger{Config: cfg, Accounts: a, Apply: true}).Run(context.Background(), batch, func(tagger.Step) {})
 	return calls
 }

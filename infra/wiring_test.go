@@ -84,7 +84,7 @@ func TestTheHubAndTheMembersMatchTheSameEvents(t *testing.T) {
 			state("pending"):                               "",
 			at.Call("gamelift", "CreateFleet", "{}", "{}"): "",
 			at.Call("ec2", "CreateTags", "{}", "{}"):       "",
-			event.Sweep(at.Account, at.Region, ""):         "",
+			awstest.Sweep(at.Account, at.Region):           "",
 		} {
 			failed := strings.Replace(e, `"eventName"`, `"errorCode":"Client.DryRunOperation","eventName"`, 1)
 			for _, s := range []*stack{hub, member} {

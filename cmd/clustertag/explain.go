@@ -62,12 +62,11 @@ that is gone, use "clustertag history".`,
 			} else if err != nil {
 				return err
 			}
-			e := explanation{report.Version, at.Account, at.Region, d.Resource, d.Type, d.Cluster, d.Ownership, d.Reason,
-				append([]string{}, d.Evidence...), append([]plan.Tag{}, d.Tags...), []report.Finding{}}
-			for _, p := range d.Problems {
-				e.Findings = append(e.Findings, report.Finding{Account: at.Account, Region: at.Region, Resource: d.Resource, Code: p.Code, Message: p.Message})
-				a.failed = a.failed || p.Code == resource.Failed
-			}
+			r := report.New(false)
+			r.AddFindings(at, d.ID, d.Problems...)
+			a.failed = a.failed || r.HasFailure()
+			e := explanation{report.Version, at.Account, at.Region, d.ID, d.Kind, d.Cluster, d.Ownership, d.Reason,
+				append([]string{}, d.Evidence...), append([]plan.Tag{}, d.Tags...), r.Findings}
 			a.saveState(conn)
 			if a.output == "json" {
 				return a.printJSON(e)

@@ -15,7 +15,6 @@ import (
 
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/history"
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
@@ -171,7 +170,7 @@ func (a *app) historyOfLaunches(ctx context.Context, flags historyFlags) error {
 	if err != nil {
 		return err
 	}
-	batch, err := a.prepareSweep(ctx, conn, flags.sweepFlags)
+	places, err := a.placesToSweep(ctx, conn, flags.sweepFlags)
 	if err != nil {
 		return err
 	}
@@ -179,7 +178,7 @@ func (a *app) historyOfLaunches(ctx context.Context, flags historyFlags) error {
 	if err != nil {
 		return err
 	}
-	members, unread := a.clusterInstances(ctx, conn, batch)
+	members, unread := a.clusterInstances(ctx, conn, places, flags.sweepFlags)
 	a.recordResult(conn, &unread)
 	told := launchHistory{Version: report.Version, From: p.from.UTC().Truncate(time.Second), Notes: log.Notes(), Findings: unread.Findings}
 	told.Launches = log.Launches(members, p.from, p.until)
@@ -191,21 +190,18 @@ func (a *app) historyOfLaunches(ctx context.Context, flags historyFlags) error {
 }
 
 // clusterInstances returns the instances that are members of clusters, and a report of what could not be read.
-func (a *app) clusterInstances(ctx context.Context, conn *connection, batch tagger.Batch) (members []plan.Instance, unread report.Report) {
+func (a *app) clusterInstances(ctx context.Context, conn *connection, places []resource.Place, flags sweepFlags) (members []*resource.Resource, unread report.Report) {
 	cfg := conn.tagger.Config
 	conn.tagger.Config = config.Config{Clusters: cfg.Clusters, ExcludeAccounts: cfg.ExcludeAccounts, Adopt: cfg.Adopt}
-	unread = a.runSweep(ctx, conn, batch, func(s tagger.Step) {
-		isMember := map[string]bool{}
-		for _, d := range s.Plan.Decisions {
-			isMember[d.Resource] = d.Cluster != ""
-		}
-		for _, i := range s.Instances {
-			if isMember[i.ID] {
-				members = append(members, i)
+	unread = report.New(false)
+	a.readAll(ctx, conn, places, flags, func(r tagger.Reading) {
+		unread.Findings = append(unread.Findings, r.Findings()...)
+		for _, d := range r.Plan.Decisions {
+			if d.Kind == resource.Instance && d.Cluster != "" {
+				members = append(members, r.Inventory.Get(d.Ref))
 			}
 		}
 	})
-	unread.Changes = nil
 	unread.Findings = slices.DeleteFunc(unread.Findings, func(f report.Finding) bool { return f.Code != resource.Denied && f.Code != resource.Failed })
 	return members, unread
 }

@@ -20,13 +20,16 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/handler"
 	"github.com/clustertag/clustertag/pkg/history"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
 type silentQueue struct{}
+
+func (silentQueue) GetQueueUrl(context.Context, *sqs.GetQueueUrlInput, ...func(*sqs.Options)) (*sqs.GetQueueUrlOutput, error) { //nolint:revive // the SDK's name
+	return &sqs.GetQueueUrlOutput{}, nil
+}
 
 func (silentQueue) SendMessageBatch(context.Context, *sqs.SendMessageBatchInput, ...func(*sqs.Options)) (*sqs.SendMessageBatchOutput, error) {
 	return &sqs.SendMessageBatchOutput{}, nil
@@ -86,7 +89,7 @@ func aNight(t *testing.T) (log, state string) {
 		deliver(0, 1, launches.RunInstances(awstest.InstanceID(throttledOnce)))
 		account.Before = nil
 		deliver(time.Until(launch.Add(5*time.Minute)), 2, launches.RunInstances(awstest.InstanceID(throttledOnce)))
-		deliver(time.Hour, 1, event.Sweep(awstest.AccountID, awstest.Region, ""))
+		deliver(time.Hour, 1, awstest.Sweep(awstest.AccountID, awstest.Region))
 
 		var saved strings.Builder
 		s := account.State()

@@ -3,11 +3,14 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/clustertag/clustertag/pkg/coverage"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
 type listing struct {
@@ -38,16 +41,31 @@ that the configuration does not cover is listed too, with the setting that would
 
 // survey makes a row for each resource of every kind, and decides the exit code as a sweep would.
 func (a *app) survey(ctx context.Context, conn *connection, s sweepFlags) (*coverage.Survey, error) {
-	batch, err := a.prepareSweep(ctx, conn, s)
+	places, err := a.placesToSweep(ctx, conn, s)
 	if err != nil {
 		return nil, err
 	}
 	var survey *coverage.Survey
-	survey, conn.tagger.Config = coverage.NewSurvey(conn.tagger.Config, s.cluster)
-	a.runSweep(ctx, conn, batch, survey.Add)
+	survey, conn.tagger.Config = coverage.NewSurvey(conn.tagger.Config, s.only())
+	a.readAll(ctx, conn, places, s, survey.Add)
 	survey.Finish()
 	a.recordResult(conn, &survey.Sweep)
 	return survey, nil
+}
+
+// readAll reads the places whole, and shows its progress on a terminal.
+func (a *app) readAll(ctx context.Context, conn *connection, places []resource.Place, flags sweepFlags, visit func(tagger.Reading)) {
+	seen := newSightings()
+	show := func() { a.showProgress(fmt.Sprintf("%d of %d regions done", len(seen.isListed), len(places))) }
+	show()
+	conn.tagger.ReadAll(ctx, places, flags.only(), func(r tagger.Reading) {
+		visit(r)
+		seen.add(r.Place, r.Plan.Clusters)
+		seen.isListed[r.Place] = r.Problem == nil && r.Unlisted[resource.Instance] == nil
+		show()
+	})
+	a.hideProgress()
+	a.noticeUnseen(&conn.tagger.Config, flags.cluster, seen)
 }
 
 func (a *app) list(ctx context.Context, s sweepFlags) error {

@@ -5,16 +5,15 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
+	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/input"
 	"github.com/clustertag/clustertag/pkg/report"
-	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/state"
 	"github.com/clustertag/clustertag/pkg/tagger"
 	"github.com/clustertag/clustertag/pkg/text"
@@ -24,19 +23,12 @@ func (a *app) reader() input.Reader {
 	return input.Reader{Stdin: a.stdin, Fail: a.fail, Notice: a.notice, IsStateField: state.IsField}
 }
 
-// runBatch runs the pipeline and gathers its steps.
-func runBatch(ctx context.Context, conn *connection, batch tagger.Batch, progress func(tagger.Step)) report.Report {
+// runEvents runs the pipeline and gathers its steps.
+func runEvents(ctx context.Context, conn *connection, events []event.Event, visit func(tagger.Step)) report.Report {
 	r := report.New(conn.tagger.Writes())
-	shared := map[string]resource.Tags{} // most changes have equal tags, so one copy is kept, by cluster
-	conn.tagger.Run(ctx, batch, func(s tagger.Step) {
-		for i, c := range s.Report.Changes {
-			if !maps.Equal(shared[c.Cluster], c.Tags) {
-				shared[c.Cluster] = c.Tags
-			}
-			s.Report.Changes[i].Tags = shared[c.Cluster]
-		}
+	conn.tagger.Run(ctx, events, func(s tagger.Step) {
 		r.Merge(s.Report)
-		progress(s)
+		visit(s)
 	})
 	return r
 }

@@ -36,12 +36,12 @@ func (a *app) replay(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
-	read, skipped := tagger.Batch{}, map[string]int{}
+	read, skipped := targetsByPlace{}, map[string]int{}
 	a.reader().Events(ctx, paths, func(e event.Event) {
 		e.Skipped = conn.tagger.SkipReason(e)
 		switch {
 		case e.Skipped == "":
-			read.Add(resource.Place{Account: e.Account, Region: e.Region}, e.Targets)
+			read.add(e.Place, e.Targets)
 		case skipped[e.Skipped] > 0 || len(skipped) < 100: // a reason can quote its event, so their number is limited
 			skipped[e.Skipped]++
 		default:
@@ -51,14 +51,27 @@ func (a *app) replay(ctx context.Context, paths []string) error {
 	for _, reason := range slices.Sorted(maps.Keys(skipped)) {
 		a.notice(fmt.Sprintf("skipped %s: %s", text.Count(skipped[reason], "event"), reason))
 	}
-	batch := tagger.Batch{}
+	located := targetsByPlace{}
 	for named, targets := range read {
 		at, err := conn.place(ctx, named.Account, named.Region)
 		if err != nil {
 			a.fail(fmt.Errorf("an event does not name its account and region: %w", err))
 		} else {
-			batch.Add(at, *targets)
+			located.add(at, targets)
 		}
 	}
-	return a.printReport(conn, runBatch(ctx, conn, batch, func(tagger.Step) {}))
+	var events []event.Event
+	for at, targets := range located {
+		events = append(events, event.Event{Place: at, Targets: targets})
+	}
+	return a.printReport(conn, runEvents(ctx, conn, events, func(tagger.Step) {}))
+}
+
+// targetsByPlace merges the events of each place into one, as a log may hold millions.
+type targetsByPlace map[resource.Place]event.Targets
+
+func (m targetsByPlace) add(at resource.Place, more event.Targets) {
+	targets := m[at]
+	targets.Add(more)
+	m[at] = targets
 }

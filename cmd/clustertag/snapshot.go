@@ -44,17 +44,13 @@ func (a *app) snapshot(ctx context.Context, account string) error {
 	if err != nil {
 		return err
 	}
-	gaps, err := region.ReadAll(ctx, at.Account)
-	if err != nil {
-		return err
-	}
-	// What needs a price is listed from the recording, which saves listing it in AWS again.
-	recorded, err := state.New(recorder.State())
+	region.Billing = true
+	inv, gaps, err := region.ReadAll(ctx, at)
 	if err != nil {
 		return err
 	}
 	book := coverage.NewPriceBook(conn.sdk, conn.accounts)
-	book.LookUpAll(ctx, at, cloud.NewRegion(recorded.Config()))
+	book.LookUpAll(ctx, inv)
 	for _, failure := range book.Failures() {
 		a.notice("the snapshot lacks prices that coverage would show: " + failure.Error())
 	}

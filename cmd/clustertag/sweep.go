@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
 	"github.com/clustertag/clustertag/pkg/text"
@@ -27,30 +29,48 @@ that have begun, and still prints what was written.`,
   clustertag sweep --organization --role-name OrganizationAccountAccessRole --all-regions`,
 		Args:        cobra.NoArgs,
 		Annotations: usesFlags(ruleSettings, accountFlags, writeFlags),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			conn, err := a.connect(cmd.Context())
-			if err != nil {
-				return err
-			}
-			batch, err := a.prepareSweep(cmd.Context(), conn, s)
-			if err != nil {
-				return err
-			}
-			unmatched, passedOver := slices.Clone(conn.tagger.Config.Inherit), map[string]int{}
-			r := a.runSweep(cmd.Context(), conn, batch, func(step tagger.Step) {
-				unmatched = slices.DeleteFunc(unmatched, func(pattern string) bool { return slices.Contains(step.Plan.InheritMatched, pattern) })
-				for setting, disks := range step.Plan.PassedOver {
-					passedOver[setting] += disks
-				}
-			})
-			a.noticeUnmatched(conn.tagger.Config, unmatched)
-			a.passedOver = describePassedOver(passedOver)
-			return a.printReport(conn, r)
-		},
+		RunE:        func(cmd *cobra.Command, _ []string) error { return a.sweep(cmd.Context(), s) },
 	}
 	s.addFlags(cmd)
 	a.addWriteFlags(cmd)
 	return cmd
+}
+
+func (a *app) sweep(ctx context.Context, flags sweepFlags) error {
+	conn, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	places, err := a.placesToSweep(ctx, conn, flags)
+	if err != nil {
+		return err
+	}
+	var sweeps []event.Event
+	for _, at := range places {
+		sweeps = append(sweeps, event.Event{Place: at, Targets: event.Targets{Sweep: flags.cluster == "", Clusters: flags.only()}})
+	}
+	var done, examined int
+	show := func() { a.showProgress(fmt.Sprintf("%d of %d regions done, %d examined", done, len(places), examined)) }
+	show()
+	seen, unmatched, passedOver := newSightings(), slices.Clone(conn.tagger.Config.Inherit), map[string]int{}
+	r := runEvents(ctx, conn, sweeps, func(s tagger.Step) {
+		seen.add(s.Place, s.Notes.Clusters)
+		unmatched = slices.DeleteFunc(unmatched, func(pattern string) bool { return slices.Contains(s.Notes.InheritMatched, pattern) })
+		for setting, disks := range s.Notes.PassedOver {
+			passedOver[setting] += disks
+		}
+		examined += s.Report.Summary.Examined
+		if s.Result != nil {
+			done++
+			seen.isListed[s.Place] = s.Result.Sweep != nil && s.Result.Sweep.Unlisted[resource.Instance] == nil
+		}
+		show()
+	})
+	a.hideProgress()
+	a.noticeUnseen(&conn.tagger.Config, flags.cluster, seen)
+	a.noticeUnmatched(conn.tagger.Config, unmatched)
+	a.passedOver = describePassedOver(passedOver)
+	return a.printReport(conn, r)
 }
 
 // describePassedOver returns a sentence for each setting that would cover further disks of members.

@@ -4,17 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/clustertag/clustertag/pkg/cloud"
-	"github.com/clustertag/clustertag/pkg/event"
-	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
-	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
 // sweepFlags selects the accounts, regions and cluster of a sweep or a list.
@@ -35,17 +30,10 @@ func (s *sweepFlags) addFlags(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("accounts", "organization")
 }
 
-// prepareSweep returns a sweep of each selected account and region.
-func (a *app) prepareSweep(ctx context.Context, conn *connection, s sweepFlags) (tagger.Batch, error) {
-	conn.tagger.Only = s.cluster
-	places, err := a.placesToSweep(ctx, conn, s)
-	batch := tagger.Batch{}
-	for _, at := range places {
-		batch.Add(at, event.Targets{Sweeps: []string{""}})
-	}
-	return batch, err
-}
+// only returns the value of --cluster as a list.
+func (s *sweepFlags) only() []string { return listOf(s.cluster) }
 
+// placesToSweep returns each selected account and region.
 func (a *app) placesToSweep(ctx context.Context, conn *connection, s sweepFlags) (places []resource.Place, err error) {
 	if len(conn.saved) > 1 {
 		if len(s.regions) == 0 && !s.allRegions {
@@ -95,45 +83,6 @@ func (conn *connection) placesIn(ctx context.Context, accounts []string, regions
 			places = append(places, at)
 		}
 	}
-	return places, nil
-}
-
-// runSweep runs the batch, and shows its progress on a terminal.
-func (a *app) runSweep(ctx context.Context, conn *connection, batch tagger.Batch, visit func(tagger.Step)) report.Report {
-	var done, examined int
-	var seen []string
-	var inPlaces seenClusters
-	show := func() { a.showProgress(fmt.Sprintf("%d of %d regions done, %d examined", done, len(batch), examined)) }
-	show()
-	r := runBatch(ctx, conn, batch, func(s tagger.Step) {
-		visit(s)
-		seen = append(seen, s.Plan.Clusters...)
-		inPlaces.add(s)
-		examined += s.Report.Summary.Examined
-		if s.Last {
-			done++
-		}
-		show()
-	})
-	a.hideProgress()
-	a.noticeIfNoClusterMatched(conn.tagger, slices.Compact(slices.Sorted(slices.Values(seen))))
-	for _, t := range conn.tagger.Config.Tables {
-		for _, notice := range inPlaces.unseenRows(t) {
-			a.notice(notice)
-		}
-	}
-	return r
-}
-
-// noticeIfNoClusterMatched tells a mistyped cluster name from a cluster that lacks nothing.
-func (a *app) noticeIfNoClusterMatched(t *tagger.Tagger, seen []string) {
-	others := "; the clusters seen were: " + cmp.Or(strings.Join(seen, ", "), "none")
-	switch {
-	case t.Only != "" && !slices.Contains(seen, t.Only):
-		a.notice(fmt.Sprintf("no cluster named %q was seen%s", t.Only, others))
-	case t.Only != "" && !t.Config.Covers(t.Only):
-		a.notice(fmt.Sprintf(`the setting "clusters" leaves out the cluster %q`, t.Only))
-	case len(t.Config.Clusters) > 0 && !slices.ContainsFunc(seen, t.Config.Covers):
-		a.notice(`no cluster that matches the setting "clusters" was seen` + others)
-	}
+	slices.SortFunc(places, resource.Place.Compare)
+	return slices.Compact(places), nil
 }

@@ -160,7 +160,7 @@ func (a *Account) Open(context.Context, string, string) (*cloud.Region, error) {
 // Snapshot returns what a recorder keeps of all reads, and the messages of the reads that failed.
 func (a *Account) Snapshot(ctx context.Context) (s state.State, gaps []string, err error) {
 	recorder := state.NewRecorder(cloud.IsAbsence)
-	gaps, err = cloud.NewRegion(recorder.Watch(a.Config())).ReadAll(ctx, AccountID)
+	_, gaps, err = cloud.NewRegion(recorder.Watch(a.Config())).ReadAll(ctx, resource.Place{Account: AccountID, Region: Region})
 	return recorder.State(), gaps, err
 }
 

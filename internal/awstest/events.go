@@ -9,6 +9,7 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
+	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
@@ -110,4 +111,18 @@ func marshal(v any) string {
 		panic(err)
 	}
 	return string(data)
+}
+
+// Sweep returns the event of a scheduled sweep.
+func Sweep(account, region string) string {
+	return event.Sweep(resource.Place{Account: account, Region: region}, time.Time{})
+}
+
+// Naming returns the targets of an event that names resources of one kind.
+func Naming(k resource.Kind, ids ...string) event.Targets { return Finding(k, resource.ByID, ids...) }
+
+// Finding returns the targets of an event that has a query for each value.
+func Finding(k resource.Kind, by resource.Selector, values ...string) (t event.Targets) {
+	t.AddQueries(k, by, values...)
+	return t
 }

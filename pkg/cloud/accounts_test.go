@@ -49,9 +49,11 @@ func open(t *testing.T, accounts *cloud.Accounts, account, region string) *cloud
 }
 
 func write(ctx context.Context, r *cloud.Region) *resource.Problem {
-	w := &cloud.Write{Resource: awstest.InstanceID(0), Type: resource.Instance, Tags: awstest.Tags("K=v")}
-	r.Writer().Apply(ctx, []*cloud.Write{w})
-	return w.Refused["K"]
+	a := r.Send(ctx, resource.Call{Kind: resource.Instance, IDs: awstest.InstanceIDs(0, 1), Tags: awstest.Tags("K=v")})
+	if a.Result == resource.Accepted {
+		return nil
+	}
+	return &a.Problem
 }
 
 func TestARoleIsAssumedOncePerAccountInItsPartition(t *testing.T) {
@@ -121,12 +123,14 @@ func TestWritesStayWellUnderEC2sBucket(t *testing.T) {
 			}
 			return nil
 		}
-		var writes []*cloud.Write
-		for n, id := range awstest.InstanceIDs(0, 300) {
-			writes = append(writes, &cloud.Write{Resource: id, Type: resource.Instance, Tags: awstest.Tags(fmt.Sprint("K=", n))})
-		}
 		region, _ := a.Open(t.Context(), "", "")
-		region.Paced().Writer().Apply(t.Context(), writes)
+		region.Paced()
+		for n, id := range awstest.InstanceIDs(0, 300) {
+			if err := region.Pace(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+			region.Send(t.Context(), resource.Call{Kind: resource.Instance, IDs: []string{id}, Tags: awstest.Tags(fmt.Sprint("K=", n))})
+		}
 		if got := a.Tags()[awstest.InstanceID(299)]["K"]; got != "299" {
 			t.Errorf("the last instance has %q", got)
 		}
@@ -141,7 +145,9 @@ func TestAnEmptyPageIsNotTheLast(t *testing.T) {
 		}
 		return account.Answer(ctx, input)
 	}))
-	if found, unread := region.Instances(t.Context(), cloud.ByGroup, []string{"g"}); len(found) != 1500 || len(unread) > 0 {
-		t.Errorf("found %d, unread %v", len(found), unread)
+	inv, q := resource.NewInventory(resource.Place{}), resource.Query{Kind: resource.Instance, By: resource.ByGroup, Value: "g"}
+	region.Load(t.Context(), inv, []resource.Query{q})
+	if found := inv.Found(q); len(found.Resources) != 1500 || found.Unread != nil {
+		t.Errorf("found %d, unread %v", len(found.Resources), found.Unread)
 	}
 }

@@ -8,19 +8,21 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/organizations"
 
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 const listAccountTags = "organizations:ListTagsForResource"
 
-// AccountTags reads the tags that an account has in Organizations. An account that is in no organization has none.
-func (r *Region) AccountTags(ctx context.Context, account string) plan.Link {
-	tags, err := r.accountTags(ctx, account)
-	return plan.Link{Tags: tags, Unread: readProblem(listAccountTags, err)}
+func readAccountTags(ctx context.Context, r *Region, q request, visit func([]*resource.Resource)) error {
+	tags, err := r.accountTags(ctx, q.values[0])
+	if err == nil {
+		visit([]*resource.Resource{{Ref: q.kind.Ref(q.values[0]), Tags: tags}})
+	}
+	return err
 }
 
-func readAccountTags(ctx context.Context, cfg aws.Config, account string) (resource.Tags, error) {
+// tagsOfAccount reads the tags that an account has in Organizations. An account that is in no organization has none.
+func tagsOfAccount(ctx context.Context, cfg aws.Config, account string) (resource.Tags, error) {
 	found := resource.Tags{}
 	pages := organizations.NewListTagsForResourcePaginator(organizations.NewFromConfig(cfg), &organizations.ListTagsForResourceInput{ResourceId: &account})
 	err := eachPage(ctx, pages, func(page *organizations.ListTagsForResourceOutput) {
@@ -55,7 +57,7 @@ func (a *Accounts) cachedAccountTags(ctx context.Context, account, region string
 	}
 	read := func() (datedTags, error) {
 		readAt := time.Now()
-		tags, err := readAccountTags(ctx, a.own(region), account)
+		tags, err := tagsOfAccount(ctx, a.own(region), account)
 		return datedTags{tags, readAt}, err
 	}
 	cached, err := a.accountTags.Get(account, read)

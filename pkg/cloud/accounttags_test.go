@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go"
 
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/state"
 )
 
@@ -58,7 +59,7 @@ func TestAnAccountsTagsAreCachedForFiveMinutes(t *testing.T) {
 		} {
 			time.Sleep(step.after)
 			client.failWith = step.failWith
-			link := r.AccountTags(t.Context(), step.account)
+			link := r.Read(t.Context(), resource.AccountTags.Ref(step.account))
 			got := link.Tags.String()
 			if link.Unread != nil {
 				got = string(link.Unread.Code)

@@ -4,135 +4,156 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
-
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-const balancerPageSize = 400
+// Elastic Load Balancing has two APIs with the same IAM actions: one for classic load balancers, which takes
+// names, and one for the rest, which takes ARNs. Their lists have no tags and no filter.
 
-// balancerDriver is for load balancers and target groups. Their lists have no tags and no filter.
-type balancerDriver struct{ kind *resource.Spec }
+const (
+	describeBalancerTags = "elasticloadbalancing:DescribeTags"
+	describeTargetHealth = "elasticloadbalancing:DescribeTargetHealth"
+	balancerPageSize     = 400
+	maxBalancersForTags  = 20
+)
 
-// listedBalancers has what the lists of both APIs return.
-type listedBalancers struct {
-	LoadBalancers            []elbv2types.LoadBalancer
-	LoadBalancerDescriptions []elbtypes.LoadBalancerDescription
-	TargetGroups             []elbv2types.TargetGroup
-}
+func isClassic(id string) bool { return !strings.HasPrefix(id, "arn:") }
 
-// ids adds every resource of the kind to e, without its tags, and returns their ids.
-func (d balancerDriver) ids(ctx context.Context, r *Region, e *listedBalancers) (ids []string, problem *resource.Problem) {
-	size, v2, classic := aws.Int32(balancerPageSize), r.balancers, r.classic
-	var err error
-	switch d.kind {
-	case resource.TargetGroup.Spec():
-		err = eachPage(ctx, elbv2.NewDescribeTargetGroupsPaginator(v2, &elbv2.DescribeTargetGroupsInput{PageSize: size}), func(page *elbv2.DescribeTargetGroupsOutput) {
-			for _, g := range page.TargetGroups {
-				ids, e.TargetGroups = append(ids, aws.ToString(g.TargetGroupArn)), append(e.TargetGroups, g)
-			}
-		})
-	default:
-		err = eachPage(ctx, elbv2.NewDescribeLoadBalancersPaginator(v2, &elbv2.DescribeLoadBalancersInput{PageSize: size}), func(page *elbv2.DescribeLoadBalancersOutput) {
-			for _, b := range page.LoadBalancers {
-				ids, e.LoadBalancers = append(ids, aws.ToString(b.LoadBalancerArn)), append(e.LoadBalancers, b)
-			}
-		})
-		err = cmp.Or(err, eachPage(ctx, elb.NewDescribeLoadBalancersPaginator(classic, &elb.DescribeLoadBalancersInput{PageSize: size}), func(page *elb.DescribeLoadBalancersOutput) {
-			for _, b := range page.LoadBalancerDescriptions {
-				ids, e.LoadBalancerDescriptions = append(ids, aws.ToString(b.LoadBalancerName)), append(e.LoadBalancerDescriptions, b)
-			}
-		}))
+// readBalancers is for load balancers and target groups.
+func readBalancers(ctx context.Context, r *Region, q request, visit func([]*resource.Resource)) error {
+	if len(q.values) > 0 {
+		visit(r.balancersByID(ctx, q.kind, q.values))
+		return nil
 	}
-	// That leaves out gateway load balancers, which no cluster creates.
-	return slices.DeleteFunc(ids, func(id string) bool { return !d.kind.ValidID(id) }), readProblem(d.kind.ReadActions[0], err)
-}
-
-// all lists the resources, and then reads their tags a page at a time.
-func (d balancerDriver) all(ctx context.Context, r *Region, visit func([]plan.Resource)) *resource.Problem {
-	e := &listedBalancers{}
-	ids, problem := d.ids(ctx, r, e)
-	created, use := map[string]int64{}, map[string]plan.Use{}
-	for _, b := range e.LoadBalancers {
-		id := aws.ToString(b.LoadBalancerArn)
-		created[id], use[id] = seconds(b.CreatedTime), plan.Use{SecurityGroups: b.SecurityGroups}
-	}
-	for _, b := range e.LoadBalancerDescriptions {
-		id := aws.ToString(b.LoadBalancerName)
-		created[id], use[id] = seconds(b.CreatedTime), plan.Use{SecurityGroups: b.SecurityGroups, Attached: len(b.Instances) > 0}
-	}
-	for _, g := range e.TargetGroups {
-		use[aws.ToString(g.TargetGroupArn)] = plan.Use{Balancers: g.LoadBalancerArns}
-	}
+	ids, billing, err := r.listBalancers(ctx, q.kind)
 	for chunk := range slices.Chunk(ids, balancerPageSize) {
-		var page []plan.Resource
-		unread := d.byID(ctx, r, chunk, func(found []plan.Resource) { page = append(page, found...) })
-		for i := range page {
-			page[i].Billing.Created, page[i].Use = created[page[i].ID], use[page[i].ID]
+		var page []*resource.Resource
+		var unread *resource.Problem
+		for _, b := range r.balancersByID(ctx, q.kind, chunk) {
+			if b.Unread != nil {
+				unread = b.Unread
+			} else {
+				b.Billing = billing[b.ID]
+				page = append(page, b)
+			}
 		}
 		visit(page)
-		for _, unreadTags := range unread {
-			return unreadTags
+		if unread != nil {
+			return unread
 		}
 	}
-	return problem
+	return err
 }
 
-func (d balancerDriver) byID(ctx context.Context, r *Region, ids []string, visit func([]plan.Resource)) map[string]*resource.Problem {
+// listBalancers returns the ids of a kind, and what the list says of each.
+func (r *Region) listBalancers(ctx context.Context, k resource.Kind) (ids []string, billing map[string]*resource.Billing, err error) {
+	billing = map[string]*resource.Billing{}
+	add := func(id *string, b resource.Billing) {
+		if k.Spec().ValidID(aws.ToString(id)) { // that leaves out gateway load balancers, which no cluster creates
+			ids, billing[*id] = append(ids, *id), &b
+		}
+	}
+	size := aws.Int32(balancerPageSize)
+	if k == resource.TargetGroup {
+		pages := elbv2.NewDescribeTargetGroupsPaginator(r.balancers, &elbv2.DescribeTargetGroupsInput{PageSize: size})
+		err = eachPage(ctx, pages, func(page *elbv2.DescribeTargetGroupsOutput) {
+			for _, g := range page.TargetGroups {
+				add(g.TargetGroupArn, resource.Billing{Balancers: g.LoadBalancerArns})
+			}
+		})
+		return ids, billing, err
+	}
+	pages := elbv2.NewDescribeLoadBalancersPaginator(r.balancers, &elbv2.DescribeLoadBalancersInput{PageSize: size})
+	err = eachPage(ctx, pages, func(page *elbv2.DescribeLoadBalancersOutput) {
+		for _, b := range page.LoadBalancers {
+			add(b.LoadBalancerArn, resource.Billing{Created: seconds(b.CreatedTime), SecurityGroups: b.SecurityGroups})
+		}
+	})
+	classicPages := elb.NewDescribeLoadBalancersPaginator(r.classic, &elb.DescribeLoadBalancersInput{PageSize: size})
+	classicErr := eachPage(ctx, classicPages, func(page *elb.DescribeLoadBalancersOutput) {
+		for _, b := range page.LoadBalancerDescriptions {
+			add(b.LoadBalancerName, resource.Billing{Created: seconds(b.CreatedTime), SecurityGroups: b.SecurityGroups, Attached: len(b.Instances) > 0})
+		}
+	})
+	return ids, billing, cmp.Or(err, classicErr)
+}
+
+// balancersByID returns an entry for each id that exists, or that could not be looked up.
+func (r *Region) balancersByID(ctx context.Context, k resource.Kind, ids []string) (found []*resource.Resource) {
+	add := func(page []*resource.Resource) { found = append(found, page...) }
+	search := newIDSearch(k, describeBalancerTags, func(ids []string) error { return r.balancerTags(ctx, k, ids, add) }, add)
 	names, arns := partition(ids, isClassic)
-	unread := map[string]*resource.Problem{}
 	for _, ids := range [][]string{names, arns} {
-		for id, problem := range readInChunks(ids, maxBalancersForTags, func(chunk []string) *resource.Problem {
-			return readProblem(d.kind.ReadActions[1], d.readExisting(ctx, r, chunk, visit))
-		}) {
-			unread[id] = problem
+		for chunk := range slices.Chunk(ids, maxBalancersForTags) {
+			search.readAll(chunk)
 		}
 	}
-	return unread
+	return found
 }
 
-// readExisting reads the tags of those ids that exist. An id that does not exist would fail the whole call.
-func (d balancerDriver) readExisting(ctx context.Context, r *Region, ids []string, visit func([]plan.Resource)) error {
-	found, err := r.describeBalancerTags(ctx, ids)
-	switch {
-	case err == nil:
-		for id, s := range found {
-			visit([]plan.Resource{{Type: resource.Kind(d.kind.Kind), ID: id, Tags: s}})
+// balancerTags takes only names, or only ARNs.
+func (r *Region) balancerTags(ctx context.Context, k resource.Kind, ids []string, visit func([]*resource.Resource)) error {
+	if isClassic(ids[0]) {
+		out, err := r.classic.DescribeTags(ctx, &elb.DescribeTagsInput{LoadBalancerNames: ids})
+		if err != nil {
+			return err
 		}
-	case classify(err) != resource.NotFound:
-		return err
-	case len(ids) > 1:
-		return cmp.Or(d.readExisting(ctx, r, ids[:len(ids)/2], visit), d.readExisting(ctx, r, ids[len(ids)/2:], visit))
+		visit(convertAll(out.TagDescriptions, func(d *elbtypes.TagDescription) *resource.Resource {
+			b := &resource.Resource{Ref: k.Ref(aws.ToString(d.LoadBalancerName)), Tags: resource.Tags{}}
+			for _, t := range d.Tags {
+				b.Tags[shared(t.Key)] = shared(t.Value)
+			}
+			return b
+		}))
+		return nil
 	}
+	out, err := r.balancers.DescribeTags(ctx, &elbv2.DescribeTagsInput{ResourceArns: ids})
+	if err != nil {
+		return err
+	}
+	visit(convertAll(out.TagDescriptions, func(d *elbv2types.TagDescription) *resource.Resource {
+		b := &resource.Resource{Ref: k.Ref(aws.ToString(d.ResourceArn)), Tags: resource.Tags{}}
+		for _, t := range d.Tags {
+			b.Tags[shared(t.Key)] = shared(t.Value)
+		}
+		return b
+	}))
 	return nil
 }
 
-func (d balancerDriver) tags(ctx context.Context, r *Region, ids []string) map[string]CurrentTags {
-	return currentTagsOf(ctx, r, d.kind, ids)
-}
-
-func (balancerDriver) tag(ctx context.Context, r *Region, batch []*Write, s resource.Tags) error {
-	return r.addBalancerTags(ctx, batch[0].Resource, s)
-}
-
-func (balancerDriver) untag(ctx context.Context, r *Region, batch []*Write, s resource.Tags) error {
-	return r.removeBalancerTags(ctx, batch[0].Resource, s.Keys())
-}
-
-func (d balancerDriver) probe(ctx context.Context, r *Region, action string) error {
-	one := aws.Int32(1)
-	switch {
-	case action == d.kind.ReadActions[1]:
-		return d.readExisting(ctx, r, []string{"clustertag-probe"}, func([]plan.Resource) {})
-	case d.kind == resource.TargetGroup.Spec():
-		return errorOf(r.balancers.DescribeTargetGroups(ctx, &elbv2.DescribeTargetGroupsInput{PageSize: one}))
-	default:
-		return errorOf(r.balancers.DescribeLoadBalancers(ctx, &elbv2.DescribeLoadBalancersInput{PageSize: one}))
+// writeBalancer removes keys whatever their values, as neither API can check those.
+func writeBalancer(ctx context.Context, r *Region, c resource.Call) error {
+	var tags []elbv2types.Tag
+	var classicTags []elbtypes.Tag
+	var classicKeys []elbtypes.TagKeyOnly
+	for _, t := range ec2Tags(c.Tags) {
+		tags = append(tags, elbv2types.Tag{Key: t.Key, Value: t.Value})
+		classicTags = append(classicTags, elbtypes.Tag{Key: t.Key, Value: t.Value})
+		classicKeys = append(classicKeys, elbtypes.TagKeyOnly{Key: t.Key})
 	}
+	switch classic := isClassic(c.IDs[0]); {
+	case classic && c.Remove:
+		return errorOf(r.classic.RemoveTags(ctx, &elb.RemoveTagsInput{LoadBalancerNames: c.IDs, Tags: classicKeys}))
+	case classic:
+		return errorOf(r.classic.AddTags(ctx, &elb.AddTagsInput{LoadBalancerNames: c.IDs, Tags: classicTags}))
+	case c.Remove:
+		return errorOf(r.balancers.RemoveTags(ctx, &elbv2.RemoveTagsInput{ResourceArns: c.IDs, TagKeys: c.Tags.Keys()}))
+	}
+	return errorOf(r.balancers.AddTags(ctx, &elbv2.AddTagsInput{ResourceArns: c.IDs, Tags: tags}))
+}
+
+// readTargets reads whether anything is registered with a target group, healthy or not.
+func readTargets(ctx context.Context, r *Region, q request, visit func([]*resource.Resource)) error {
+	out, err := r.balancers.DescribeTargetHealth(ctx, &elbv2.DescribeTargetHealthInput{TargetGroupArn: &q.values[0]})
+	if err == nil {
+		visit([]*resource.Resource{{Ref: q.kind.Ref(q.values[0]), Billing: &resource.Billing{Attached: len(out.TargetHealthDescriptions) > 0}}})
+	}
+	return unlessNotFound(err)
 }

@@ -15,8 +15,18 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/clustertag/clustertag/pkg/resource"
-	"github.com/clustertag/clustertag/pkg/writer"
 )
+
+// errorOf returns the error of a call whose output is not needed.
+func errorOf[Output any](_ Output, err error) error { return err }
+
+// unlessNotFound is for a read of one resource, which then visits nothing.
+func unlessNotFound(err error) error {
+	if classify(err) == resource.NotFound {
+		return nil
+	}
+	return err
+}
 
 func errorCode(err error) string {
 	if api, ok := errors.AsType[smithy.APIError](err); ok {
@@ -68,7 +78,7 @@ func isRefusal(err error) bool {
 	if status := statusCode(err); status != 0 {
 		return status/100 == 4
 	}
-	// A client that is not the SDK's gives no status.
+	// The embedded account gives no status.
 	api, answered := errors.AsType[smithy.APIError](err)
 	return answered && api.ErrorFault() != smithy.FaultServer && !strings.HasPrefix(api.ErrorCode(), "Internal")
 }
@@ -91,29 +101,20 @@ func isOutOfTime(err error) bool { return errors.Is(err, context.DeadlineExceede
 
 // errorText leaves out the request id, so that problems with one cause are equal.
 func errorText(err error) string {
-	if outage, ok := errors.AsType[*writer.OutageError](err); ok {
-		return fmt.Sprintf("%d calls in a row failed, the last with %s", outage.Failures, errorText(outage.Last))
-	}
-	api, isAPIError := errors.AsType[smithy.APIError](err)
-	switch {
-	case isAPIError:
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
 		return fmt.Sprintf("%s: %.300s", api.ErrorCode(), api.ErrorMessage())
-	case isOutOfTime(err):
-		return "time ran out"
-	case errors.Is(err, context.Canceled):
-		return "interrupted"
 	}
-	return err.Error()
+	return resource.ErrorText(err)
 }
 
 // grantingParameter names the template parameter that grants an optional action.
 var grantingParameter = map[string]string{
-	"autoscaling:CreateOrUpdateTags":     "TagGroups",
-	"eks:DescribeNodegroup":              "Inherit",
-	"ec2:DescribeLaunchTemplateVersions": "Propagate",
-	"ec2:GetInstanceMetadataDefaults":    "Propagate",
-	"eks:DescribeCluster":                "InheritFrom",
-	listAccountTags:                      "InheritFrom",
+	"autoscaling:CreateOrUpdateTags": "TagGroups",
+	describeNodegroup:                "Inherit",
+	describeTemplates:                "Propagate",
+	getMetadataDefaults:              "Propagate",
+	describeCluster:                  "InheritFrom",
+	listAccountTags:                  "InheritFrom",
 }
 
 func denied(action string) *resource.Problem {
@@ -135,9 +136,10 @@ func denied(action string) *resource.Problem {
 
 // readProblem describes a read that failed. It is nil if err is.
 func readProblem(action string, err error) *resource.Problem {
+	problem, isProblem := errors.AsType[*resource.Problem](err)
 	switch {
-	case err == nil:
-		return nil
+	case err == nil, isProblem:
+		return problem
 	case classify(err) == resource.Denied:
 		return denied(action)
 	}

@@ -2,13 +2,8 @@ package cloud
 
 import (
 	"context"
-	"maps"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
-	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
-
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
@@ -27,85 +22,70 @@ func IsAbsence(action string, err error) bool {
 }
 
 // ReadAll makes every read that a rule could need, for a caller who records the answers. It fails if it cannot
-// list one of the kinds that make up nodes. gaps has the message of any other read that failed.
-func (r *Region) ReadAll(ctx context.Context, account string) (gaps []string, err error) {
-	note := func(problems ...*resource.Problem) {
-		for _, p := range problems {
-			if p != nil && (p.Code != resource.NotFound || p.Untried) && !slices.Contains(gaps, p.Message) {
-				gaps = append(gaps, p.Message)
-			}
+// read one of the kinds that make up nodes. gaps has the message of any other read that failed.
+func (r *Region) ReadAll(ctx context.Context, at resource.Place) (inv *resource.Inventory, gaps []string, err error) {
+	note := func(p *resource.Problem) {
+		if p != nil && (p.Code != resource.NotFound || p.Untried) && !slices.Contains(gaps, p.Message) {
+			gaps = append(gaps, p.Message)
 		}
 	}
-	nodegroups, unlistedFleets := map[plan.NodegroupID]bool{}, map[string]bool{}
-	addNodegroup := func(tags resource.Tags) {
-		if id, ok := plan.NodegroupOf(tags); ok {
-			nodegroups[id] = true
-		}
-	}
-	var templates []plan.LaunchTemplate // in the order of the groups, which the file keeps
-	var targetGroups []string
-
-	if problem := r.AllInstances(ctx, "", func(page []plan.Instance) {
-		for _, i := range page {
-			addNodegroup(i.Tags)
-			for _, id := range i.Fleets() {
-				unlistedFleets[id] = true
-			}
-		}
-	}); problem != nil {
-		return nil, problem
-	}
-	if _, problem := r.AllVolumes(ctx); problem != nil {
-		return nil, problem
-	}
-	if problem := r.describeGroups(ctx, autoscaling.DescribeAutoScalingGroupsInput{}, func(in *astypes.AutoScalingGroup) {
-		g := groupOf(in)
-		addNodegroup(g.Tags)
-		templates = append(templates, g.Templates...)
-	}); problem != nil {
-		return nil, problem
-	}
-	listed, problem := r.AllFleets(ctx)
-	if problem != nil {
-		return nil, problem
-	}
-	for id := range listed {
-		delete(unlistedFleets, id)
-	}
-	for _, fleet := range r.Fleets(ctx, slices.Sorted(maps.Keys(unlistedFleets))) { // EC2 lists no instant fleet
-		if fleet.Unread != nil && fleet.Unread.Code != resource.NotFound {
-			return nil, fleet.Unread
-		}
-		note(fleet.Unread)
-	}
-
+	inv = resource.NewInventory(at)
+	var listed []*resource.Resource
 	for _, k := range resource.Tagged {
-		if k.Setting == resource.ResourcesSetting {
-			note(r.AllResources(ctx, k.Kind, func(page []plan.Resource) {
-				for _, res := range page {
-					if res.Type == resource.TargetGroup {
-						targetGroups = append(targetGroups, res.ID)
-					}
+		problem := r.List(ctx, k.Kind, func(page []*resource.Resource) { listed = append(listed, page...) })
+		if problem != nil && k.Setting != resource.ResourcesSetting {
+			return nil, nil, problem
+		}
+		note(problem)
+	}
+	inv.Add(listed...)
+	refs, templates := referredTo(listed)
+	r.Load(ctx, inv, resource.QueriesOf(refs))
+	for _, f := range inv.All(resource.Fleet) {
+		if f.Unread != nil && !f.IsGone() {
+			return nil, nil, f.Unread
+		}
+	}
+	noteUnread := func(kinds ...resource.Kind) {
+		for _, k := range kinds {
+			for _, res := range inv.All(k) {
+				note(res.Unread)
+			}
+		}
+	}
+	noteUnread(resource.Fleet, resource.Targets)
+	for _, t := range templates {
+		_, unread := r.template(ctx, t)
+		note(unread)
+	}
+	noteUnread(resource.Nodegroup)
+	_, unread := r.metadataTagsAreTheDefault(ctx)
+	note(unread)
+	clusters, unread := r.eksClusters(ctx)
+	note(unread)
+	r.Load(ctx, inv, resource.QueriesOf(append(clusters, resource.AccountTags.Ref(at.Account))))
+	noteUnread(resource.EKSCluster, resource.AccountTags)
+	return inv, gaps, ctx.Err()
+}
+
+// referredTo returns what the resources name, and no list has.
+func referredTo(listed []*resource.Resource) (refs []resource.Ref, templates []resource.LaunchTemplate) {
+	for _, res := range listed {
+		if nodegroup, named := res.Tags.ManagedNodegroup(); named && (res.Kind == resource.Instance || res.Kind == resource.Group) {
+			refs = append(refs, nodegroup)
+		}
+		switch {
+		case res.Kind == resource.Instance && res.Tags[resource.FleetKey] != "": // it may be an instant fleet
+			refs = append(refs, resource.Fleet.Ref(res.Tags[resource.FleetKey]))
+		case res.Kind == resource.TargetGroup:
+			refs = append(refs, resource.Targets.Ref(res.ID))
+		case res.Kind == resource.Group:
+			for _, t := range res.Group.Templates {
+				if !slices.Contains(templates, t) {
+					templates = append(templates, t)
 				}
-			}))
+			}
 		}
 	}
-	note(ReadEach(targetGroups, func(arn string) *resource.Problem {
-		_, problem := r.HasTargets(ctx, arn)
-		return problem
-	})...)
-	for i, t := range templates {
-		if slices.Index(templates, t) == i {
-			_, problem = r.templateVersion(ctx, t)
-			note(problem)
-		}
-	}
-	note(ReadEach(slices.Collect(maps.Keys(nodegroups)), func(id plan.NodegroupID) *resource.Problem { return r.Nodegroup(ctx, id).Unread })...)
-	_, problem = r.metadataDefaults(ctx)
-	note(problem)
-	clusters, problem := r.EKSClusters(ctx)
-	note(problem)
-	note(ReadEach(clusters, func(name string) *resource.Problem { return r.EKSCluster(ctx, name).Unread })...)
-	note(r.AccountTags(ctx, account).Unread)
-	return gaps, ctx.Err()
+	return refs, templates
 }

@@ -5,7 +5,6 @@ package cloud
 
 import (
 	"context"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
@@ -29,7 +28,10 @@ type Region struct {
 	accountTags func(ctx context.Context, account string) (resource.Tags, error)
 	pace        *rate.Limiter // nil for no pacing
 
-	exhaustive bool
+	// Exhaustive reads every fleet. Otherwise those without tags are set aside once several were not found.
+	Exhaustive bool
+	// Billing keeps the billing details of what is read.
+	Billing bool
 }
 
 // NewRegion returns a Region that makes its calls with a configuration, and does not pace them.
@@ -41,7 +43,7 @@ func NewRegion(cfg aws.Config) *Region {
 		balancers: elbv2.NewFromConfig(cfg),
 		classic:   elb.NewFromConfig(cfg),
 		accountTags: func(ctx context.Context, account string) (resource.Tags, error) {
-			return readAccountTags(ctx, cfg, account)
+			return tagsOfAccount(ctx, cfg, account)
 		},
 	}
 }
@@ -56,27 +58,4 @@ func newPace() *rate.Limiter { return rate.NewLimiter(writesPerSecond, writeBurs
 func (r *Region) Paced() *Region {
 	r.pace = newPace()
 	return r
-}
-
-// Exhaustive returns a copy of the Region that tries every resource, where the Region itself sets
-// the rest aside once several similar ones were refused. Both keep one pace.
-func (r *Region) Exhaustive() *Region {
-	exhaustive := *r
-	exhaustive.exhaustive = true
-	return &exhaustive
-}
-
-// waitForWrite waits until the pace allows another write.
-func (r *Region) waitForWrite(ctx context.Context) error {
-	if r.pace == nil || ctx.Err() != nil {
-		return ctx.Err()
-	}
-	reservation := r.pace.Reserve()
-	select {
-	case <-time.After(reservation.Delay()):
-		return nil
-	case <-ctx.Done():
-		reservation.Cancel()
-		return ctx.Err()
-	}
 }

@@ -37,8 +37,9 @@ func TestARegionThatDoesNotAnswerIsGivenUpAfterOneCall(t *testing.T) {
 		}, "")
 
 		silent := open(t, accounts, awstest.AccountID, "eu-west-1")
-		_, first := silent.AllGroups(t.Context())
-		_, second := silent.AllVolumes(t.Context())
+		first := silent.Read(t.Context(), resource.Group.Ref("g")).Unread
+		volume := resource.Volume.Ref(awstest.VolumeID(0))
+		second := silent.Read(t.Context(), volume).Unread
 		for problem, want := range map[*resource.Problem]string{first: "did not answer in time", second: "an earlier call in this region got no answer"} {
 			if problem.Code != resource.Failed || problem.Lasting || problem.OutOfTime || !strings.Contains(problem.Message, want) {
 				t.Errorf("got %+v, want a passing failure that says %q", *problem, want)
@@ -47,8 +48,8 @@ func TestARegionThatDoesNotAnswerIsGivenUpAfterOneCall(t *testing.T) {
 		if attempts != 3 {
 			t.Errorf("%d attempts, want the three of one call", attempts)
 		}
-		if volumes, problem := open(t, accounts, awstest.AccountID, awstest.Region).AllVolumes(t.Context()); len(volumes) != 1 {
-			t.Errorf("another region has %v and %v", volumes, problem)
+		if problem := open(t, accounts, awstest.AccountID, awstest.Region).Read(t.Context(), volume).Unread; problem != nil {
+			t.Errorf("another region has %v", problem)
 		}
 	})
 }

@@ -12,7 +12,7 @@ import (
 // SpotPrice is an entry of the Spot price history.
 type SpotPrice = types.SpotPrice
 
-// SpotPrices returns the present Spot price of an instance type in each zone. The error is a *plan.Problem.
+// SpotPrices returns the present Spot price of an instance type in each zone. The error is a *resource.Problem.
 func (r *Region) SpotPrices(ctx context.Context, instanceType, platform string) (prices []SpotPrice, err error) {
 	in := &ec2.DescribeSpotPriceHistoryInput{
 		InstanceTypes: []types.InstanceType{types.InstanceType(instanceType)}, ProductDescriptions: []string{platform}, StartTime: aws.Time(time.Now()),

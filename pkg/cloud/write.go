@@ -1,111 +1,93 @@
 package cloud
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	"github.com/aws/smithy-go/middleware"
 	"github.com/clustertag/clustertag/pkg/resource"
-	"github.com/clustertag/clustertag/pkg/writer"
 )
 
-// Write is a set of tags for one resource.
-type Write struct {
-	Resource  string
-	Type      resource.Kind
-	Tags      resource.Tags
-	Propagate []string      // on a group, the keys that get PropagateAtLaunch
-	Cluster   string        // a policy may treat the resources of each cluster differently
-	Own       resource.Tags // the tags that the resource has; a policy may depend on them
-	Rank      int           // lower ranks are written first
-	ReadAt    time.Time     // when the read began that Tags were decided on
+const callTimeout = 30 * time.Second
 
-	// Refused is filled in with the problem of each key that was not written.
-	Refused map[string]*resource.Problem
-	// Calls counts the calls that the resource was in. RefusedCalls counts the calls that would be refused again.
-	Calls, RefusedCalls int
-}
-
-// Writer writes to one Region. It remembers what was refused, so that a denial
-// of everything costs few calls. Use a new one for each run.
-type Writer struct {
-	// Refresh, if set, is called before a write whose read is too old, with the writes
-	// that come next. It reads the first of them again, and as many more as is cheap.
-	// It sets their ReadAt, and their Tags to what they lack now.
-	Refresh func(ctx context.Context, next []*Write)
-
-	// Record, if set, is called before each call, which is not made if it fails. done
-	// gets the call's error on another goroutine, and whether the tags may be there
-	// despite it.
-	Record func(writes []*Write, s resource.Tags) (done func(err error, unconfirmed bool), err error)
-
-	region *Region
-	remove bool
-	inner  writer.Writer
-}
-
-// Writer returns a Writer that creates tags.
-func (r *Region) Writer() *Writer { return &Writer{region: r} }
-
-// Remover returns a Writer that deletes tags, each only if it has the given value.
-func (r *Region) Remover() *Writer { return &Writer{region: r, remove: true} }
-
-// Apply makes the writes. Resources that get equal tags share their calls. Every
-// key that is not in a Write's Refused afterwards was written.
-func (w *Writer) Apply(ctx context.Context, writes []*Write) {
-	inner, callers := innerWrites(writes)
-	w.inner.Pace = w.region.waitForWrite
-	w.inner.Exhaustive = w.region.exhaustive
-	w.inner.Prepare = func(ctx context.Context, next []*writer.Write, s resource.Tags) (writer.Send, error) {
-		return w.prepare(ctx, next[0].Kind, callers.of(next), s)
+// Pace waits until the region's pace allows another write.
+func (r *Region) Pace(ctx context.Context) error {
+	if r.pace != nil && r.pace.Wait(ctx) != nil {
+		return cmp.Or(ctx.Err(), context.DeadlineExceeded) // Wait does not begin a wait that would outlast the deadline
 	}
-	w.inner.Refresh = nil
-	if w.Refresh != nil {
-		w.inner.Refresh = func(ctx context.Context, next []*writer.Write) {
-			w.Refresh(ctx, callers.of(next))
-			for _, write := range next {
-				write.Tags, write.ReadAt = callers[write].Tags, callers[write].ReadAt
-			}
+	return ctx.Err()
+}
+
+// Send makes one call that changes tags.
+func (r *Region) Send(ctx context.Context, c resource.Call) resource.Answer {
+	callCtx, cancel := callContext(ctx)
+	defer cancel()
+	lost := new(bool)
+	err := driverOf(c.Kind, resource.ByID).write(context.WithValue(callCtx, lostAnswerKey{}, lost), r, c)
+	if err == nil {
+		return resource.Answer{Result: resource.Accepted}
+	}
+	if isOutOfTime(err) && !hasEnded(ctx) {
+		err = errNoAnswer
+	}
+	a := resource.Answer{
+		Result: resource.Refused, Err: err, Cause: errorText(err), Problem: *writeProblem(c, err),
+		Named: namedIn(err, c.IDs), Unconfirmed: *lost || !isRefusal(err),
+	}
+	switch {
+	case isTransient(err):
+		a.Result = resource.Transient
+	case a.Problem.Code == resource.NotFound:
+		a.Result = resource.Gone
+	}
+	return a
+}
+
+// writeProblem says why a call did not change a resource.
+func writeProblem(c resource.Call, err error) *resource.Problem {
+	k, code := c.Kind.Spec(), classify(err)
+	action := k.Action(c.Remove)
+	switch {
+	case isTransient(err):
+		return failed(action, err)
+	case code == resource.Denied && c.Remove:
+		return &resource.Problem{Code: code, Message: action + " is denied; undo needs credentials that may delete tags"}
+	case code == resource.Denied && k.LabelsOnly:
+		return &resource.Problem{Code: code, Message: action + " is denied on " + k.Kind.Plural() + "; check the template parameters " + k.Parameter() + " and ExtraTagKeys"}
+	case code == resource.Denied:
+		return denied(action)
+	case k.MayRefuseTags:
+		return &resource.Problem{Code: resource.Denied, Message: action + " was refused for the " + string(k.Kind) + ": " + errorText(err)}
+	case code == resource.NotFound:
+		return &resource.Problem{Code: code, Message: action + " did not find it: it is gone, or not visible yet"}
+	case code == resource.Failed:
+		return failed(action, err)
+	}
+	return &resource.Problem{Code: code, Message: action + " was refused: " + errorText(err)}
+}
+
+// callContext keeps only the deadline. Ctrl-C does not cancel a call that has begun, so that the report has its result.
+func callContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	deadline := time.Now().Add(callTimeout)
+	if d, ok := ctx.Deadline(); ok && d.Before(deadline) {
+		deadline = d
+	}
+	return context.WithDeadline(context.WithoutCancel(ctx), deadline)
+}
+
+// lostAnswerKey is the key of a *bool in the context of a write.
+type lostAnswerKey struct{}
+
+// noteLostAnswers sets that bool if any attempt of a write may have taken effect. The
+// SDK returns only the last attempt's error, which can be a refusal after a lost answer.
+func noteLostAnswers(stack *middleware.Stack) error {
+	note := func(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {
+		out, metadata, err := next.HandleDeserialize(ctx, in)
+		if lost, ok := ctx.Value(lostAnswerKey{}).(*bool); ok && err != nil && !isRefusal(err) {
+			*lost = true
 		}
+		return out, metadata, err
 	}
-	w.inner.Apply(ctx, inner)
-	for _, write := range inner {
-		callers[write].Calls += write.Calls
-		callers[write].RefusedCalls += write.RefusedCalls
-	}
-	w.explainRefusals(inner, callers)
-}
-
-// callerWrites has the caller's Write for each of package writer's.
-type callerWrites map[*writer.Write]*Write
-
-func (c callerWrites) of(inner []*writer.Write) (writes []*Write) {
-	for _, write := range inner {
-		writes = append(writes, c[write])
-	}
-	return writes
-}
-
-// innerWrites converts the writes for package writer. It refuses those of an unknown kind.
-func innerWrites(writes []*Write) (inner []*writer.Write, callers callerWrites) {
-	callers = make(callerWrites, len(writes))
-	for _, w := range writes {
-		k := w.Type.Spec()
-		if k == nil {
-			for key := range w.Tags {
-				w.setRefused(key, unsupported(w.Type))
-			}
-			continue
-		}
-		converted := &writer.Write{Resource: w.Resource, Kind: k, Cluster: w.Cluster, Own: w.Own, Rank: w.Rank, Tags: w.Tags, ReadAt: w.ReadAt}
-		inner = append(inner, converted)
-		callers[converted] = w
-	}
-	return inner, callers
-}
-
-func resourceIDs(writes []*Write) (ids []string) {
-	for _, write := range writes {
-		ids = append(ids, write.Resource)
-	}
-	return ids
+	return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("NoteLostAnswers", note), middleware.Before)
 }

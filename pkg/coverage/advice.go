@@ -2,13 +2,13 @@ package coverage
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
 // This file joins the rules' advice onto the rows: what each resource lacks, and who can set it.
@@ -51,7 +51,8 @@ const (
 type adviser struct {
 	cfg    *config.Config
 	goal   goal
-	inv    *plan.Inventory
+	read   *tagger.Reading
+	only   []string
 	ideal  decisions // with every kind on
 	actual decisions // with the real configuration
 }
@@ -68,7 +69,7 @@ func (a *adviser) advise(row *Row) {
 		hints = a.adviseLeftAlone(row)
 	}
 	// The labels of a node's volume are held back with those of its instance.
-	unknown := row.tagsUnread || row.undecided || isUnread(d) || d.Type == resource.Volume && isUnread(a.ideal[ref{resource.Instance, d.Instance}])
+	unknown := row.tagsUnread || row.undecided || isUnread(d) || d.Kind == resource.Volume && isUnread(a.ideal[resource.Instance.Ref(d.Instance)])
 	row.allocationUnknown = row.tagsUnread || unknown && len(a.goal.costTags) == 0
 	if !row.allocationUnknown {
 		row.lacking = a.goal.lacks(row, row.Tags)
@@ -103,7 +104,7 @@ func (a *adviser) adviseMember(row *Row, d plan.Decision) (hints []string, write
 		if t.Written() {
 			written[t.Key] = t.Value
 		}
-		if t.Written() || t.Action == plan.Withhold && isNodeKind(d) && !isUnusable(t) { // as in the first release
+		if t.Written() || t.Action == plan.Withhold && isNodeKind(d) && !isUnusable(t) {
 			row.Missing[t.Key] = t.Value
 		}
 	}
@@ -138,17 +139,17 @@ func isUnusable(t plan.Tag) bool {
 
 // isNodeKind reports whether a decision is of the rules for nodes, and not of the setting "resources".
 func isNodeKind(d plan.Decision) bool {
-	return d.Type.Spec().Option == "" || d.Type == resource.Volume && d.Instance != ""
+	return d.Kind.Spec().Option == "" || d.Kind == resource.Volume && d.Instance != ""
 }
 
 func (a *adviser) settingThatCovers(d plan.Decision) string {
-	k := d.Type.Spec()
+	k := d.Kind.Spec()
 	switch {
 	case !isNodeKind(d):
 		return k.Option
 	case k == resource.Fleet.Spec():
 		return k.Setting
-	case k == resource.Volume.Spec() && a.actual[ref{resource.Instance, d.Instance}].Cluster != "":
+	case k == resource.Volume.Spec() && a.actual[resource.Instance.Ref(d.Instance)].Cluster != "":
 		return hintLaunched
 	}
 	return resource.Group.Spec().Setting // also for the nodes of a group that only an adopt rule makes a member
@@ -192,10 +193,8 @@ func (a *adviser) adviseLeftAlone(row *Row) (hints []string) {
 	if row.tagsUnread {
 		return nil
 	}
-	for _, t := range a.labelsAsMember(row) {
-		if t.Action == plan.Skip || isUnusable(t) || resource.IsReserved(t.Key) {
-			continue
-		}
+	stranger := plan.Stranger{Tags: row.Tags, Cluster: cmp.Or(row.Cluster, "unknown"), Namespace: row.Namespace, OfNode: row.isOfANode()}
+	for _, t := range plan.LabelsAsMember(a.read.Inventory, a.cfg, stranger) {
 		row.wanted[t.Key] = cmp.Or(row.Tags[t.Key], t.Value)
 		if row.Tags[t.Key] == "" && (t.Value != "" || !row.Tags.Has(t.Key)) {
 			row.Uncovered[t.Key] = t.Value
@@ -210,34 +209,6 @@ func (a *adviser) adviseLeftAlone(row *Row) (hints []string) {
 		hints = append(hints, row.obstacle)
 	}
 	return hints
-}
-
-// labelsAsMember asks the rules about a stand-in: a node or a persistent volume of the row's cluster that
-// has the resource's tags, but none that could make the rules leave it alone.
-func (a *adviser) labelsAsMember(row *Row) []plan.Tag {
-	const id = "stand-in"
-	cluster := cmp.Or(row.Cluster, "unknown")
-	own := maps.Clone(row.Tags)
-	maps.DeleteFunc(own, func(key, _ string) bool {
-		return resource.IsReserved(key) || slices.Contains(resource.Volume.Spec().ClusterNameKeys, key)
-	})
-	own[resource.ClusterKey(cluster)] = resource.Owned
-
-	// A link that was not read counts as one without tags.
-	inv := plan.Inventory{Account: row.Account, Region: row.Region, AccountTags: &plan.Link{}, EKSClusters: map[string]plan.Link{cluster: {Tags: a.inv.EKSClusters[row.Cluster].Tags}}}
-	if a.inv.AccountTags != nil {
-		inv.AccountTags.Tags = a.inv.AccountTags.Tags
-	}
-	if row.isOfANode() {
-		own["k8s.io/role/"+cmp.Or(row.Tags.Role(), resource.RoleNode)], own[resource.EKSNodegroupKey] = "1", row.Tags.Nodegroup()
-		inv.Instances = []plan.Instance{{ID: id, Tags: own}}
-	} else {
-		own["kubernetes.io/created-for/pvc/namespace"] = row.Namespace
-		inv.Volumes, inv.VolumesToo = map[string]plan.Volume{id: {Tags: own}}, []string{id}
-	}
-	cfg := withEveryKind(*a.cfg)
-	cfg.Clusters, cfg.DefaultName = nil, false
-	return plan.Make(&inv, &cfg).Decisions[0].Tags
 }
 
 func distinctInOrder(list []string) (out []string) {

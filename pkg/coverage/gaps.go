@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/text"
 )
@@ -15,23 +14,16 @@ import (
 type Gap struct {
 	Account string        `json:"account"`
 	Region  string        `json:"region"`
-	Type    resource.Kind `json:"type,omitempty"` // a kind, or one of the constants; empty for the whole region
+	Type    resource.Kind `json:"type,omitempty"` // a kind, or "prices"; empty for the whole region
 	Reason  string        `json:"reason"`
 }
 
-// What is read besides the resources.
-const (
-	accountTags   resource.Kind = "account-tags"
-	eksCluster    resource.Kind = "eks-cluster"
-	nodegroup     resource.Kind = "nodegroup"
-	launchOptions resource.Kind = "launch-template"
-	targets       resource.Kind = "targets"
-	prices        resource.Kind = "prices"
-)
+// prices is the Type of a gap in the prices.
+const prices resource.Kind = "prices"
 
 var otherReads = map[resource.Kind]string{
-	"": "anything", accountTags: "accounts' tags", eksCluster: "EKS clusters", nodegroup: "node groups",
-	launchOptions: "launch templates", targets: "load balancers' targets", prices: "prices",
+	"": "anything", resource.AccountTags: "accounts' tags", resource.EKSCluster: "EKS clusters", resource.Nodegroup: "node groups",
+	resource.Launches: "launch templates", resource.Targets: "load balancers' targets", prices: "prices",
 }
 
 // What names what could not be read.
@@ -53,33 +45,17 @@ func (s *Survey) addGap(at resource.Place, t resource.Kind, problem *resource.Pr
 }
 
 // addGapsOf records the reads by name or id that failed.
-func (s *Survey) addGapsOf(at resource.Place, inv *plan.Inventory) {
-	if inv.AccountTags != nil {
-		s.addGap(at, accountTags, inv.AccountTags.Unread)
-	}
-	for _, c := range inv.EKSClusters {
-		s.addGap(at, eksCluster, c.Unread)
-	}
-	for _, n := range inv.Nodegroups {
-		s.addGap(at, nodegroup, n.Unread)
-	}
-	for _, g := range inv.Groups {
-		s.addGap(at, resource.Group, g.Unread)
-		if g.Metadata != nil {
-			s.addGap(at, launchOptions, g.Metadata.Unread)
+func (s *Survey) addGapsOf(inv *resource.Inventory) {
+	for _, k := range []resource.Kind{resource.AccountTags, resource.EKSCluster, resource.Nodegroup, resource.Group, resource.Fleet, resource.Volume, resource.Instance} {
+		for _, r := range inv.All(k) {
+			s.addGap(inv.Place, k, r.Unread)
 		}
 	}
-	for _, f := range inv.Fleets {
-		s.addGap(at, resource.Fleet, f.Unread)
-		if f.Members != nil {
-			s.addGap(at, resource.Instance, f.Members.Unread)
-		}
+	for _, r := range inv.All(resource.Launches) {
+		s.addGap(inv.Place, r.Kind, r.Launches.Incomplete)
 	}
-	for _, v := range inv.Volumes {
-		s.addGap(at, resource.Volume, v.Unread)
-	}
-	for _, o := range inv.Owners {
-		s.addGap(at, resource.Instance, o.Unread)
+	for _, f := range inv.All(resource.Fleet) {
+		s.addGap(inv.Place, resource.Instance, inv.Found(resource.Query{Kind: resource.Instance, By: resource.ByFleet, Value: f.ID}).Unread)
 	}
 }
 

@@ -81,7 +81,7 @@ func (s *Survey) lookUpStatuses(ctx context.Context, accounts tagger.Accounts) {
 			switch {
 			case seen.running[name]:
 				s.statuses[id] = running
-			case seen.unread[resource.Instance], seen.unread[resource.Group], seen.undecided:
+			case seen.unread[resource.Instance] != nil, seen.unread[resource.Group] != nil, seen.undecided:
 				s.statuses[id] = string(Unknown)
 			case seen.idle[name]:
 				s.statuses[id] = idle
@@ -91,11 +91,7 @@ func (s *Survey) lookUpStatuses(ctx context.Context, accounts tagger.Accounts) {
 		}
 	}
 	problems := cloud.ReadByKey(slices.Collect(maps.Keys(inDoubt)), func(id clusterID) *resource.Problem {
-		region, problem := reopen(ctx, accounts, id.Place)
-		if problem != nil {
-			return problem
-		}
-		return region.EKSCluster(ctx, id.name).Unread
+		return readOne(ctx, accounts, id.Place, resource.EKSCluster.Ref(id.name)).Unread
 	})
 	for id, problem := range problems {
 		switch {
@@ -105,18 +101,19 @@ func (s *Survey) lookUpStatuses(ctx context.Context, accounts tagger.Accounts) {
 			s.statuses[id] = gone
 		default:
 			s.statuses[id] = string(Unknown)
-			s.addGap(id.Place, eksCluster, problem)
+			s.addGap(id.Place, resource.EKSCluster, problem)
 			s.addFinding(id.Place, id.name, problem.Code, "it is not known whether the cluster is gone: "+problem.Message)
 		}
 	}
 }
 
-func reopen(ctx context.Context, accounts tagger.Accounts, at resource.Place) (*cloud.Region, *resource.Problem) {
+func readOne(ctx context.Context, accounts tagger.Accounts, at resource.Place, ref resource.Ref) *resource.Resource {
 	region, err := accounts.Open(ctx, at.Account, at.Region)
 	if err != nil {
-		return nil, &resource.Problem{Code: resource.Failed, Message: "the region could not be opened again: " + err.Error()}
+		return &resource.Resource{Ref: ref, Unread: &resource.Problem{Code: resource.Failed, Message: "the region could not be opened again: " + err.Error()}}
 	}
-	return region, nil
+	region.Billing = true
+	return region.Read(ctx, ref)
 }
 
 type targetGroupID struct {
@@ -146,32 +143,23 @@ func (s *Survey) lookUpTargets(ctx context.Context, accounts tagger.Accounts) {
 			wanted[id] = true
 		}
 	}
-	type answer struct {
-		hasTargets bool
-		problem    *resource.Problem
-	}
-	answers := cloud.ReadByKey(slices.Collect(maps.Keys(wanted)), func(id targetGroupID) (a answer) {
-		region, problem := reopen(ctx, accounts, id.Place)
-		if problem != nil {
-			return answer{problem: problem}
-		}
-		a.hasTargets, a.problem = region.HasTargets(ctx, id.arn)
-		return a
+	answers := cloud.ReadByKey(slices.Collect(maps.Keys(wanted)), func(id targetGroupID) *resource.Resource {
+		return readOne(ctx, accounts, id.Place, resource.Targets.Ref(id.arn))
 	})
 	for i := range s.Rows {
 		row := &s.Rows[i]
 		ids := s.targetGroupsOf(row)
-		if row.use == unused && hasTargetGroups(row) && s.regions[row.place()].unread[resource.TargetGroup] {
+		if row.use == unused && hasTargetGroups(row) && s.regions[row.place()].unread[resource.TargetGroup] != nil {
 			row.use = useUnknown
 		}
 		for _, id := range ids {
-			if problem := answers[id].problem; problem != nil {
+			if problem := answers[id].Unread; problem != nil && !answers[id].IsGone() {
 				row.use = useUnknown
-				s.addGap(id.Place, targets, problem)
+				s.addGap(id.Place, resource.Targets, problem)
 				s.addFinding(id.Place, row.Resource, problem.Code, "it is not known whether it is in use: "+problem.Message)
 			}
 		}
-		if slices.ContainsFunc(ids, func(id targetGroupID) bool { return answers[id].hasTargets }) {
+		if slices.ContainsFunc(ids, func(id targetGroupID) bool { return answers[id].Unread == nil && answers[id].Billing.Attached }) {
 			row.use = inUse
 		}
 	}

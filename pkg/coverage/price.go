@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
@@ -20,10 +19,9 @@ const HoursInMonth = 730
 // Item is a resource, with what its price depends on.
 type Item struct {
 	resource.Place
-	plan.Billing
+	resource.Billing
 	Type    resource.Kind
 	ID      string
-	SizeGiB int32
 	Stopped bool // an instance
 }
 
@@ -50,11 +48,11 @@ func (b *PriceBook) Of(ctx context.Context, item Item) Cost {
 	case resource.LoadBalancer.Spec():
 		monthly, err = b.cost(ctx, item.Region, balancerHours(item.ID), HoursInMonth)
 	case resource.Address.Spec():
-		if item.Class != plan.OwnAddress {
-			monthly, err = b.cost(ctx, item.Region, addressHours(item.Class != plan.IdleAddress), HoursInMonth)
+		if item.Class != resource.OwnAddress {
+			monthly, err = b.cost(ctx, item.Region, addressHours(item.Class != resource.IdleAddress), HoursInMonth)
 		}
 	case resource.Snapshot.Spec():
-		if item.Class != plan.ArchivedSnapshot {
+		if item.Class != resource.ArchivedSnapshot {
 			return Cost{NoPrice: true}
 		}
 		monthly, err = b.archivedSnapshot(ctx, item)

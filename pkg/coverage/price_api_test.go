@@ -18,7 +18,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
@@ -148,7 +147,7 @@ func TestRealRows(t *testing.T) {
 	checkCost(t, "gp3", book, in("af-south-1", volume("gp3", 100, 3000, 125)), 100*0.1047)
 	checkCost(t, "io1's IOPS", book, in("us-east-1", volume("io1", 10, 100, 0)), 10*0.1+100*0.065)
 	for name, item := range map[string]Item{
-		"an unused reservation's row": in("af-south-1", instance("running", plan.Billing{Class: "c5ad.2xlarge"})), "another region's row": onDemand,
+		"an unused reservation's row": in("af-south-1", instance("running", resource.Billing{Class: "c5ad.2xlarge"})), "another region's row": onDemand,
 	} {
 		if cost := book.Of(context.Background(), item); cost.Known() {
 			t.Errorf("%s gave the price %v", name, cost.Monthly)

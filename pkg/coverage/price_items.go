@@ -6,44 +6,28 @@ import (
 	"slices"
 
 	"github.com/clustertag/clustertag/pkg/cloud"
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-// InstanceItem returns an instance as an Item.
-func InstanceItem(at resource.Place, i *plan.Instance) Item {
-	return Item{Place: at, Billing: i.Billing, Type: resource.Instance, ID: i.ID, Stopped: i.Dying() || i.State == "stopped" || i.State == "stopping"}
-}
-
-// VolumeItem returns a volume as an Item.
-func VolumeItem(at resource.Place, id string, v plan.Volume) Item {
-	return Item{Place: at, Billing: v.Billing, Type: resource.Volume, ID: id, SizeGiB: v.SizeGiB}
-}
-
-// ResourceItem returns any other resource as an Item.
-func ResourceItem(at resource.Place, r *plan.Resource) Item {
-	return Item{Place: at, Billing: r.Billing, Type: r.Type, ID: r.ID, SizeGiB: r.SizeGiB}
-}
-
-// LookUpAll looks up the price of all that can be read of a region, members or not, so that
-// a snapshot with those prices serves any configuration.
-func (b *PriceBook) LookUpAll(ctx context.Context, at resource.Place, region *cloud.Region) {
-	var items []Item
-	_ = region.AllInstances(ctx, "", func(page []plan.Instance) {
-		for i := range page {
-			items = append(items, InstanceItem(at, &page[i]))
-		}
-	})
-	volumes, _ := region.AllVolumes(ctx)
-	for id, v := range volumes {
-		items = append(items, VolumeItem(at, id, v))
+func itemOf(at resource.Place, r *resource.Resource) Item {
+	item := Item{Place: at, Type: r.Kind, ID: r.ID}
+	if r.Billing != nil {
+		item.Billing = *r.Billing
 	}
-	for _, k := range []*resource.Spec{resource.LoadBalancer.Spec(), resource.Address.Spec(), resource.Snapshot.Spec()} {
-		_ = region.AllResources(ctx, k.Kind, func(page []plan.Resource) {
-			for i := range page {
-				items = append(items, ResourceItem(at, &page[i]))
-			}
-		})
+	if r.Kind == resource.Instance {
+		item.Stopped = r.Ending || r.Instance.State == "stopped" || r.Instance.State == "stopping"
+	}
+	return item
+}
+
+// LookUpAll looks up the price of all that was read of a region, members or not, so that
+// a snapshot with those prices serves any configuration.
+func (b *PriceBook) LookUpAll(ctx context.Context, inv *resource.Inventory) {
+	var items []Item
+	for _, k := range resource.Tagged {
+		for _, r := range inv.All(k.Kind) {
+			items = append(items, itemOf(inv.Place, r))
+		}
 	}
 	b.OfEach(ctx, items)
 }

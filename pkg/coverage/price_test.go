@@ -14,7 +14,6 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/cloud"
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
@@ -80,24 +79,24 @@ func bookOf(rows []string, spot ...cloud.SpotPrice) *PriceBook {
 
 var ireland = resource.Place{Account: awstest.AccountID, Region: "eu-west-1"}
 
-func instance(state string, b plan.Billing) Item {
+func instance(state string, b resource.Billing) Item {
 	if b.Class == "" {
 		b.Class = "m5.large"
 	}
-	return InstanceItem(ireland, &plan.Instance{State: state, Billing: b})
+	return itemOf(ireland, &resource.Resource{Ref: resource.Instance.Ref(""), Ending: state == "terminated", Instance: &resource.InstanceDetails{State: state}, Billing: &b})
 }
 
 func volume(class string, size, iops, throughput int32) Item {
-	return VolumeItem(ireland, "vol-1", plan.Volume{SizeGiB: size, Billing: plan.Billing{Class: class, IOPS: iops, Throughput: throughput}})
+	return itemOf(ireland, &resource.Resource{Ref: resource.Volume.Ref("vol-1"), Billing: &resource.Billing{SizeGiB: size, Class: class, IOPS: iops, Throughput: throughput}})
 }
 
 func resourceItem(t resource.Kind, id, class string) Item {
-	return ResourceItem(ireland, &plan.Resource{Type: t, ID: id, Billing: plan.Billing{Class: class}})
+	return itemOf(ireland, &resource.Resource{Ref: t.Ref(id), Billing: &resource.Billing{Class: class}})
 }
 
 var (
-	onDemand = instance("running", plan.Billing{})
-	spotInA  = instance("running", plan.Billing{Lifecycle: "spot", Zone: "eu-west-1a"})
+	onDemand = instance("running", resource.Billing{})
+	spotInA  = instance("running", resource.Billing{Lifecycle: "spot", Zone: "eu-west-1a"})
 )
 
 func checkCost(t *testing.T, name string, b *PriceBook, item Item, want float64) {
@@ -116,14 +115,14 @@ func TestAMonthAtListPrices(t *testing.T) {
 		want float64
 	}{
 		{"on demand", onDemand, 730 * 0.1},
-		{"Windows", instance("running", plan.Billing{Platform: "Windows"}), 730 * 0.2},
-		{"Ubuntu Pro", instance("running", plan.Billing{Platform: "Ubuntu Pro Linux"}), 730 * 0.11},
-		{"an archived snapshot", ResourceItem(ireland, &plan.Resource{Type: "snapshot", SizeGiB: 500, Billing: plan.Billing{Class: plan.ArchivedSnapshot, Bytes: 200 << 30}}), 200 * 0.0125},
-		{"dedicated", instance("running", plan.Billing{Tenancy: "dedicated"}), 730 * 0.3},
-		{"in a Local Zone", instance("running", plan.Billing{Zone: "eu-west-1-abc-1a"}), 730 * 0.4},
+		{"Windows", instance("running", resource.Billing{Platform: "Windows"}), 730 * 0.2},
+		{"Ubuntu Pro", instance("running", resource.Billing{Platform: "Ubuntu Pro Linux"}), 730 * 0.11},
+		{"an archived snapshot", itemOf(ireland, &resource.Resource{Ref: resource.Snapshot.Ref(""), Billing: &resource.Billing{SizeGiB: 500, Class: resource.ArchivedSnapshot, Bytes: 200 << 30}}), 200 * 0.0125},
+		{"dedicated", instance("running", resource.Billing{Tenancy: "dedicated"}), 730 * 0.3},
+		{"in a Local Zone", instance("running", resource.Billing{Zone: "eu-west-1-abc-1a"}), 730 * 0.4},
 		{"Spot, at the latest price in its zone", spotInA, 730 * 0.03},
-		{"stopped", instance("stopped", plan.Billing{}), 0},
-		{"stopped, of a type without a price", instance("stopped", plan.Billing{Class: "x9.huge"}), 0},
+		{"stopped", instance("stopped", resource.Billing{}), 0},
+		{"stopped, of a type without a price", instance("stopped", resource.Billing{Class: "x9.huge"}), 0},
 		{"gp3 with what is included", volume("gp3", 100, 3000, 125), 100 * 0.08},
 		{"gp3 with more IOPS", volume("gp3", 100, 5000, 125), 100*0.08 + 2000*0.005},
 		{"gp3 with more throughput", volume("gp3", 100, 3000, 500), 100*0.08 + 375.0/1024*40.96},
@@ -136,8 +135,8 @@ func TestAMonthAtListPrices(t *testing.T) {
 		{"application balancer", resourceItem("load-balancer", balancer+"app/web/1", ""), 730 * 0.025},
 		{"network balancer", resourceItem("load-balancer", balancer+"net/web/1", ""), 730 * 0.024},
 		{"address in use", resourceItem("address", "eipalloc-1", ""), 730 * 0.005},
-		{"idle address", resourceItem("address", "eipalloc-1", plan.IdleAddress), 730 * 0.006},
-		{"address of your own", resourceItem("address", "eipalloc-1", plan.OwnAddress), 0},
+		{"idle address", resourceItem("address", "eipalloc-1", resource.IdleAddress), 730 * 0.006},
+		{"address of your own", resourceItem("address", "eipalloc-1", resource.OwnAddress), 0},
 		{"security group", resourceItem("security-group", "sg-1", ""), 0},
 	} {
 		checkCost(t, c.name, book, c.item, c.want)
@@ -171,10 +170,10 @@ func TestAPriceThatIsNotSureIsUnknown(t *testing.T) {
 		{bookOf([]string{strings.Replace(instanceRow("", "0.1"), "Hrs", "Seconds", 1)}), onDemand, "cannot be read"},
 		{bookOf([]string{strings.Replace(instanceRow("", "0.1"), "USD", "CNY", 1)}), onDemand, "cannot be read"},
 		{bookOf([]string{instanceRow("", "0.1")[:50]}), onDemand, "no price"},
-		{bookOf(ownRows), instance("running", plan.Billing{Tenancy: "host"}), "no simple list price"},
-		{bookOf(ownRows), instance("running", plan.Billing{Lifecycle: "capacity-block"}), "no simple list price"},
-		{bookOf(ownRows), instance("running", plan.Billing{Platform: "Windows with SQL Server Web"}), "no simple list price"},
-		{bookOf(ownRows), resourceItem("snapshot", "snap-1", plan.ArchivedSnapshot), "not known"},
+		{bookOf(ownRows), instance("running", resource.Billing{Tenancy: "host"}), "no simple list price"},
+		{bookOf(ownRows), instance("running", resource.Billing{Lifecycle: "capacity-block"}), "no simple list price"},
+		{bookOf(ownRows), instance("running", resource.Billing{Platform: "Windows with SQL Server Web"}), "no simple list price"},
+		{bookOf(ownRows), resourceItem("snapshot", "snap-1", resource.ArchivedSnapshot), "not known"},
 		{bookOf(ownRows), resourceItem("nat-gateway", "nat-1", ""), "cannot work out"},
 		{bookOf(ownRows), volume("", 100, 0, 0), "not known"},
 		{bookOf(ownRows), volume("io2", 100, 0, 0), "not known"},

@@ -190,7 +190,7 @@ func (s *Survey) scope(run Run) Scope {
 	}
 	accounts, regions := map[string]bool{}, map[string]bool{} // whether each is covered anywhere
 	for at, r := range s.regions {
-		isCovered := r.opened && !r.unread[resource.Instance]
+		isCovered := r.opened && r.unread[resource.Instance] == nil
 		if isCovered {
 			scope.RegionsCovered++
 		}
@@ -199,8 +199,8 @@ func (s *Survey) scope(run Run) Scope {
 	scope.Accounts, scope.AccountsCovered = len(accounts), countTrue(accounts)
 	scope.RegionNames, scope.regionNamesCovered = slices.Sorted(maps.Keys(regions)), countTrue(regions)
 
-	if s.only != "" {
-		scope.Filters = append(scope.Filters, "--cluster "+s.only)
+	for _, cluster := range s.only {
+		scope.Filters = append(scope.Filters, "--cluster "+cluster)
 	}
 	if len(s.cfg.Clusters) > 0 {
 		scope.Filters = append(scope.Filters, "clusters: "+strings.Join(s.cfg.Clusters, ", "))

@@ -1,11 +1,10 @@
 package coverage
 
 import (
-	"maps"
 	"slices"
 
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
 // Row is one resource that has to do with Kubernetes.
@@ -61,7 +60,7 @@ const (
 	useUnknown
 )
 
-func (r *Row) ref() ref              { return ref{r.Type, r.Resource} }
+func (r *Row) ref() resource.Ref     { return r.Type.Ref(r.Resource) }
 func (r *Row) place() resource.Place { return resource.Place{Account: r.Account, Region: r.Region} }
 
 // isShared reports whether a cluster key says that the resource outlives that cluster.
@@ -82,33 +81,42 @@ func (r *Row) isKeptButOwned() bool {
 // rowMaker makes the rows of one region, each after those of its parents and its owner.
 type rowMaker struct {
 	*region
-	inv   *plan.Inventory
+	inv   *resource.Inventory
 	ideal decisions
 	rows  []Row
-	index map[ref]int
+	index map[resource.Ref]int
 }
 
-// rowsOf returns a row for each resource of an inventory that exists, also if it has nothing to do with Kubernetes.
+// rowsOf returns a row for each resource that exists, also if it has nothing to do with Kubernetes.
 // It notes in the region which clusters are alive. ideal has the decisions with every kind on.
-func rowsOf(inv *plan.Inventory, r *region, ideal decisions) []Row {
-	m := rowMaker{region: r, inv: inv, ideal: ideal, index: map[ref]int{}}
+func rowsOf(read *tagger.Reading, r *region, ideal decisions) []Row {
+	m := rowMaker{region: r, inv: read.Inventory, ideal: ideal, index: map[resource.Ref]int{}}
+	var instances, others []*resource.Resource
+	for _, ref := range read.Refs {
+		res := m.inv.Get(ref)
+		if ref.Kind == resource.Instance && !res.Ending {
+			instances = append(instances, res)
+		} else if ref.Kind.Spec().Setting == resource.ResourcesSetting {
+			others = append(others, res)
+		}
+	}
 	m.addParents()
-	mappedBy := m.addInstances()
-	m.addVolumes(mappedBy)
-	m.addResources()
+	m.addVolumes(m.addInstances(instances))
+	m.addOthers(instances, others)
 	return m.rows
 }
 
 // add adds a row, and returns it. The result is valid until the next call.
-func (m *rowMaker) add(t resource.Kind, id string, own resource.Tags, managed bool, owners ...ref) *Row {
-	row := Row{Account: m.inv.Account, Region: m.inv.Region, Resource: id, Type: t, Tags: own}
+func (m *rowMaker) add(r *resource.Resource, owners []resource.Ref) *Row {
+	own, managed := r.Tags, r.Managed
+	row := Row{Account: m.inv.Account, Region: m.inv.Region, Resource: r.ID, Type: r.Kind, Tags: own}
 	if own == nil {
 		row.Tags = resource.Tags{}
 	}
-	d := m.ideal[row.ref()]
-	row.item = Item{Place: row.place(), Type: t, ID: id}
-	row.Namespace, row.claim = own.Namespace(), own["kubernetes.io/created-for/pvc/name"]
-	row.clusters = slices.Concat(clustersNamedBy(t, own), d.Named)
+	d := m.ideal[r.Ref]
+	row.item = itemOf(m.inv.Place, r)
+	row.SizeGiB, row.Namespace, row.claim = row.item.SizeGiB, own.Namespace(), own["kubernetes.io/created-for/pvc/name"]
+	row.clusters = slices.Concat(clustersNamedBy(r), d.Named)
 	row.isKubernetes = slices.ContainsFunc(own.Keys(), resource.IsOfKubernetes)
 	row.undecided, row.managed, row.optedOut = d.Cluster == "" && isUnread(d), managed, own.Ignored()
 	row.autoMode = managed && own.Has(resource.AutoModeKey)
@@ -134,87 +142,73 @@ func (m *rowMaker) add(t resource.Kind, id string, own resource.Tags, managed bo
 }
 
 // row returns the row of a resource, or nil.
-func (m *rowMaker) row(r ref) *Row {
+func (m *rowMaker) row(r resource.Ref) *Row {
 	if i, ok := m.index[r]; ok {
 		return &m.rows[i]
 	}
 	return nil
 }
 
-func clustersNamedBy(t resource.Kind, own resource.Tags) []string {
-	names, keys := own.Clusters(), t.Spec().ClusterNameKeys
-	if t == resource.Instance { // the nodes of Auto Mode and of Karpenter may have no other
-		keys = []string{resource.AutoModeKey}
-	}
-	for _, key := range keys {
-		if own[key] != "" {
-			names = append(names, own[key])
-		}
+func clustersNamedBy(r *resource.Resource) []string {
+	names, _ := r.Kind.Spec().ClustersOf(r.Tags)
+	if name := r.Tags[resource.AutoModeKey]; name != "" && r.Kind == resource.Instance { // the nodes of Auto Mode and of Karpenter may have no other
+		names = append(names, name)
 	}
 	return names
 }
 
-func refsOf(t resource.Kind, ids ...string) (refs []ref) {
-	for _, id := range ids {
-		refs = append(refs, ref{t, id})
-	}
-	return refs
-}
-
 func (m *rowMaker) addParents() {
-	for _, name := range slices.Sorted(maps.Keys(m.inv.Groups)) {
-		if g := m.inv.Groups[name]; g.Unread == nil {
-			row := m.add(resource.Group, name, g.Tags, g.Managed)
+	for _, g := range m.inv.All(resource.Group) {
+		if g.Unread == nil {
+			row := m.add(g, nil)
 			row.use = inUse
 			markAll(m.idle, row.clusters)
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(m.inv.Fleets)) {
-		if f := m.inv.Fleets[id]; f.Unread == nil && !f.Deleted {
-			m.add(resource.Fleet, id, f.Tags, false)
+	for _, f := range m.inv.All(resource.Fleet) {
+		if f.IsLive() {
+			m.add(f, nil)
 		}
 	}
 }
 
 // addInstances returns the instances that map each volume.
-func (m *rowMaker) addInstances() (mappedBy map[string][]string) {
-	mappedBy = map[string][]string{}
-	for n := range m.inv.Instances {
-		i := &m.inv.Instances[n]
-		if i.Dying() || m.row(ref{resource.Instance, i.ID}) != nil {
+func (m *rowMaker) addInstances(instances []*resource.Resource) (mappedBy map[string][]resource.Ref) {
+	mappedBy = map[string][]resource.Ref{}
+	for _, i := range instances {
+		if m.row(i.Ref) != nil {
 			continue
 		}
-		fleets := refsOf(resource.Fleet, i.Fleets()...)
-		row := m.add(resource.Instance, i.ID, i.Tags, i.Managed, slices.Concat(refsOf(resource.Group, i.Groups()...), fleets)...)
-		row.item, row.InstanceType, row.use = InstanceItem(row.place(), i), i.Billing.Class, inUse
+		parents := m.inv.ParentsOf(i)
+		row := m.add(i, parents)
+		row.InstanceType, row.use = row.item.Class, inUse
 		m.undecided = m.undecided || row.undecided
 		alive := m.running
 		if row.item.Stopped {
 			alive = m.idle
 		}
 		markAll(alive, row.clusters)
-		markAll(alive, clustersNamedBy(resource.Instance, i.Tags))
-		for _, ref := range fleets {
-			if fleet := m.row(ref); fleet != nil {
-				fleet.use = inUse
+		markAll(alive, clustersNamedBy(i))
+		for _, ref := range parents {
+			if parent := m.row(ref); parent != nil {
+				parent.use = inUse
 			}
 		}
-		for _, mapping := range i.Mappings {
-			mappedBy[mapping.Volume] = append(mappedBy[mapping.Volume], i.ID)
+		for _, mapping := range i.Instance.Mappings {
+			mappedBy[mapping.Volume] = append(mappedBy[mapping.Volume], i.Ref)
 		}
 	}
 	return mappedBy
 }
 
-func (m *rowMaker) addVolumes(mappedBy map[string][]string) {
-	for _, id := range slices.Sorted(maps.Keys(m.inv.Volumes)) {
-		v := m.inv.Volumes[id]
-		instances := slices.Concat(v.AttachedTo, mappedBy[id])
+func (m *rowMaker) addVolumes(mappedBy map[string][]resource.Ref) {
+	for _, v := range m.inv.All(resource.Volume) {
+		instances := slices.Concat(v.Owners, mappedBy[v.ID])
 		if v.Unread != nil && len(instances) == 0 { // only a snapshot names it
 			continue
 		}
-		row := m.add(resource.Volume, id, v.Tags, v.Managed, refsOf(resource.Instance, instances...)...)
-		row.item, row.SizeGiB, row.tagsUnread = VolumeItem(row.place(), id, v), v.SizeGiB, v.Unread != nil
+		row := m.add(v, instances)
+		row.tagsUnread = v.Unread != nil
 		row.setAttached(len(instances) > 0)
 	}
 }
@@ -226,34 +220,32 @@ func (r *Row) setAttached(attached bool) {
 	}
 }
 
-func (m *rowMaker) addResources() {
+// addOthers is for the kinds in the setting "resources", but for volumes.
+func (m *rowMaker) addOthers(instances, others []*resource.Resource) {
 	usedGroups := map[string]bool{}
-	for _, i := range m.inv.Instances {
-		if !i.Dying() {
-			markAll(usedGroups, i.SecurityGroups)
-		}
-	}
-	for _, r := range m.inv.Resources {
-		markAll(usedGroups, r.Use.SecurityGroups)
-		for _, balancer := range r.Use.Balancers {
+	for _, r := range slices.Concat(instances, others) {
+		markAll(usedGroups, r.Billing.SecurityGroups)
+		for _, balancer := range r.Billing.Balancers {
 			m.targetGroups[balancer] = append(m.targetGroups[balancer], r.ID)
 		}
 	}
-	for n := range m.inv.Resources {
-		r := &m.inv.Resources[n]
-		row := m.add(r.Type, r.ID, r.Tags, r.Managed, append(refsOf(resource.Instance, r.Instances...), ref{resource.Volume, r.Volume})...)
-		row.item, row.SizeGiB, row.balancers = ResourceItem(row.place(), r), r.SizeGiB, r.Use.Balancers
-		volume := m.row(ref{resource.Volume, r.Volume})
+	for _, r := range others {
+		row := m.add(r, r.Owners)
+		row.balancers = r.Billing.Balancers
+		isBackup := r.Kind == resource.Snapshot && len(r.Owners) > 0
+		var volume *Row
+		if isBackup {
+			volume = m.row(r.Owners[0])
+		}
 		if volume != nil && volume.Namespace != "" {
 			row.Namespace, row.claim = volume.Namespace, volume.claim
 		}
-		k := r.Type.Spec()
 		switch {
-		case k.OfInstance:
-			row.setAttached(r.Use.Attached)
-		case r.Use.Attached, usedGroups[r.ID], volume != nil && volume.use == inUse: // the last is a backup of a disk in use
+		case r.Kind.Spec().OfInstance:
+			row.setAttached(r.Billing.Attached)
+		case r.Billing.Attached, usedGroups[r.ID], volume != nil && volume.use == inUse: // the last is a backup of a disk in use
 			row.use = inUse
-		case k == resource.SecurityGroup.Spec() && m.unread[resource.NetworkInterface], r.Volume != "" && m.unread[resource.Volume]:
+		case r.Kind == resource.SecurityGroup && m.unread[resource.NetworkInterface] != nil, isBackup && m.unread[resource.Volume] != nil:
 			row.use = useUnknown
 		}
 	}

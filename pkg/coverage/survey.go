@@ -1,7 +1,7 @@
 // Package coverage says how far each cluster's resources are tagged, and sums that up in money.
 // docs/coverage.md defines its terms.
 //
-// A Survey makes one row for each resource that a sweep reads, and joins the rules' advice on.
+// A Survey makes one row for each resource that was read, and joins the rules' advice on.
 // LookUp then reads the prices and the clusters' statuses. Every figure of a Report is a sum over the rows.
 package coverage
 
@@ -10,13 +10,12 @@ import (
 	"slices"
 
 	"github.com/clustertag/clustertag/pkg/config"
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
-// Survey gathers the steps of a dry run that has every kind on.
+// Survey gathers the readings of regions, with every kind on.
 type Survey struct {
 	Rows     []Row
 	Findings []report.Finding // of every kind
@@ -25,7 +24,7 @@ type Survey struct {
 	Sweep report.Report
 
 	cfg     config.Config
-	only    string // the value of --cluster
+	only    []string // the value of --cluster, if any
 	goal    goal
 	regions map[resource.Place]*region
 	gaps    map[Gap]bool
@@ -36,10 +35,9 @@ type Survey struct {
 
 // region is what is known of one region of one account, besides its rows.
 type region struct {
-	inventory *plan.Inventory // nil once its rows are made
 	opened    bool
-	unread    map[resource.Kind]bool // the kinds that could not be listed
-	undecided bool                   // an instance has a parent that could not be read, so it may be in any cluster
+	unread    tagger.Unlisted
+	undecided bool // an instance has a parent that could not be read, so it may be in any cluster
 
 	// The clusters that a running instance names, and the clusters that a stopped instance or a group names.
 	running, idle map[string]bool
@@ -47,9 +45,9 @@ type region struct {
 	targetGroups map[string][]string
 }
 
-// NewSurvey returns a survey for a configuration, and the configuration to run the sweep with.
+// NewSurvey returns a survey for a configuration, and the configuration to read with.
 // only is empty, or the one cluster to cover.
-func NewSurvey(cfg config.Config, only string) (*Survey, config.Config) {
+func NewSurvey(cfg config.Config, only []string) (*Survey, config.Config) {
 	return &Survey{
 		Rows: []Row{}, Findings: []report.Finding{}, Sweep: report.New(false),
 		cfg: cfg, only: only, goal: goalOf(&cfg), regions: map[resource.Place]*region{}, gaps: map[Gap]bool{},
@@ -61,47 +59,36 @@ func withEveryKind(cfg config.Config) config.Config {
 	return cfg
 }
 
-// Add takes in a step of that sweep.
-func (s *Survey) Add(step tagger.Step) {
-	r := s.regions[step.Place]
-	if r == nil {
-		r = &region{inventory: newInventory(step.Place), unread: map[resource.Kind]bool{}, running: map[string]bool{}, idle: map[string]bool{}, targetGroups: map[string][]string{}}
-		s.regions[step.Place] = r
+// Add takes in a region.
+func (s *Survey) Add(read tagger.Reading) {
+	at := read.Place
+	s.regions[at] = &region{
+		opened: read.Problem == nil, unread: read.Unlisted, running: map[string]bool{}, idle: map[string]bool{}, targetGroups: map[string][]string{},
 	}
-	s.Findings = append(s.Findings, step.Report.Findings...)
-	switch {
-	case step.Last:
-		s.addRows(step.Place, r)
-	case step.Inventory == nil:
-		s.Sweep.Findings = append(s.Sweep.Findings, step.Report.Findings...)
-		for _, f := range step.Report.Findings {
-			if f.Code != resource.Ignored { // an account in excludeAccounts is filtered out
-				s.addGap(step.Place, "", &resource.Problem{Code: f.Code, Message: f.Message})
-			}
+	s.Findings = append(s.Findings, read.Findings()...)
+	if read.Problem != nil {
+		s.Sweep.AddFindings(at, at.Account, *read.Problem)
+		if read.Problem.Code != resource.Ignored { // an account in excludeAccounts is filtered out
+			s.addGap(at, "", read.Problem)
 		}
-	default:
-		r.opened = true
-		addToInventory(r.inventory, step.Inventory)
-		for t, problem := range step.Unread {
-			r.unread[t] = true
-			s.addGap(step.Place, t, problem)
-			if s.sweepLists(t.Spec()) {
-				s.addSweepFindings(step.Place, step.Account, *problem)
-			}
+		return
+	}
+	for k, problem := range read.Unlisted {
+		s.addGap(at, k, problem)
+		if k.Spec().Setting != resource.ResourcesSetting || s.cfg.WritesTo(k) { // a node's kinds count whatever the settings
+			s.Sweep.AddFindings(at, at.Account, *problem)
 		}
 	}
+	s.addGapsOf(read.Inventory)
+	s.addRows(&read)
 }
 
-// addRows makes the rows of a region whose sweep is over.
-func (s *Survey) addRows(at resource.Place, r *region) {
-	inv := r.inventory
-	r.inventory = nil
-	s.addGapsOf(at, inv)
-
+func (s *Survey) addRows(read *tagger.Reading) {
+	at := read.Place
 	unfiltered := withEveryKind(s.cfg)
 	unfiltered.Clusters = nil
-	ideal := decisionsOf(plan.Make(inv, &unfiltered))
-	rows := rowsOf(inv, r, ideal)
+	ideal := planWith(read, unfiltered, nil).ByRef()
+	rows := rowsOf(read, s.regions[at], ideal)
 	rows = slices.DeleteFunc(rows, func(row Row) bool {
 		switch {
 		case !row.isKubernetes:
@@ -114,16 +101,15 @@ func (s *Survey) addRows(at resource.Place, r *region) {
 		return true
 	})
 
-	inv.Only = s.only
-	actual := planWith(inv, s.cfg)
+	actual := planWith(read, s.cfg, s.only)
 	s.otherDisks += actual.PassedOver[""]
 	for _, d := range actual.Decisions {
-		s.addSweepFindings(at, d.Resource, d.Problems...)
+		s.addSweepFindings(at, d.ID, d.Problems...)
 		if d.Changes() {
 			s.Sweep.AddChange(report.Change{Status: report.Planned})
 		}
 	}
-	a := adviser{cfg: &s.cfg, goal: s.goal, inv: inv, ideal: ideal, actual: decisionsOf(actual)}
+	a := adviser{cfg: &s.cfg, goal: s.goal, read: read, only: s.only, ideal: ideal, actual: actual.ByRef()}
 	for i := range rows {
 		a.advise(&rows[i])
 		if rows[i].isKeptButOwned() {
@@ -136,14 +122,10 @@ func (s *Survey) addRows(at resource.Place, r *region) {
 
 // covers reports whether a row passes --cluster and the setting "clusters".
 func (s *Survey) covers(row *Row) bool {
-	passes := func(cluster string) bool { return s.cfg.Covers(cluster) && (s.only == "" || s.only == cluster) }
+	passes := func(cluster string) bool {
+		return s.cfg.Covers(cluster) && (len(s.only) == 0 || slices.Contains(s.only, cluster))
+	}
 	return slices.ContainsFunc(row.clusters, passes) || len(row.clusters) == 0 && passes("")
-}
-
-// sweepLists reports whether a sweep with the real configuration needs the list of a kind.
-// The first release's list read those of volumes and fleets too.
-func (s *Survey) sweepLists(k *resource.Spec) bool {
-	return k.Setting != resource.ResourcesSetting || s.cfg.WritesTo(k.Kind)
 }
 
 // addFinding adds a finding that changes no exit code.

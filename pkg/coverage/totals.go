@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"math"
+
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Amount is a sum of monthly prices, some of which may be unknown.
@@ -98,7 +100,7 @@ func (t *Totals) mark(g Gap) {
 	if !t.Unknown.IsEmpty() {
 		t.Allocated.AtLeast, t.Unallocated.AtLeast = true, true
 	}
-	if g.Type == eksCluster || g.Type == targets {
+	if g.Type == resource.EKSCluster || g.Type == resource.Targets {
 		t.Leftover.AtLeast = true
 	}
 }

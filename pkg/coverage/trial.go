@@ -75,7 +75,7 @@ func (a *adviser) trySteps(rows []Row) {
 		return
 	}
 	for _, s := range settingsToTry(a.cfg) {
-		with := decisionsOf(planWith(a.inv, s.applyTo(*a.cfg, slices.Collect(maps.Keys(externalKeys)))))
+		with := planWith(a.read, s.applyTo(*a.cfg, slices.Collect(maps.Keys(externalKeys))), a.only).ByRef()
 		for _, row := range open {
 			if a.isAllocatedAfter(row, with[row.ref()]) {
 				row.allocatedBy = append(row.allocatedBy, s.hint)

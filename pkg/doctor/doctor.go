@@ -46,7 +46,7 @@ func Permissions(ctx context.Context, region *cloud.Region, cfg *config.Config, 
 	for _, action := range cfg.Actions() {
 		var problem *resource.Problem
 		if action == listAccountTags {
-			problem = region.AccountTags(ctx, account).Unread
+			problem = region.Read(ctx, resource.AccountTags.Ref(account)).Unread
 		} else {
 			problem = region.Probe(ctx, action, cluster)
 		}

@@ -30,13 +30,12 @@ var ErrNotEvent = errors.New("neither an EventBridge event nor a CloudTrail reco
 
 // Event is what one event says about where to look.
 type Event struct {
-	Name    string    // the API call, or else the detail-type
-	Account string    // empty if the event does not say
-	Region  string    // empty if the event does not say
-	Time    time.Time // zero if the event does not say
-	Bare    bool      // a CloudTrail record without an envelope
-	Targets Targets
-	Skipped string // why there are no targets
+	resource.Place           // each part is empty if the event does not say
+	Name           string    // the API call, or else the detail-type
+	Time           time.Time // zero if the event does not say
+	Bare           bool      // a CloudTrail record without an envelope
+	Targets        Targets
+	Skipped        string // why there are no targets
 }
 
 // message has the fields of an envelope and of a bare record, so that one pass
@@ -70,10 +69,11 @@ func Decode(data []byte) (Event, error) {
 	case err != nil:
 	case m.DetailType != "":
 		// EventBridge sets the account and region. The sender of an event controls only its detail.
-		e = Event{Name: m.DetailType, Account: m.Account, Region: m.Region, Time: parseTime(m.Time)}
+		e = Event{Name: m.DetailType, Place: resource.Place{Account: m.Account, Region: m.Region}, Time: parseTime(m.Time)}
 		err = m.decodeDetail(&e)
 	case m.EventName != "":
-		e = Event{Account: cmp.Or(m.RecipientAccountID, m.UserIdentity.AccountID), Region: m.AWSRegion, Time: parseTime(m.EventTime), Bare: true}
+		at := resource.Place{Account: cmp.Or(m.RecipientAccountID, m.UserIdentity.AccountID), Region: m.AWSRegion}
+		e = Event{Place: at, Time: parseTime(m.EventTime), Bare: true}
 		err = m.decodeCall(&e)
 	default:
 		err = ErrNotEvent
@@ -109,19 +109,23 @@ func (m *message) decodeDetail(e *Event) error {
 		}
 		err := unmarshal("detail", m.Detail, &detail)
 		if detail.State == "running" {
-			e.Targets.Instances = []string{detail.ID}
+			e.name(resource.Instance, detail.ID)
 		} else {
 			e.Skipped = fmt.Sprintf("the state is %.20q, not running", detail.State)
 		}
 		return err
 	case m.DetailType == sweepType && m.Source == sweepSource:
-		return decodeSweep(m.Detail, e)
+		e.Targets.Sweep = true
+		return nil
 	}
 	e.Skipped = notOfInterest
 	return nil
 }
 
 const notOfInterest = "not an event that clustertag acts on"
+
+// name adds resources to the targets.
+func (e *Event) name(k resource.Kind, ids ...string) { e.Targets.AddQueries(k, resource.ByID, ids...) }
 
 func (e *Event) check() error {
 	switch {

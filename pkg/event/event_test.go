@@ -39,7 +39,9 @@ func withField(e, field string) string {
 }
 
 func ofFleet(ids ...string) event.Targets {
-	t := event.Targets{Fleets: []string{fleet}, Instances: ids, FleetOf: map[string]string{}}
+	t := awstest.Naming(resource.Fleet, fleet)
+	t.AddQueries(resource.Instance, resource.ByID, ids...)
+	t.FleetOf = map[string]string{}
 	for _, id := range ids {
 		t.FleetOf[id] = fleet
 	}
@@ -50,27 +52,20 @@ func createSnapshots(item string) string {
 	return at.Call("ec2", "CreateSnapshots", "{}", `{"CreateSnapshotsResponse":{"snapshotSet":{"item":`+item+`}}}`)
 }
 
-func resources(kind string, ids ...string) (t event.Targets) {
-	for _, id := range ids {
-		t.Resources = append(t.Resources, event.Resource{Type: kind, ID: id})
-	}
-	return t
-}
-
 const omitted = `{"omitted":true,"reason":"responseElements too large"}`
 
 var withTargets = map[string]event.Targets{
-	at.RunInstances(i2, i1, i1):   {Instances: []string{i1, i2}},
-	at.RunInstances("i-0a1b2c3d"): {Instances: []string{"i-0a1b2c3d"}},
-	run("null", `{"instancesSet":{"items":[{"instanceId":"`+i1+`","attachment":{"instanceId":7}}]}}`): {Instances: []string{i1}},
-	stateChange(i1, "running"): {Instances: []string{i1}},
+	at.RunInstances(i2, i1, i1):   awstest.Naming(resource.Instance, i1, i2),
+	at.RunInstances("i-0a1b2c3d"): awstest.Naming(resource.Instance, "i-0a1b2c3d"),
+	run("null", `{"instancesSet":{"items":[{"instanceId":"`+i1+`","attachment":{"instanceId":7}}]}}`): awstest.Naming(resource.Instance, i1),
+	stateChange(i1, "running"): awstest.Naming(resource.Instance, i1),
 
 	at.TagCluster("a"): {Clusters: []string{"a"}},
-	at.Call("ec2", "AttachVolume", `{"volumeId":"vol-0000000a"}`, omitted):                                   resources("volume", "vol-0000000a"),
-	at.Call("ec2", "CopySnapshot", `{"sourceSnapshotId":"snap-0000000b"}`, `{"snapshotId":"snap-0000000a"}`): resources("snapshot", "snap-0000000a"),
-	createSnapshots(`{"snapshotId":"snap-0000000a"}`):                                                        resources("snapshot", "snap-0000000a"),
-	createSnapshots(`[{"snapshotId":"snap-0000000b"},{"snapshotId":"snap-0000000a"}]`):                       resources("snapshot", "snap-0000000a", "snap-0000000b"),
-	at.Created(resource.LoadBalancer.Spec(), "a1b2"):                                                         resources("load-balancer", "a1b2"),
+	at.Call("ec2", "AttachVolume", `{"volumeId":"vol-0000000a"}`, omitted):                                   awstest.Naming("volume", "vol-0000000a"),
+	at.Call("ec2", "CopySnapshot", `{"sourceSnapshotId":"snap-0000000b"}`, `{"snapshotId":"snap-0000000a"}`): awstest.Naming("snapshot", "snap-0000000a"),
+	createSnapshots(`{"snapshotId":"snap-0000000a"}`):                                                        awstest.Naming("snapshot", "snap-0000000a"),
+	createSnapshots(`[{"snapshotId":"snap-0000000b"},{"snapshotId":"snap-0000000a"}]`):                       awstest.Naming("snapshot", "snap-0000000a", "snap-0000000b"),
+	at.Created(resource.LoadBalancer.Spec(), "a1b2"):                                                         awstest.Naming("load-balancer", "a1b2"),
 
 	// Only an instant fleet is skipped for having no instance. Others can launch later.
 	createFleet(`""`):                          ofFleet(),
@@ -79,19 +74,19 @@ var withTargets = map[string]event.Targets{
 	createFleet(`{"item":{"instanceIds":{"item":"` + i1 + `"}}}`):                                                        ofFleet(i1),
 	createFleet(`{"item":[{"instanceIds":{"item":["` + i1 + `","` + i2 + `"]}},{"instanceIds":{"item":"` + i3 + `"}}]}`): ofFleet(i1, i2, i3),
 
-	at.CreateGroup("a *?"):       {Groups: []string{"a *?"}},
-	at.TagGroup("g"):             {Groups: []string{"g"}},
-	at.TagNodegroup("a", "pool"): {Nodegroups: []event.Nodegroup{{Cluster: "a", Name: "pool"}}},
-	at.Call("eks", "TagResource", `{"resourceArn":"arn%3Aaws-cn%3Aeks%3Acn-north-1%3A111122223333%3Anodegroup%2Fa%2Fpool%2F1"}`, "null"): {Nodegroups: []event.Nodegroup{{Cluster: "a", Name: "pool"}}},
+	at.CreateGroup("a *?"):       awstest.Naming(resource.Group, "a *?"),
+	at.TagGroup("g"):             awstest.Naming(resource.Group, "g"),
+	at.TagNodegroup("a", "pool"): awstest.Finding(resource.Group, resource.ByNodegroup, "a/pool"),
+	at.Call("eks", "TagResource", `{"resourceArn":"arn%3Aaws-cn%3Aeks%3Acn-north-1%3A111122223333%3Anodegroup%2Fa%2Fpool%2F1"}`, "null"): awstest.Finding(resource.Group, resource.ByNodegroup, "a/pool"),
 
-	run(`{"clientToken":"t"}`, "null"):  {ClientTokens: []string{"t"}},
-	run(`{"clientToken":"t"}`, omitted): {ClientTokens: []string{"t"}},
-	run(`{"tagSpecificationSet":{"items":[{"tags":[{"key":"aws:ec2:fleet-id","value":"`+fleet+`"}]}]}}`, omitted): {Fleets: []string{fleet}},
-	run("{}", omitted):       {Sweeps: []string{""}},
-	run("{}", `"too large"`): {Sweeps: []string{""}},
-	run(`{"instancesSet":{"items":[{"maxCount":500}]}}`, "null"): {Sweeps: []string{""}},
-	at.Call("ec2", "CreateFleet", "{}", omitted):                 {Sweeps: []string{""}},
-	event.Sweep("111122223333", "us-east-1", "a"):                {Sweeps: []string{"a"}},
+	run(`{"clientToken":"t"}`, "null"):  awstest.Finding(resource.Instance, resource.ByClientToken, "t"),
+	run(`{"clientToken":"t"}`, omitted): awstest.Finding(resource.Instance, resource.ByClientToken, "t"),
+	run(`{"tagSpecificationSet":{"items":[{"tags":[{"key":"aws:ec2:fleet-id","value":"`+fleet+`"}]}]}}`, omitted): awstest.Naming(resource.Fleet, fleet),
+	run("{}", omitted):       {Sweep: true},
+	run("{}", `"too large"`): {Sweep: true},
+	run(`{"instancesSet":{"items":[{"maxCount":500}]}}`, "null"): {Sweep: true},
+	at.Call("ec2", "CreateFleet", "{}", omitted):                 {Sweep: true},
+	awstest.Sweep("111122223333", "us-east-1"):                   {Sweep: true},
 }
 
 func TestEventsDecodeToTheirTargets(t *testing.T) {
@@ -115,7 +110,7 @@ func TestAnUnexpectedTypeInTheRequestNeverLosesTheIDs(t *testing.T) {
 				run(request, `{"instancesSet":{"items":[{"instanceId":"`+i1+`"}]}}`),
 				at.Call("ec2", "CreateFleet", request, `{"CreateFleetResponse":{"fleetInstanceSet":{"item":{"instanceIds":{"item":"`+i1+`"}}}}}`),
 			} {
-				if e, err := event.Decode([]byte(data)); err != nil || !slices.Equal(e.Targets.Instances, []string{i1}) {
+				if e, err := event.Decode([]byte(data)); err != nil || !slices.Equal(e.Targets.Values(resource.Instance, resource.ByID), []string{i1}) {
 					t.Errorf("%s: got %+v and %v", data, e, err)
 				}
 			}
@@ -169,7 +164,6 @@ func TestBadEventsAreErrors(t *testing.T) {
 		run("{}", `{"instancesSet":{"items":[{"instanceId":7}]}}`):                  "instanceId cannot be a JSON number",
 		awstest.Origin{Account: "1", Region: "us-east-1"}.RunInstances(i1):          "not an account id",
 		awstest.Origin{Account: "111122223333", Region: "x.test/"}.RunInstances(i1): "not a region",
-		event.Sweep("111122223333", "us-east-1", "*"):                               "hexadecimal",
 		`{"a":` + strings.Repeat("[", 100):                                          "nested deeper",
 		`{"a":"` + strings.Repeat("x", event.MaxSize) + `"}`:                        "larger than",
 	} {
@@ -219,7 +213,7 @@ func TestCapturedRecordsDecodeToTheirListedTargets(t *testing.T) {
 	}
 	for _, row := range rows[1:] {
 		e, err := event.Decode([]byte(read(row[0])))
-		got := []string{e.Name, e.Account, e.Region, cell(e.Targets.Instances), cell(e.Targets.Groups), cell(e.Targets.Fleets)}
+		got := []string{e.Name, e.Account, e.Region, cell(e.Targets.Values(resource.Instance, resource.ByID)), cell(e.Targets.Values(resource.Group, resource.ByID)), cell(e.Targets.Values(resource.Fleet, resource.ByID))}
 		if err != nil || !slices.Equal(got, row[1:7]) {
 			t.Errorf("%s: got %v and %v, want %v", row[0], got, err, row[1:7])
 		}
@@ -229,7 +223,7 @@ func TestCapturedRecordsDecodeToTheirListedTargets(t *testing.T) {
 		`{"CreateFleetResponse":` + read("fragments/create-fleet-one-instance.json") + "}": 1,
 	} {
 		e, err := event.Decode([]byte(at.Call("ec2", "CreateFleet", "{}", response)))
-		if err != nil || len(e.Targets.Instances) != instances || len(e.Targets.Sweeps) > 0 {
+		if err != nil || len(e.Targets.Values(resource.Instance, resource.ByID)) != instances || e.Targets.Sweep {
 			t.Errorf("a fleet of %d: got %+v and %v", instances, e, err)
 		}
 	}
@@ -247,7 +241,7 @@ func FuzzDecode(f *testing.F) {
 		if none := cmp.Equal(e.Targets, event.Targets{}, cmpopts.EquateEmpty()); none != (e.Skipped != "") {
 			t.Fatalf("an event has either targets or a reason, but got %+v", e)
 		}
-		if slices.ContainsFunc(e.Targets.Instances, func(id string) bool { return !resource.Instance.Spec().ValidID(id) }) || slices.Contains(e.Targets.Groups, "") {
+		if slices.ContainsFunc(e.Targets.Values(resource.Instance, resource.ByID), func(id string) bool { return !resource.Instance.Spec().ValidID(id) }) || slices.Contains(e.Targets.Values(resource.Group, resource.ByID), "") {
 			t.Fatalf("accepted the targets %+v", e.Targets)
 		}
 	})

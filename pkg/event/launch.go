@@ -51,7 +51,7 @@ func (r *record) runInstances(e *Event) error {
 		e.Skipped = nothingLaunched
 	default:
 		for _, instance := range *response.Set {
-			e.Targets.Instances = append(e.Targets.Instances, instance.ID)
+			e.name(resource.Instance, instance.ID)
 		}
 	}
 	return nil
@@ -60,7 +60,7 @@ func (r *record) runInstances(e *Event) error {
 // targetsFromRequest is for a RunInstances call whose response is missing.
 func (r *record) targetsFromRequest(e *Event) {
 	if token := launchRequest[struct{ ClientToken string }](r).ClientToken; token != "" {
-		e.Targets.ClientTokens = []string{token}
+		e.Targets.AddQueries(resource.Instance, resource.ByClientToken, token)
 		return
 	}
 	type tagSpecification struct{ Tags json.RawMessage }
@@ -70,9 +70,9 @@ func (r *record) targetsFromRequest(e *Event) {
 		for _, tag := range list {
 			switch tag.Key {
 			case resource.FleetKey:
-				e.Targets.Fleets = append(e.Targets.Fleets, tag.Value)
+				e.name(resource.Fleet, tag.Value)
 			case resource.GroupKey:
-				e.Targets.Groups = append(e.Targets.Groups, tag.Value)
+				e.name(resource.Group, tag.Value)
 			}
 		}
 	}
@@ -81,7 +81,7 @@ func (r *record) targetsFromRequest(e *Event) {
 	if items := launchRequest[struct{ InstancesSet xmlSet[counts] }](r).InstancesSet; len(items) > 0 {
 		count = items[0].MaxCount
 	}
-	if len(e.Targets.Fleets)+len(e.Targets.Groups) == 0 {
+	if len(e.Targets.Queries) == 0 {
 		r.sweepIfOmitted(e, count)
 	}
 }
@@ -123,9 +123,10 @@ func (r *record) createFleet(e *Event) error {
 	case len(instances) == 0 && fleet.ID == "":
 		e.Skipped = nothingLaunched
 	case fleet.ID == "":
-		e.Targets.Instances = instances
+		e.name(resource.Instance, instances...)
 	default:
-		e.Targets.Instances, e.Targets.Fleets = instances, []string{fleet.ID}
+		e.name(resource.Instance, instances...)
+		e.name(resource.Fleet, fleet.ID)
 		for _, id := range instances {
 			e.Targets.Add(Targets{FleetOf: map[string]string{id: fleet.ID}})
 		}
@@ -141,7 +142,7 @@ func (r *record) sweepIfOmitted(e *Event, requested scalar) {
 	count, _ := strconv.Atoi(string(requested)) // an unreadable count is taken as 0
 	notice := bytes.ToLower(r.Response)
 	if count >= largeLaunch || bytes.Contains(notice, []byte("omitted")) || bytes.Contains(notice, []byte("too large")) {
-		e.Targets.Sweeps = []string{""}
+		e.Targets.Sweep = true
 	} else {
 		e.Skipped = "the event names no instance"
 	}

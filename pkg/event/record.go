@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // record is a CloudTrail record. The request and response stay raw until the
@@ -66,7 +68,7 @@ func (r *record) createGroup(e *Event) error {
 	if request.Name == "" {
 		e.Skipped = "the request names no group"
 	} else {
-		e.Targets.Groups = []string{request.Name}
+		e.name(resource.Group, request.Name)
 	}
 	return err
 }
@@ -86,17 +88,17 @@ func (r *record) tagGroups(e *Event) error {
 	err := unmarshal("requestParameters", r.Request, &request)
 	for _, tag := range request.Tags {
 		if tag.Group != "" {
-			e.Targets.Groups = append(e.Targets.Groups, tag.Group)
+			e.name(resource.Group, tag.Group)
 		}
 	}
-	if len(e.Targets.Groups) == 0 {
+	if len(e.Targets.Queries) == 0 {
 		e.Skipped = "the request names no group"
 	}
 	return err
 }
 
 var (
-	nodegroupARN = regexp.MustCompile(`^arn:[a-z-]+:eks:[a-z0-9-]+:[0-9]+:nodegroup/([\w-]+)/([\w-]+)/`)
+	nodegroupARN = regexp.MustCompile(`^arn:[a-z-]+:eks:[a-z0-9-]+:[0-9]+:nodegroup/([\w-]+/[\w-]+)/`)
 	clusterARN   = regexp.MustCompile(`^arn:[a-z-]+:eks:[a-z0-9-]+:[0-9]+:cluster/([\w-]+)$`)
 )
 
@@ -113,7 +115,7 @@ func (r *record) tagEKSResource(e *Event) error {
 		return fmt.Errorf("requestParameters.resourceArn: %w", err)
 	}
 	if m := nodegroupARN.FindStringSubmatch(arn); m != nil {
-		e.Targets.Nodegroups = []Nodegroup{{Cluster: m[1], Name: m[2]}}
+		e.Targets.AddQueries(resource.Group, resource.ByNodegroup, m[1])
 	} else if m := clusterARN.FindStringSubmatch(arn); m != nil {
 		e.Targets.Clusters = []string{m[1]}
 	} else {

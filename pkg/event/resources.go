@@ -9,12 +9,6 @@ import (
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-// Resource names something of a kind in the setting "resources".
-type Resource struct {
-	Type string `json:"type"`
-	ID   string `json:"id"`
-}
-
 // resourceCall returns the decoder of a call that the table of kinds lists, or nil.
 func resourceCall(source, name string) func(*record, *Event) error {
 	for _, k := range resource.Tagged {
@@ -44,7 +38,7 @@ func (r *record) decodeResources(k *resource.Spec, paths []string, e *Event) (er
 			e.Skipped = "a gateway load balancer"
 			continue
 		}
-		e.Targets.Resources = append(e.Targets.Resources, Resource{string(k.Kind), id})
+		e.name(k.Kind, id)
 	}
 	return err
 }

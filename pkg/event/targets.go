@@ -1,7 +1,6 @@
 package event
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"unicode/utf8"
@@ -11,35 +10,47 @@ import (
 
 // Targets says what to look at. The zero value is nothing, never everything.
 type Targets struct {
-	Instances    []string
-	Groups       []string          // each with its instances
-	Fleets       []string          // each with its instances
-	FleetOf      map[string]string // the fleet that an event says launched an instance
-	ClientTokens []string          // the instances launched with each
-	Nodegroups   []Nodegroup       // the groups behind each
-	Resources    []Resource
-	Clusters     []string // all that belongs to each of these EKS clusters
-	// Sweeps asks for every instance whose id ends in one of these; "" is the
-	// whole region.
-	Sweeps []string
+	// Queries finds the resources. A group or a fleet stands for its instances too.
+	Queries  []resource.Query
+	FleetOf  map[string]string // the fleet that an event says launched an instance
+	Clusters []string          // all that belongs to each of these clusters
+	Sweep    bool              // the whole region
 }
 
-// Nodegroup names an EKS managed node group.
-type Nodegroup struct {
-	Cluster string `json:"cluster"`
-	Name    string `json:"name"`
+// ListsRegion reports whether the targets take a sweep. No call finds all that belongs to a cluster.
+func (t *Targets) ListsRegion() bool { return t.Sweep || len(t.Clusters) > 0 }
+
+// Values returns the values of the queries that have the kind and the selector.
+func (t *Targets) Values(k resource.Kind, by resource.Selector) []string {
+	values := []string{}
+	for _, q := range t.Queries {
+		if q.Kind == k && q.By == by {
+			values = append(values, q.Value)
+		}
+	}
+	return values
 }
 
-// Add merges other into t. Call Compact before using the result.
+// AddQueries adds a query for each value.
+func (t *Targets) AddQueries(k resource.Kind, by resource.Selector, values ...string) {
+	for _, value := range values {
+		t.Queries = append(t.Queries, resource.Query{Kind: k, By: by, Value: value})
+	}
+}
+
+// Add merges other into t. It drops repeats before it lets a list grow, so that
+// memory follows the number of distinct targets and not the length of a log.
 func (t *Targets) Add(other Targets) {
-	t.Instances = appendSet(t.Instances, other.Instances, compact)
-	t.Groups = appendSet(t.Groups, other.Groups, compact)
-	t.Fleets = appendSet(t.Fleets, other.Fleets, compact)
-	t.ClientTokens = appendSet(t.ClientTokens, other.ClientTokens, compact)
-	t.Nodegroups = appendSet(t.Nodegroups, other.Nodegroups, compactNodegroups)
-	t.Resources = appendSet(t.Resources, other.Resources, compactResources)
-	t.Clusters = appendSet(t.Clusters, other.Clusters, compact)
-	t.Sweeps = appendSet(t.Sweeps, other.Sweeps, compact)
+	if len(t.Queries)+len(other.Queries) > cap(t.Queries) {
+		t.compact()
+		t.Queries = slices.Grow(t.Queries, len(t.Queries)+len(other.Queries))
+	}
+	t.Queries, t.Sweep = append(t.Queries, other.Queries...), t.Sweep || other.Sweep
+	for _, name := range other.Clusters {
+		if i, has := slices.BinarySearch(t.Clusters, name); !has {
+			t.Clusters = slices.Insert(t.Clusters, i, name)
+		}
+	}
 	for instance, fleet := range other.FleetOf {
 		if t.FleetOf == nil {
 			t.FleetOf = map[string]string{}
@@ -48,53 +59,20 @@ func (t *Targets) Add(other Targets) {
 	}
 }
 
-// appendSet drops repeats before it lets the slice grow, so that memory
-// follows the number of distinct targets and not the length of a log.
-func appendSet[T any](set, more []T, dedupe func([]T) []T) []T {
-	if len(set)+len(more) > cap(set) {
-		set = dedupe(set)
-		set = slices.Grow(set, len(set)+len(more))
-	}
-	return append(set, more...)
-}
-
-// Compact sorts each list and drops repeats.
-func (t *Targets) Compact() {
-	t.Instances, t.Groups, t.Fleets = compact(t.Instances), compact(t.Groups), compact(t.Fleets)
-	t.ClientTokens, t.Sweeps = compact(t.ClientTokens), compact(t.Sweeps)
-	t.Nodegroups, t.Resources, t.Clusters = compactNodegroups(t.Nodegroups), compactResources(t.Resources), compact(t.Clusters)
-	if len(t.Sweeps) > 0 && t.Sweeps[0] == "" {
-		t.Sweeps = t.Sweeps[:1]
-	}
-}
-
-func compact(s []string) []string { return slices.Compact(slices.Sorted(slices.Values(s))) }
-
-func compactNodegroups(s []Nodegroup) []Nodegroup {
-	slices.SortFunc(s, func(a, b Nodegroup) int {
-		return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Name, b.Name))
-	})
-	return slices.Compact(s)
-}
-
-func compactResources(s []Resource) []Resource {
-	slices.SortFunc(s, func(a, b Resource) int { return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.ID, b.ID)) })
-	return slices.Compact(s)
+func (t *Targets) compact() {
+	slices.SortFunc(t.Queries, resource.Query.Compare)
+	t.Queries = slices.Compact(t.Queries)
 }
 
 func (t *Targets) check() error {
-	t.Compact()
-	byKind := map[*resource.Spec][]string{resource.Instance.Spec(): t.Instances, resource.Group.Spec(): t.Groups, resource.Fleet.Spec(): t.Fleets}
-	for _, r := range t.Resources {
-		byKind[resource.Kind(r.Type).Spec()] = append(byKind[resource.Kind(r.Type).Spec()], r.ID)
-	}
-	for _, k := range resource.Tagged {
-		if i := slices.IndexFunc(byKind[k], func(id string) bool { return !k.ValidID(id) }); i >= 0 {
-			return fmt.Errorf("%.60q is not %s", byKind[k][i], k.IDName)
+	t.compact()
+	for _, q := range t.Queries {
+		switch k := q.Kind.Spec(); {
+		case q.By == resource.ByID && !k.ValidID(q.Value):
+			return fmt.Errorf("%.60q is not %s", q.Value, k.IDName)
+		case q.By == resource.ByClientToken && utf8.RuneCountInString(q.Value) > 255:
+			return fmt.Errorf("%.60q is not a client token", q.Value)
 		}
-	}
-	if i := slices.IndexFunc(t.ClientTokens, func(token string) bool { return utf8.RuneCountInString(token) > 255 }); i >= 0 {
-		return fmt.Errorf("%.60q is not a client token", t.ClientTokens[i])
 	}
 	return nil
 }

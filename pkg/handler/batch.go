@@ -2,23 +2,17 @@ package handler
 
 import (
 	"context"
-	"log/slog"
-	"maps"
-	"slices"
 	"strconv"
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
 
-	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/report"
-	"github.com/clustertag/clustertag/pkg/resource"
-	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
 // retry is a message to deliver again, and the delay before that.
 type retry struct {
-	events.SQSMessage
+	*events.SQSMessage
 	after time.Duration
 }
 
@@ -31,51 +25,14 @@ func backoff(receives int) time.Duration {
 // unreadableRetryDelay is short, so that an unreadable message soon becomes a dead letter.
 const unreadableRetryDelay = 5 * time.Second
 
-// delivery is a message with the event that it holds.
-type delivery struct {
-	message events.SQSMessage
-	event   event.Event
-}
-
-// receives returns how often the message has been delivered, or 0 if it does not say.
-func (d delivery) receives() int {
-	n, _ := strconv.Atoi(d.message.Attributes["ApproximateReceiveCount"])
-	return n
-}
-
-func (d delivery) retry() retry { return retry{d.message, backoff(d.receives())} }
-
-func (h *Handler) handleBatch(ctx context.Context, messages []events.SQSMessage) events.SQSEventResponse {
-	log := newLogger(ctx, h.Output)
-	deliveries, retries := h.decodeMessages(ctx, log, messages)
-	deliveries, unsent := h.forwardSweeps(ctx, log, deliveries)
-	for _, d := range unsent {
-		retries = append(retries, d.retry())
+// handleBatch answers with the messages to try again.
+func (inv *invocation) handleBatch(ctx context.Context, messages []events.SQSMessage) events.SQSEventResponse {
+	deliveries, retries := inv.decodeMessages(ctx, messages)
+	deliveries, unsent := inv.forwardSweeps(ctx, deliveries)
+	for _, d := range append(unsent, inv.run(ctx, deliveries, func(report.Report) {})...) {
+		retries = append(retries, retry{d.message, backoff(d.receives())})
 	}
-
-	list := make([]event.Event, len(deliveries))
-	for i, d := range deliveries {
-		list[i] = d.event
-	}
-	m, examined := newMetrics(), newExamination(log, h.Tagger)
-	outcomes := h.run(ctx, log, m, list, func(s tagger.Step) { examined.addStep(ctx, s) })
-	tooLarge := isTooLarge(outcomes)
-	for _, d := range deliveries {
-		outcome := report.Trigger{Try: d.receives()}
-		if tooLarge && listsRegion(d.event) {
-			m.TooLarge = 1
-			log.WarnContext(ctx, `the region is too large for the function: its sweep ran out of time before it wrote anything, `+
-				`and is not tried again; run "clustertag sweep" there`, "account", d.event.Account, "region", d.event.Region)
-		} else if needsRetry(outcomes, d.event) {
-			retries = append(retries, d.retry())
-			outcome.Retry, outcome.RetryInSeconds = true, int(d.retry().after.Seconds())
-		}
-		examined.addEvent(d.event, outcome)
-	}
-	examined.write(ctx)
-	m.write(h.Output)
-
-	h.postpone(ctx, log, retries)
+	inv.postpone(ctx, retries)
 	response := events.SQSEventResponse{BatchItemFailures: []events.SQSBatchItemFailure{}}
 	for _, r := range retries {
 		response.BatchItemFailures = append(response.BatchItemFailures, events.SQSBatchItemFailure{ItemIdentifier: r.MessageId})
@@ -83,12 +40,12 @@ func (h *Handler) handleBatch(ctx context.Context, messages []events.SQSMessage)
 	return response
 }
 
-func (h *Handler) decodeMessages(ctx context.Context, log *slog.Logger, messages []events.SQSMessage) (readable []delivery, unreadable []retry) {
+func (inv *invocation) decodeMessages(ctx context.Context, messages []events.SQSMessage) (readable []delivery, unreadable []retry) {
 	for _, m := range messages {
-		e, err := h.decode([]byte(m.Body))
+		e, err := inv.decode([]byte(m.Body))
 		if err != nil {
-			log.ErrorContext(ctx, "unreadable message", "messageId", m.MessageId, "error", err.Error())
-			unreadable = append(unreadable, retry{m, unreadableRetryDelay})
+			inv.log.ErrorContext(ctx, "unreadable message", "messageId", m.MessageId, "error", err.Error())
+			unreadable = append(unreadable, retry{&m, unreadableRetryDelay})
 			continue
 		}
 		// If an event of AWS has no time, or a time after its message was sent, use the time of the message.
@@ -96,13 +53,7 @@ func (h *Handler) decodeMessages(ctx context.Context, log *slog.Logger, messages
 		if sent := time.UnixMilli(ms); err == nil && !e.IsSweep() && (e.Time.IsZero() || e.Time.After(sent)) {
 			e.Time = sent
 		}
-		readable = append(readable, delivery{m, e})
+		readable = append(readable, delivery{e, &m})
 	}
 	return readable, unreadable
-}
-
-// isTooLarge reports whether the invocation had only one region, and its whole time was too short for that region's sweep.
-func isTooLarge(outcomes map[resource.Place]*tagger.Outcome) bool {
-	all := slices.Collect(maps.Values(outcomes))
-	return len(all) == 1 && all[0].TooLarge
 }

@@ -20,7 +20,6 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/cloud"
-	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
@@ -34,13 +33,14 @@ type recorder struct {
 	sent       []string
 	refuseSend bool
 	sendErr    error
+	lookupErr  error
 	latency    time.Duration // of a send
 }
 
 func (q *recorder) ChangeMessageVisibilityBatch(_ context.Context, in *sqs.ChangeMessageVisibilityBatchInput, _ ...func(*sqs.Options)) (*sqs.ChangeMessageVisibilityBatchOutput, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if len(in.Entries) > 10 || *in.QueueUrl != "https://sqs.us-east-1.amazonaws.com/111122223333/events" && *in.QueueUrl != partsURL {
+	if len(in.Entries) > 10 || *in.QueueUrl != "https://sqs.example/111122223333/events" && *in.QueueUrl != partsURL {
 		return nil, errors.New("bad request")
 	}
 	if q.visibility == nil {
@@ -50,6 +50,10 @@ func (q *recorder) ChangeMessageVisibilityBatch(_ context.Context, in *sqs.Chang
 		q.visibility[*e.ReceiptHandle] = e.VisibilityTimeout
 	}
 	return &sqs.ChangeMessageVisibilityBatchOutput{}, nil
+}
+
+func (q *recorder) GetQueueUrl(_ context.Context, in *sqs.GetQueueUrlInput, _ ...func(*sqs.Options)) (*sqs.GetQueueUrlOutput, error) { //nolint:revive // the SDK's name
+	return &sqs.GetQueueUrlOutput{QueueUrl: aws.String("https://sqs.example/" + *in.QueueOwnerAWSAccountId + "/" + *in.QueueName)}, q.lookupErr
 }
 
 func (q *recorder) SendMessageBatch(_ context.Context, in *sqs.SendMessageBatchInput, _ ...func(*sqs.Options)) (*sqs.SendMessageBatchOutput, error) {
@@ -160,32 +164,12 @@ func TestOnlyUnfinishedAndUnreadableMessagesComeBack(t *testing.T) {
 	equal(t, "tagged", 2, tagged(f.account))
 }
 
-// queueWithLookup is a queue in a partition whose URLs do not follow from their ARNs.
-type queueWithLookup struct {
-	recorder
-	lookupErr   error
-	postponedIn string
-}
-
-func (q *queueWithLookup) GetQueueUrl(_ context.Context, in *sqs.GetQueueUrlInput, _ ...func(*sqs.Options)) (*sqs.GetQueueUrlOutput, error) { //nolint:revive // the SDK's name
-	return &sqs.GetQueueUrlOutput{QueueUrl: aws.String("https://sqs.example/" + *in.QueueOwnerAWSAccountId + "/" + *in.QueueName)}, q.lookupErr
-}
-
-func (q *queueWithLookup) ChangeMessageVisibilityBatch(_ context.Context, in *sqs.ChangeMessageVisibilityBatchInput, _ ...func(*sqs.Options)) (*sqs.ChangeMessageVisibilityBatchOutput, error) {
-	q.postponedIn = *in.QueueUrl
-	return &sqs.ChangeMessageVisibilityBatchOutput{}, nil
-}
-
-func TestAQueuesURLComesFromSQSUnlessTheRoleMayNotAsk(t *testing.T) {
-	for lookupErr, want := range map[error]string{
-		nil:                               "https://sqs.example/111122223333/events",
-		awstest.Error("AccessDenied", ""): "https://sqs.us-east-1.amazonaws.com/111122223333/events",
-	} {
-		f, q := newFixture(0), &queueWithLookup{lookupErr: lookupErr}
-		f.Queue = q
-		failures(t.Context(), t, f.Handler, awstest.Batch("garbage"))
-		equal(t, "the queue", want, q.postponedIn)
-	}
+func TestWithoutTheQueuesURLAMessageStillComesAgain(t *testing.T) {
+	f := newFixture(0)
+	f.queue.lookupErr = awstest.Error("AccessDenied", "")
+	equal(t, "failures", []string{"0"}, failures(t.Context(), t, f.Handler, awstest.Batch("garbage")))
+	equal(t, "postponed", 0, len(f.queue.visibility))
+	equal(t, "it warns", true, strings.Contains(f.log.String(), "sqs:GetQueueUrl"))
 }
 
 func TestAThousandSeparateLaunchesShareTheirCalls(t *testing.T) {
@@ -268,7 +252,7 @@ func TestTheSweeperQueuesEachAccountAndRegion(t *testing.T) {
 	}
 	answer, err := s.Invoke(t.Context(), nil)
 	equal(t, "answer", `{"queued":12} <nil>`, fmt.Sprintf("%s %v", answer, err))
-	equal(t, "the last", event.Sweep("3", "f", ""), q.sent[11])
+	equal(t, "the last", awstest.Sweep("3", "f"), q.sent[11])
 
 	q.refuseSend = true
 	if _, err := s.Invoke(t.Context(), nil); err == nil {

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
@@ -77,7 +76,7 @@ func TestADenialNeverBecomesADeadLetter(t *testing.T) {
 	for name, bodies := range map[string][]string{
 		"one message":          {awstest.Now().RunInstances(awstest.InstanceIDs(0, 400)...)},
 		"one for each cluster": launches,
-		"a sweep":              {event.Sweep(awstest.AccountID, awstest.Region, "")},
+		"a sweep":              {awstest.Sweep(awstest.AccountID, awstest.Region)},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			f, a := newFixture(0), awstest.Clusters(40, 400).Build()
@@ -158,7 +157,7 @@ func TestAWarningAboutManyLongNamesFitsTheLog(t *testing.T) {
 	}
 	f := newFixture(0)
 	f.Tagger = &tagger.Tagger{Config: awstest.Config(t, "tagGroups: true"), Accounts: b.Build(), Apply: true}
-	failures(t.Context(), t, f.Handler, awstest.Batch(event.Sweep(awstest.AccountID, awstest.Region, "")))
+	failures(t.Context(), t, f.Handler, awstest.Batch(awstest.Sweep(awstest.AccountID, awstest.Region)))
 	if !strings.Contains(f.log.String(), `"count":1500`) || f.log.Len() > 256_000 {
 		t.Errorf("got %d bytes: %.300s", f.log.Len(), f.log)
 	}

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/report"
 )
 
@@ -93,7 +92,7 @@ func TestALaunchAddsOneLineAndASweepOnlyItsCounts(t *testing.T) {
 		t.Logf("%d nodes: %d bytes of %d", nodes, len(strings.Join(lines, "")), f.log.Len())
 
 		f.log.Reset()
-		failures(t.Context(), t, f.Handler, awstest.Batch(event.Sweep(awstest.AccountID, awstest.Region, "")))
+		failures(t.Context(), t, f.Handler, awstest.Batch(awstest.Sweep(awstest.AccountID, awstest.Region)))
 		equal(t, "lines of a sweep that finds nothing: its counts, and the metrics", 2, strings.Count(f.log.String(), "\n"))
 		equal(t, "ids in them", false, strings.Contains(f.log.String(), "i-0"))
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/aws/aws-lambda-go/lambdacontext"
 
 	"github.com/clustertag/clustertag/pkg/event"
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
@@ -28,8 +27,6 @@ type metrics struct {
 	Examined                int       // not a metric; it shows "history" that this release logs what it examines
 	TooLarge                int       `json:",omitempty"`
 	LaunchToTag             []float64 `json:",omitempty"`
-
-	oldestEvent map[resource.Place]time.Time
 }
 
 const (
@@ -39,19 +36,13 @@ const (
 )
 
 func newMetrics() *metrics {
-	return &metrics{FunctionName: cmp.Or(lambdacontext.FunctionName, "clustertag"), oldestEvent: map[resource.Place]time.Time{}}
+	return &metrics{FunctionName: cmp.Or(lambdacontext.FunctionName, "clustertag")}
 }
 
-func (m *metrics) noteEvent(e event.Event) {
-	if oldest, ok := m.oldestEvent[placeOf(e)]; !e.IsSweep() && !e.Time.IsZero() && (!ok || e.Time.Before(oldest)) {
-		m.oldestEvent[placeOf(e)] = e.Time
-	}
-}
-
-func (m *metrics) count(s tagger.Step) {
-	m.Examined += s.Report.Summary.Examined
-	m.Written += s.Report.Summary.Written
-	for _, f := range s.Report.Findings {
+func (m *metrics) count(r report.Report) {
+	m.Examined += r.Summary.Examined
+	m.Written += r.Summary.Written
+	for _, f := range r.Findings {
 		switch f.Code {
 		case resource.Denied, resource.TagPolicy:
 			m.Denied++
@@ -59,19 +50,26 @@ func (m *metrics) count(s tagger.Step) {
 			m.Failed++
 		}
 	}
-	since, ok := m.oldestEvent[s.Place]
-	if !ok {
-		return
-	}
+}
+
+// noteLaunches notes the time from each launch until now, if its instance or one of its volumes was written to.
+func (m *metrics) noteLaunches(result *tagger.Result, events []event.Event) {
 	written := map[string]bool{}
-	for _, c := range s.Report.Changes {
-		written[c.Resource] = written[c.Resource] || c.Status == report.Written
+	for _, s := range result.Seen {
+		if s.Written && s.Kind == resource.Volume {
+			written[s.Decision.Instance] = true
+		}
 	}
-	for _, i := range s.Instances {
+	for _, s := range result.Seen {
+		if s.Kind != resource.Instance || !s.Written && !written[s.ID] {
+			continue
+		}
 		// An event can also reach old nodes, which must not count towards the latency.
-		launched := time.Unix(i.Launched, 0)
-		fresh := launched.After(since.Add(-5 * time.Minute))
-		if fresh && (written[i.ID] || slices.ContainsFunc(i.Mappings, func(m plan.Mapping) bool { return written[m.Volume] })) {
+		launched := time.Unix(s.Launched, 0)
+		isOfLaunch := func(n int) bool {
+			return !events[n].Time.IsZero() && launched.After(events[n].Time.Add(-5*time.Minute))
+		}
+		if slices.ContainsFunc(s.Events, isOfLaunch) {
 			m.LaunchToTag = append(m.LaunchToTag, max(time.Since(launched).Round(time.Second).Seconds(), 0))
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strconv"
 	"time"
@@ -16,13 +15,9 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Callers implement queueAPI, so adding a method would break them.
 type queueAPI interface {
 	ChangeMessageVisibilityBatch(context.Context, *sqs.ChangeMessageVisibilityBatchInput, ...func(*sqs.Options)) (*sqs.ChangeMessageVisibilityBatchOutput, error)
 	SendMessageBatch(context.Context, *sqs.SendMessageBatchInput, ...func(*sqs.Options)) (*sqs.SendMessageBatchOutput, error)
-}
-
-type queueURLAPI interface {
 	GetQueueUrl(context.Context, *sqs.GetQueueUrlInput, ...func(*sqs.Options)) (*sqs.GetQueueUrlOutput, error)
 }
 
@@ -39,13 +34,13 @@ func queueContext(ctx context.Context) (context.Context, context.CancelFunc) {
 
 // postpone sets when each message is delivered again. If that fails, the message is
 // delivered after the queue's own visibility timeout, which is later.
-func (h *Handler) postpone(ctx context.Context, log *slog.Logger, retries []retry) {
+func (inv *invocation) postpone(ctx context.Context, retries []retry) {
 	if len(retries) == 0 {
 		return
 	}
 	ctx, cancel := queueContext(ctx)
 	defer cancel()
-	url, err := h.queueURL(ctx, retries[0].EventSourceARN) // a batch comes from one queue
+	url, err := inv.queueURL(ctx, retries[0].EventSourceARN) // a batch comes from one queue
 	var refused []types.BatchResultErrorEntry
 	for chunk := range slices.Chunk(retries, entriesPerCall) {
 		if err != nil {
@@ -58,31 +53,26 @@ func (h *Handler) postpone(ctx context.Context, log *slog.Logger, retries []retr
 			})
 		}
 		var out *sqs.ChangeMessageVisibilityBatchOutput
-		out, err = h.Queue.ChangeMessageVisibilityBatch(ctx, in)
+		out, err = inv.Queue.ChangeMessageVisibilityBatch(ctx, in)
 		if err == nil {
 			refused = append(refused, out.Failed...)
 		}
 	}
 	if err := errors.Join(err, entryError(refused)); err != nil {
-		log.WarnContext(ctx, "sqs:ChangeMessageVisibility failed; the messages come again after the queue's visibility timeout", "error", err.Error())
+		inv.log.WarnContext(ctx, "sqs:ChangeMessageVisibility failed; the messages come again after the queue's visibility timeout", "error", err.Error())
 	}
 }
 
-// queueURL asks SQS for a queue's URL. A client or a role from the first release
-// lacks GetQueueUrl, and must keep working, so then it builds the usual URL.
 func (h *Handler) queueURL(ctx context.Context, queueARN string) (string, error) {
 	a, err := arn.Parse(queueARN)
-	if client, ok := h.Queue.(queueURLAPI); ok && err == nil {
-		out, err := client.GetQueueUrl(ctx, &sqs.GetQueueUrlInput{QueueName: &a.Resource, QueueOwnerAWSAccountId: &a.AccountID})
-		if err == nil {
-			return aws.ToString(out.QueueUrl), nil
-		}
+	if err != nil {
+		return "", err
 	}
-	domain := "amazonaws.com"
-	if a.Partition == "aws-cn" {
-		domain += ".cn"
+	out, err := h.Queue.GetQueueUrl(ctx, &sqs.GetQueueUrlInput{QueueName: &a.Resource, QueueOwnerAWSAccountId: &a.AccountID})
+	if err != nil {
+		return "", fmt.Errorf("sqs:GetQueueUrl: %w", err)
 	}
-	return fmt.Sprintf("https://sqs.%s.%s/%s/%s", a.Region, domain, a.AccountID, a.Resource), err
+	return aws.ToString(out.QueueUrl), nil
 }
 
 const maxSenders = 32

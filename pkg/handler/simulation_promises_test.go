@@ -213,10 +213,12 @@ func newShared(t *testing.T, random *rand.Rand, seed uint64) *shared {
 	return s
 }
 
+var sweepOfTheRegion = []event.Event{{Place: resource.Place{Account: awstest.AccountID, Region: awstest.Region}, Targets: event.Targets{Sweep: true}}}
+
 // allowedButLacking counts the tags that a sweep would write and the policy would let it.
 func (s *shared) allowedButLacking(tg tagger.Tagger) (count int) {
 	tg.Apply = false
-	tg.Run(s.t.Context(), tagger.Batch{{}: {Sweeps: []string{""}}}, func(step tagger.Step) {
+	tg.Run(s.t.Context(), sweepOfTheRegion, func(step tagger.Step) {
 		for _, c := range step.Report.Changes {
 			for key, value := range c.Tags {
 				if !s.policy.Denies(c.Resource, key, value) {
@@ -257,7 +259,7 @@ func TestEveryPromiseHoldsThroughDenialsEditsAndKills(t *testing.T) {
 						s.edit(editor)
 					}
 				})
-				sweep := event.Sweep(awstest.AccountID, awstest.Region, "")
+				sweep := awstest.Sweep(awstest.AccountID, awstest.Region)
 				for start := time.Now(); time.Since(start) < 30*time.Second; {
 					killAfter := time.Duration(500+random.IntN(20_000)) * time.Millisecond
 					invoke(killAfter, []string{sweep, awstest.Now().TagGroup("g1"), awstest.Now().TagCluster("c2")}[random.IntN(3)], launch(random.IntN(simulatedNodes)))
@@ -266,7 +268,7 @@ func TestEveryPromiseHoldsThroughDenialsEditsAndKills(t *testing.T) {
 
 				s.calm = true
 				tg.Exhaustive, tg.Journal = s.byManyIDs, report.NewLogHandler(&log)
-				tg.Run(t.Context(), tagger.Batch{{Account: awstest.AccountID, Region: awstest.Region}: {Sweeps: []string{""}}}, func(tagger.Step) {})
+				tg.Run(t.Context(), sweepOfTheRegion, func(tagger.Step) {})
 				equal(t, "allowed tags that one sweep leaves out", 0, s.allowedButLacking(tg))
 
 				s.undoing, s.policy.Denies = true, func(_, _, _ string) bool { return false }

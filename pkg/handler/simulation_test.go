@@ -22,7 +22,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
@@ -297,7 +296,7 @@ func TestNoEventIsLostOnABadDay(t *testing.T) {
 			}
 			if n%3 == 0 { // only a sweep finds the node whose launch is never announced
 				origin := awstest.Origin{Account: id, Region: awstest.Region, Time: start.Add(scaleUp)}
-				body := []string{event.Sweep(id, awstest.Region, ""), omittedLaunch(origin)}[n%2]
+				body := []string{awstest.Sweep(id, awstest.Region), omittedLaunch(origin)}[n%2]
 				bodies = append(bodies, body)
 				send(body, scaleUp)
 			}

@@ -13,12 +13,11 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/event"
 )
 
-const partsURL = "https://sqs.us-east-1.amazonaws.com/111122223333/parts"
+const partsURL = "https://sqs.example/111122223333/parts"
 
-var wholeSweep = event.Sweep(awstest.AccountID, awstest.Region, "")
+var wholeSweep = awstest.Sweep(awstest.AccountID, awstest.Region)
 
 // fromPartsQueue returns a batch of one message from the sweeps' queue.
 func fromPartsQueue(body string) string {
@@ -42,8 +41,8 @@ func forwardingFixture(t *testing.T, nodes int) fixture {
 
 func TestABatchForwardsOneSweepOfEachRegionAndDoesOnlyItsLaunches(t *testing.T) {
 	f := forwardingFixture(t, 3)
-	elsewhere := event.Sweep(awstest.AccountID, "eu-west-1", "")
-	bodies := []string{launch(0), wholeSweep, elsewhere, event.Sweep(awstest.AccountID, awstest.Region, "7")}
+	elsewhere := awstest.Sweep(awstest.AccountID, "eu-west-1")
+	bodies := []string{launch(0), wholeSweep, elsewhere, wholeSweep}
 	for n := range 50 {
 		bodies = append(bodies, awstest.Now().TagCluster(fmt.Sprint("c", n)))
 	}
@@ -67,16 +66,16 @@ func TestWithoutAQueueOrABatchTheTaggerSweepsItself(t *testing.T) {
 	}
 }
 
-func TestASweepThatCannotBeForwardedComesAgainOrIsDoneHereIfThatIsDenied(t *testing.T) {
+func TestASweepThatCannotBeForwardedComesAgain(t *testing.T) {
 	f, batch := forwardingFixture(t, 3), awstest.Batch(launch(0), wholeSweep)
 	f.queue.refuseSend = true
 	equal(t, "failures", []string{"1"}, failures(t.Context(), t, f.Handler, batch))
 	equal(t, "tagged", 2, tagged(f.account))
 
 	f.queue.sendErr = awstest.Error("AccessDenied", "")
-	equal(t, "failures if denied", nil, failures(t.Context(), t, f.Handler, batch))
-	equal(t, "tagged if denied", 6, tagged(f.account))
-	equal(t, "it warns", true, strings.Contains(f.log.String(), "sqs:SendMessage is denied"))
+	equal(t, "failures if denied", []string{"1"}, failures(t.Context(), t, f.Handler, batch))
+	equal(t, "tagged if denied", 2, tagged(f.account))
+	equal(t, "it warns", true, strings.Contains(f.log.String(), "sqs:SendMessage"))
 }
 
 func TestOnlyTheSweepForALaunchWaitsForNodesThatAreNotReady(t *testing.T) {
@@ -92,12 +91,10 @@ func TestOnlyTheSweepForALaunchWaitsForNodesThatAreNotReady(t *testing.T) {
 	})
 }
 
-func TestThePartsThatAnEarlierReleaseQueuedStillWork(t *testing.T) {
-	f := forwardingFixture(t, 32)
-	for n, digit := range "0123456789abcdef" {
-		equal(t, "failures", nil, failures(t.Context(), t, f.Handler, fromPartsQueue(event.Sweep(awstest.AccountID, awstest.Region, string(digit)))))
-		equal(t, "tagged", 4*(n+1), tagged(f.account))
-	}
+func TestAPartThatAnEarlierReleaseQueuedSweepsItsRegion(t *testing.T) {
+	f, part := forwardingFixture(t, 32), strings.Replace(wholeSweep, `"detail":{}`, `"detail":{"suffix":"7"}`, 1)
+	equal(t, "failures", nil, failures(t.Context(), t, f.Handler, fromPartsQueue(part)))
+	equal(t, "tagged", 64, tagged(f.account))
 }
 
 func TestASweepThatRunsOutOfTimeComesAgainUntilItWritesNothing(t *testing.T) {
@@ -134,7 +131,7 @@ func TestARegionIsNotTooLargeIfItWasThrottledOrSharedItsTime(t *testing.T) {
 		}
 		f := newFixture(1)
 		f.account.Before = awstest.Latency(time.Hour)
-		equal(t, "two regions", []string{"0", "1"}, invoke(f, awstest.Batch(wholeSweep, event.Sweep(awstest.AccountID, "eu-west-1", ""))))
+		equal(t, "two regions", []string{"0", "1"}, invoke(f, awstest.Batch(wholeSweep, awstest.Sweep(awstest.AccountID, "eu-west-1"))))
 
 		f.account.Before = func(ctx context.Context, c awstest.Call) error {
 			if c.Action == "autoscaling:DescribeAutoScalingGroups" {

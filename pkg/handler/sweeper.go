@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Sweeper is the scheduled function. It queues a sweep for each account and
@@ -34,7 +35,7 @@ func (s *Sweeper) Invoke(ctx context.Context, _ []byte) ([]byte, error) {
 	for _, account := range accounts {
 		for _, region := range s.Regions {
 			if !slices.Contains(s.Exclude, account) {
-				sweeps = append(sweeps, event.Sweep(account, region, ""))
+				sweeps = append(sweeps, event.Sweep(resource.Place{Account: account, Region: region}, time.Time{}))
 			}
 		}
 	}

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Grace is how long after a launch its event may still be on its way.
@@ -33,15 +33,15 @@ type Launches struct {
 
 // Launches says which of the instances that were launched in the period are in the log.
 // Its two times are the start of the period, and the time at which the log was read.
-func (l *Log) Launches(instances []plan.Instance, from, until time.Time) Launches {
+func (l *Log) Launches(instances []*resource.Resource, from, until time.Time) Launches {
 	all := Launches{Unseen: []string{}, SweptOnly: []string{}, Unknown: []string{}}
 	var delays []float64
 	for _, i := range instances {
-		launched := time.Unix(i.FirstLaunched, 0)
-		if i.FirstLaunched == 0 {
+		launched := time.Unix(i.Instance.FirstLaunched, 0)
+		if i.Instance.FirstLaunched == 0 {
 			all.WithoutTime++
 		}
-		if i.FirstLaunched == 0 || launched.Before(from) {
+		if i.Instance.FirstLaunched == 0 || launched.Before(from) {
 			continue
 		}
 		t := l.traceOf(i)
@@ -83,10 +83,10 @@ type trace struct {
 	dryRun int       // 1 if an event would have tagged it
 }
 
-func (l *Log) traceOf(i plan.Instance) (t trace) {
+func (l *Log) traceOf(i *resource.Resource) (t trace) {
 	ids := []string{i.ID}
-	for _, m := range i.Mappings {
-		if m.DeleteOnTermination || m.Device == i.RootDevice { // another disk may have been tagged on another node
+	for _, m := range i.Instance.Mappings {
+		if m.DeleteOnTermination || m.Device == i.Instance.RootDevice { // another disk may have been tagged on another node
 			ids = append(ids, m.Volume)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/state"
 )
 
@@ -67,7 +68,7 @@ func (r *result) reader(stdin io.Reader) Reader {
 }
 
 func readEvents(stdin io.Reader, paths ...string) (r result) {
-	r.reader(stdin).Events(context.Background(), paths, func(e event.Event) { r.groups = append(r.groups, e.Targets.Groups...) })
+	r.reader(stdin).Events(context.Background(), paths, func(e event.Event) { r.groups = append(r.groups, e.Targets.Values(resource.Group, resource.ByID)...) })
 	return r
 }
 

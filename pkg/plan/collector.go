@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/clustertag/clustertag/pkg/resource"
 )
@@ -11,19 +10,18 @@ import (
 // has the cluster key beside a key of their own. docs/safety.md lists them.
 
 const (
-	gardenerRolePrefix = "kubernetes.io/role/"
-	autoscalerPrefix   = resource.AutoscalerPrefix
-	autoscalerEnabled  = autoscalerPrefix + "enabled"
+	autoscalerPrefix  = resource.AutoscalerPrefix
+	autoscalerEnabled = autoscalerPrefix + "enabled"
 )
 
 // instanceCollector names the tool that may terminate an instance with these tags and labels
 // once it has the cluster key, whatever that key's value. It returns "" if there is none.
 func instanceCollector(own resource.Tags, labelKeys []string) string {
-	isRole := func(key string) bool { return strings.HasPrefix(key, gardenerRolePrefix) }
+	isRole := func(key string) bool { return resource.Match(resource.GardenerRoles, key) }
 	switch {
 	case own.Karpenter(): // its keys are reserved, so they cannot be labels
 		return "Karpenter"
-	case slices.ContainsFunc(own.Keys(), isRole), slices.ContainsFunc(labelKeys, isRole):
+	case own.HasMatch(resource.GardenerRoles), slices.ContainsFunc(labelKeys, isRole):
 		return "Gardener"
 	}
 	return ""
@@ -59,10 +57,10 @@ func wantGroupClusterKey(s *tagPlan, given []Tag) {
 
 // whyClusterKeyMustNotPropagate returns what a new instance of the group would risk if it were
 // launched with the cluster key, or "". Once the key propagates, AWS sets it at launch, and no rule can prevent that.
-func (p *planner) whyClusterKeyMustNotPropagate(g Group, d *Decision) string {
+func (p *planner) whyClusterKeyMustNotPropagate(g *resource.Resource, d *Decision) string {
 	launched := []resource.Tags{g.Tags}
-	if g.Metadata != nil && g.Metadata.Launches != nil {
-		launched = append(launched, g.Metadata.Launches.Tags...)
+	if known := p.inv.Get(resource.Launches.Ref(g.ID)); known != nil && known.Unread == nil {
+		launched = append(launched, known.Launches.Claims...)
 	}
 	labelKeys := p.cfg.Keys() // of all rules, as a new instance may match any
 	for _, s := range launched {

@@ -17,9 +17,7 @@ const (
 	roleKeyAsLabel = "cloudLabels: {kubernetes.io/role/node: 1}\n"
 )
 
-func unreadNodegroup(w *testAccount) {
-	w.Nodegroups[plan.NodegroupID{Cluster: "a", Name: "pool"}] = plan.Nodegroup{Unread: problem(resource.Denied)}
-}
+var unreadNodegroup = unread(theNodegroup, resource.Denied)
 
 func TestAnInstanceThatACollectorWouldTakeGetsNoClusterKey(t *testing.T) {
 	const withheld = "instance:provisioner-managed"
@@ -55,9 +53,7 @@ func TestAGroupIsNotHandedToClusterAutoscalerUnasked(t *testing.T) {
 func TestTheClusterKeyDoesNotPropagateToANodeThatItWouldEndanger(t *testing.T) {
 	const all = "tagGroups: true\npropagate: [\"*\"]\n"
 	launches := func(pairs string) func(*testAccount) {
-		return func(w *testAccount) {
-			w.Groups["group"].Metadata.Launches = &plan.Launches{Tags: []resource.Tags{awstest.Tags(pairs)}}
-		}
+		return func(w *testAccount) { w.templates["group"] = awstest.Tags(pairs) }
 	}
 	rows := []row{
 		{name: "it does where nothing is at risk", config: all, edit: launches("karpenter.sh/discovery=a"), propagating: "kubernetes.io/cluster/a"},
@@ -95,7 +91,7 @@ func TestAGroupsConfiguredValueDoesNotBeatItsInstancesRule(t *testing.T) {
 		{name: "in the run that tags the group", config: on + role, instance: master, group: ownedByA, writes: writes{"group": "Role=node", "instance": own, "volume": own}},
 		{name: "after it", config: on + role, instance: master, group: ownedByA + "Role=node", writes: onInstanceAndVolume(own)},
 		{name: "after tagGroups was turned off", config: role, instance: master, group: ownedByA + "Role=node", writes: onInstanceAndVolume(own)},
-		{name: "while the group is being deleted", config: role, instance: master, group: ownedByA + "Role=node", writes: onInstanceAndVolume(own), edit: func(w *testAccount) { w.editGroup(func(g *plan.Group) { g.Deleting = true }) }},
+		{name: "while the group is being deleted", config: role, instance: master, group: ownedByA + "Role=node", writes: onInstanceAndVolume(own), edit: func(w *testAccount) { w.group().Ending = true }},
 		{name: "nor does the default name", config: "defaultName: true", instance: master, group: ownedByA + "Name=a-worker", writes: onInstanceAndVolume("Name=a-control-plane")},
 		{name: "nor a value that is to be overwritten", config: "{defaultName: true, overwrite: [Name], rules: [{when: {tags: {X: y}}, cloudLabels: {Name: new}}]}", group: ownedByA + "X=y Name=old", writes: onInstanceAndVolume("Name=a-worker")},
 		{name: "another value does", config: on + role, instance: master, group: ownedByA + "Role=gpu", writes: onInstanceAndVolume("Role=gpu")},
@@ -128,8 +124,8 @@ func TestADecisionSaysWhyAKeyIsNotWritten(t *testing.T) {
 		{row{config: `inherit: ["*"]`, group: ownedByA + "velero.io/x=1"}, "instance", "velero.io/x", "not inherited from group group"},
 	} {
 		cfg := awstest.Config(t, c.config)
-		decisions := plan.Make(c.inventory(), &cfg).Decisions
-		d := decisions[slices.IndexFunc(decisions, func(d plan.Decision) bool { return d.Resource == c.resource })]
+		decisions := c.account().plan(&cfg).Decisions
+		d := decisions[slices.IndexFunc(decisions, func(d plan.Decision) bool { return d.ID == c.resource })]
 		if !slices.ContainsFunc(d.Tags, func(t plan.Tag) bool { return t.Key == c.key && !t.Written() && strings.Contains(t.Why, c.why) }) {
 			t.Errorf("%s does not say %q of %s: %+v", c.resource, c.why, c.key, d.Tags)
 		}

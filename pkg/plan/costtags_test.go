@@ -106,8 +106,8 @@ func isEmptyOrRenamed(cfg *config.Config, key, value string) bool {
 
 func TestOnlyAllowedValuesAreWrittenAndARenameMovesNothing(t *testing.T) {
 	seen := map[string]bool{}
-	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, p plan.Plan) {
-		before := tagsOf(inv)
+	property(t, func(t *rapid.T, w *testAccount, cfg *config.Config, p plan.Plan) {
+		before := tagsOf(w)
 		for resource, set := range written(p) {
 			for key, value := range set {
 				costTag := cfg.CostTags[key]
@@ -137,10 +137,10 @@ func TestOnlyAllowedValuesAreWrittenAndARenameMovesNothing(t *testing.T) {
 }
 
 func TestTheOrderOfATablesRowsChangesNothing(t *testing.T) {
-	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, _ plan.Plan) {
+	property(t, func(t *rapid.T, w *testAccount, cfg *config.Config, _ plan.Plan) {
 		with := func(rows []string) map[string]resource.Tags {
 			cfg.Tables = []*config.Table{tableOf(t, rows)}
-			return written(plan.Make(inv, cfg))
+			return written(w.plan(cfg))
 		}
 		rows := drawRows(t)
 		if diff := cmp.Diff(with(rows), with(rapid.Permutation(rows).Draw(t, "order"))); diff != "" {

@@ -39,8 +39,7 @@ func (t Tag) Written() bool { return t.Action == Add || t.Action == Replace }
 
 // Decision is what the rules say about one resource.
 type Decision struct {
-	Resource  string
-	Type      resource.Kind
+	resource.Ref
 	Cluster   string   // empty if the resource is left alone
 	Named     []string // if Cluster is empty: the clusters that the resource, its parents or its owner name
 	Ownership string
@@ -73,7 +72,7 @@ func (d *Decision) leaveUnread(prefix string, unread *resource.Problem) {
 }
 
 func (p *planner) addEvidence(d *Decision, who string, s resource.Tags) {
-	if p.inv.Explain {
+	if p.Explain {
 		d.Evidence = append(d.Evidence, who+" "+describeEvidence(s.Evidence()))
 	}
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/config"
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
@@ -52,66 +51,64 @@ func drawUnread(t *rapid.T) *resource.Problem {
 	return problem(one(t, resource.Denied, resource.Failed, resource.NotFound))
 }
 
-func drawInventory(t *rapid.T) *plan.Inventory {
-	inv := &plan.Inventory{
-		GroupsToo: []string{"g0", "g1"}, FleetsToo: []string{"f0", "f1"},
-		Volumes: map[string]plan.Volume{}, Groups: map[string]plan.Group{}, Fleets: map[string]plan.Fleet{},
-		Nodegroups: map[plan.NodegroupID]plan.Nodegroup{{Cluster: "a", Name: "pool"}: {Tags: drawTags(t), Unread: drawUnread(t)}},
-	}
+func drawAccount(t *rapid.T) *testAccount {
+	w := newAccount()
+	w.add(theNodegroup, drawTags(t)).Unread = drawUnread(t)
+	listed := map[string][]string{}
 	for n := range rapid.IntRange(1, 5).Draw(t, "instances") {
-		i := plan.Instance{
-			ID: fmt.Sprint("i", n), State: one(t, "running", "running", "running", "pending", "terminated"), Tags: drawTags(t),
-			RootDevice: "/dev/sda1", Managed: rarely(t), MetadataTags: rarely(t), ListedBy: some(t, 1, "g0", "g1"),
+		i := w.addTarget(resource.Instance.Ref(fmt.Sprint("i", n)), drawTags(t))
+		setState(i, one(t, "running", "running", "running", "pending", "terminated"))
+		i.Managed, i.Instance.MetadataTags, i.Instance.RootDevice = rarely(t), rarely(t), "/dev/sda1"
+		for _, group := range some(t, 1, "g0", "g1") {
+			listed[group] = append(listed[group], i.ID)
 		}
 		maps.Copy(i.Tags, awstest.Tags(one(t, "", resource.GroupKey+"=g0", resource.GroupKey+"=g1", resource.FleetKey+"=f0", resource.GroupKey+"=g0 "+resource.FleetKey+"=f1")))
 		for _, device := range []string{"/dev/sda1", "/dev/sdb"} {
-			id := i.ID + device
-			i.Mappings = append(i.Mappings, plan.Mapping{Device: device, Volume: id, DeleteOnTermination: one(t, true, true, false)})
-			inv.Volumes[id] = plan.Volume{Tags: one(t, resource.Tags{}, drawTags(t)), AttachedTo: []string{i.ID}, Unread: drawUnread(t)}
-			inv.VolumesToo = append(inv.VolumesToo, id)
+			mapping := resource.Mapping{Device: device, Volume: i.ID + device, DeleteOnTermination: one(t, true, true, false)}
+			v := w.attach(i, mapping, one(t, resource.Tags{}, drawTags(t)))
+			v.Unread, w.Refs = drawUnread(t), append(w.Refs, v.Ref)
 		}
-		inv.Instances = append(inv.Instances, i)
 	}
-	for _, name := range inv.GroupsToo {
-		template := &plan.Launches{Tags: []resource.Tags{one(t, resource.Tags{}, drawTags(t))}}
-		g := plan.Group{Tags: drawTags(t), Metadata: &plan.Metadata{TagsOn: rarely(t), Launches: template, Unread: drawUnread(t)}}
-		g.Propagating = slices.DeleteFunc(g.Tags.Keys(), func(string) bool { return one(t, false, true) })
-		inv.Groups[name] = g
+	for _, name := range []string{"g0", "g1"} {
+		w.templates[name] = one(t, resource.Tags{}, drawTags(t))
+		w.add(resource.Launches.Ref(name), nil).Launches = &resource.LaunchDetails{MetadataTags: rarely(t), Incomplete: drawUnread(t)}
+		g := w.addTarget(resource.Group.Ref(name), drawTags(t))
+		g.Group.Instances = listed[name]
+		g.Group.Propagating = slices.DeleteFunc(g.Tags.Keys(), func(string) bool { return one(t, false, true) })
 		if unread := drawUnread(t); unread != nil {
-			inv.Groups[name] = plan.Group{Unread: unread}
+			w.add(g.Ref, nil).Unread = unread
 		}
 	}
-	for _, id := range inv.FleetsToo {
-		members := slices.DeleteFunc(slices.Clone(inv.Instances), func(i plan.Instance) bool { return i.Tags[resource.FleetKey] != id })
-		inv.Fleets[id] = plan.Fleet{Tags: drawTags(t), Deleted: rarely(t), Members: &plan.Witnesses{Instances: members}}
+	for _, id := range []string{"f0", "f1"} {
+		w.addTarget(resource.Fleet.Ref(id), drawTags(t)).Ending = rarely(t)
 	}
-	drawResources(t, inv)
-	return inv
+	drawResources(t, w)
+	return w
 }
 
 // drawResources adds persistent volumes, a few of the other kinds, and the links above a node group.
-func drawResources(t *rapid.T, inv *plan.Inventory) {
-	inv.AccountTags, inv.EKSClusters = &plan.Link{Tags: drawTags(t), Unread: drawUnread(t)}, map[string]plan.Link{}
-	for _, cluster := range []string{"a", "b"} {
-		inv.EKSClusters[cluster] = plan.Link{Tags: drawTags(t), Unread: drawUnread(t)}
+func drawResources(t *rapid.T, w *testAccount) {
+	for _, link := range []resource.Ref{theAccountTags, resource.EKSCluster.Ref("a"), resource.EKSCluster.Ref("b")} {
+		w.add(link, drawTags(t)).Unread = drawUnread(t)
 	}
 	ownTags := func() resource.Tags {
 		return merged(one(t, nil, drawTags(t), drawTags(t)), awstest.Tags(one(t, "", service, claim, byLBC+"ingress.k8s.aws/stack=shop/web", "kubernetes.io/service-name=shop/web",
 			"eks:eni:owner=x "+ownedByA, "node.k8s.amazonaws.com/instance_id=x", "cluster.k8s.amazonaws.com/name=a", "ebs.csi.aws.com/cluster-name=a", "k8s.io/etcd/main=a")))
 	}
-	instances := func() []string { return one(t, nil, []string{one(t, inv.Instances...).ID}) }
-	inv.Volumes["disk"], inv.VolumesToo = plan.Volume{Tags: ownTags(), AttachedTo: instances()}, append(inv.VolumesToo, "disk")
+	oneOf := func(k resource.Kind) []resource.Ref { return []resource.Ref{one(t, resource.RefsOf(w.all(k))...)} }
+	instances := func() []resource.Ref { return one(t, nil, oneOf(resource.Instance)) }
+	disk := w.addTarget(resource.Volume.Ref("disk"), ownTags(), instances()...)
 	for _, k := range resource.Tagged {
 		if k.Setting != resource.ResourcesSetting {
 			continue
 		}
-		r := plan.Resource{Type: k.Kind, ID: string(k.Kind), Tags: ownTags(), Managed: rarely(t)}
+		r := w.addTarget(k.Kind.Ref(string(k.Kind)), ownTags())
+		r.Managed = rarely(t)
 		if k.OfInstance {
-			r.Instances = instances()
+			r.Owners = instances()
 		} else if k == resource.Snapshot.Spec() {
-			r.Volume = one(t, "disk", "", one(t, inv.VolumesToo...))
+			r.Owners = one(t, []resource.Ref{disk.Ref}, nil, oneOf(resource.Volume))
 		}
-		inv.Resources = append(inv.Resources, r)
 	}
 }
 

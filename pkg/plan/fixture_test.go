@@ -3,7 +3,6 @@ package plan_test
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"testing"
 
@@ -34,30 +33,32 @@ const unrelatedTag = "Unrelated=x"
 
 type writes map[string]string
 
-type testAccount struct {
-	*plan.Inventory
-	instance *plan.Instance
-}
+// The resources of a row.
+var (
+	theInstance    = resource.Instance.Ref("instance")
+	theVolume      = resource.Volume.Ref("volume")
+	theGroup       = resource.Group.Ref("group")
+	theLaunches    = resource.Launches.Ref("group")
+	theFleet       = resource.Fleet.Ref("fleet")
+	theNodegroup   = resource.Nodegroup.Ref("a/pool")
+	theAccountTags = resource.AccountTags.Ref(awstest.AccountID)
+)
 
-func (w *testAccount) editGroup(edit func(*plan.Group)) {
-	g := w.Groups["group"]
-	edit(&g)
-	w.Groups["group"] = g
-}
+func (w *testAccount) instance() *resource.Resource { return w.resources[theInstance] }
+
+func (w *testAccount) group() *resource.Resource { return w.resources[theGroup] }
 
 func problem(code resource.Code) *resource.Problem {
 	return &resource.Problem{Code: code, Message: "test"}
 }
 
-func unreadGroup(code resource.Code) func(*testAccount) {
-	return func(w *testAccount) { w.Groups["group"] = plan.Group{Unread: problem(code)} }
+func unread(ref resource.Ref, code resource.Code) func(*testAccount) {
+	return func(w *testAccount) { w.add(ref, nil).Unread = problem(code) }
 }
 
-func unreadFleet(code resource.Code) func(*testAccount) {
-	return func(w *testAccount) { w.Fleets["fleet"] = plan.Fleet{Unread: problem(code)} }
+func keptAfterTermination(w *testAccount) {
+	w.instance().Instance.Mappings[0].DeleteOnTermination = false
 }
-
-func keptAfterTermination(w *testAccount) { w.instance.Mappings[0].DeleteOnTermination = false }
 
 func unrelatedTags(n int) string {
 	var b strings.Builder
@@ -67,38 +68,35 @@ func unrelatedTags(n int) string {
 	return b.String()
 }
 
-func (r row) inventory() *plan.Inventory {
-	inv := &plan.Inventory{
-		Account: awstest.AccountID, Region: awstest.Region,
-		Instances: []plan.Instance{{
-			ID: "instance", State: "running", Tags: awstest.Tags(r.instance), RootDevice: "/dev/xvda",
-			Mappings: []plan.Mapping{{Device: "/dev/xvda", Volume: "volume", DeleteOnTermination: true}},
-		}},
-		Volumes: map[string]plan.Volume{"volume": {Tags: awstest.Tags(r.volume)}},
-		Groups:  map[string]plan.Group{}, Fleets: map[string]plan.Fleet{}, Nodegroups: map[plan.NodegroupID]plan.Nodegroup{},
-	}
-	i := &inv.Instances[0]
+func (r row) account() *testAccount {
+	w := newAccount()
+	i := w.addTarget(theInstance, awstest.Tags(r.instance))
+	i.Instance.RootDevice = "/dev/xvda"
+	w.attach(i, resource.Mapping{Device: "/dev/xvda", Volume: "volume", DeleteOnTermination: true}, awstest.Tags(r.volume))
 	if r.group != "" {
-		i.Tags[resource.GroupKey], inv.Groups["group"] = "group", plan.Group{Tags: awstest.Tags(r.group), Metadata: &plan.Metadata{}}
+		i.Tags[resource.GroupKey] = "group"
+		w.add(theGroup, awstest.Tags(r.group))
+		w.add(theLaunches, nil)
 	}
 	if r.fleet != "" {
-		i.Tags[resource.FleetKey], inv.Fleets["fleet"] = "fleet", plan.Fleet{Tags: awstest.Tags(r.fleet), Members: &plan.Witnesses{Instances: inv.Instances}}
+		i.Tags[resource.FleetKey] = "fleet"
+		w.add(theFleet, awstest.Tags(r.fleet))
 	}
 	if r.nodegroup != "" {
-		inv.Nodegroups[plan.NodegroupID{Cluster: "a", Name: "pool"}] = plan.Nodegroup{Tags: awstest.Tags(r.nodegroup)}
+		w.add(theNodegroup, awstest.Tags(r.nodegroup))
 	}
 	if r.edit != nil {
-		r.edit(&testAccount{inv, i})
+		r.edit(w)
 	}
-	return inv
+	return w
 }
 
 func check(t *testing.T, rows []row) {
 	t.Helper()
 	for _, r := range rows {
 		t.Run(r.name, func(t *testing.T) {
-			cfg, inv := awstest.Config(t, r.config), r.inventory()
-			p := plan.Make(inv, &cfg)
+			cfg, w := awstest.Config(t, r.config), r.account()
+			p := w.plan(&cfg)
 			want := map[string]resource.Tags{}
 			for resource, pairs := range r.writes {
 				want[resource] = awstest.Tags(pairs)
@@ -112,13 +110,13 @@ func check(t *testing.T, rows []row) {
 			var findings []string
 			for _, d := range p.Decisions {
 				for _, problem := range d.Problems {
-					findings = append(findings, d.Resource+":"+string(problem.Code))
+					findings = append(findings, d.ID+":"+string(problem.Code))
 				}
 			}
 			if diff := cmp.Diff(strings.Fields(r.findings), findings, cmpopts.EquateEmpty(), cmpopts.SortSlices(strings.Compare)); diff != "" {
 				t.Errorf("findings (-want +got):\n%s", diff)
 			}
-			if again := written(plan.Make(applied(inv, p), &cfg)); len(again) > 0 {
+			if again := written(applied(w, p).plan(&cfg)); len(again) > 0 {
 				t.Errorf("a second run writes %v", again)
 			}
 		})
@@ -143,10 +141,10 @@ func written(p plan.Plan) map[string]resource.Tags {
 			if !t.Written() {
 				continue
 			}
-			if out[d.Resource] == nil {
-				out[d.Resource] = resource.Tags{}
+			if out[d.ID] == nil {
+				out[d.ID] = resource.Tags{}
 			}
-			out[d.Resource][t.Key] = t.Value
+			out[d.ID][t.Key] = t.Value
 		}
 	}
 	return out
@@ -158,45 +156,4 @@ func merged(sets ...resource.Tags) resource.Tags {
 		maps.Copy(out, s)
 	}
 	return out
-}
-
-// applied returns a copy of the inventory as it is after the plan.
-func applied(before *plan.Inventory, p plan.Plan) *plan.Inventory {
-	changes := written(p)
-	after := func(id string, s resource.Tags) resource.Tags { return merged(s, changes[id]) }
-	instances := func(list []plan.Instance) []plan.Instance {
-		list = slices.Clone(list)
-		for n := range list {
-			list[n].Tags = after(list[n].ID, list[n].Tags)
-		}
-		return list
-	}
-	inv := *before
-	inv.Instances, inv.Volumes, inv.Groups, inv.Fleets = instances(inv.Instances), maps.Clone(inv.Volumes), maps.Clone(inv.Groups), maps.Clone(inv.Fleets)
-	for id, v := range inv.Volumes {
-		v.Tags = after(id, v.Tags)
-		inv.Volumes[id] = v
-	}
-	inv.Resources = slices.Clone(inv.Resources)
-	for n, r := range inv.Resources {
-		inv.Resources[n].Tags = after(r.ID, r.Tags)
-	}
-	for name, g := range inv.Groups {
-		g.Tags = after(name, g.Tags)
-		inv.Groups[name] = g
-	}
-	for _, d := range p.Decisions {
-		if g, ok := inv.Groups[d.Resource]; ok {
-			g.Propagating = slices.Concat(g.Propagating, propagating(plan.Plan{Decisions: []plan.Decision{d}}))
-			inv.Groups[d.Resource] = g
-		}
-	}
-	for id, f := range inv.Fleets {
-		f.Tags = after(id, f.Tags)
-		if f.Members != nil {
-			f.Members = &plan.Witnesses{Instances: instances(f.Members.Instances), Unread: f.Members.Unread}
-		}
-		inv.Fleets[id] = f
-	}
-	return &inv
 }

@@ -1,15 +1,17 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-func (p *planner) fleet(id string) {
-	f, ok := p.inv.Fleets[id]
-	if !ok || f.Unread.Has(resource.NotFound) && (!f.Unread.Untried || !p.cfg.TagFleets) {
+func (p *planner) fleet(ref resource.Ref) {
+	f := p.need(ref)
+	if !p.isWanted(ref) || f.IsGone() && (!f.Unread.Untried || !p.cfg.TagFleets) {
 		return
 	}
-	d := Decision{Resource: id, Type: resource.Fleet}
+	d := Decision{Ref: ref}
 	s := ownSubject(f.Tags, "")
 	named := f.Tags.Clusters()
 	switch {
@@ -17,12 +19,12 @@ func (p *planner) fleet(id string) {
 		d.leaveUnread("", f.Unread)
 		p.addDecision(d, nil)
 		return
-	case f.Deleted:
+	case f.Ending:
 		d.leaveAlone("", "it is deleted")
 	default:
 		p.decideParent(&d, s)
-		if d.Cluster == "" && len(d.Problems) == 0 && f.Members != nil {
-			named = p.clusterOfInstances(&d, f.Members)
+		if d.Cluster == "" && len(d.Problems) == 0 && (p.cfg.TagFleets || p.Explain) {
+			named = p.clusterOfInstances(&d)
 		}
 	}
 	d.Ownership = f.Tags.Ownership(d.Cluster)
@@ -59,18 +61,19 @@ func (p *planner) fleet(id string) {
 
 // clusterOfInstances gives a fleet the cluster of its instances, if they agree.
 // It returns the clusters that they are in.
-func (p *planner) clusterOfInstances(d *Decision, members *Witnesses) []string {
-	if members.Unread != nil {
-		d.leaveUnread("its instances could not be read: ", members.Unread)
+func (p *planner) clusterOfInstances(d *Decision) []string {
+	instances, unread := p.instancesOfFleet(d.ID)
+	if unread != nil {
+		d.leaveUnread("its instances could not be read: ", unread)
 		return nil
 	}
 	var named []string
 	var hasNonMember bool
 	var waiting *resource.Problem
-	for _, i := range members.Instances {
-		m := p.decideMembership(&i)
+	for _, i := range instances {
+		m := p.decideMembership(i)
 		switch {
-		case i.Dying():
+		case i.Ending:
 		case m.Cluster != "":
 			named = append(named, m.Cluster)
 		default:
@@ -92,4 +95,27 @@ func (p *planner) clusterOfInstances(d *Decision, members *Witnesses) []string {
 		d.Cluster, d.Reason = named[0], "all of its instances are members"
 	}
 	return named
+}
+
+// instancesOfFleet returns all the instances of a fleet. One that the fleet's event names counts too, as it may not have the fleet's tag yet.
+func (p *planner) instancesOfFleet(id string) ([]*resource.Resource, *resource.Problem) {
+	q := resource.Query{Kind: resource.Instance, By: resource.ByFleet, Value: id}
+	if !p.inv.Has(q) {
+		p.out.Needs = append(p.out.Needs, q)
+		return nil, notRead(q.Ref()).Unread
+	}
+	found := p.inv.Found(q)
+	instances, tagged := slices.Clone(found.Resources), map[resource.Ref]bool{}
+	for _, i := range instances {
+		tagged[i.Ref] = true
+	}
+	for _, ref := range p.inv.LaunchedBy(id) {
+		if tagged[ref] {
+			continue
+		}
+		if i := p.need(ref); i.Unread == nil {
+			instances = append(instances, i)
+		}
+	}
+	return instances, found.Unread
 }

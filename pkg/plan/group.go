@@ -18,24 +18,24 @@ type groupPlan struct {
 }
 
 // group decides on a group, once. It returns nil for one that does not exist.
-func (p *planner) group(name string) *groupPlan {
-	if planned, ok := p.groups[name]; ok {
+func (p *planner) group(ref resource.Ref) *groupPlan {
+	if planned, ok := p.groups[ref.ID]; ok {
 		return planned
 	}
-	g, ok := p.inv.Groups[name]
-	if !ok || g.Unread.Has(resource.NotFound) {
+	g := p.need(ref)
+	if g.IsGone() {
 		return nil
 	}
-	planned := &groupPlan{Decision: Decision{Resource: name, Type: resource.Group}, named: g.Tags.Clusters(), after: g.Tags}
-	p.groups[name] = planned
+	planned := &groupPlan{Decision: Decision{Ref: ref}, named: g.Tags.Clusters(), after: g.Tags}
+	p.groups[ref.ID] = planned
 	d := &planned.Decision
 	s := ownSubject(g.Tags, "")
-	s.group = name
+	s.group = g.ID
 	switch {
 	case g.Unread != nil:
 		d.leaveUnread("", g.Unread)
 		return planned
-	case g.Deleting:
+	case g.Ending:
 		d.leaveAlone("", "it is being deleted")
 	case g.Managed:
 		d.leaveAlone(resource.AWSManaged, "AWS operates it")
@@ -61,7 +61,7 @@ func (p *planner) group(name string) *groupPlan {
 
 // decideParent decides by its own tags whether a group or fleet is a member.
 func (p *planner) decideParent(d *Decision, s subject) {
-	p.addEvidence(d, "the "+string(d.Type), s.tags)
+	p.addEvidence(d, "the "+string(d.Kind), s.tags)
 	named := s.tags.Clusters()
 	switch {
 	case s.tags.Ignored():
@@ -80,14 +80,14 @@ func (p *planner) decideParent(d *Decision, s subject) {
 // because no work on it was asked for.
 func markNotTagged(d *Decision) {
 	d.Tags, d.Problems = nil, nil
-	if k := d.Type.Spec(); k.Option != "" {
+	if k := d.Kind.Spec(); k.Option != "" {
 		d.Reason += `; the setting "resources" does not have ` + k.Option
 	} else {
 		d.Reason += "; " + k.Setting + " is off"
 	}
 }
 
-func (p *planner) tagGroup(d *Decision, g Group, s subject) resource.Tags {
+func (p *planner) tagGroup(d *Decision, g *resource.Resource, s subject) resource.Tags {
 	groupTags := p.configuredTags(s, "groupTags", p.cfg.GroupTags, func(r config.Rule) config.Labels { return r.GroupTags })
 	labels := map[string]Tag{}
 	l, unread := p.linkedLabeler(s, g.Tags)

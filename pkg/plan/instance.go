@@ -12,7 +12,6 @@ import (
 // instancePlan is the decision on an instance, with what its volumes, interfaces and addresses need to know.
 type instancePlan struct {
 	membership
-	instance *Instance
 
 	// These are set for a member of a selected cluster.
 	after        resource.Tags     // its tags once the plan is applied
@@ -21,11 +20,14 @@ type instancePlan struct {
 }
 
 // instance adds the decisions on an instance and its volumes to the plan.
-func (p *planner) instance(i *Instance) {
+func (p *planner) instance(i *resource.Resource) {
+	if i.Unread != nil {
+		return
+	}
 	n := p.planInstance(i)
 	if n.labels == nil {
 		p.addDecision(n.Decision, n.named)
-		for _, mapping := range i.Mappings {
+		for _, mapping := range i.Instance.Mappings {
 			p.noteUncovered(mapping.Volume, "its instance ", i.ID, " is left alone")
 		}
 		return
@@ -37,21 +39,25 @@ func (p *planner) instance(i *Instance) {
 	}
 }
 
-func (p *planner) planInstance(i *Instance) *instancePlan {
-	n := &instancePlan{membership: p.decideMembership(i), instance: i}
+// planInstance decides on an instance, once.
+func (p *planner) planInstance(i *resource.Resource) *instancePlan {
+	if n, planned := p.instances[i.ID]; planned {
+		return n
+	}
+	n := &instancePlan{membership: p.decideMembership(i)}
 	p.instances[i.ID] = n
 	if n.Cluster == "" || !p.isSelected(n.Cluster) {
 		return n
 	}
 	labels, unread := p.instanceLabels(i, &n.membership)
 	planned := p.newTagPlan(&n.Decision, i.Tags)
-	planned.metadataTags = i.MetadataTags
+	planned.metadataTags = i.Instance.MetadataTags
 
 	// Labels that are held back count too, as a later run will write them.
 	wantInstanceClusterKey(planned, slices.Collect(maps.Keys(labels.configured)))
 	// kops deletes a group with all of its instances. It does not look at fleets.
 	inherited := slices.ContainsFunc(n.parents, func(parent parent) bool {
-		return parent.kind == resource.Group && parent.tags[resource.LegacyKey] == n.Cluster && namesNoOtherCluster(parent.tags, n.Cluster)
+		return parent.Kind == resource.Group && parent.tags[resource.LegacyKey] == n.Cluster && namesNoOtherCluster(parent.tags, n.Cluster)
 	})
 	p.legacyKey(planned, n.Ownership == resource.Owned, inherited)
 	if labels.orHoldBack(unread, &n.Decision) != nil {
@@ -59,7 +65,7 @@ func (p *planner) planInstance(i *Instance) *instancePlan {
 	}
 	n.after = planned.finish()
 	p.noteInheritable(n.after)
-	n.labels, n.labelsUnread = labels.below(ancestor{name: "instance " + i.ID, tags: n.after}), unread
+	n.labels, n.labelsUnread = labels.below(ancestor{kind: i.Kind, name: i.String(), tags: n.after}), unread
 	return n
 }
 
@@ -70,7 +76,7 @@ func (p *planner) legacyKey(s *tagPlan, deletedWithCluster, inherited bool) {
 	switch {
 	case s.own.Has(resource.LegacyKey):
 		s.want(tag)
-	case s.Type == resource.Group:
+	case s.Kind == resource.Group:
 		s.skip(tag, "kops would delete the group with every instance in it, even shared and ignored ones")
 	case !deletedWithCluster:
 		s.skip(tag, "kops would delete a resource that is meant to outlive the cluster")
@@ -82,7 +88,7 @@ func (p *planner) legacyKey(s *tagPlan, deletedWithCluster, inherited bool) {
 	case inherited:
 		tag.Why = "its parent has it"
 		s.want(tag)
-	case s.Type == resource.Instance:
+	case s.Kind == resource.Instance:
 		s.skip(tag, "legacyTag is inherit, and it is in no group that has the key")
 	default:
 		s.skip(tag, "legacyTag is inherit, and no parent has it")
@@ -90,7 +96,7 @@ func (p *planner) legacyKey(s *tagPlan, deletedWithCluster, inherited bool) {
 }
 
 // instanceLabels returns the labels of a member, and the problem of an ancestor that could not be read.
-func (p *planner) instanceLabels(i *Instance, m *membership) (*labeler, *resource.Problem) {
+func (p *planner) instanceLabels(i *resource.Resource, m *membership) (*labeler, *resource.Problem) {
 	sources := []resource.Tags{i.Tags}
 	var chain []ancestor
 	var unread *resource.Problem
@@ -99,9 +105,9 @@ func (p *planner) instanceLabels(i *Instance, m *membership) (*labeler, *resourc
 		case parent.unread != nil:
 			unread = parent.unread
 		case namesNoOtherCluster(parent.tags, m.Cluster):
-			link := ancestor{kind: parent.kind, name: parent.String(), tags: parent.tags}
-			if parent.kind == resource.Group {
-				sources, link.given = append(sources, parent.tags), p.groups[parent.name].given
+			link := ancestor{kind: parent.Kind, name: parent.String(), tags: parent.tags}
+			if parent.Kind == resource.Group {
+				sources, link.given = append(sources, parent.tags), p.groups[parent.ID].given
 			}
 			chain = append(chain, link)
 		}

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
@@ -35,11 +34,15 @@ func TestWhichClusterTagsName(t *testing.T) {
 
 func TestInstanceMembership(t *testing.T) {
 	const adopt = `adopt: [{when: {group: "g*"}, cluster: a}, {when: {group: group}, cluster: b}]`
+	onlyListedByTheGroup := func(w *testAccount) {
+		w.instance().Tags, w.group().Group.Instances = nil, []string{"instance"}
+		w.Refs = append(w.Refs, theGroup)
+	}
 	check(t, []row{
-		{name: "terminated", group: "kubernetes.io/cluster/a=owned", edit: func(w *testAccount) { w.instance.State = "terminated" }},
-		{name: "shutting down", group: "kubernetes.io/cluster/a=owned", edit: func(w *testAccount) { w.instance.State = "shutting-down" }},
-		{name: "stopped is still a member", group: "kubernetes.io/cluster/a=owned", edit: func(w *testAccount) { w.instance.State = "stopped" }, writes: instanceAndVolumeOwned},
-		{name: "operated by AWS", instance: "kubernetes.io/cluster/a=owned clustertag:ignore", edit: func(w *testAccount) { w.instance.Managed = true }, findings: "instance:aws-managed"},
+		{name: "terminated", group: "kubernetes.io/cluster/a=owned", edit: func(w *testAccount) { setState(w.instance(), "terminated") }},
+		{name: "shutting down", group: "kubernetes.io/cluster/a=owned", edit: func(w *testAccount) { setState(w.instance(), "shutting-down") }},
+		{name: "stopped is still a member", group: "kubernetes.io/cluster/a=owned", edit: func(w *testAccount) { setState(w.instance(), "stopped") }, writes: instanceAndVolumeOwned},
+		{name: "operated by AWS", instance: "kubernetes.io/cluster/a=owned clustertag:ignore", edit: func(w *testAccount) { w.instance().Managed = true }, findings: "instance:aws-managed"},
 		{name: "opted out", instance: "kubernetes.io/cluster/a=owned kubernetes.io/cluster/b=owned clustertag:ignore=", findings: "instance:ignored"},
 		{name: "opted out by its group", instance: "kubernetes.io/cluster/a=owned", group: "clustertag:ignore=False", findings: "instance:ignored"},
 		{name: "opted out by its fleet", instance: "kubernetes.io/cluster/a=owned", fleet: "clustertag:ignore=true", findings: "instance:ignored"},
@@ -48,13 +51,13 @@ func TestInstanceMembership(t *testing.T) {
 		{name: "its own key decides", instance: "kubernetes.io/cluster/a=shared", group: "kubernetes.io/cluster/a=owned", writes: volumeShared},
 		{name: "a value other than owned or shared is kept and counts as shared", instance: "kubernetes.io/cluster/a=1", writes: volumeShared},
 		{name: "a parent of another cluster passes nothing down", config: "inherit: [Team]", instance: "kubernetes.io/cluster/a=owned", group: "kubernetes.io/cluster/b=owned KubernetesCluster=b Team=x", writes: volumeOwned},
-		{name: "a denied parent holds back only the labels", config: "cloudLabels: {K: v}", instance: "kubernetes.io/cluster/a=owned", group: unrelatedTag, edit: unreadGroup(resource.Denied), writes: volumeOwned, findings: "group:denied instance:denied"},
-		{name: "a denied group hides the evidence", instance: "KubernetesCluster=a", group: unrelatedTag, edit: unreadGroup(resource.Denied), findings: "group:denied instance:denied"},
-		{name: "a denied fleet hides the evidence", group: "kubernetes.io/cluster/a=owned", fleet: unrelatedTag, edit: unreadFleet(resource.Denied), findings: "fleet:denied instance:denied"},
-		{name: "a failed parent makes it wait", instance: "kubernetes.io/cluster/a=owned", group: unrelatedTag, edit: unreadGroup(resource.Failed), findings: "group:failed instance:failed"},
-		{name: "a parent that is gone does not count", instance: "aws:eks:cluster-name=a", group: unrelatedTag, edit: unreadGroup(resource.NotFound), writes: instanceAndVolumeOwned},
+		{name: "a denied parent holds back only the labels", config: "cloudLabels: {K: v}", instance: "kubernetes.io/cluster/a=owned", group: unrelatedTag, edit: unread(theGroup, resource.Denied), writes: volumeOwned, findings: "group:denied instance:denied"},
+		{name: "a denied group hides the evidence", instance: "KubernetesCluster=a", group: unrelatedTag, edit: unread(theGroup, resource.Denied), findings: "group:denied instance:denied"},
+		{name: "a denied fleet hides the evidence", group: "kubernetes.io/cluster/a=owned", fleet: unrelatedTag, edit: unread(theFleet, resource.Denied), findings: "fleet:denied instance:denied"},
+		{name: "a failed parent makes it wait", instance: "kubernetes.io/cluster/a=owned", group: unrelatedTag, edit: unread(theGroup, resource.Failed), findings: "group:failed instance:failed"},
+		{name: "a parent that is gone does not count", instance: "aws:eks:cluster-name=a", group: unrelatedTag, edit: unread(theGroup, resource.NotFound), writes: instanceAndVolumeOwned},
 		{name: "a deleted fleet does not count as evidence", fleet: unrelatedTag, edit: func(w *testAccount) {
-			w.Fleets["fleet"] = plan.Fleet{Tags: map[string]string{"KubernetesCluster": "a"}, Deleted: true}
+			w.add(theFleet, resource.Tags{"KubernetesCluster": "a"}).Ending = true
 		}},
 		{name: "it and its group disagree", instance: "KubernetesCluster=b", group: "kubernetes.io/cluster/a=owned", findings: "instance:conflicting-clusters"},
 		{name: "its parents disagree", group: "kubernetes.io/cluster/a=owned", fleet: "kubernetes.io/cluster/b=owned", findings: "instance:conflicting-clusters"},
@@ -63,18 +66,18 @@ func TestInstanceMembership(t *testing.T) {
 		{name: "a parent without a cluster key gives owned", group: "eks:cluster-name=a eks:nodegroup-name=n", writes: instanceAndVolumeOwned},
 		{name: "one shared parent makes it shared", group: "kubernetes.io/cluster/a=owned", fleet: "kubernetes.io/cluster/a=shared", writes: instanceAndVolumeShared},
 		{name: "a parent with another value makes it shared", group: "kubernetes.io/cluster/a=1", writes: instanceAndVolumeShared},
-		{name: "a group that lists it is its parent", group: "kubernetes.io/cluster/a=owned", edit: func(w *testAccount) { w.instance.Tags, w.instance.ListedBy = nil, []string{"group"} }, writes: instanceAndVolumeOwned},
-		{name: "a fleet's event makes it a parent", fleet: "kubernetes.io/cluster/a=owned", edit: func(w *testAccount) { w.instance.Tags, w.instance.LaunchedBy = nil, "fleet" }, writes: instanceAndVolumeOwned},
+		{name: "a group that lists it is its parent", group: "kubernetes.io/cluster/a=owned", edit: onlyListedByTheGroup, writes: instanceAndVolumeOwned},
+		{name: "a fleet's event makes it a parent", fleet: "kubernetes.io/cluster/a=owned", edit: func(w *testAccount) { w.instance().Tags, w.launchedBy["instance"] = nil, "fleet" }, writes: instanceAndVolumeOwned},
 		{name: "the first adopt rule counts, as shared", config: adopt, group: unrelatedTag, writes: instanceAndVolumeShared},
 		{name: "adopted as owned, by tags", config: `adopt: [{when: {tags: {Pool: "k8s-*"}}, cluster: a, ownership: owned}]`, instance: "Pool=k8s-1", writes: instanceAndVolumeOwned},
 		{name: "evidence beats adoption", config: adopt, group: "kubernetes.io/cluster/c=owned", writes: writes{"instance": "kubernetes.io/cluster/c=owned", "volume": "kubernetes.io/cluster/c=owned"}},
 		{name: "no group matches no group pattern", config: `adopt: [{when: {group: "*"}, cluster: a}]`},
-		{name: "a group that is gone adopts nothing", config: adopt, group: unrelatedTag, edit: unreadGroup(resource.NotFound)},
+		{name: "a group that is gone adopts nothing", config: adopt, group: unrelatedTag, edit: unread(theGroup, resource.NotFound)},
 		{name: "anything else is not a node", config: "cloudLabels: {K: v}", instance: "Name=database", group: unrelatedTag},
 		{name: "clusters admits a match", config: `clusters: ["a*"]`, group: "kubernetes.io/cluster/a=owned", writes: instanceAndVolumeOwned},
 		{name: "clusters limits every write", config: "{clusters: [b], tagGroups: true, tagFleets: true, cloudLabels: {K: v}}", group: "kubernetes.io/cluster/a=owned", fleet: "kubernetes.io/cluster/a=owned"},
 		{
-			name: "metadata tags admit only plain keys", config: "cloudLabels: {a/b: x, Cost-Center: y}", group: "kubernetes.io/cluster/a=owned", edit: func(w *testAccount) { w.instance.MetadataTags = true },
+			name: "metadata tags admit only plain keys", config: "cloudLabels: {a/b: x, Cost-Center: y}", group: "kubernetes.io/cluster/a=owned", edit: func(w *testAccount) { w.instance().Instance.MetadataTags = true },
 			writes: writes{"instance": "Cost-Center=y", "volume": "kubernetes.io/cluster/a=owned a/b=x Cost-Center=y"}, findings: "instance:metadata-tags",
 		},
 	})
@@ -84,28 +87,24 @@ func TestVolumes(t *testing.T) {
 	const owned = "kubernetes.io/cluster/a=owned"
 	second := func(device string, deleted bool) func(*testAccount) {
 		return func(w *testAccount) {
-			w.instance.Mappings = append(w.instance.Mappings, plan.Mapping{Device: device, Volume: "data", DeleteOnTermination: deleted})
-			w.Volumes["data"] = plan.Volume{}
+			w.attach(w.instance(), resource.Mapping{Device: device, Volume: "data", DeleteOnTermination: deleted}, nil)
 		}
 	}
-	unread := func(code resource.Code) func(*testAccount) {
-		return func(w *testAccount) { w.Volumes["volume"] = plan.Volume{Unread: problem(code)} }
-	}
 	rows := []row{
-		{name: "the root device without its partition", instance: owned, edit: func(w *testAccount) { w.instance.RootDevice = "/dev/xvda1" }, writes: volumeOwned},
+		{name: "the root device without its partition", instance: owned, edit: func(w *testAccount) { w.instance().Instance.RootDevice = "/dev/xvda1" }, writes: volumeOwned},
 		{name: "an exact device name wins", instance: owned, edit: second("/dev/xvda1", true), writes: volumeOwned},
-		{name: "two inexact devices give no root volume", instance: owned, edit: func(w *testAccount) { second("/dev/xvda2", true)(w); w.instance.RootDevice = "/dev/xvda1" }},
-		{name: "an instance-store root has no volume", instance: owned, edit: func(w *testAccount) { w.instance.EphemeralOS, w.instance.State = true, "pending" }},
-		{name: "pending without a mapping", group: owned, edit: func(w *testAccount) { w.instance.State, w.instance.Mappings = "pending", nil }, writes: writes{"instance": owned}, findings: "instance:not-ready"},
+		{name: "two inexact devices give no root volume", instance: owned, edit: func(w *testAccount) { second("/dev/xvda2", true)(w); w.instance().Instance.RootDevice = "/dev/xvda1" }},
+		{name: "an instance-store root has no volume", instance: owned, edit: func(w *testAccount) { w.instance().Instance.EphemeralOS, w.instance().Instance.State = true, "pending" }},
+		{name: "pending without a mapping", group: owned, edit: func(w *testAccount) { w.instance().Instance.State, w.instance().Instance.Mappings = "pending", nil }, writes: writes{"instance": owned}, findings: "instance:not-ready"},
 		{name: "root covers no other volume", instance: owned, edit: second("/dev/sdb", true), writes: volumeOwned},
 		{name: "launched covers those that are deleted on termination", config: "volumes: launched", instance: owned, edit: second("/dev/sdb", true), writes: writes{"volume": owned, "data": owned}},
 		{name: "launched does not cover a kept one", config: "volumes: launched", instance: owned, edit: second("/dev/sdb", false), writes: volumeOwned},
-		{name: "its read was denied", instance: owned, edit: unread(resource.Denied), findings: "volume:denied"},
-		{name: "its read failed", instance: owned, edit: unread(resource.Failed), findings: "volume:failed"},
-		{name: "it was not found", instance: owned, edit: unread(resource.NotFound), findings: "volume:not-found"},
-		{name: "it was never read", instance: owned, edit: func(w *testAccount) { clear(w.Volumes) }, findings: "volume:not-found"},
-		{name: "AWS operates it", instance: owned, edit: func(w *testAccount) { w.Volumes["volume"] = plan.Volume{Managed: true} }, findings: "volume:aws-managed"},
-		{name: "two instances use it", instance: owned, edit: func(w *testAccount) { w.Volumes["volume"] = plan.Volume{AttachedTo: []string{"instance", "other"}} }},
+		{name: "its read was denied", instance: owned, edit: unread(theVolume, resource.Denied), findings: "volume:denied"},
+		{name: "its read failed", instance: owned, edit: unread(theVolume, resource.Failed), findings: "volume:failed"},
+		{name: "it was not found", instance: owned, edit: unread(theVolume, resource.NotFound), findings: "volume:not-found"},
+		{name: "it does not exist", instance: owned, edit: func(w *testAccount) { delete(w.resources, theVolume) }, findings: "volume:not-found"},
+		{name: "AWS operates it", instance: owned, edit: func(w *testAccount) { w.resources[theVolume].Managed = true }, findings: "volume:aws-managed"},
+		{name: "two instances use it", instance: owned, edit: func(w *testAccount) { w.add(theVolume, nil, theInstance, resource.Instance.Ref("other")) }},
 		{name: "opted out", instance: owned, volume: "clustertag:ignore=1", findings: "volume:ignored"},
 		{name: "another cluster's", group: owned, volume: "kubernetes.io/cluster/b=owned", writes: writes{"instance": owned}, findings: "volume:conflicting-clusters"},
 		{name: "keeps its value", instance: owned, volume: "kubernetes.io/cluster/a=shared"},

@@ -15,34 +15,27 @@ import (
 func (p *planner) linkedLabeler(s subject, sets ...resource.Tags) (*labeler, *resource.Problem) {
 	l := p.labeler(s)
 	var unread *resource.Problem
-	add := func(name string, link Link) {
+	add := func(name string, ref resource.Ref) {
+		link := p.needFor(s.cluster, ref)
 		switch {
-		case link.Unread.Has(resource.NotFound):
+		case link.IsGone(), ref.Kind == resource.Nodegroup && !namesNoOtherCluster(link.Tags, s.cluster):
 		case link.Unread != nil:
 			unread = cmp.Or(unread, link.Unread)
 		default:
-			l.chain = append(l.chain, ancestor{name: name, tags: link.Tags})
+			l.chain = append(l.chain, ancestor{kind: ref.Kind, name: name, tags: link.Tags})
 			p.noteInheritable(link.Tags)
 		}
 	}
 	if slices.Contains(p.cfg.InheritFrom, config.FromAccount) {
-		p.out.AccountToRead = p.out.AccountToRead || p.inv.AccountTags == nil && p.isSelected(s.cluster)
-		add("account "+p.inv.Account, *cmp.Or(p.inv.AccountTags, &Link{Unread: notRead("account")}))
+		add("account "+p.inv.Account, resource.AccountTags.Ref(p.inv.Account))
 	}
 	if slices.Contains(p.cfg.InheritFrom, config.FromCluster) {
-		link, read := p.inv.EKSClusters[s.cluster]
-		if !read {
-			link.Unread = notRead("EKS cluster")
-		}
-		if !read && p.isSelected(s.cluster) {
-			p.out.ClustersToRead = append(p.out.ClustersToRead, s.cluster)
-		}
-		add("EKS cluster "+s.cluster, link)
+		add("EKS cluster "+s.cluster, resource.EKSCluster.Ref(s.cluster))
 	}
 	for _, set := range sets {
-		if id, named := NodegroupOf(set); named {
-			if ng, read := p.inv.Nodegroups[id]; read && id.Cluster == s.cluster && namesNoOtherCluster(ng.Tags, s.cluster) {
-				add("node group "+id.Name, Link(ng))
+		if ref, named := set.ManagedNodegroup(); named {
+			if len(p.cfg.Inherit) > 0 && set[resource.EKSClusterKey] == s.cluster {
+				add("node group "+set[resource.EKSNodegroupKey], ref)
 			}
 			break
 		}
@@ -53,14 +46,30 @@ func (p *planner) linkedLabeler(s subject, sets ...resource.Tags) (*labeler, *re
 // noteInheritable records which patterns of "inherit" match a key of something in a chain.
 func (p *planner) noteInheritable(s resource.Tags) {
 	for _, pattern := range p.cfg.Inherit {
-		if slices.Contains(p.out.InheritMatched, pattern) {
-			continue
-		}
-		for key := range s {
-			if resource.Match(pattern, key) {
-				p.out.InheritMatched = append(p.out.InheritMatched, pattern)
-				break
-			}
+		if !slices.Contains(p.out.InheritMatched, pattern) && s.HasMatch(pattern) {
+			p.out.InheritMatched = append(p.out.InheritMatched, pattern)
 		}
 	}
+}
+
+// Stranger is a resource that the rules leave alone.
+type Stranger struct {
+	Tags      resource.Tags
+	Cluster   string
+	Namespace string
+	OfNode    bool // it is a group, an instance or a node's disk
+}
+
+// LabelsAsMember returns the labels that a stranger would get as a member without a parent or an owner.
+// A link that was not read counts as one without tags.
+func LabelsAsMember(inv *resource.Inventory, cfg *config.Config, r Stranger) []Tag {
+	s := subject{cluster: r.Cluster, namespace: r.Namespace, tags: r.Tags}
+	if r.OfNode {
+		s = ownSubject(r.Tags, r.Cluster)
+	}
+	l, _ := newPlanner(inv, Request{}, cfg).linkedLabeler(s)
+	l.defaultName, l.keepsName = "", !r.OfNode
+	return slices.DeleteFunc(l.resolve(r.Tags), func(t Tag) bool {
+		return t.Action != "" || resource.IsReserved(t.Key) || !r.OfNode && resource.ControllerActsOn(t.Key)
+	})
 }

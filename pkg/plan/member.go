@@ -10,26 +10,25 @@ import (
 
 // parent is a group or fleet of an instance.
 type parent struct {
-	kind    resource.Kind
-	name    string
+	resource.Ref
 	tags    resource.Tags // as they will be after the plan
 	unread  *resource.Problem
 	deleted bool // of a deleted parent, only clustertag:ignore counts
 }
 
-func (p parent) String() string { return string(p.kind) + " " + p.name }
-
-// parents returns the instance's groups, and then its fleets.
-func (p *planner) parents(i *Instance) (parents []parent) {
-	for _, name := range i.Groups() {
-		g := p.group(name)
-		if g != nil {
-			parents = append(parents, parent{kind: resource.Group, name: name, tags: g.after, unread: p.inv.Groups[name].Unread})
+// parents returns the instance's groups, and then its fleets. Nothing is read for the sake of an instance that is ending.
+func (p *planner) parents(i *resource.Resource) (parents []parent) {
+	for _, ref := range p.inv.ParentsOf(i) {
+		if i.Ending && p.inv.Get(ref) == nil {
+			continue
 		}
-	}
-	for _, id := range i.Fleets() {
-		if f, ok := p.inv.Fleets[id]; ok && !f.Unread.Has(resource.NotFound) {
-			parents = append(parents, parent{kind: resource.Fleet, name: id, tags: f.Tags, unread: f.Unread, deleted: f.Deleted})
+		r := p.need(ref)
+		switch {
+		case r.IsGone():
+		case ref.Kind == resource.Group:
+			parents = append(parents, parent{Ref: ref, tags: p.group(ref).after, unread: r.Unread})
+		default:
+			parents = append(parents, parent{Ref: ref, tags: r.Tags, unread: r.Unread, deleted: r.Ending})
 		}
 	}
 	return parents
@@ -44,8 +43,8 @@ type membership struct {
 
 // decideMembership decides whether an instance is a member. The first case that applies
 // decides, in the order of the table in docs/rules.md.
-func (p *planner) decideMembership(i *Instance) membership {
-	m := membership{Decision: Decision{Resource: i.ID, Type: resource.Instance}}
+func (p *planner) decideMembership(i *resource.Resource) membership {
+	m := membership{Decision: Decision{Ref: i.Ref}}
 	own := i.Tags.Clusters()
 	m.named = slices.Clone(own)
 	p.addEvidence(&m.Decision, "the instance", i.Tags)
@@ -71,8 +70,8 @@ func (p *planner) decideMembership(i *Instance) membership {
 	m.named = distinct(m.named)
 
 	switch {
-	case i.Dying():
-		m.leaveAlone("", "it is %s", i.State)
+	case i.Ending:
+		m.leaveAlone("", "it is %s", i.Instance.State)
 	case i.Managed:
 		m.leaveAlone(resource.AWSManaged, "AWS operates it")
 	case i.Tags.Ignored():
@@ -82,11 +81,11 @@ func (p *planner) decideMembership(i *Instance) membership {
 	case len(own) > 1:
 		m.leaveAlone(resource.ConflictingClusters, "tagged for %s", listNames(own))
 	case failed != nil:
-		m.leaveUnread("it waits for its "+string(failed.kind)+", which may have opted out: ", failed.unread)
+		m.leaveUnread("it waits for its "+string(failed.Kind)+", which may have opted out: ", failed.unread)
 	case len(own) == 1 && i.Tags.Ownership(own[0]) != "":
 		m.Cluster, m.Ownership, m.Reason = own[0], i.Tags.Ownership(own[0]), "has the cluster key"
 	case denied != nil:
-		m.leaveUnread("its "+string(denied.kind)+" could not be read: ", denied.unread)
+		m.leaveUnread("its "+string(denied.Kind)+" could not be read: ", denied.unread)
 	case len(m.named) > 1:
 		m.leaveAlone(resource.ConflictingClusters, "it and its parents are tagged for %s", listNames(m.named))
 	case len(m.named) == 1:
@@ -97,7 +96,7 @@ func (p *planner) decideMembership(i *Instance) membership {
 	return m
 }
 
-func (m *membership) joinNamedCluster(i *Instance) {
+func (m *membership) joinNamedCluster(i *resource.Resource) {
 	m.Cluster, m.Ownership = m.named[0], resource.Owned
 	m.Reason = "named by its own " + strings.Join(i.Tags.Evidence().Keys(), ", ")
 	for _, parent := range slices.Backward(m.parents) {

@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
@@ -20,11 +19,11 @@ func TestGroups(t *testing.T) {
 		{name: "gets its labels", config: labels, group: ownedByA, writes: writes{"group": "K=v", "instance": "K=v", "volume": "K=v"}},
 		{name: "gets the cluster key", config: on, group: "eks:cluster-name=a eks:nodegroup-name=n", writes: writes{"group": ownedByA}},
 		{name: "inherits from its node group", config: on + "inherit: [K]", group: inNodegroupOfA, nodegroup: "K=top", writes: writes{"group": "K=top", "instance": "K=top", "volume": "K=top"}},
-		{name: "named without instances", config: labels, group: ownedByA, edit: func(w *testAccount) { w.Instances, w.GroupsToo = nil, []string{"group"} }, writes: writes{"group": "K=v"}},
+		{name: "named without instances", config: labels, group: ownedByA, edit: func(w *testAccount) { w.Refs = []resource.Ref{theGroup} }, writes: writes{"group": "K=v"}},
 		{name: "two clusters", config: on + "groupTags: {G: v}", group: ownedByA + "kubernetes.io/cluster/b=owned", findings: "group:conflicting-clusters"},
 		{name: "opted out", config: labels, group: ownedByA + "clustertag:ignore=1", findings: "group:ignored instance:ignored"},
-		{name: "operated by AWS", config: on + "groupTags: {G: v}", group: ownedByA, edit: func(w *testAccount) { w.editGroup(func(g *plan.Group) { g.Managed = true }) }, findings: "group:aws-managed"},
-		{name: "being deleted", config: on + "groupTags: {G: v}", group: ownedByA, edit: func(w *testAccount) { w.editGroup(func(g *plan.Group) { g.Deleting = true }) }},
+		{name: "operated by AWS", config: on + "groupTags: {G: v}", group: ownedByA, edit: func(w *testAccount) { w.group().Managed = true }, findings: "group:aws-managed"},
+		{name: "being deleted", config: on + "groupTags: {G: v}", group: ownedByA, edit: func(w *testAccount) { w.group().Ending = true }},
 		{name: "groupTags stay on it", config: on + "groupTags: {G: v}\ninherit: [G]", group: ownedByA, writes: writes{"group": "G=v"}},
 		{name: "groupTags keep its own value", config: on + "groupTags: {G: v}", group: ownedByA + "G=own"},
 		{name: "groupTags can overwrite", config: on + "groupTags: {G: v}\noverwrite: [G]", group: ownedByA + "G=own", writes: writes{"group": "G=v"}},
@@ -37,19 +36,19 @@ func TestGroups(t *testing.T) {
 func TestPropagation(t *testing.T) {
 	const config = "tagGroups: true\ncloudLabels: {K: v, a/b: v}\n"
 	const all = config + `propagate: ["*"]` + "\n"
-	metadata := func(m *plan.Metadata) func(*testAccount) {
-		return func(w *testAccount) { w.editGroup(func(g *plan.Group) { g.Metadata = m }) }
+	launches := func(l resource.LaunchDetails) func(*testAccount) {
+		return func(w *testAccount) { w.resources[theLaunches].Launches = &l }
 	}
 	rows := []row{
 		{name: "only keys that match", config: config + "propagate: [K]", writes: writes{"group": "K=v a/b=v"}, propagating: "K"},
 		{name: "never groupTags", config: all + "groupTags: {G: v}", writes: writes{"group": "K=v a/b=v G=v"}, propagating: "K a/b"},
 		{name: "a key that is there keeps its flag off", config: all + "overwrite: [K]", group: "K=old", writes: writes{"group": "K=v a/b=v"}, propagating: "a/b"},
 		{name: "a key that is there keeps its flag on", config: config + "overwrite: [K]", group: "K=old", writes: writes{"group": "K=v a/b=v"}, propagating: "K", edit: func(w *testAccount) {
-			w.editGroup(func(g *plan.Group) { g.Propagating = []string{"K"} })
+			w.group().Group.Propagating = []string{"K"}
 		}},
-		{name: "not what metadata tags forbid", config: all, edit: metadata(&plan.Metadata{TagsOn: true}), writes: writes{"group": "K=v a/b=v"}, propagating: "K", findings: "group:metadata-tags"},
-		{name: "it waits for a failed read", config: all, edit: metadata(&plan.Metadata{Unread: problem(resource.Failed)}), writes: writes{"group": "K=v"}, propagating: "K", findings: "group:failed"},
-		{name: "it waits for a read that was not made", config: all, edit: metadata(nil), writes: writes{"group": "K=v"}, propagating: "K", findings: "group:failed"},
+		{name: "not what metadata tags forbid", config: all, edit: launches(resource.LaunchDetails{MetadataTags: true}), writes: writes{"group": "K=v a/b=v"}, propagating: "K", findings: "group:metadata-tags"},
+		{name: "it waits for a failed read", config: all, edit: launches(resource.LaunchDetails{Incomplete: problem(resource.Failed)}), writes: writes{"group": "K=v"}, propagating: "K", findings: "group:failed"},
+		{name: "it waits for a read that was not made", config: all, edit: func(w *testAccount) { w.unanswered = resource.Launches }, writes: writes{"group": "K=v"}, propagating: "K", findings: "group:failed"},
 	}
 	for i := range rows {
 		rows[i].group, rows[i].instance, rows[i].volume = ownedByA+rows[i].group, "K=v a/b=v", "K=v a/b=v"
@@ -62,8 +61,7 @@ func TestFleets(t *testing.T) {
 	all := writes{"fleet": "K=v", "instance": "K=v", "volume": "K=v"}
 	sibling := func(pairs, state string) func(*testAccount) {
 		return func(w *testAccount) {
-			m := w.Fleets["fleet"].Members
-			m.Instances = append(m.Instances, plan.Instance{ID: "sibling", State: state, Tags: awstest.Tags(pairs)})
+			setState(w.add(resource.Instance.Ref("sibling"), awstest.Tags(pairs).With(resource.FleetKey, "fleet")), state)
 		}
 	}
 	check(t, withClusterKey([]row{
@@ -75,7 +73,7 @@ func TestFleets(t *testing.T) {
 		{name: "takes the cluster of its instances", config: config, fleet: unrelatedTag, edit: sibling("kubernetes.io/cluster/b=owned", "terminated"), writes: all},
 		{name: "not if they disagree", config: config, fleet: unrelatedTag, edit: sibling("kubernetes.io/cluster/b=owned", "running"), writes: onInstanceAndVolume("K=v"), findings: "fleet:conflicting-clusters"},
 		{name: "not if one is no member", config: config, fleet: unrelatedTag, edit: sibling("", "running"), writes: onInstanceAndVolume("K=v")},
-		{name: "not if they are unread", config: config, fleet: unrelatedTag, edit: func(w *testAccount) { w.Fleets["fleet"].Members.Unread = problem(resource.Failed) }, writes: onInstanceAndVolume("K=v"), findings: "fleet:failed"},
+		{name: "not if they are unread", config: config, fleet: unrelatedTag, edit: func(w *testAccount) { w.fleetInstancesUnread = problem(resource.Failed) }, writes: onInstanceAndVolume("K=v"), findings: "fleet:failed"},
 		{name: "its labels are not passed down", config: "{tagFleets: true, rules: [{when: {tags: {X: y}}, cloudLabels: {K: fleet}}, {cloudLabels: {K: v}}]}", fleet: ownedByA + "X=y", writes: writes{"fleet": "K=fleet", "instance": "K=v", "volume": "K=v"}},
 		{name: "inherit keys are not written on it", config: config + "inherit: [K]", fleet: ownedByA, writes: onInstanceAndVolume("K=v")},
 	}))

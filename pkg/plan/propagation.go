@@ -8,7 +8,7 @@ import (
 )
 
 // propagation sets PropagateAtLaunch on the tags that are to be written.
-func (p *planner) propagation(s *tagPlan, g Group) {
+func (p *planner) propagation(s *tagPlan, g *resource.Resource) {
 	var forbidden []string
 	wanted := s.Tags
 	s.Tags = nil
@@ -19,31 +19,37 @@ func (p *planner) propagation(s *tagPlan, g Group) {
 		}
 		switch {
 		case g.Tags.Has(t.Key):
-			t.Propagate = slices.Contains(g.Propagating, t.Key)
+			t.Propagate = slices.Contains(g.Group.Propagating, t.Key)
 		case t.Action != Add || !p.cfg.Propagate.Match(t.Key) || p.cfg.IsGroupTag(t.Key, s.Cluster):
 		case risk != "":
 			s.addProblem(resource.ProvisionerManaged, "%s will not propagate: %s", t.Key, risk)
 		case resource.FitsMetadata(t.Key):
 			t.Propagate = true
 
-		// A propagating key that metadata tags forbid makes every launch fail.
-		case g.Metadata == nil:
-			if p.isSelected(s.Cluster) && !slices.Contains(p.out.MetadataToRead, s.Resource) {
-				p.out.MetadataToRead = append(p.out.MetadataToRead, s.Resource)
+		default: // a propagating key that metadata tags forbid makes every launch fail
+			metadataTags, unknown := p.launchesHaveMetadataTags(s.Cluster, g)
+			switch {
+			case metadataTags:
+				forbidden = append(forbidden, t.Key)
+			case unknown != nil:
+				s.withholdFor(t, unknown.Within("the group's metadata options are unknown: "))
+				continue
+			default:
+				t.Propagate = true
 			}
-			s.withhold(t, resource.Failed, "the group's metadata options were not read")
-			continue
-		case g.Metadata.TagsOn:
-			forbidden = append(forbidden, t.Key)
-		case g.Metadata.Unread != nil:
-			s.withholdFor(t, g.Metadata.Unread.Within("the group's metadata options are unknown: "))
-			continue
-		default:
-			t.Propagate = true
 		}
 		s.Tags = append(s.Tags, t)
 	}
 	if len(forbidden) > 0 {
 		s.addProblem(resource.MetadataTags, "%s will not propagate: with tags in instance metadata, every launch would fail", strings.Join(forbidden, ", "))
 	}
+}
+
+// launchesHaveMetadataTags reports whether a group's next instances serve their tags through instance metadata, or why that is unknown.
+func (p *planner) launchesHaveMetadataTags(cluster string, g *resource.Resource) (bool, *resource.Problem) {
+	r := p.needFor(cluster, resource.Launches.Ref(g.ID))
+	if r.Unread != nil {
+		return false, r.Unread
+	}
+	return r.Launches.MetadataTags, r.Launches.Incomplete
 }

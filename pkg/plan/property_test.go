@@ -13,51 +13,41 @@ import (
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-func property(t *testing.T, holds func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, p plan.Plan)) {
+func property(t *testing.T, holds func(t *rapid.T, w *testAccount, cfg *config.Config, p plan.Plan)) {
 	t.Helper()
 	withWrites := 0
 	rapid.Check(t, func(t *rapid.T) {
-		inv, cfg := drawInventory(t), drawConfig(t)
-		p := plan.Make(inv, cfg)
+		w, cfg := drawAccount(t), drawConfig(t)
+		p := w.plan(cfg)
 		withWrites += min(len(written(p)), 1)
-		holds(t, inv, cfg, p)
+		holds(t, w, cfg, p)
 	})
 	if withWrites < 50 {
 		t.Errorf("only %d of the drawn accounts had anything to write", withWrites)
 	}
 }
 
-func tagsOf(inv *plan.Inventory) map[string]resource.Tags {
+func tagsOf(w *testAccount) map[string]resource.Tags {
 	all := map[string]resource.Tags{}
-	for _, i := range inv.Instances {
-		all[i.ID] = i.Tags
-	}
-	for id, v := range inv.Volumes {
-		all[id] = v.Tags
-	}
-	for name, g := range inv.Groups {
-		all[name] = g.Tags
-	}
-	for _, r := range inv.Resources {
-		all[r.ID] = r.Tags
-	}
-	for id, f := range inv.Fleets {
-		all[id] = f.Tags
+	for ref, r := range w.resources {
+		if ref.Kind.Spec() != nil {
+			all[ref.ID] = r.Tags
+		}
 	}
 	return all
 }
 
 func TestASecondRunWritesNothing(t *testing.T) {
-	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, p plan.Plan) {
-		if again := written(plan.Make(applied(inv, p), cfg)); len(again) > 0 {
+	property(t, func(t *rapid.T, w *testAccount, cfg *config.Config, p plan.Plan) {
+		if again := written(applied(w, p).plan(cfg)); len(again) > 0 {
 			t.Fatalf("after %v, a second run writes %v", written(p), again)
 		}
 	})
 }
 
 func TestOnlyOverwrittenEmptyOrRenamedValuesAreReplacedAndReservedKeysNeverMove(t *testing.T) {
-	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, p plan.Plan) {
-		before := tagsOf(inv)
+	property(t, func(t *rapid.T, w *testAccount, cfg *config.Config, p plan.Plan) {
+		before := tagsOf(w)
 		for id, set := range written(p) {
 			for key := range set {
 				mayBeReplaced := cfg.Overwrite.Match(key) || isEmptyOrRenamed(cfg, key, before[id][key])
@@ -71,7 +61,7 @@ func TestOnlyOverwrittenEmptyOrRenamedValuesAreReplacedAndReservedKeysNeverMove(
 					t.Fatalf("%s is written, but is not among the keys %v", key, cfg.Keys())
 				}
 			}
-			if tagsOf(applied(inv, p))[id].Room() < min(before[id].Room(), 0) {
+			if tagsOf(applied(w, p))[id].Room() < min(before[id].Room(), 0) {
 				t.Fatalf("%s is filled past the limit", id)
 			}
 		}
@@ -79,11 +69,11 @@ func TestOnlyOverwrittenEmptyOrRenamedValuesAreReplacedAndReservedKeysNeverMove(
 }
 
 func TestGroupTagsReachOnlyGroups(t *testing.T) {
-	property(t, func(t *rapid.T, _ *plan.Inventory, _ *config.Config, p plan.Plan) {
+	property(t, func(t *rapid.T, _ *testAccount, _ *config.Config, p plan.Plan) {
 		for _, d := range p.Decisions {
 			for _, tag := range d.Tags {
-				if tag.Written() && tag.Value == groupOnly && (d.Type != resource.Group || tag.Propagate && tag.Action == plan.Add) {
-					t.Fatalf("%s gets %+v", d.Resource, tag)
+				if tag.Written() && tag.Value == groupOnly && (d.Kind != resource.Group || tag.Propagate && tag.Action == plan.Add) {
+					t.Fatalf("%s gets %+v", d.ID, tag)
 				}
 			}
 		}
@@ -91,19 +81,19 @@ func TestGroupTagsReachOnlyGroups(t *testing.T) {
 }
 
 func TestOnlyMembersAndTheirVolumesAreTouched(t *testing.T) {
-	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, _ plan.Plan) {
+	property(t, func(t *rapid.T, w *testAccount, cfg *config.Config, _ plan.Plan) {
 		cfg.Adopt, cfg.Resources = nil, nil
-		changes, before := written(plan.Make(inv, cfg)), tagsOf(inv)
-		for _, i := range inv.Instances {
+		changes, before := written(w.plan(cfg)), tagsOf(w)
+		for _, i := range w.all(resource.Instance) {
 			named, optedOut := i.Tags.Clusters(), i.Tags.Ignored()
-			for _, parent := range append(i.Groups(), i.Fleets()...) {
+			for _, parent := range w.parentsOf(i) {
 				named, optedOut = append(named, before[parent].Clusters()...), optedOut || before[parent].Ignored()
 			}
-			for _, id := range []string{i.ID, i.Mappings[0].Volume, i.Mappings[1].Volume} {
+			for _, id := range []string{i.ID, i.Instance.Mappings[0].Volume, i.Instance.Mappings[1].Volume} {
 				if len(changes[id]) == 0 {
 					continue
 				}
-				if i.Dying() || i.Managed || optedOut || len(named) == 0 || before[id].Ignored() || id != i.ID && before[id].Storage() {
+				if i.Ending || i.Managed || optedOut || len(named) == 0 || before[id].Ignored() || id != i.ID && before[id].Storage() {
 					t.Fatalf("%s gets %v", id, changes[id])
 				}
 				after := maps.Clone(before[id])
@@ -117,10 +107,9 @@ func TestOnlyMembersAndTheirVolumesAreTouched(t *testing.T) {
 }
 
 func TestTaggingGroupsChangesNothingOnInstancesAndVolumes(t *testing.T) {
-	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, _ plan.Plan) {
+	property(t, func(t *rapid.T, w *testAccount, cfg *config.Config, _ plan.Plan) {
 		// As on AWS, an instance is in one group at most, and in that group's node group.
-		for n, i := range inv.Instances {
-			inv.Instances[n].ListedBy = nil
+		for _, i := range w.all(resource.Instance) {
 			if i.Tags.Has(resource.GroupKey) {
 				delete(i.Tags, resource.EKSNodegroupKey)
 			}
@@ -128,17 +117,15 @@ func TestTaggingGroupsChangesNothingOnInstancesAndVolumes(t *testing.T) {
 		cfg.Propagate, cfg.Adopt = nil, nil
 		outcome := func(tagGroups bool) map[string]resource.Tags {
 			cfg.TagGroups = tagGroups
-			later := launchInEachGroup(applied(inv, plan.Make(inv, cfg)))
-			all := tagsOf(applied(later, plan.Make(later, cfg)))
-			maps.DeleteFunc(all, func(id string, _ resource.Tags) bool { return slices.Contains(inv.GroupsToo, id) })
+			later := launchInEachGroup(applied(w, w.plan(cfg)))
+			all := tagsOf(applied(later, later.plan(cfg)))
+			maps.DeleteFunc(all, func(id string, _ resource.Tags) bool { return w.resources[resource.Group.Ref(id)] != nil })
 			return all
 		}
-		for name, g := range inv.Groups {
-			g.Propagating = nil // or "overwrite" would change the tags of a launch, as "propagate" does
-			inv.Groups[name] = g
-			if g.Metadata != nil {
-				delete(g.Metadata.Launches.Tags[0], resource.EKSNodegroupKey)
-			}
+		for _, g := range w.all(resource.Group) {
+			g.Group.Instances = nil
+			g.Group.Propagating = nil // or "overwrite" would change the tags of a launch, as "propagate" does
+			delete(w.templates[g.ID], resource.EKSNodegroupKey)
 		}
 		if diff := cmp.Diff(outcome(false), outcome(true)); diff != "" {
 			t.Fatalf("(-without tagGroups +with it):\n%s", diff)
@@ -148,22 +135,22 @@ func TestTaggingGroupsChangesNothingOnInstancesAndVolumes(t *testing.T) {
 
 func TestTheSettingResourcesAddsOnlyLabelsAndOnlyOnItsKinds(t *testing.T) {
 	labelled := map[resource.Kind]bool{}
-	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, p plan.Plan) {
-		options, before := cfg.Resources, tagsOf(inv)
+	property(t, func(t *rapid.T, w *testAccount, cfg *config.Config, p plan.Plan) {
+		options, before := cfg.Resources, tagsOf(w)
 		cfg.Resources = nil
-		with, without := written(p), written(plan.Make(inv, cfg))
+		with, without := written(p), written(w.plan(cfg))
 		for _, d := range p.Decisions {
-			k := d.Type.Spec()
+			k := d.Kind.Spec()
 			if k.Option == "" || k == resource.Volume.Spec() && d.Instance != "" || !d.Changes() {
 				continue
 			}
-			own := before[d.Resource]
-			if !slices.Contains(options, k.Option) || own.Ignored() || slices.ContainsFunc(with[d.Resource].Keys(), resource.IsClusterTag) ||
-				own.Has("Name") && with[d.Resource].Has("Name") || slices.ContainsFunc(own.Clusters(), func(name string) bool { return name != d.Cluster }) {
-				t.Fatalf("%s has %v, and gets %v", d.Resource, own, with[d.Resource])
+			own := before[d.ID]
+			if !slices.Contains(options, k.Option) || own.Ignored() || slices.ContainsFunc(with[d.ID].Keys(), resource.IsClusterTag) ||
+				own.Has("Name") && with[d.ID].Has("Name") || slices.ContainsFunc(own.Clusters(), func(name string) bool { return name != d.Cluster }) {
+				t.Fatalf("%s has %v, and gets %v", d.ID, own, with[d.ID])
 			}
-			labelled[d.Type] = true
-			delete(with, d.Resource)
+			labelled[d.Kind] = true
+			delete(with, d.ID)
 		}
 		if diff := cmp.Diff(without, with); diff != "" {
 			t.Fatalf("the nodes' tags (-without resources +with it):\n%s", diff)
@@ -177,27 +164,24 @@ func TestTheSettingResourcesAddsOnlyLabelsAndOnlyOnItsKinds(t *testing.T) {
 }
 
 func TestTheOrderOfTheInputDoesNotMatter(t *testing.T) {
-	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, _ plan.Plan) {
-		inv.Explain = true
-		p := plan.Make(inv, cfg)
-		inv.Instances = rapid.Permutation(append(inv.Instances, inv.Instances[0])).Draw(t, "order")
-		for n := range inv.Instances {
-			inv.Instances[n].Mappings = rapid.Permutation(inv.Instances[n].Mappings).Draw(t, "mappings")
+	property(t, func(t *rapid.T, w *testAccount, cfg *config.Config, _ plan.Plan) {
+		w.Explain = true
+		p := w.plan(cfg)
+		w.Refs = rapid.Permutation(append(w.Refs, w.Refs[0])).Draw(t, "order")
+		for _, i := range w.all(resource.Instance) {
+			i.Instance.Mappings = rapid.Permutation(i.Instance.Mappings).Draw(t, "mappings")
 		}
-		slices.Reverse(inv.GroupsToo)
-		slices.Reverse(inv.VolumesToo)
-		slices.Reverse(inv.Resources)
-		if diff := cmp.Diff(p, plan.Make(inv, cfg)); diff != "" {
+		if diff := cmp.Diff(p, w.plan(cfg)); diff != "" {
 			t.Fatal(diff)
 		}
 	})
 }
 
 func TestKeepingToOneClusterChangesNoDecision(t *testing.T) {
-	property(t, func(t *rapid.T, inv *plan.Inventory, cfg *config.Config, p plan.Plan) {
+	property(t, func(t *rapid.T, w *testAccount, cfg *config.Config, p plan.Plan) {
 		p.Decisions = slices.DeleteFunc(p.Decisions, func(d plan.Decision) bool { return d.Cluster != "a" })
-		inv.Only = "a"
-		only := plan.Make(inv, cfg)
+		w.Clusters = []string{"a"}
+		only := w.plan(cfg)
 		if diff := cmp.Diff(written(p), written(only)) + cmp.Diff(propagating(p), propagating(only)); diff != "" {
 			t.Fatal(diff)
 		}

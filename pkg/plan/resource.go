@@ -11,34 +11,31 @@ import (
 // This file has the one rule for all that a cluster creates besides its nodes. Those resources
 // get labels only, because each teardown deletes some of them by the cluster key.
 
-// resourcePlan is the decision on such a resource, with what it passes on to a snapshot.
-type resourcePlan struct {
-	Decision
-	asOwner owner
+// resource adds the decision on a resource to the plan. A node's disk has a rule of its own.
+func (p *planner) resource(r *resource.Resource) {
+	if r.Kind != resource.Volume || r.IsPersistentVolume() {
+		d, self := p.decideResource(r)
+		p.addDecision(d, self.named)
+	}
 }
 
-// resource adds the decision on a resource to the plan.
-func (p *planner) resource(r Resource) {
-	planned := p.decideResource(r)
-	p.addDecision(planned.Decision, planned.asOwner.named)
-}
-
-func (p *planner) decideResource(r Resource) resourcePlan {
-	k := r.Type.Spec()
-	d := Decision{Resource: r.ID, Type: r.Type}
+// decideResource also returns what the resource passes on to a snapshot.
+func (p *planner) decideResource(r *resource.Resource) (Decision, owner) {
+	k := r.Kind.Spec()
+	d := Decision{Ref: r.Ref}
 	if r.Unread != nil {
 		d.leaveUnread("", r.Unread)
-		return resourcePlan{d, owner{unread: r.Unread}}
+		return d, owner{unread: r.Unread}
 	}
-	if k.OfInstance && len(r.Instances) > 0 {
-		d.Instance = r.Instances[0]
+	if k.OfInstance && len(r.Owners) > 0 {
+		d.Instance = r.Owners[0].ID
 	}
-	own, evidence := clustersNamedBy(k, r.Tags)
+	own, evidence := k.ClustersOf(r.Tags)
 	o := p.ownerOf(r)
-	if p.inv.Explain {
+	if p.Explain {
 		d.Evidence = append([]string{"the " + string(k.Kind) + " " + describeEvidence(evidence)}, o.evidence...)
 	}
-	self := owner{name: string(k.Kind) + " " + r.ID, named: distinct(slices.Concat(own, o.named)), ignored: r.Tags.Ignored(), unread: o.unread}
+	self := owner{name: r.String(), named: distinct(slices.Concat(own, o.named)), ignored: r.Tags.Ignored(), unread: o.unread}
 	usedByOthers := len(own) > 1 || len(own) == 1 && r.Tags.Ownership(own[0]) == resource.Shared
 
 	switch {
@@ -51,7 +48,7 @@ func (p *planner) decideResource(r Resource) resourcePlan {
 		d.leaveAlone("", "nothing names a cluster")
 	case r.Tags.Ignored():
 		d.leaveAlone(resource.Ignored, "it has clustertag:ignore")
-	case o.ignored && k != resource.Volume.Spec(): // a persistent volume moves between nodes
+	case o.ignored && r.Kind != resource.Volume: // a persistent volume moves between nodes
 		d.leaveAlone(resource.Ignored, "its %s has opted out", o.name)
 	case len(own) > 1:
 		d.leaveAlone(resource.ConflictingClusters, "tagged for %s", listNames(own))
@@ -74,28 +71,17 @@ func (p *planner) decideResource(r Resource) resourcePlan {
 	if !p.isOn(k) {
 		markNotTagged(&d)
 	}
-	return resourcePlan{d, self}
+	return d, self
 }
 
 // isOn reports whether the setting "resources" has the kind.
 func (p *planner) isOn(k *resource.Spec) bool { return slices.Contains(p.cfg.Resources, k.Option) }
 
-// clustersNamedBy returns the clusters that a resource's own tags name, and those tags.
-func clustersNamedBy(k *resource.Spec, s resource.Tags) ([]string, resource.Tags) {
-	names, evidence := s.Clusters(), s.Evidence()
-	for _, key := range k.ClusterNameKeys {
-		if s[key] != "" {
-			names, evidence[key] = append(names, s[key]), s[key]
-		}
-	}
-	return distinct(names), evidence
-}
-
 // labelResource plans the labels of a member, and fills in what it passes on.
-func (p *planner) labelResource(d *Decision, r Resource, o owner, self *owner) {
-	k := r.Type.Spec()
+func (p *planner) labelResource(d *Decision, r *resource.Resource, o owner, self *owner) {
+	k := r.Kind.Spec()
 	l, unread := o.labels, cmp.Or(o.unread, o.labelsUnread)
-	if l == nil || k == resource.Volume.Spec() { // a persistent volume takes nothing from the node that it is on
+	if l == nil || r.Kind == resource.Volume { // a persistent volume takes nothing from the node that it is on
 		var problem *resource.Problem
 		l, problem = p.linkedLabeler(subject{cluster: d.Cluster, namespace: r.Tags.Namespace(), tags: r.Tags})
 		unread = cmp.Or(o.unread, problem)
@@ -134,31 +120,27 @@ func (p *planner) labelResource(d *Decision, r Resource, o owner, self *owner) {
 		after = r.Tags
 	}
 	p.noteInheritable(after)
-	self.labels, self.labelsUnread = l.below(ancestor{name: self.name, tags: after}), unread
+	self.labels, self.labelsUnread = l.below(ancestor{kind: r.Kind, name: self.name, tags: after}), unread
 }
 
 // controllerThatStrips says which tool would remove the key from a resource, and what to do
 // instead. hint names that tool or setting. Both are empty if there is none.
-func (p *planner) controllerThatStrips(r Resource, key string) (hint, advice string) {
-	isClusterBalancer := r.Type.Spec().Service == resource.LoadBalancer.Spec().Service && !r.Tags.Has("kubernetes.io/service-name")
+func (p *planner) controllerThatStrips(r *resource.Resource, key string) (hint, advice string) {
+	isClusterBalancer := r.Kind.Spec().Service == resource.LoadBalancer.Spec().Service && !r.Tags.Has("kubernetes.io/service-name")
 	switch {
 	case r.Tags.Has(resource.BalancerControllerKey) && r.Tags["elbv2.k8s.aws/resource"] == "backend-sg":
 		return "defaultTags", "the AWS Load Balancer Controller removes other tags from its backend security group, even those under externalManagedTags; set the label in its defaultTags"
 	case r.Tags.Has(resource.BalancerControllerKey) && slices.Contains(p.cfg.ExternalManagedTags, key):
 	case r.Tags.Has(resource.BalancerControllerKey):
 		return "externalManagedTags", "the AWS Load Balancer Controller removes other tags; list the key under externalManagedTags, both in its Helm values and in this configuration"
-	case r.Type == resource.Volume && hasKeyUnder(r.Tags, kopsEtcdPrefix):
+	case r.Kind == resource.Volume && r.Tags.HasMatch(kopsEtcdKeys):
 		return "kops", "kops removes other tags from an etcd volume; set the label in kops's cloudLabels"
-	case isClusterBalancer && (r.Tags.Has(resource.LegacyKey) || hasKeyUnder(r.Tags, "kops.k8s.io/") || hasKeyUnder(r.Tags, kopsEtcdPrefix)):
+	case isClusterBalancer && (r.Tags.Has(resource.LegacyKey) || r.Tags.HasMatch("kops.k8s.io/*", kopsEtcdKeys)):
 		return "kops", "kops removes other tags here; set the label in kops's cloudLabels"
-	case isClusterBalancer && hasKeyUnder(r.Tags, "sigs.k8s.io/cluster-api-provider-aws/"):
+	case isClusterBalancer && r.Tags.HasMatch("sigs.k8s.io/cluster-api-provider-aws/*"):
 		return "Cluster API", "Cluster API removes other tags here; set the label in Cluster API's additionalTags"
 	}
 	return "", ""
 }
 
-const kopsEtcdPrefix = "k8s.io/etcd/"
-
-func hasKeyUnder(s resource.Tags, prefix string) bool {
-	return slices.ContainsFunc(s.Keys(), func(key string) bool { return strings.HasPrefix(key, prefix) })
-}
+const kopsEtcdKeys = "k8s.io/etcd/*"

@@ -1,11 +1,11 @@
 package plan_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
@@ -33,12 +33,12 @@ func checkResources(t *testing.T, list []resourceRow) {
 			if !strings.Contains(config, "cloudLabels") {
 				config += "\ncloudLabels: {K: v}"
 			}
-			cfg, inv := awstest.Config(t, config), r.inventory()
-			p := plan.Make(inv, &cfg)
+			cfg, w := awstest.Config(t, config), r.account()
+			p := w.plan(&cfg)
 			var findings []string
 			for _, d := range p.Decisions {
 				for _, problem := range d.Problems {
-					if d.Resource == "it" {
+					if d.ID == "it" {
 						findings = append(findings, string(problem.Code))
 					}
 				}
@@ -46,38 +46,37 @@ func checkResources(t *testing.T, list []resourceRow) {
 			if got, want := written(p)["it"].String(), awstest.Tags(r.gets).String(); got != want || strings.Join(findings, " ") != r.finding {
 				t.Errorf("it gets %q with the findings %v, want %q with [%s]", got, findings, want, r.finding)
 			}
-			if again := written(plan.Make(applied(inv, p), &cfg)); len(again) > 0 {
+			if again := written(applied(w, p).plan(&cfg)); len(again) > 0 {
 				t.Errorf("a second run writes %v", again)
 			}
 		})
 	}
 }
 
-func (r resourceRow) inventory() *plan.Inventory {
+func (r resourceRow) account() *testAccount {
 	if r.instance == "" {
 		r.instance = ownedByA + "K=node"
 	}
 	return row{instance: r.instance, edit: func(w *testAccount) {
-		attached := []string{"instance"}
-		w.Volumes["volume"], w.Volumes["disk"] = plan.Volume{AttachedTo: attached}, plan.Volume{Tags: awstest.Tags(r.disk), AttachedTo: attached}
-		it := plan.Resource{Type: resource.Kind(r.kind), ID: "it", Tags: awstest.Tags(r.tags), Volume: r.owner}
-		if r.owner == "instance" {
-			it.Volume, it.Instances = "", attached
+		disk, it := resource.Volume.Ref("disk"), resource.Kind(r.kind).Ref("it")
+		w.add(disk, awstest.Tags(r.disk), theInstance)
+		if it.Kind != resource.Volume {
+			w.Refs = append(w.Refs, disk)
 		}
-		w.VolumesToo = []string{"disk"}
-		if r.kind == "volume" {
-			w.Volumes["it"], w.VolumesToo = plan.Volume{Tags: it.Tags, AttachedTo: it.Instances}, []string{"it"}
-		} else {
-			w.Resources = []plan.Resource{it}
-		}
+		owners := map[string][]resource.Ref{"instance": {theInstance}, "volume": {theVolume}, "disk": {disk}}
+		w.addTarget(it, awstest.Tags(r.tags), owners[r.owner]...)
 		if r.edit != nil {
 			r.edit(w)
 		}
-	}}.inventory()
+	}}.account()
 }
 
-func ownerIs(o plan.Owner) func(*testAccount) {
-	return func(w *testAccount) { w.Instances, w.Owners = nil, map[string]plan.Owner{"instance": o} }
+// ownerIs gives the instance other tags or a problem, and takes it out of the request.
+func ownerIs(pairs string, unread *resource.Problem) func(*testAccount) {
+	return func(w *testAccount) {
+		w.Refs = slices.DeleteFunc(w.Refs, func(ref resource.Ref) bool { return ref == theInstance })
+		w.add(theInstance, awstest.Tags(pairs)).Unread = unread
+	}
 }
 
 func TestWhichClusterAResourceIsIn(t *testing.T) {
@@ -85,8 +84,8 @@ func TestWhichClusterAResourceIsIn(t *testing.T) {
 	const eni = "network-interface"
 	alsoOn := func(pairs string) func(*testAccount) {
 		return func(w *testAccount) {
-			w.Owners = map[string]plan.Owner{"other": {Instance: plan.Instance{ID: "other", Tags: awstest.Tags(pairs)}}}
-			w.Volumes["it"] = plan.Volume{Tags: w.Volumes["it"].Tags, AttachedTo: []string{"other", "instance"}}
+			other := w.add(resource.Instance.Ref("other"), awstest.Tags(pairs))
+			w.resources[resource.Volume.Ref("it")].Owners = []resource.Ref{other.Ref, theInstance}
 		}
 	}
 	checkResources(t, []resourceRow{
@@ -102,17 +101,17 @@ func TestWhichClusterAResourceIsIn(t *testing.T) {
 		{name: "an attached volume that is no claim", kind: "volume", tags: ownedByA, owner: "instance"},
 
 		{name: "an interface inherits from its instance", kind: eni, owner: "instance", gets: "K=node"},
-		{name: "also from one that is not decided on", kind: eni, owner: "instance", edit: ownerIs(plan.Owner{Instance: plan.Instance{Tags: awstest.Tags(ownedByA + "K=owner")}}), gets: "K=owner"},
+		{name: "also from one that is not decided on", kind: eni, owner: "instance", edit: ownerIs(ownedByA+"K=owner", nil), gets: "K=owner"},
 		{name: "a detached interface that names its cluster", kind: eni, tags: "cluster.k8s.amazonaws.com/name=a", gets: "K=v"},
 		{name: "a shared one is still a member", kind: eni, tags: "kubernetes.io/cluster/a=shared", gets: "K=v"},
 		{name: "one that names two clusters", kind: eni, tags: ownedByA + ofB, finding: "conflicting-clusters"},
 		{name: "its instance has opted out", kind: eni, owner: "instance", instance: ownedByA + ignored, finding: "ignored"},
 		{name: "its instance is no member", kind: eni, owner: "instance", instance: ignored},
-		{name: "its instance is gone", kind: eni, tags: ownedByA, owner: "instance", edit: ownerIs(plan.Owner{Unread: problem(resource.NotFound)}), gets: "K=v"},
-		{name: "its instance could not be read", kind: eni, tags: ownedByA, owner: "instance", edit: ownerIs(plan.Owner{Unread: problem(resource.Denied)}), finding: "denied"},
-		{name: "so it is not known to be no member", kind: eni, owner: "instance", edit: ownerIs(plan.Owner{Unread: problem(resource.Failed)}), finding: "failed"},
-		{name: "AWS operates it", kind: eni, owner: "instance", edit: func(w *testAccount) { w.Resources[0].Managed = true }, finding: "aws-managed"},
-		{name: "AWS operates it, outside any cluster", kind: eni, edit: func(w *testAccount) { w.Resources[0].Managed = true }},
+		{name: "its instance is gone", kind: eni, tags: ownedByA, owner: "instance", edit: ownerIs("", problem(resource.NotFound)), gets: "K=v"},
+		{name: "its instance could not be read", kind: eni, tags: ownedByA, owner: "instance", edit: ownerIs("", problem(resource.Denied)), finding: "denied"},
+		{name: "so it is not known to be no member", kind: eni, owner: "instance", edit: ownerIs("", problem(resource.Failed)), finding: "failed"},
+		{name: "AWS operates it", kind: eni, owner: "instance", edit: func(w *testAccount) { w.resources[resource.NetworkInterface.Ref("it")].Managed = true }, finding: "aws-managed"},
+		{name: "AWS operates it, outside any cluster", kind: eni, edit: func(w *testAccount) { w.resources[resource.NetworkInterface.Ref("it")].Managed = true }},
 		{name: "it has opted out", kind: "address", tags: ignored, owner: "instance", finding: "ignored"},
 		{name: "a shared address is no member", kind: "address", tags: "kubernetes.io/cluster/a=shared " + ignored, owner: "instance"},
 
@@ -123,7 +122,7 @@ func TestWhichClusterAResourceIsIn(t *testing.T) {
 		{name: "its volume's instance has", kind: "snapshot", owner: "volume", instance: ownedByA + ignored, finding: "ignored"},
 		{name: "its volume is another cluster's", kind: "snapshot", tags: ofB, owner: "volume", finding: "conflicting-clusters"},
 		{name: "its volume is gone", kind: "snapshot", tags: "ebs.csi.aws.com/cluster-name=a", owner: "disk", gets: "K=v",
-			edit: func(w *testAccount) { w.Volumes["disk"] = plan.Volume{Unread: problem(resource.NotFound)} }},
+			edit: unread(resource.Volume.Ref("disk"), resource.NotFound)},
 
 		{name: "a Service's balancer", kind: "load-balancer", tags: service, gets: "K=v"},
 		{name: "a balancer of two clusters", kind: "load-balancer", tags: service + ofB},
@@ -174,8 +173,8 @@ func TestTheClusterAndTheAccountAreLinks(t *testing.T) {
 	const both = "inheritFrom: [account, cluster]\ninherit: [A, B]\n"
 	links := func(account, cluster *resource.Problem) func(*testAccount) {
 		return func(w *testAccount) {
-			w.AccountTags = &plan.Link{Tags: awstest.Tags("A=account B=account Other=x"), Unread: account}
-			w.EKSClusters = map[string]plan.Link{"a": {Tags: awstest.Tags("B=cluster"), Unread: cluster}}
+			w.add(theAccountTags, awstest.Tags("A=account B=account Other=x")).Unread = account
+			w.add(resource.EKSCluster.Ref("a"), awstest.Tags("B=cluster")).Unread = cluster
 		}
 	}
 	check(t, withClusterKey([]row{

@@ -29,84 +29,78 @@ type history struct {
 }
 
 func drawHistory(t *rapid.T) history {
-	inv := drawInventory(t)
+	w := drawAccount(t)
 	h := history{cfg: drawConfig(t), parents: map[string][]string{}, scalerAsked: map[string]bool{}}
 	refusals := one(t, false, false, true)
-	run := func(inv *plan.Inventory) *plan.Inventory {
-		p := plan.Make(inv, h.cfg)
+	run := func(w *testAccount) *testAccount {
+		p := w.plan(h.cfg)
 		for _, d := range p.Decisions {
 			for n, tag := range d.Tags {
 				if tag.Action != plan.Skip && (tag.Key == autoscalerKeys+"enabled" || tag.Key == autoscalerKeys+d.Cluster) {
-					h.scalerAsked[d.Resource] = true
+					h.scalerAsked[d.ID] = true
 				}
 				if refusals && tag.Written() && one(t, false, false, true) {
 					d.Tags[n].Action = plan.Skip
 				}
 			}
 		}
-		return applied(inv, p)
+		return applied(w, p)
 	}
-	untouched, tagged := launchInEachGroup(inv), run(launchInEachGroup(run(inv)))
+	untouched, tagged := launchInEachGroup(w), run(launchInEachGroup(run(w)))
 	h.without, h.with = accountOf(untouched), accountOf(tagged)
-	for _, name := range inv.GroupsToo {
-		if unread := inv.Groups[name].Unread; unread != nil && unread.Code != resource.NotFound {
+	for _, g := range w.all(resource.Group) {
+		if g.Unread != nil && !g.IsGone() {
 			hidden := deleters.Resource{Kind: "group", Tags: drawTags(t)} // the other tools can read it
-			h.without[name], h.with[name] = hidden, hidden
+			h.without[g.ID], h.with[g.ID] = hidden, hidden
 		}
 	}
-	for _, i := range untouched.Instances {
-		h.parents[i.ID] = append(i.Groups(), i.Fleets()...)
+	for _, i := range untouched.all(resource.Instance) {
+		h.parents[i.ID] = untouched.parentsOf(i)
 	}
 	return h
 }
 
 // launchInEachGroup adds an instance to each group that could be read whole. It has the tags of the
 // launch template, and over them those that the group propagates.
-func launchInEachGroup(before *plan.Inventory) *plan.Inventory {
-	inv := applied(before, plan.Plan{})
-	for _, name := range inv.GroupsToo {
-		g := inv.Groups[name]
+func launchInEachGroup(before *testAccount) *testAccount {
+	w := applied(before, plan.Plan{})
+	for _, g := range w.all(resource.Group) {
 		if g.Unread != nil {
 			continue
 		}
-		i := plan.Instance{ID: "new-in-" + name, State: "running", RootDevice: "/dev/sda1", Tags: resource.Tags{resource.GroupKey: name}}
-		maps.Copy(i.Tags, g.Metadata.Launches.Tags[0])
-		for _, key := range g.Propagating {
+		i := w.addTarget(resource.Instance.Ref("new-in-"+g.ID), merged(resource.Tags{resource.GroupKey: g.ID}, w.templates[g.ID]))
+		for _, key := range g.Group.Propagating {
 			i.Tags[key] = g.Tags[key]
 		}
-		i.Mappings = []plan.Mapping{{Device: "/dev/sda1", Volume: i.ID + "/dev/sda1", DeleteOnTermination: true}}
-		inv.Instances, inv.Volumes[i.ID+"/dev/sda1"] = append(inv.Instances, i), plan.Volume{}
+		i.Instance.RootDevice = "/dev/sda1"
+		w.attach(i, resource.Mapping{Device: "/dev/sda1", Volume: i.ID + "/dev/sda1", DeleteOnTermination: true}, nil)
 	}
-	return inv
+	return w
 }
 
-// accountOf returns what exists of an inventory.
-func accountOf(inv *plan.Inventory) deleters.Account {
+// accountOf returns what exists of a test account, as the other tools see it.
+func accountOf(w *testAccount) deleters.Account {
 	a := deleters.Account{}
-	for _, i := range inv.Instances {
-		if !i.Dying() {
-			a[i.ID] = deleters.Resource{Kind: "instance", Tags: i.Tags, DiesWith: i.Groups()}
+	for _, i := range w.all(resource.Instance) {
+		if !i.Ending {
+			a[i.ID] = deleters.Resource{Kind: "instance", Tags: i.Tags, DiesWith: w.groupsOf(i)}
 		}
-		for _, m := range i.Mappings {
-			volume := deleters.Resource{Kind: "volume", Tags: inv.Volumes[m.Volume].Tags, Attached: true}
+		for _, m := range i.Instance.Mappings {
+			volume := deleters.Resource{Kind: "volume", Tags: w.resources[resource.Volume.Ref(m.Volume)].Tags, Attached: true}
 			if m.DeleteOnTermination {
 				volume.DiesWith = []string{i.ID}
 			}
 			a[m.Volume] = volume
 		}
 	}
-	a["disk"] = deleters.Resource{Kind: "volume", Tags: inv.Volumes["disk"].Tags}
-	for _, r := range inv.Resources {
-		a[r.ID] = deleters.Resource{Kind: string(r.Type), Tags: r.Tags, Attached: len(r.Instances) > 0}
-	}
-	for name, g := range inv.Groups {
-		if g.Unread == nil {
-			a[name] = deleters.Resource{Kind: "group", Tags: g.Tags}
-		}
-	}
-	for id, f := range inv.Fleets {
-		if !f.Deleted {
-			a[id] = deleters.Resource{Kind: "fleet", Tags: f.Tags}
+	a["disk"] = deleters.Resource{Kind: "volume", Tags: w.resources[resource.Volume.Ref("disk")].Tags}
+	for _, r := range w.resources {
+		switch k := r.Kind.Spec(); {
+		case k == nil:
+		case k.Setting == resource.ResourcesSetting:
+			a[r.ID] = deleters.Resource{Kind: string(r.Kind), Tags: r.Tags, Attached: k.OfInstance && len(r.Owners) > 0}
+		case k.Parent && r.IsLive():
+			a[r.ID] = deleters.Resource{Kind: string(r.Kind), Tags: r.Tags}
 		}
 	}
 	return a

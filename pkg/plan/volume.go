@@ -10,38 +10,26 @@ import (
 )
 
 type coveredVolume struct {
-	Mapping
+	resource.Mapping
 	root bool
 }
 
-// rootVolume returns the id of the instance's root volume, or "".
-func rootVolume(i *Instance) string {
-	if i.EphemeralOS || i.RootDevice == "" {
-		return ""
-	}
-	disk := func(device string) string { return strings.TrimRight(device, "0123456789") }
-	var sameDisk []string
-	for _, m := range i.Mappings {
-		if m.Device == i.RootDevice {
-			return m.Volume
-		}
-		if disk(m.Device) == disk(i.RootDevice) {
-			sameDisk = append(sameDisk, m.Volume)
+// countMappings notes which volumes an instance maps.
+func (p *planner) countMappings(i *resource.Resource) {
+	if i.IsLive() {
+		for _, m := range i.Instance.Mappings {
+			p.attachments[m.Volume]++
 		}
 	}
-	if len(sameDisk) == 1 {
-		return sameDisk[0]
-	}
-	return ""
 }
 
 // coveredVolumes returns the mappings that the setting "volumes" covers.
-func (p *planner) coveredVolumes(i *Instance, d *Decision) (covered []coveredVolume) {
-	root := rootVolume(i)
-	if root == "" && i.State == "pending" && !i.EphemeralOS {
+func (p *planner) coveredVolumes(i *resource.Resource, d *Decision) (covered []coveredVolume) {
+	root := i.Instance.RootVolume()
+	if root == "" && i.Instance.State == "pending" && !i.Instance.EphemeralOS {
 		d.addProblem(resource.NotReady, "it is pending, and its root volume is not attached yet")
 	}
-	for _, m := range i.Mappings {
+	for _, m := range i.Instance.Mappings {
 		switch {
 		case m.Volume == root, m.DeleteOnTermination && p.cfg.Volumes == config.LaunchedVolumes:
 			covered = append(covered, coveredVolume{m, m.Volume == root})
@@ -58,14 +46,15 @@ func (p *planner) coveredVolumes(i *Instance, d *Decision) (covered []coveredVol
 }
 
 // notePassedOver counts a member's disk that the rule for node volumes leaves out, unless the rule for persistent volumes covers it.
-func (p *planner) notePassedOver(m Mapping) {
-	v, read := p.inv.Volumes[m.Volume]
+func (p *planner) notePassedOver(m resource.Mapping) {
+	ref := resource.Volume.Ref(m.Volume)
+	v := cmp.Or(p.inv.Get(ref), notRead(ref)) // it is not worth a read
 	switch {
 	case v.Tags.Ignored() || v.Managed || v.Tags.Storage() && p.isOn(resource.Volume.Spec()):
 	case m.DeleteOnTermination && !v.Tags.Storage():
 		p.out.PassedOver["volumes: launched"]++
-	case (!read || v.Unread != nil) && p.isOn(resource.Volume.Spec()): // the failed read is a finding
-	case v.Tags.Storage() || !read || v.Unread != nil: // most kept disks on a node are claims
+	case v.Unread != nil && p.isOn(resource.Volume.Spec()): // the failed read is a finding
+	case v.Tags.Storage() || v.Unread != nil: // most kept disks on a node are claims
 		p.out.PassedOver["resources: "+resource.Volume.Spec().Option]++
 	default:
 		p.out.PassedOver[""]++
@@ -74,29 +63,29 @@ func (p *planner) notePassedOver(m Mapping) {
 
 // noteUncovered notes, for an explanation, why no rule looks at a volume.
 func (p *planner) noteUncovered(id string, why ...string) {
-	if p.inv.Explain {
+	if p.Explain {
 		p.out.Uncovered[id] = strings.Join(why, "")
 	}
 }
 
 // volume decides on one volume of a member. The first case that applies decides.
 func (p *planner) volume(n *instancePlan, c coveredVolume) {
-	d := Decision{Resource: c.Volume, Type: resource.Volume, Instance: n.Resource}
-	v, read := p.inv.Volumes[c.Volume]
-	if read && v.Unread == nil {
+	d := Decision{Ref: resource.Volume.Ref(c.Volume), Instance: n.ID}
+	if !p.isWanted(d.Ref) {
+		return
+	}
+	v := p.need(d.Ref)
+	if v.Unread == nil {
 		p.addEvidence(&d, "the volume", v.Tags)
 	}
-	if p.inv.Explain {
-		d.Evidence = append(d.Evidence, "it is "+c.Device+" of "+n.Resource+", a member of "+n.Cluster+" ("+n.Ownership+")")
+	if p.Explain {
+		d.Evidence = append(d.Evidence, "it is "+c.Device+" of "+n.ID+", a member of "+n.Cluster+" ("+n.Ownership+")")
 	}
 	switch {
-	case p.attachments[c.Volume] > 1 || len(v.AttachedTo) > 1:
+	case p.attachments[c.Volume] > 1 || len(v.Owners) > 1:
 		// Its other instance may be in another cluster, or in none.
 		p.noteUncovered(c.Volume, "it is attached to more than one instance")
 		return
-	case !read:
-		p.out.VolumesToRead = append(p.out.VolumesToRead, c.Volume)
-		d.leaveAlone(resource.NotFound, "the volume was not found")
 	case v.Unread != nil:
 		d.leaveUnread("", v.Unread)
 	case v.Tags.Storage() && p.isOn(resource.Volume.Spec()):
@@ -118,7 +107,7 @@ func (p *planner) volume(n *instancePlan, c coveredVolume) {
 
 // tagVolume returns the tags that the volume will have.
 func (p *planner) tagVolume(d *Decision, n *instancePlan, c coveredVolume, own resource.Tags) resource.Tags {
-	d.Cluster, d.Ownership, d.Reason = n.Cluster, own.Ownership(n.Cluster), "volume of "+n.Resource
+	d.Cluster, d.Ownership, d.Reason = n.Cluster, own.Ownership(n.Cluster), "volume of "+n.ID
 	if c.root {
 		d.Reason = "root " + d.Reason
 	}
@@ -148,15 +137,4 @@ func (p *planner) tagVolume(d *Decision, n *instancePlan, c coveredVolume, own r
 	}
 	p.noteInheritable(own)
 	return planned.finish()
-}
-
-// persistentVolume decides on a volume if it is Kubernetes storage, or is attached to no instance.
-func (p *planner) persistentVolume(id string) {
-	v, read := p.inv.Volumes[id]
-	switch {
-	case !read:
-		p.out.VolumesToRead = append(p.out.VolumesToRead, id)
-	case v.isPersistent():
-		p.resource(v.resource(id))
-	}
 }

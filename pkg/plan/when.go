@@ -18,11 +18,11 @@ func ownSubject(s resource.Tags, cluster string) subject {
 }
 
 // subject takes the role and node group from the instance, else from its group.
-func (p *planner) subject(i *Instance, parents []parent, cluster string) subject {
+func (p *planner) subject(i *resource.Resource, parents []parent, cluster string) subject {
 	s := ownSubject(i.Tags, cluster)
-	if len(parents) > 0 && parents[0].kind == resource.Group {
+	if len(parents) > 0 && parents[0].Kind == resource.Group {
 		group := parents[0]
-		s.group = group.name
+		s.group = group.ID
 		if namesNoOtherCluster(group.tags, cluster) {
 			s.role = cmp.Or(i.Tags.Role(), group.tags.Role(), resource.RoleNode)
 			s.nodegroup = cmp.Or(s.nodegroup, group.tags.Nodegroup())

@@ -73,6 +73,18 @@ type Summary struct {
 	Failed   int `json:"failed"`
 }
 
+// Plus returns the sum of two summaries.
+func (s Summary) Plus(other Summary) Summary {
+	return Summary{s.Examined + other.Examined, s.Planned + other.Planned, s.Written + other.Written, s.Denied + other.Denied, s.Failed + other.Failed}
+}
+
+// AddFindings records the problems of a resource, or with its name those of an account.
+func (r *Report) AddFindings(at resource.Place, name string, problems ...resource.Problem) {
+	for _, p := range problems {
+		r.Findings = append(r.Findings, Finding{at.Account, at.Region, name, p.Code, p.Message})
+	}
+}
+
 // New returns an empty report.
 func New(applied bool) Report {
 	return Report{Version: Version, Applied: applied, Changes: []Change{}, Findings: []Finding{}}

@@ -61,6 +61,18 @@ func (s Tags) Clusters() []string {
 	return slices.Compact(names)
 }
 
+// ClustersOf returns the sorted names of the clusters that the tags of a resource of the kind name, and those tags.
+func (s *Spec) ClustersOf(own Tags) (names []string, evidence Tags) {
+	names, evidence = own.Clusters(), own.Evidence()
+	for _, key := range s.ClusterNameKeys {
+		if own[key] != "" {
+			names, evidence[key] = append(names, own[key]), own[key]
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), evidence
+}
+
 func (s Tags) clusterNamedBy(key string) string {
 	// EKS and eksctl also put the cluster's name on resources that are not nodes,
 	// so it counts only together with the name of a node group.
@@ -91,6 +103,11 @@ func (s Tags) Ownership(cluster string) string {
 // Nodegroup returns the node group that the tags name, or "".
 func (s Tags) Nodegroup() string {
 	return cmp.Or(s[EKSNodegroupKey], s[eksctlNodegroupKey], s["kops.k8s.io/instancegroup"], s["karpenter.sh/nodepool"])
+}
+
+// ManagedNodegroup returns the EKS managed node group that the tags name.
+func (s Tags) ManagedNodegroup() (ref Ref, named bool) {
+	return Nodegroup.Ref(s[EKSClusterKey] + "/" + s[EKSNodegroupKey]), s[EKSClusterKey] != "" && s[EKSNodegroupKey] != ""
 }
 
 // Role returns the role that the tags name, or "".

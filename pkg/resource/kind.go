@@ -26,6 +26,15 @@ const (
 	SecurityGroup    Kind = "security-group"
 )
 
+// The kinds that are only read. Their text is the "type" of a gap in coverage.
+const (
+	Nodegroup   Kind = "nodegroup" // an EKS managed node group; its id is "cluster/name"
+	EKSCluster  Kind = "eks-cluster"
+	AccountTags Kind = "account-tags"    // the tags that an account has in Organizations
+	Launches    Kind = "launch-template" // what a group launches; its id is the group's name
+	Targets     Kind = "targets"         // what is registered with a target group; its id is the target group's ARN
+)
+
 // Spec describes a kind that is tagged. Code that treats all kinds alike loops over Tagged.
 type Spec struct {
 	Kind       Kind
@@ -185,6 +194,9 @@ func (s *Spec) SwitchedOnBy() string {
 	}
 	return s.Setting
 }
+
+// HasOwner reports whether a resource of the kind can take its labels from an instance or a volume.
+func (s *Spec) HasOwner() bool { return s.OfInstance || s.Kind == Volume || s.Kind == Snapshot }
 
 // Parameter returns the template parameter of the kind's setting.
 func (s *Spec) Parameter() string { return strings.ToUpper(s.Setting[:1]) + s.Setting[1:] }

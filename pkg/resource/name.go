@@ -34,12 +34,6 @@ func (s *Spec) ARNPattern(partition, region, account string) string {
 	return strings.Join([]string{"arn", partition, s.Service, region, account, s.ARN}, ":")
 }
 
-// Ref names a resource within a region. A group and a classic load balancer can have the same id.
-type Ref struct {
-	Kind Kind
-	ID   string
-}
-
 // ParseName reads an id, an ARN or a node's provider id. Any other text is taken for the name of a group, which can be
 // called anything. It may also be the name of a classic load balancer. Only an ARN gives an account, and only an ARN or a
 // provider id gives a region.

@@ -1,6 +1,10 @@
 package resource
 
-import "slices"
+import (
+	"context"
+	"errors"
+	"slices"
+)
 
 // Code says what kind of problem a finding is.
 type Code string
@@ -60,4 +64,15 @@ func (p *Problem) Has(code Code) bool { return p != nil && p.Code == code }
 // Missing returns the problem of something that was looked for and not found.
 func Missing(what string) *Problem {
 	return &Problem{Code: NotFound, Message: "the " + what + " was not found: it is gone, or not visible yet"}
+}
+
+// ErrorText words an error for a finding.
+func ErrorText(err error) string {
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return "time ran out"
+	case errors.Is(err, context.Canceled):
+		return "interrupted"
+	}
+	return err.Error()
 }

@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -35,6 +36,32 @@ func (s Tags) String() string {
 		pairs[i] = key + "=" + s[key]
 	}
 	return strings.Join(pairs, ", ")
+}
+
+// Fingerprint returns a text that is equal for equal sets, and for no others.
+func (s Tags) Fingerprint() string {
+	var text []byte
+	for _, key := range s.Keys() {
+		text = AppendTag(text, key, s[key])
+	}
+	return string(text)
+}
+
+// AppendTag appends a tag in a form that cannot be confused with another tag, or with several tags.
+func AppendTag(text []byte, key, value string) []byte {
+	for _, part := range []string{key, value} {
+		text = append(binary.AppendUvarint(text, uint64(len(part))), part...)
+	}
+	return text
+}
+
+// With sets a tag, and returns the set, which it makes if s is nil.
+func (s Tags) With(key, value string) Tags {
+	if s == nil {
+		s = Tags{}
+	}
+	s[key] = value
+	return s
 }
 
 const (
@@ -99,13 +126,30 @@ func IsReserved(key string) bool {
 }
 
 // Storage reports whether the tags mark a volume of Kubernetes storage or etcd.
-func (s Tags) Storage() bool { return s.matches(storageKeys...) }
+func (s Tags) Storage() bool { return s.HasMatch(storageKeys...) }
 
-// Karpenter reports whether the tags mark one of Karpenter's nodes. karpenter.sh/discovery
-// does not, as many clusters have it on all of their resources.
-func (s Tags) Karpenter() bool {
-	return s.Has("karpenter.sh/nodepool") || s.Has("karpenter.sh/nodeclaim") ||
-		s.Has("karpenter.sh/provisioner-name") || s.Has("karpenter.sh/managed-by")
+// GardenerRoles matches the keys by which Gardener knows its nodes.
+const GardenerRoles = "kubernetes.io/role/*"
+
+// karpenterKeys mark one of Karpenter's nodes. karpenter.sh/discovery does not, as many clusters have it on all of their resources.
+var karpenterKeys = []string{"karpenter.sh/nodepool", "karpenter.sh/nodeclaim", "karpenter.sh/provisioner-name", "karpenter.sh/managed-by"}
+
+// Karpenter reports whether the tags mark one of Karpenter's nodes.
+func (s Tags) Karpenter() bool { return slices.ContainsFunc(karpenterKeys, s.Has) }
+
+// Claims returns the tags of an instance that say which tool may terminate it: its cluster keys, and the keys of
+// Karpenter and Gardener without their values. The instances of a group have few distinct sets of those.
+func (s Tags) Claims() Tags {
+	claims := Tags{}
+	for key, value := range s {
+		switch {
+		case strings.HasPrefix(key, clusterPrefix):
+			claims[key] = value
+		case slices.Contains(karpenterKeys, key), Match(GardenerRoles, key):
+			claims[key] = ""
+		}
+	}
+	return claims
 }
 
 // Ignored reports whether the resource has opted out.
@@ -114,7 +158,8 @@ func (s Tags) Ignored() bool {
 	return ok && value != "false"
 }
 
-func (s Tags) matches(patterns ...string) bool {
+// HasMatch reports whether a key matches one of the patterns.
+func (s Tags) HasMatch(patterns ...string) bool {
 	for key := range s {
 		if MatchAny(patterns, key) {
 			return true

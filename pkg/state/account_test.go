@@ -19,6 +19,7 @@ import (
 	"github.com/aws/smithy-go"
 
 	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 const sample = `{"version": 1, "Account": "111122223333", "Region": "eu-west-1",
@@ -164,7 +165,7 @@ func FuzzState(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if _, err := cloud.NewRegion(a.Config()).ReadAll(t.Context(), ""); err != nil {
+		if _, _, err := cloud.NewRegion(a.Config()).ReadAll(t.Context(), resource.Place{Account: ""}); err != nil {
 			t.Fatalf("the account cannot be read: %v", err)
 		}
 		first := saved(t, a)

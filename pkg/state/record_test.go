@@ -12,6 +12,7 @@ import (
 	"github.com/aws/smithy-go/middleware"
 
 	"github.com/clustertag/clustertag/pkg/cloud"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 func TestTheReadsThatAreNotTriedAfterASilenceAreUnreadToo(t *testing.T) {
@@ -33,7 +34,7 @@ func TestTheReadsThatAreNotTriedAfterASilenceAreUnreadToo(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := region.ReadAll(t.Context(), "111122223333"); err != nil {
+	if _, _, err := region.ReadAll(t.Context(), resource.Place{Account: "111122223333"}); err != nil {
 		t.Fatal(err)
 	}
 	want := []string{"ec2:GetInstanceMetadataDefaults", "eks:DescribeCluster", "eks:ListClusters"}
@@ -69,7 +70,7 @@ func TestAResourceThatIsReadTwiceIsRecordedOnce(t *testing.T) {
 	recorder := NewRecorder(cloud.IsAbsence)
 	region := cloud.NewRegion(recorder.Watch(mustLoad(t, sample).Config()))
 	for range 2 {
-		if _, err := region.ReadAll(t.Context(), "111122223333"); err != nil {
+		if _, _, err := region.ReadAll(t.Context(), resource.Place{Account: "111122223333"}); err != nil {
 			t.Fatal(err)
 		}
 	}

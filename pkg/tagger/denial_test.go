@@ -124,13 +124,13 @@ func TestAWideDenialKeepsTheBoundAndHasOneCause(t *testing.T) {
 					t.Run(fmt.Sprint(name, clusters, config, named), onFakeClock(func(t *testing.T) {
 						a := awstest.Clusters(clusters, 1000).OwnNames().Build()
 						a.Paced, a.Before = true, awstest.Policy{Code: unauthorized, NamesResource: named, Denies: denies}.Check
-						r, outcome := runWith(t.Context(), newTagger(t, a, config), launch(1000))
+						r, retry := runWith(t.Context(), newTagger(t, a, config), launch(1000))
 						calls, _ := a.Calls()
 						const keys, kinds = 4, 2
 						equal(t, "the writes keep the bound", true, calls["ec2:CreateTags"] <= callsForADeniedClass*keys*kinds*clusters)
 						equal(t, "denied", 2000, r.Summary.Denied)
 						equal(t, "written", map[string]int{"labels": 2000}[name], r.Summary.Written)
-						equal(t, "retry", tagger.Done, outcome.Retry(launch(1000)))
+						equal(t, "retry", tagger.Done, retry)
 						if name == "everything" {
 							equal(t, "causes", 1, len(slices.CompactFunc(r.Findings, func(a, b report.Finding) bool { return a.Message == b.Message })))
 						}
@@ -202,9 +202,9 @@ func TestADeniedClassCostsOneMoreCallForEachFurtherPageOrThousand(t *testing.T) 
 func TestResourcesThatAreGoneAreNoReasonToGiveUp(t *testing.T) {
 	a := nodes(100).Build()
 	refuse(a, "InvalidInstanceID.NotFound", false, func(id string) bool { return id != volume(31) })
-	_, outcome := runWith(t.Context(), newTagger(t, a, ""), launch(100))
+	_, retries := runBatch(t.Context(), newTagger(t, a, ""), launch(100), launch(1))
 	equal(t, "untagged", 199, len(without(a, clusterKey)))
-	equal(t, "retry", tagger.Waiting, outcome.Retry(launch(1)))
+	equal(t, "retry", tagger.Waiting, retries[1])
 }
 
 func TestClusterTagsGoOutInBulkBeforeSlowLabels(t *testing.T) {
@@ -269,10 +269,10 @@ func TestASweepGoesOnAfterAShortOutage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a := nodes(3000).Build()
 		throttleWrites(a, 4)
-		r, outcome := runWith(t.Context(), newTagger(t, a, ""), everything)
+		r, retry := runWith(t.Context(), newTagger(t, a, ""), everything)
 		equal(t, "summary", report.Summary{Examined: 6000, Written: 2000, Failed: 4000}, r.Summary)
 		equal(t, "untagged", 4000, len(without(a, clusterKey)))
-		equal(t, "retry", tagger.Failed, outcome.Retry(everything))
+		equal(t, "retry", tagger.Failed, retry)
 	})
 }
 
@@ -284,11 +284,11 @@ func TestALongOutageIsLeftForTheNextTryAfterThreeWaits(t *testing.T) {
 			a.SetTags(volume(n), set(clusterKey+"=owned"))
 		}
 		times := throttleWrites(a, 1000)
-		r, outcome := runWith(t.Context(), newTagger(t, a, "inherit: [Name]"), launch(20))
+		r, retry := runWith(t.Context(), newTagger(t, a, "inherit: [Name]"), launch(20))
 		equal(t, "the writes' times", []time.Duration{0, 0, 0, 5 * time.Second, 10 * time.Second, 15 * time.Second}, times())
 		equal(t, "failed", 20, r.Summary.Failed)
 		equal(t, "the last finding", "ec2:CreateTags was not tried: 6 calls in a row failed, the last with RequestLimitExceeded: ", r.Findings[19].Message)
-		equal(t, "retry", tagger.Failed, outcome.Retry(launch(20)))
+		equal(t, "retry", tagger.Failed, retry)
 	})
 }
 
@@ -342,10 +342,10 @@ func TestSettingMissingFleetsAsideIsAdmitted(t *testing.T) {
 	none := func(int) bool { return false }
 	a := fleetsOfOneNode(200, none)
 	a.Before = fleetErrors(none, true)
-	r, outcome := runWith(t.Context(), newTagger(t, a, labelFleets), launch(200))
+	r, retry := runWith(t.Context(), newTagger(t, a, labelFleets), launch(200))
 	atMost(t, a, 20)
 	equal(t, "unlabelled", nil, without(a, "K"))
-	equal(t, "retry", tagger.Done, outcome.Retry(launch(200)))
+	equal(t, "retry", tagger.Done, retry)
 	if len(r.Findings) < 170 || !strings.Contains(r.Findings[0].Message, "was not tried") {
 		t.Errorf("got %.300v", r.Findings)
 	}
@@ -373,9 +373,9 @@ func TestAnErrorThatWillNotPassIsAFailureButIsNotRetried(t *testing.T) {
 				}
 				return nil
 			}
-			r, outcome := runWith(t.Context(), newTagger(t, a, ""), launch(1))
+			r, retry := runWith(t.Context(), newTagger(t, a, ""), launch(1))
 			equal(t, code+" of "+action+" is a failure", true, r.HasFailure())
-			equal(t, "retry after "+code+" of "+action, want, outcome.Retry(event.Targets{Instances: []string{instance(0)}}))
+			equal(t, "retry after "+code+" of "+action, want, retry)
 		}
 	}
 }

@@ -7,128 +7,112 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clustertag/clustertag/pkg/cloud"
-	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // Explain returns the planner's decision on the resource with this id, name or ARN, or on the node with this
 // provider id or Kubernetes name. It decides as a sweep would, and writes nothing.
-func (t *Tagger) Explain(ctx context.Context, at resource.Place, res string) (plan.Decision, error) {
-	ref, named, err := resource.ParseName(res)
+func (t *Tagger) Explain(ctx context.Context, at resource.Place, name string) (plan.Decision, error) {
+	ref, named, err := resource.ParseName(name)
 	if err != nil {
 		return plan.Decision{}, err
 	}
+	where := fmt.Sprintf("in %s of the account %s", at.Region, at.Account)
 	if cmp.Or(named.Account, at.Account) != at.Account || cmp.Or(named.Region, at.Region) != at.Region {
-		return plan.Decision{}, fmt.Errorf("%s is not in %s of the account %s", res, at.Region, at.Account)
+		return plan.Decision{}, fmt.Errorf("%s is not %s", name, where)
 	}
-	region, problem := t.open(ctx, at)
-	if problem != nil {
+	j := t.newJob(at, nil)
+	if problem := j.open(ctx); problem != nil {
 		return plan.Decision{}, problem
 	}
-	if node, isNode := resource.ParseNodeName(res); isNode {
-		ref.Kind = resource.Instance
-		ref.ID, err = instanceNamed(ctx, region, node)
-		if err != nil {
-			return plan.Decision{}, fmt.Errorf("%s in %s of the account %s: %w", res, at.Region, at.Account, err)
+	if node, isNode := resource.ParseNodeName(name); isNode {
+		if ref, err = j.instanceNamed(ctx, node); err != nil {
+			return plan.Decision{}, fmt.Errorf("%s %s: %w", name, where, err)
 		}
 	}
-	survey := *t
-	survey.Survey = true
-	r := newReader(&survey, at, region)
-	r.inv.Explain = true
 	// A group can list an instance that lacks the group's tag. If this read
 	// fails, the parents are read by name, which reports the problem.
-	groups, _ := region.AllGroups(ctx)
-	r.addGroups(groups)
+	_ = j.region.List(ctx, resource.Group, func(page []*resource.Resource) { j.inventory.Add(page...) })
 
-	d, found, err := r.explain(ctx, ref.Kind.Spec(), ref.ID)
+	d, err := j.explain(ctx, ref)
 	// A group may have any name, even web-0a1b2c3d, which looks like an id. So a group of that name is looked for first.
-	isName := ref.Kind == resource.Group && ref.ID == res
-	if !found && err == nil && isName && resource.LoadBalancer.Spec().ValidID(res) && t.Config.WritesTo(resource.LoadBalancer) {
-		d, found, err = r.explain(ctx, resource.LoadBalancer.Spec(), res)
+	isName := ref == resource.Group.Ref(name)
+	mayBeBalancer := isName && resource.LoadBalancer.Spec().ValidID(name)
+	if d.Reason == "" && err == nil && mayBeBalancer && t.Config.WritesTo(resource.LoadBalancer) {
+		d, err = j.explain(ctx, resource.LoadBalancer.Ref(name))
 	}
 	switch {
-	case found || err != nil:
+	case d.Reason != "" || err != nil:
 		return d, err
-	case isName && resource.IsEC2ID(res):
-		return d, fmt.Errorf("%w (and no group has that name)", resource.Unsupported(res))
-	case isName && resource.LoadBalancer.Spec().ValidID(res) && !t.Config.WritesTo(resource.LoadBalancer):
-		return d, fmt.Errorf("no group %q in %s of the account %s; for a classic load balancer, add --resources load-balancers", res, at.Region, at.Account)
+	case isName && resource.IsEC2ID(name):
+		return d, fmt.Errorf("%w (and no group has that name)", resource.Unsupported(name))
+	case mayBeBalancer && !t.Config.WritesTo(resource.LoadBalancer):
+		return d, fmt.Errorf("no group %q %s; for a classic load balancer, add --resources load-balancers", name, where)
 	}
-	return d, fmt.Errorf("no %s %q in %s of the account %s", ref.Kind, ref.ID, at.Region, at.Account)
+	return d, fmt.Errorf("no %s %q %s", ref.Kind, ref.ID, where)
 }
 
-// instanceNamed returns the id of the one instance that has a node's name.
-func instanceNamed(ctx context.Context, region *cloud.Region, node resource.NodeName) (string, error) {
+// instanceNamed returns the one live instance that has a node's name.
+func (j *job) instanceNamed(ctx context.Context, node resource.NodeName) (resource.Ref, error) {
 	if node.InstanceID != "" {
-		return node.InstanceID, nil
+		return resource.Instance.Ref(node.InstanceID), nil
 	}
-	instances, problem := region.InstancesNamed(ctx, node.Host)
+	q := resource.Query{Kind: resource.Instance, By: resource.ByHost, Value: node.Host}
+	j.region.Load(ctx, j.inventory, []resource.Query{q})
+	found := j.inventory.Found(q)
 	var ids []string
-	for _, i := range instances {
-		ids = append(ids, i.ID)
+	for _, i := range found.Resources {
+		if i.IsLive() {
+			ids = append(ids, i.ID)
+		}
 	}
+	slices.Sort(ids)
 	switch {
-	case problem != nil:
-		return "", problem
+	case found.Unread != nil:
+		return resource.Ref{}, found.Unread
 	case len(ids) == 0:
-		return "", resource.Missing("instance of that name")
+		return resource.Ref{}, resource.Missing("instance of that name")
 	case len(ids) > 1:
-		return "", fmt.Errorf("instances in several VPCs have that name; give one of %s", strings.Join(distinct(ids), ", "))
+		return resource.Ref{}, fmt.Errorf("instances in several VPCs have that name; give one of %s", strings.Join(ids, ", "))
 	}
-	return ids[0], nil
+	return resource.Instance.Ref(ids[0]), nil
 }
 
-// explain reads what the decision on one resource needs, and makes it.
-func (r *reader) explain(ctx context.Context, k *resource.Spec, id string) (d plan.Decision, found bool, err error) {
-	d = plan.Decision{Resource: id, Type: k.Kind}
-	var instances []string
-	var selected selection
-	var hint string
-	switch k {
-	case resource.Instance.Spec():
-		instances = []string{id}
-	case resource.Volume.Spec():
-		v := r.region.Volumes(ctx, []string{id})[id]
-		if v.Unread != nil {
-			return d, false, fmt.Errorf("%s: %w", id, v.Unread)
-		}
-		instances = v.AttachedTo
-		if slices.Contains(r.Config.Resources, k.Option) {
-			selected.volumes = []string{id}
-		} else if v.Tags.Storage() || len(instances) == 0 {
-			hint = `; the setting "resources" does not have ` + k.Option
-		}
-		if len(instances) == 0 {
-			d.Reason = "it is attached to no instance"
-		}
-	case resource.Group.Spec():
-		selected.groups = []string{id}
-	case resource.Fleet.Spec():
-		selected.fleets = []string{id}
-	default:
-		res := r.region.Resources(ctx, d.Type, []string{id})[id]
-		if res.Unread.Has(resource.NotFound) {
-			return d, false, nil
-		} else if res.Unread != nil {
-			return d, false, fmt.Errorf("%s: %w", id, res.Unread)
-		}
-		selected.resources = []plan.Resource{res}
+// explain returns the decision on one resource. Its Reason is empty if there is no such resource.
+func (j *job) explain(ctx context.Context, ref resource.Ref) (plan.Decision, error) {
+	j.region.Load(ctx, j.inventory, []resource.Query{ref.Query()})
+	r, k := j.inventory.Get(ref), ref.Kind.Spec()
+	switch {
+	case r.IsGone() && k.Setting != "":
+		return plan.Decision{}, nil
+	case r.Unread != nil && !k.Parent:
+		return plan.Decision{}, fmt.Errorf("%s: %w", ref.ID, r.Unread)
 	}
-	resolved, unresolved := r.resolve(ctx, event.Targets{Instances: instances})
-	if len(unresolved) > 0 {
-		return d, false, fmt.Errorf("%s: %w", unresolved[0].id, unresolved[0].problem)
+	refs, unmatched, hint := []resource.Ref{ref}, "", ""
+	if ref.Kind == resource.Volume {
+		if !slices.Contains(j.Config.Resources, k.Option) {
+			refs = nil
+			if r.IsPersistentVolume() {
+				hint = `; the setting "resources" does not have ` + k.Option
+			}
+		}
+		if len(r.Owners) == 0 {
+			unmatched = "it is attached to no instance"
+		}
+		j.region.Load(ctx, j.inventory, resource.QueriesOf(r.Owners))
+		for _, instance := range r.Owners {
+			if problem := j.inventory.Get(instance).Unread; problem != nil {
+				return plan.Decision{}, fmt.Errorf("%s: %w", instance.ID, problem)
+			}
+		}
+		refs = append(refs, r.Owners...)
 	}
-	selected.instances = resolved.instances
-	inv := r.inventory(ctx, selected)
-	p := r.plan(ctx, &inv, readVolumes)
-	if i := slices.IndexFunc(p.Decisions, func(other plan.Decision) bool { return other.Resource == id && other.Type == d.Type }); i >= 0 {
-		d = p.Decisions[i]
+	p := j.decide(ctx, j.inventory, plan.Request{Refs: refs, Explain: true}, j.region.Load)
+	d := p.ByRef()[ref]
+	d.Ref, d.Reason = ref, cmp.Or(d.Reason, unmatched, p.Uncovered[ref.ID])
+	if d.Reason != "" {
+		d.Reason += hint
 	}
-	d.Reason = cmp.Or(d.Reason, p.Uncovered[id])
-	found = d.Reason != ""
-	d.Reason += hint
-	return d, found, nil
+	return d, nil
 }

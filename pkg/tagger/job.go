@@ -2,142 +2,105 @@ package tagger
 
 import (
 	"context"
+	"errors"
 	"slices"
-	"time"
 
 	"github.com/clustertag/clustertag/pkg/cloud"
-	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/writer"
 )
 
 // job is the work in one account and region.
 type job struct {
 	*Tagger
-	place   resource.Place
-	events  []event.Targets // what its targets were merged from, if that is known
-	emit    func(Step)
-	outcome *Outcome
+	resource.Place
+	emit      func(Step)
+	inventory *resource.Inventory
+	clusters  []string              // if not empty, the only clusters to work on
+	decided   map[resource.Ref]bool // resources that a later step must not decide on again
 
-	started time.Time
-	reader  *reader
-	writer  *cloud.Writer
-	decided map[target]bool // resources that a later step must not decide on again
-	waiting waitingChanges
+	// open sets these.
+	region *cloud.Region
+	writer *writer.Writer
 }
 
-func (j *job) run(ctx context.Context, targets event.Targets) {
-	targets = j.wanted(targets)
-	targets.Compact()
-	region, problem := j.open(ctx, j.place)
-	if problem != nil {
-		j.outcome.allTargets = statusFor(problem)
-		j.emit(j.newStep(j.regionProblems(problem)))
+func (t *Tagger) newJob(at resource.Place, emit func(Step)) *job {
+	return &job{Tagger: t, Place: at, emit: emit, inventory: resource.NewInventory(at), decided: map[resource.Ref]bool{}}
+}
+
+// open opens the region, or returns why nothing is done there.
+func (j *job) open(ctx context.Context) *resource.Problem {
+	if slices.Contains(j.Config.ExcludeAccounts, j.Account) {
+		return &resource.Problem{Code: resource.Ignored, Message: "the account is in excludeAccounts"}
+	}
+	region, err := j.Accounts.Open(ctx, j.Account, j.Region)
+	if problem, isProblem := errors.AsType[*resource.Problem](err); isProblem {
+		return problem
+	} else if err != nil {
+		return &resource.Problem{Code: resource.Failed, Message: err.Error()}
+	}
+	j.region = new(*region) // a copy, as the job sets its options
+	j.region.Exhaustive = j.Exhaustive
+	j.writer = &writer.Writer{Send: region.Send, Pace: region.Pace, DecideAgain: j.decideAgain, Journal: j.Journal, Exhaustive: j.Exhaustive}
+	return nil
+}
+
+// run does the events, and gives each its status.
+func (j *job) run(ctx context.Context, events []*reach) {
+	last := j.newStep()
+	last.Result = &Result{}
+	defer func() { j.emit(last) }()
+	if problem := j.open(ctx); problem != nil {
+		last.addFindings(j.Account, *problem)
+		for _, e := range events {
+			e.status = statusOf(*problem)
+		}
 		return
 	}
-	j.started = time.Now()
-	j.reader, j.writer, j.decided = newReader(j.Tagger, j.place, region), region.Writer(), map[target]bool{}
-
-	selected, unresolved := j.reader.resolve(ctx, targets)
-	j.outcome.groupsOf = selected.groupsOf
-	if len(selected.instances)+len(selected.groups)+len(selected.fleets)+len(selected.volumes)+len(selected.resources)+len(unresolved) > 0 {
-		j.step(ctx, selected, unresolved)
+	last.Result.Seen = j.runEvents(ctx, events)
+	if sweeps := slices.DeleteFunc(slices.Clone(events), func(e *reach) bool { return !e.targets.ListsRegion() }); len(sweeps) > 0 {
+		last.Result.Sweep = j.runSweep(ctx, sweeps)
 	}
-	for _, suffix := range targets.Sweeps {
-		j.sweep(ctx, suffix)
-	}
-	if len(targets.Clusters) > 0 && !slices.Contains(targets.Sweeps, "") {
-		j.reader.inv.Among = targets.Clusters // no call finds all that belongs to a cluster
-		j.sweep(ctx, "")
-	}
-	j.outcome.finish()
-	j.warnIfTimeRanOutOnRefusals(targets)
-}
-
-// warnIfTimeRanOutOnRefusals says that work is left which no retry will do.
-func (j *job) warnIfTimeRanOutOnRefusals(all event.Targets) {
-	ranOut := func(t event.Targets) bool { return j.outcome.statusOf(t).ranOutOnRefusals() }
-	if ranOut(all) || slices.ContainsFunc(j.events, ranOut) {
-		j.emit(j.newStep(j.regionProblems(&resource.Problem{Code: resource.Denied, Message: "time ran out for an event of which every write " +
-			`so far was refused, so its other writes are not tried again; lift the denial, then run "clustertag sweep"`})))
+	if slices.ContainsFunc(events, func(e *reach) bool { return e.status.ranOutOnRefusals() }) {
+		last.addFindings(j.Account, resource.Problem{Code: resource.Denied, Message: "time ran out for an event of which every write " +
+			`so far was refused, so its other writes are not tried again; lift the denial, then run "clustertag sweep"`})
 	}
 }
 
-// regionProblems attributes the problems that are not nil to the whole region.
-func (j *job) regionProblems(problems ...*resource.Problem) (unresolved []unresolvedTarget) {
-	for _, problem := range problems {
-		if problem != nil {
-			unresolved = append(unresolved, unresolvedTarget{j.outcome.sweep, problem})
+// decide is the only read loop. It plans, reads what the plan asks for, and plans again, so only what concerns members is
+// read. It ends, because load leaves an entry for each need, even if its read fails.
+func (j *job) decide(ctx context.Context, inv *resource.Inventory, req plan.Request, load loadFunc) plan.Plan {
+	req.Clusters = j.clusters
+	for {
+		p := plan.Make(inv, req, &j.Config)
+		if len(p.Needs) == 0 {
+			return p
 		}
+		load(ctx, inv, p.Needs)
 	}
-	return unresolved
 }
 
-func (j *job) newStep(unresolved []unresolvedTarget) Step {
-	s := Step{Place: j.place, Report: report.New(j.Writes())}
-	for _, u := range unresolved {
-		addFindings(j.place, &s.Report, u.id, *u.problem)
-	}
-	return s
+type loadFunc func(context.Context, *resource.Inventory, []resource.Query)
+
+// decideOnce decides on the resources, and on their parents and disks, but for those that an earlier step has decided on.
+func (j *job) decideOnce(ctx context.Context, refs []resource.Ref) plan.Plan {
+	return j.decide(ctx, j.inventory, plan.Request{Refs: refs, Wanted: func(ref resource.Ref) bool { return !j.decided[ref] }}, j.region.Load)
 }
 
-// step reads what the selection needs, plans, applies and reports.
-func (j *job) step(ctx context.Context, selected selection, unresolved []unresolvedTarget) {
-	inv := j.reader.inventory(ctx, selected)
-	planned := j.reader.plan(ctx, &inv, selected.volumesToRead())
-	if !selected.sweep {
-		attached, unread := j.reader.readAttached(ctx, planned)
-		unresolved = append(unresolved, unread...)
-		if len(attached) > 0 {
-			inv.Resources = append(inv.Resources, attached...)
-			planned = j.reader.plan(ctx, &inv, selected.volumesToRead())
-		}
-	}
-	s := j.newStep(unresolved)
-	s.Plan, s.Instances, s.Inventory, s.Unread = planned, selected.instances, &inv, selected.unread
-	s.Plan.Decisions = slices.DeleteFunc(s.Plan.Decisions, func(d plan.Decision) bool {
-		t := target{d.Type, d.Resource}
-		again := j.decided[t]
-		// Of a sweep's page, only the parents can appear on another page.
-		if !selected.sweep || d.Type.Spec().Parent {
-			j.decided[t] = true
-		}
-		return again
-	})
-	var finished []finishedDecision
-	for i, d := range s.Plan.Decisions {
-		if j.Config.WritesTo(d.Type) {
-			s.Report.Summary.Examined++
-		}
-		if !d.Changes() {
-			finished = append(finished, finishedDecision{Decision: &s.Plan.Decisions[i]})
-		}
-	}
-	changes := j.changesOf(selected, &inv, s.Plan.Decisions)
-	if selected.sweep && j.Writes() {
-		changes = j.waiting.exchange(ctx, changes)
-	}
-	finished = append(finished, j.apply(ctx, changes, selected.instances, &s.Report)...)
-	j.finishStep(s, selected, unresolved, finished)
+func (j *job) newStep() Step { return Step{Place: j.Place, Report: report.New(j.Writes())} }
+
+func (s *Step) addFindings(name string, problems ...resource.Problem) {
+	s.Report.AddFindings(s.Place, name, problems...)
 }
 
-// writeWaiting writes all changes that a sweep has held back, as a step of their own.
-func (j *job) writeWaiting(ctx context.Context) {
-	changes := j.waiting.takeAll()
-	if len(changes) == 0 {
-		return
+// addResult reports how a write ended, and returns its status.
+func (s *Step) addResult(r writer.Result) status {
+	for _, c := range r.Changes {
+		s.Report.AddChange(c)
 	}
-	s := j.newStep(nil)
-	finished := j.apply(ctx, changes, nil, &s.Report)
-	j.finishStep(s, selection{sweep: true}, nil, finished)
-}
-
-func (j *job) finishStep(s Step, selected selection, unresolved []unresolvedTarget, finished []finishedDecision) {
-	for _, d := range finished {
-		addFindings(j.place, &s.Report, d.Resource, d.Problems...)
-	}
-	j.outcome.record(selected, unresolved, finished, j.reader.listedBy)
-	s.Sweep = selected.sweep
-	j.emit(s)
+	problems := slices.Concat(r.Problems, r.Refusals)
+	s.addFindings(r.Resource, problems...)
+	return statusOf(problems...).merge(status{refusedCall: r.RefusedCalls > 0, otherCall: r.Calls > r.RefusedCalls})
 }

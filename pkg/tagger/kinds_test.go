@@ -2,12 +2,12 @@ package tagger_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
@@ -32,8 +32,8 @@ func accountWithEveryKind(t *testing.T) (*awstest.Account, []sample) {
 	b.Fleets[0].Type = "maintain"
 	samples := []sample{
 		{resource.Instance.Spec(), instance(0), launch(1)}, {resource.Volume.Spec(), volume(0), launch(1)},
-		{resource.Group.Spec(), "g", event.Targets{Groups: []string{"g"}}},
-		{resource.Fleet.Spec(), awstest.FleetID(1), event.Targets{Fleets: []string{awstest.FleetID(1)}}},
+		{resource.Group.Spec(), "g", group("g")},
+		{resource.Fleet.Spec(), awstest.FleetID(1), awstest.Naming(resource.Fleet, awstest.FleetID(1))},
 	}
 	for _, r := range b.OneOfEachResource(0, "a") {
 		if r.Kind.Spec().OfInstance {
@@ -96,8 +96,8 @@ func TestAThrottledWriteOfEveryKindIsRetried(t *testing.T) {
 			return nil
 		}
 		for _, targets := range []event.Targets{everything, s.event} {
-			_, outcome := runWith(t.Context(), newTagger(t, a, everyKindOn), targets)
-			equal(t, "retry", tagger.Failed, outcome.Retry(targets))
+			_, retry := runWith(t.Context(), newTagger(t, a, everyKindOn), targets)
+			equal(t, "retry", tagger.Failed, retry)
 		}
 	})
 }
@@ -117,8 +117,8 @@ func TestAMissingPermissionForOneKindCostsOnlyThatKind(t *testing.T) {
 			if what == "read" {
 				equal(t, "deny", nil, a.Deny(denied.ReadActions[0]))
 			}
-			r, outcome := runWith(t.Context(), newTagger(t, a, everyKindOn), everything)
-			equal(t, "retry", tagger.Done, outcome.Retry(everything))
+			r, retry := runWith(t.Context(), newTagger(t, a, everyKindOn), everything)
+			equal(t, "retry", tagger.Done, retry)
 			if len(r.Findings) == 0 || slices.ContainsFunc(r.Findings, func(f report.Finding) bool {
 				return f.Code != resource.Denied || !strings.Contains(f.Message, "Resources")
 			}) {
@@ -137,7 +137,7 @@ func TestEveryKindIsExplainedByIDAndByARN(t *testing.T) {
 		for _, resource := range []string{s.id, awstest.ARN(k, s.id)} {
 			d, err := tg.Explain(t.Context(), here, resource)
 			equal(t, "error", nil, err)
-			equal(t, resource, []string{string(k.Kind), s.id, "a"}, []string{string(d.Type), d.Resource, d.Cluster})
+			equal(t, resource, []string{string(k.Kind), s.id, "a"}, []string{string(d.Kind), d.ID, d.Cluster})
 		}
 		if _, err := tg.Explain(t.Context(), resource.Place{Account: here.Account, Region: "eu-west-1"}, awstest.ARN(k, s.id)); err == nil {
 			t.Error("an ARN is explained in another region than its own")
@@ -170,17 +170,13 @@ func TestDoctorProbesEveryKindsReads(t *testing.T) {
 
 func TestAnUnsupportedKindIsNamedAsSuchAndNothingIsCalled(t *testing.T) {
 	a, _ := accountWithEveryKind(t)
-	tg := newTagger(t, a, "")
-	region, _ := a.Open(t.Context(), "", "")
-	write := &cloud.Write{Resource: "subnet-0a1b2c3d", Type: "subnet", Tags: set("Team=web")}
-	region.Writer().Apply(t.Context(), []*cloud.Write{write})
-	undone := tg.Undo(t.Context(), []report.Change{{Resource: write.Resource, Type: write.Type, Tags: write.Tags, Status: report.Written}})
+	_, explainErr := newTagger(t, a, "").Explain(t.Context(), here, "arn:aws:ec2:us-east-1:111122223333:subnet/subnet-0a1b2c3d")
+	_, undoErr := report.WasWritten(report.Change{Account: here.Account, Region: here.Region, Resource: "subnet-0a1b2c3d", Type: "subnet", Status: report.Written})
 	atMost(t, a, 0)
-
-	_, explainErr := tg.Explain(t.Context(), here, write.Resource)
-	for _, message := range []string{write.Refused["Team"].Message, undone.Findings[0].Message, explainErr.Error()} {
-		if !strings.Contains(message, "is a kind of resource that is not supported") {
-			t.Errorf("got %q", message)
+	_, byIDErr := newTagger(t, a, "").Explain(t.Context(), here, "subnet-0a1b2c3d")
+	for _, err := range []error{explainErr, undoErr, byIDErr} {
+		if !strings.Contains(fmt.Sprint(err), "is a kind of resource that is not supported") {
+			t.Errorf("got %v", err)
 		}
 	}
 }
@@ -189,15 +185,5 @@ func TestAGroupWhoseNameLooksLikeAnIDIsExplained(t *testing.T) {
 	a := new(awstest.Builder).Nodes("web-0a1b2c3d", "a", 0, 1, "").Build()
 	d, err := newTagger(t, a, "").Explain(t.Context(), here, "web-0a1b2c3d")
 	equal(t, "error", nil, err)
-	equal(t, "type", resource.Group, d.Type)
-}
-
-func TestTheSixteenPartsOfASweepGiveWhatTheWholeDoes(t *testing.T) {
-	whole, _ := accountWithEveryKind(t)
-	run(t, whole, everyKindOn, everything)
-	split, _ := accountWithEveryKind(t)
-	for _, digit := range "0123456789abcdef" {
-		run(t, split, everyKindOn, event.Targets{Sweeps: []string{string(digit)}})
-	}
-	equal(t, "the tags", whole.Tags(), split.Tags())
+	equal(t, "type", resource.Group, d.Kind)
 }

@@ -120,11 +120,11 @@ func TestARefusedGroupOrFleetWarnsAndTheRestGoesOn(t *testing.T) {
 	a := b.Build()
 	equal(t, "deny", nil, a.Deny("autoscaling:CreateOrUpdateTags"))
 	refuse(a, "InvalidID", true, only(awstest.FleetID(1)))
-	targets := event.Targets{Groups: []string{"g"}, Fleets: []string{awstest.FleetID(1)}}
-	r, outcome := runWith(t.Context(), newTagger(t, a, "{tagGroups: true, tagFleets: true, cloudLabels: {K: v}}"), targets)
+	targets := merged(group("g"), awstest.Naming(resource.Fleet, awstest.FleetID(1)))
+	r, retry := runWith(t.Context(), newTagger(t, a, "{tagGroups: true, tagFleets: true, cloudLabels: {K: v}}"), targets)
 	equal(t, "findings", []string{awstest.FleetID(1) + ":denied", "g:denied"}, codes(r))
 	equal(t, "unlabelled", nil, without(a, "K"))
-	equal(t, "retry", tagger.Done, outcome.Retry(targets))
+	equal(t, "retry", tagger.Done, retry)
 }
 
 func TestFleetsThatAllRefuseTagsAreSetAside(t *testing.T) {
@@ -132,7 +132,7 @@ func TestFleetsThatAllRefuseTagsAreSetAside(t *testing.T) {
 	var targets event.Targets
 	for n := range 100 {
 		b.Fleet(n, set("kubernetes.io/cluster/a=owned"))
-		targets.Fleets = append(targets.Fleets, awstest.FleetID(n))
+		targets.AddQueries(resource.Fleet, resource.ByID, awstest.FleetID(n))
 	}
 	a := b.Build()
 	refuse(a, "InvalidID", true, func(string) bool { return true })
@@ -189,7 +189,7 @@ func TestTheReportIsTrueWhateverIsRefused(t *testing.T) {
 			}
 			return nil
 		}
-		r, outcome := runWith(t.Context(), &tagger.Tagger{Config: cfg, Accounts: a, Apply: true}, launch(count))
+		r, retry := runWith(t.Context(), &tagger.Tagger{Config: cfg, Accounts: a, Apply: true}, launch(count))
 		after, keys, throttled := a.Tags(), 0, wasThrottled.Load()
 		for _, c := range r.Changes {
 			for key := range c.Tags {
@@ -202,8 +202,8 @@ func TestTheReportIsTrueWhateverIsRefused(t *testing.T) {
 				t.Fatalf("%s is %s for another's fault", c.Resource, c.Status)
 			}
 		}
-		if keys != 4*count || throttled && outcome.Retry(launch(count)) != tagger.Failed {
-			t.Fatalf("%d of %d tags are reported; throttled %t, retry %d", keys, 4*count, throttled, outcome.Retry(launch(count)))
+		if keys != 4*count || throttled && retry != tagger.Failed {
+			t.Fatalf("%d of %d tags are reported; throttled %t, retry %d", keys, 4*count, throttled, retry)
 		}
 	})
 }

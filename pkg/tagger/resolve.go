@@ -1,117 +1,134 @@
 package tagger
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"slices"
-	"time"
 
-	"github.com/clustertag/clustertag/pkg/cloud"
-	"github.com/clustertag/clustertag/pkg/event"
-	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-// selection is the resources that one step decides on.
-type selection struct {
-	instances      []plan.Instance
-	groups, fleets []string
-	volumes        []string // that may be persistent ones
-	resources      []plan.Resource
-	groupsOf       map[event.Nodegroup][]string
-	sweep          bool
-	readAt         time.Time                           // when its oldest read began
-	unread         map[resource.Kind]*resource.Problem // of a sweep's lists
-	memory         *sweepMemory                        // nil outside a sweep
-}
-
-func (s selection) volumesToRead() volumePolicy {
-	if s.memory != nil && s.memory.allVolumes {
-		return volumesAreGone
-	}
-	return readVolumes
-}
-
-// unresolvedTarget is a target that could not be read, or was not found.
-type unresolvedTarget struct {
-	target
-	problem *resource.Problem
-}
-
-func notFound(kind resource.Kind, id, what string) unresolvedTarget {
-	return unresolvedTarget{target{kind, id}, resource.Missing(what)}
-}
-
-// resolve finds the resources that the targets refer to.
-func (r *reader) resolve(ctx context.Context, t event.Targets) (s selection, unresolved []unresolvedTarget) {
-	s = selection{readAt: time.Now(), fleets: t.Fleets, groupsOf: map[event.Nodegroup][]string{}}
-	groups := slices.Clone(t.Groups)
-	for _, ng := range t.Nodegroups {
-		// A node group that is being created has no group yet, and that group's own
-		// event will follow. So finding none is not a problem.
-		found, problem := r.region.GroupsOf(ctx, plan.NodegroupID(ng))
-		if problem != nil {
-			unresolved = append(unresolved, unresolvedTarget{targetOfNodegroup(ng), problem})
+// resolve finds the resources that the events' targets refer to, and returns the events that reach each.
+// It reports what could not be looked up or was not found.
+func (j *job) resolve(ctx context.Context, events []*reach, s *Step) map[resource.Ref][]*reach {
+	for _, e := range events {
+		for instance, fleet := range e.targets.FleetOf {
+			j.inventory.AddLaunch(fleet, instance)
 		}
-		r.addGroups(found)
-		s.groupsOf[ng] = slices.Sorted(maps.Keys(found))
-		groups = append(groups, s.groupsOf[ng]...)
 	}
-	s.groups = distinct(groups)
-	r.readGroups(ctx, s.groups)
-
-	found := map[string]plan.Instance{}
-	find := func(by cloud.Selector, kind resource.Kind, values []string) (absent []string) {
-		instances, unread := r.region.Instances(ctx, by, values)
-		matched := map[string]bool{}
-		for _, i := range instances {
-			i.LaunchedBy = t.FleetOf[i.ID]
-			found[i.ID], matched[by.Of(&i)] = i, true
-		}
-		for _, value := range values {
-			if problem := unread[value]; problem != nil {
-				unresolved = append(unresolved, unresolvedTarget{target{kind, value}, problem})
-			} else if !matched[value] {
-				absent = append(absent, value)
+	// Each pass may add queries for the later ones. A call by tag finds 1,000 instances and a call by id only 200, so ids go last.
+	passes := []func(resource.Query) bool{
+		func(q resource.Query) bool { return q.By == resource.ByNodegroup },
+		func(q resource.Query) bool {
+			return q.Kind == resource.Group && q.By == resource.ByID || q.Kind == resource.Fleet
+		},
+		func(q resource.Query) bool { return q.Kind == resource.Instance && q.By != resource.ByID },
+		func(q resource.Query) bool { return !q.Kind.Spec().Parent && q.By == resource.ByID },
+	}
+	queries := make([][]resource.Query, len(events))
+	for i, e := range events {
+		queries[i] = slices.Clone(e.targets.Queries)
+	}
+	reported := map[resource.Query]bool{}
+	for _, isInPass := range passes {
+		j.region.Load(ctx, j.inventory, slices.DeleteFunc(slices.Concat(queries...), func(q resource.Query) bool { return !isInPass(q) || isLeftToThePlan(q) }))
+		for i, e := range events {
+			for _, q := range queries[i] {
+				if !isInPass(q) {
+					continue
+				}
+				refs, next, problem := j.follow(q)
+				e.refs, queries[i] = append(e.refs, refs...), append(queries[i], next...)
+				if problem == nil {
+					continue
+				}
+				e.status = e.status.merge(statusOf(*problem))
+				if !reported[q] {
+					reported[q] = true
+					s.addFindings(q.Value, *problem)
+				}
 			}
 		}
-		return absent
 	}
-	// A call by tag finds 1,000 instances and a call by id only 200, so ids go last.
-	find(cloud.ByGroup, resource.Group, s.groups)
-	find(cloud.ByFleet, resource.Fleet, t.Fleets)
-	for _, token := range find(cloud.ByClientToken, clientTokenTarget, t.ClientTokens) {
-		unresolved = append(unresolved, notFound(clientTokenTarget, token, "launch with this client token"))
-	}
-	ids := slices.Clone(t.Instances)
-	for _, name := range s.groups {
-		ids = append(ids, r.inv.Groups[name].Instances...)
-		if r.inv.Groups[name].Unread.Has(resource.NotFound) {
-			unresolved = append(unresolved, notFound(resource.Group, name, "group"))
+	reachedBy := map[resource.Ref][]*reach{}
+	for _, e := range events {
+		slices.SortFunc(e.refs, resource.Ref.Compare)
+		e.refs = slices.Compact(e.refs)
+		for _, ref := range e.refs {
+			reachedBy[ref] = append(reachedBy[ref], e)
+			if ref.Kind == resource.Instance {
+				e.instances++
+			}
 		}
 	}
-	ids = slices.DeleteFunc(distinct(ids), func(id string) bool { return found[id].ID != "" })
-	for _, id := range find(cloud.ByID, resource.Instance, ids) {
-		unresolved = append(unresolved, notFound(resource.Instance, id, "instance"))
-	}
-	s.instances = slices.Collect(maps.Values(found))
-	unresolved = append(unresolved, r.readResources(ctx, t.Resources, &s)...)
+	return reachedBy
+}
 
-	r.readParents(ctx, s)
-	for _, id := range t.Fleets {
-		if r.inv.Fleets[id].Unread.Has(resource.NotFound) && r.needsFleet(id, s.instances) {
-			unresolved = append(unresolved, notFound(resource.Fleet, id, "fleet"))
+// isLeftToThePlan holds for fleets and volumes, which then share their calls with the instances' fleets and disks.
+func isLeftToThePlan(q resource.Query) bool {
+	return q.Kind == resource.Fleet || q.Kind == resource.Volume
+}
+
+// follow returns the resources that a loaded query has found, the queries that they lead to, and the query's problem.
+func (j *job) follow(q resource.Query) (refs []resource.Ref, next []resource.Query, problem *resource.Problem) {
+	if q.By != resource.ByID {
+		found := j.inventory.Found(q)
+		refs = resource.RefsOf(found.Resources)
+		switch {
+		case q.By == resource.ByNodegroup:
+			// A node group that is being created has no group yet, and that group's own
+			// event will follow. So finding none is not a problem.
+			return nil, resource.QueriesOf(refs), found.Unread
+		case q.By == resource.ByClientToken && len(refs) == 0:
+			return nil, nil, cmp.Or(found.Unread, resource.Missing("launch with this client token"))
+		}
+		return refs, nil, found.Unread
+	}
+	refs = []resource.Ref{q.Ref()}
+	r := j.inventory.Get(q.Ref())
+	switch {
+	case q.Kind == resource.Volume:
+	case q.Kind == resource.Fleet:
+		next = []resource.Query{{Kind: resource.Instance, By: resource.ByFleet, Value: q.Value}}
+	case q.Kind == resource.Group:
+		next = []resource.Query{{Kind: resource.Instance, By: resource.ByGroup, Value: q.Value}}
+		if r.Unread == nil {
+			next = append(next, resource.QueriesOf(r.Group.InstanceRefs())...)
+		} else if r.IsGone() { // the plan reports any other problem
+			problem = r.Unread
+		}
+	case r.Unread != nil:
+		return nil, nil, r.Unread
+	}
+	return refs, next, problem
+}
+
+// reportMissingFleets reports the fleets that events name and that were not found, if it is worth waiting for them to become
+// visible. Waiting is of no use if each of the fleet's instances names a cluster or has a group.
+func (j *job) reportMissingFleets(events []*reach, s *Step) {
+	reported := map[string]bool{}
+	for _, e := range events {
+		for _, id := range e.targets.Values(resource.Fleet, resource.ByID) {
+			if !j.inventory.Get(resource.Fleet.Ref(id)).IsGone() || !j.dependsOnFleet(id) {
+				continue
+			}
+			problem := resource.Missing("fleet")
+			e.status = e.status.merge(statusOf(*problem))
+			if !reported[id] {
+				reported[id] = true
+				s.addFindings(id, *problem)
+			}
 		}
 	}
-	return s, unresolved
 }
 
-// needsFleet reports whether it is worth waiting for a fleet to become visible.
-// Waiting is of no use if each of the fleet's instances names a cluster or has a group.
-func (r *reader) needsFleet(id string, instances []plan.Instance) bool {
-	launched := slices.DeleteFunc(slices.Clone(instances), func(i plan.Instance) bool { return !slices.Contains(i.Fleets(), id) })
-	dependsOnFleet := func(i plan.Instance) bool { return len(i.Tags.Clusters()) == 0 && !i.Tags.Has(resource.GroupKey) }
-	return len(launched) == 0 || r.Config.TagFleets || slices.ContainsFunc(launched, dependsOnFleet)
+func (j *job) dependsOnFleet(id string) bool {
+	launched := slices.Clone(j.inventory.Found(resource.Query{Kind: resource.Instance, By: resource.ByFleet, Value: id}).Resources)
+	for _, ref := range j.inventory.LaunchedBy(id) {
+		if i := j.inventory.Get(ref); i != nil && i.Unread == nil {
+			launched = append(launched, i)
+		}
+	}
+	namesNothing := func(i *resource.Resource) bool { return len(i.Tags.Clusters()) == 0 && !i.Tags.Has(resource.GroupKey) }
+	return len(launched) == 0 || j.Config.TagFleets || slices.ContainsFunc(launched, namesNothing)
 }
-
-func distinct(s []string) []string { return slices.Compact(slices.Sorted(slices.Values(s))) }

@@ -54,15 +54,15 @@ func TestAQuietSweepReadsEachThingOnce(t *testing.T) {
 
 func TestABalancerThatIsGoneCostsOnlyItself(t *testing.T) {
 	var b awstest.Builder
-	gone := event.Targets{Resources: []event.Resource{{Type: "load-balancer", ID: "deleted"}}}
+	gone := awstest.Naming(resource.LoadBalancer, "deleted")
 	var living event.Targets
 	for n := range 30 {
-		living.Resources = append(living.Resources, event.Resource{Type: "load-balancer", ID: b.ClassicBalancer(n, set(serviceOfA))})
+		living.AddQueries(resource.LoadBalancer, resource.ByID, b.ClassicBalancer(n, set(serviceOfA)))
 	}
 	a := b.Build()
-	r, outcome := runWith(t.Context(), newTagger(t, a, everyKindOn), event.Targets{Resources: append(gone.Resources, living.Resources...)})
+	r, retries := runBatch(t.Context(), newTagger(t, a, everyKindOn), gone, living)
 	equal(t, "written", 30, r.Summary.Written)
-	equal(t, "retries", []tagger.Retry{tagger.Waiting, tagger.Done}, []tagger.Retry{outcome.Retry(gone), outcome.Retry(living)})
+	equal(t, "retries", []tagger.Retry{tagger.Waiting, tagger.Done}, retries)
 }
 
 func TestACopysVolumeIsNotItsOwner(t *testing.T) {

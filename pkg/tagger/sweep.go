@@ -2,95 +2,144 @@ package tagger
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"time"
 
-	"github.com/clustertag/clustertag/pkg/plan"
+	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/writer"
 )
 
-// sweepMemory has the volumes and instances that a sweep has read, so that it need not read them
-// again as the owners of other resources. It stays empty unless such a kind is on.
-type sweepMemory struct {
-	since      time.Time
-	volumes    map[string]plan.Volume // nil if they were not listed
-	allVolumes bool                   // the list is whole, and the nodes are done: any other volume is gone
-	owners     map[string]plan.Owner
+// Swept is how a sweep ended.
+type Swept struct {
+	Summary  report.Summary
+	Unlisted Unlisted
+	// TooLarge means that it ran out of time and wrote nothing, although no call failed. Another try would end in the same way.
+	TooLarge bool
 }
 
-// sweep reads a page at a time. suffix is empty, or limits the instances to those whose id ends in it.
-func (j *job) sweep(ctx context.Context, suffix string) {
-	parents := j.reader.allParents(ctx)
-	j.step(ctx, parents, j.regionProblems(parents.unread[resource.Group], parents.unread[resource.Fleet]))
+// Unlisted has the problem of each kind that could not be listed whole.
+type Unlisted map[resource.Kind]*resource.Problem
 
-	kinds := slices.DeleteFunc(slices.Clone(resource.Tagged), func(k *resource.Spec) bool { return !slices.Contains(j.Config.Resources, k.Option) })
-	memory := &sweepMemory{since: time.Now()}
-	if slices.ContainsFunc(kinds, hasOwner) {
-		memory.owners = map[string]plan.Owner{}
-	}
-	var volumesProblem *resource.Problem
-	if slices.Contains(kinds, resource.Volume.Spec()) || slices.Contains(kinds, resource.Snapshot.Spec()) {
-		memory.volumes, volumesProblem = j.reader.region.AllVolumes(ctx)
-	}
-	volumes := slices.Sorted(maps.Keys(memory.volumes))
-	j.reportUnread(ctx, resource.Volume.Spec(), volumesProblem)
-	j.reportUnread(ctx, resource.Instance.Spec(), j.sweepInstances(ctx, suffix, memory))
-	j.writeWaiting(ctx)
+// sweep is a job's sweep, while it runs.
+type sweep struct {
+	*job
+	Swept
+	status status
+}
 
-	memory.allVolumes = memory.volumes != nil && volumesProblem == nil
-	for _, k := range kinds {
-		if k == resource.Volume.Spec() {
-			for page := range slices.Chunk(volumes, 5000) {
-				j.step(ctx, selection{volumes: page, sweep: true, readAt: memory.since, memory: memory}, nil)
+// runSweep tags the region, or the clusters that all of the events keep to, a page at a time.
+func (j *job) runSweep(ctx context.Context, events []*reach) *Swept {
+	var all event.Targets
+	for _, e := range events {
+		all.Add(e.targets)
+	}
+	if !all.Sweep {
+		j.clusters = all.Clusters
+	}
+	s := &sweep{job: j}
+	s.Unlisted = j.list(ctx, func(page []resource.Ref) { s.page(ctx, page) }, func() { s.finishStep(j.newStep(), j.writer.Flush(ctx)) })
+	unlisted := j.newStep()
+	for _, problem := range s.Unlisted {
+		unlisted.addFindings(j.Account, *problem)
+		s.status = s.status.merge(statusOf(*problem))
+	}
+	s.finishStep(unlisted, nil)
+	for _, e := range events {
+		e.status = e.status.merge(s.status)
+	}
+	s.TooLarge = s.status.outOfTime && !s.status.otherCall && s.status.problems != Failed
+	return &s.Swept
+}
+
+// page decides on a page, hands its changes to the writer, and forgets what no later page needs.
+func (s *sweep) page(ctx context.Context, refs []resource.Ref) {
+	p := s.decideOnce(ctx, refs)
+	step := s.newStep()
+	step.Notes = p.Notes
+	writes, results := s.writesOf(p.Decisions, &step)
+	done := slices.Clone(refs)
+	for _, d := range p.Decisions {
+		done = append(done, d.Ref)
+		if d.Kind.Spec().Parent { // only a parent can turn up on another page
+			s.decided[d.Ref] = true
+		}
+	}
+	s.inventory.Forget(slices.DeleteFunc(done, s.isNeededLater)...)
+	if s.Writes() {
+		s.finishStep(step, append(results, s.writer.Enqueue(ctx, writes)...))
+	} else {
+		s.finishStep(step, append(results, writer.Preview(writes)...))
+	}
+}
+
+// isNeededLater reports whether a resource is a parent, or may be the owner of one that is listed after it.
+func (j *job) isNeededLater(ref resource.Ref) bool {
+	switch ref.Kind {
+	case resource.Instance:
+		return slices.ContainsFunc(j.furtherKinds(), (*resource.Spec).HasOwner)
+	case resource.Volume:
+		return j.listsVolumes()
+	}
+	return ref.Kind.Spec().Parent
+}
+
+func (s *sweep) finishStep(step Step, results []writer.Result) {
+	for _, r := range results {
+		s.status = s.status.merge(step.addResult(r))
+	}
+	s.Summary = s.Summary.Plus(step.Report.Summary)
+	s.emit(step)
+}
+
+// furtherKinds returns the kinds that the setting "resources" has.
+func (j *job) furtherKinds() []*resource.Spec {
+	return slices.DeleteFunc(slices.Clone(resource.Tagged), func(k *resource.Spec) bool { return !slices.Contains(j.Config.Resources, k.Option) })
+}
+
+func (j *job) listsVolumes() bool {
+	return slices.Contains(j.Config.Resources, resource.Volume.Spec().Option) || j.Config.WritesTo(resource.Snapshot)
+}
+
+// volumesOnAPage is how many of the listed volumes are decided on in one step.
+const volumesOnAPage = 5000
+
+// list reads into the inventory all that the configuration covers, from the top of the chain down. It calls visit with each
+// page, and endOfKind after the nodes and after each further kind.
+func (j *job) list(ctx context.Context, visit func([]resource.Ref), endOfKind func()) Unlisted {
+	unlisted := Unlisted{}
+	list := func(k resource.Kind, visit func([]resource.Ref)) {
+		problem := j.region.List(ctx, k, func(page []*resource.Resource) {
+			j.inventory.Add(page...)
+			visit(resource.RefsOf(page))
+		})
+		if problem != nil {
+			unlisted[k] = problem
+		}
+	}
+	var parents, volumes []resource.Ref
+	list(resource.Group, func(page []resource.Ref) { parents = append(parents, page...) })
+	if j.Config.TagFleets {
+		list(resource.Fleet, func(page []resource.Ref) { parents = append(parents, page...) })
+	}
+	visit(parents)
+	if j.listsVolumes() { // before the instances, whose disks then take no calls by id
+		list(resource.Volume, func(page []resource.Ref) { volumes = append(volumes, page...) })
+	}
+	list(resource.Instance, visit)
+	endOfKind()
+	if j.listsVolumes() && unlisted[resource.Volume] == nil {
+		j.inventory.MarkListed(resource.Volume) // not earlier, as a node may have been launched after the list
+	}
+	for _, k := range j.furtherKinds() {
+		if k.Kind == resource.Volume {
+			for page := range slices.Chunk(volumes, volumesOnAPage) {
+				visit(page)
 			}
 		} else {
-			j.reportUnread(ctx, k, j.sweepResources(ctx, k, memory))
+			list(k.Kind, visit)
 		}
-		j.writeWaiting(ctx)
+		endOfKind()
 	}
-	if j.Survey {
-		volumes, problem := j.reader.region.UnattachedVolumes(ctx)
-		s := j.newStep(j.regionProblems(problem))
-		s.Unattached = volumes
-		j.emit(s)
-	}
-}
-
-func hasOwner(k *resource.Spec) bool {
-	return k.OfInstance || k == resource.Volume.Spec() || k == resource.Snapshot.Spec()
-}
-
-func (j *job) sweepInstances(ctx context.Context, suffix string, memory *sweepMemory) *resource.Problem {
-	readAt := time.Now()
-	return j.reader.region.AllInstances(ctx, suffix, func(page []plan.Instance) {
-		if memory.volumes != nil {
-			readAt = memory.since
-		}
-		j.step(ctx, selection{instances: page, sweep: true, readAt: readAt, memory: memory}, nil)
-		if memory.owners != nil {
-			for _, i := range page {
-				memory.owners[i.ID] = plan.Owner{Instance: i}
-			}
-		}
-		readAt = time.Now()
-	})
-}
-
-func (j *job) sweepResources(ctx context.Context, k *resource.Spec, memory *sweepMemory) *resource.Problem {
-	readAt := time.Now()
-	return j.reader.region.AllResources(ctx, k.Kind, func(page []plan.Resource) {
-		if hasOwner(k) {
-			readAt = memory.since // so that a write reads the owner again too
-		}
-		j.step(ctx, selection{resources: page, sweep: true, readAt: readAt, memory: memory}, nil)
-		readAt = time.Now()
-	})
-}
-
-// reportUnread reports the problem, if there is one, of listing a kind.
-func (j *job) reportUnread(ctx context.Context, k *resource.Spec, problem *resource.Problem) {
-	if problem != nil {
-		j.step(ctx, selection{sweep: true, unread: map[resource.Kind]*resource.Problem{k.Kind: problem}}, j.regionProblems(problem))
-	}
+	return unlisted
 }

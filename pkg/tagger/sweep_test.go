@@ -3,7 +3,6 @@ package tagger_test
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -12,6 +11,7 @@ import (
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
@@ -56,10 +56,16 @@ func TestASweepThatCannotReadEverythingStillWritesWhatItHasGathered(t *testing.T
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
 		defer cancel()
-		r, outcome := runWith(ctx, newTagger(t, a, labelSnapshots), everything)
+		r, tooLarge := report.New(true), true
+		retries := newTagger(t, a, labelSnapshots).Run(ctx, []event.Event{{Place: here, Targets: everything}}, func(s tagger.Step) {
+			r.Merge(s.Report)
+			if s.Result != nil {
+				tooLarge = s.Result.Sweep.TooLarge
+			}
+		})
 		equal(t, "the first snapshot", "c0", a.Tags()[ids[0]]["Owner"])
 		equal(t, "every change is reported", r.Summary.Examined, r.Summary.Written+r.Summary.Failed)
-		equal(t, "timed out, and too large", []bool{true, false}, []bool{outcome.TimedOut, outcome.TooLarge})
+		equal(t, "timed out, and too large", []bool{true, false}, []bool{retries[0] == tagger.Failed, tooLarge})
 	})
 }
 
@@ -88,12 +94,12 @@ func (a accountsByID) Open(ctx context.Context, account, region string) (*cloud.
 
 func TestAnAccountThatHangsKeepsNoWorkerFromTheOthers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		accounts, batch := accountsByID{"1": nodes(1).Build(), "2": nodes(1).Build()}, tagger.Batch{}
+		accounts, batch := accountsByID{"1": nodes(1).Build(), "2": nodes(1).Build()}, []event.Event{}
 		accounts["1"].Before = awstest.Latency(time.Hour)
 		for region := range 17 {
-			batch.Add(resource.Place{Account: "1", Region: fmt.Sprint(region)}, everything)
+			batch = append(batch, event.Event{Place: resource.Place{Account: "1", Region: fmt.Sprint(region)}, Targets: everything})
 		}
-		batch.Add(resource.Place{Account: "2"}, everything)
+		batch = append(batch, event.Event{Place: resource.Place{Account: "2"}, Targets: everything})
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		(&tagger.Tagger{Accounts: accounts, Apply: true}).Run(ctx, batch, func(tagger.Step) {})
@@ -101,10 +107,10 @@ func TestAnAccountThatHangsKeepsNoWorkerFromTheOthers(t *testing.T) {
 	})
 }
 
-func TestASweepOfAPartLeavesTheOtherInstancesAlone(t *testing.T) {
-	a := nodes(18).Build()
-	run(t, a, "", event.Targets{Sweeps: []string{"1"}})
-	untagged := without(a, clusterKey)
-	equal(t, "untagged", 32, len(untagged))
-	equal(t, "the part's own", false, slices.Contains(untagged, volume(1)) || slices.Contains(untagged, volume(17)))
+func TestASweepScansAGroupsInstancesOnceForPropagation(t *testing.T) {
+	a := new(awstest.Builder).Nodes("g", "a", 0, 3000, "").Build()
+	run(t, a, "{dryRun: true, tagGroups: true, cloudLabels: {a/b: v}, propagate: [a/b]}", everything)
+	calls, _ := a.Calls()
+	equal(t, "three pages for the sweep, and three for the group", 6, calls["ec2:DescribeInstances"])
+	equal(t, "reads of the default", 1, calls["ec2:GetInstanceMetadataDefaults"])
 }

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) { awstest.SeededMain(m) }
 
 var (
 	here       = resource.Place{Account: awstest.AccountID, Region: awstest.Region}
-	everything = event.Targets{Sweeps: []string{""}}
+	everything = event.Targets{Sweep: true}
 	instance   = awstest.InstanceID
 	volume     = awstest.VolumeID
 	set        = awstest.Tags
@@ -35,18 +35,39 @@ const clusterKey = "kubernetes.io/cluster/a"
 
 func nodes(count int) *awstest.Builder { return new(awstest.Builder).Nodes("g", "a", 0, count, "") }
 
-func launch(count int) event.Targets { return event.Targets{Instances: awstest.InstanceIDs(0, count)} }
+func launch(count int) event.Targets {
+	return awstest.Naming(resource.Instance, awstest.InstanceIDs(0, count)...)
+}
+
+func group(name string) event.Targets { return awstest.Naming(resource.Group, name) }
+
+// merged returns the targets of one event that has all of these.
+func merged(each ...event.Targets) (all event.Targets) {
+	for _, targets := range each {
+		all.Add(targets)
+	}
+	return all
+}
 
 func newTagger(t *testing.T, a *awstest.Account, config string) *tagger.Tagger {
 	return &tagger.Tagger{Config: awstest.Config(t, config), Accounts: a, Apply: true}
 }
 
-func runWith(ctx context.Context, tg *tagger.Tagger, targets event.Targets) (report.Report, *tagger.Outcome) {
-	r, batch := report.New(tg.Writes()), tagger.Batch{}
-	batch.Add(here, targets)
-	outcomes := tg.Run(ctx, batch, func(s tagger.Step) { r.Merge(s.Report) })
+// runBatch does an event for each of the targets.
+func runBatch(ctx context.Context, tg *tagger.Tagger, each ...event.Targets) (report.Report, []tagger.Retry) {
+	r, events := report.New(tg.Writes()), make([]event.Event, len(each))
+	for i, targets := range each {
+		events[i] = event.Event{Place: here, Targets: targets}
+		events[i].Skipped = tg.SkipReason(events[i])
+	}
+	retries := tg.Run(ctx, events, func(s tagger.Step) { r.Merge(s.Report) })
 	r.Sort()
-	return r, outcomes[here]
+	return r, retries
+}
+
+func runWith(ctx context.Context, tg *tagger.Tagger, targets event.Targets) (report.Report, tagger.Retry) {
+	r, retries := runBatch(ctx, tg, targets)
+	return r, retries[0]
 }
 
 func run(t *testing.T, a *awstest.Account, config string, targets event.Targets) report.Report {
@@ -104,9 +125,7 @@ func TestCallCounts(t *testing.T) {
 		return &b
 	}
 	ofFleet := func(count int) event.Targets {
-		targets := launch(count)
-		targets.Fleets = []string{awstest.FleetID(1)}
-		return targets
+		return merged(launch(count), awstest.Naming(resource.Fleet, awstest.FleetID(1)))
 	}
 	const labels = `{defaultName: true, cloudLabels: {A: "{cluster}", B: "{role}"}}`
 	for name, c := range map[string]struct {
@@ -116,11 +135,11 @@ func TestCallCounts(t *testing.T) {
 		maxCalls int
 	}{
 		"one node":                {account: nodes(1), targets: launch(1), maxCalls: 4},
-		"a group of one":          {account: nodes(1), targets: event.Targets{Groups: []string{"g"}}, maxCalls: 4},
+		"a group of one":          {account: nodes(1), targets: group("g"), maxCalls: 4},
 		"a fleet of one":          {account: fleet(1), targets: ofFleet(1), maxCalls: 4},
 		"1,000 nodes":             {account: nodes(1000), targets: launch(1000), maxCalls: 13},
 		"1,000 nodes with labels": {account: nodes(1000), config: labels, targets: launch(1000), maxCalls: 13},
-		"a group of 1,000":        {account: nodes(1000), targets: event.Targets{Groups: []string{"g"}}, maxCalls: 9},
+		"a group of 1,000":        {account: nodes(1000), targets: group("g"), maxCalls: 9},
 		"a fleet of 1,000":        {account: fleet(1000), targets: ofFleet(1000), maxCalls: 9},
 	} {
 		t.Run(name, onFakeClock(func(t *testing.T) {
@@ -167,11 +186,11 @@ func TestWildcardsInNamesAreText(t *testing.T) {
 	b.AutoScalingGroups[0].Instances = nil // as for a warm pool, only the tag finds it
 	b.Node(2, set("kubernetes.io/cluster/a=owned"), nil).ClientToken = aws.String("token")
 	a := b.Build()
-	r := run(t, a, "", event.Targets{Groups: []string{`g\*`}, ClientTokens: []string{"t????"}})
+	r := run(t, a, "", merged(group(`g\*`), awstest.Finding(resource.Instance, resource.ByClientToken, "t????")))
 	equal(t, "untagged", []string{instance(1), volume(1), volume(2)}, without(a, clusterKey))
 	equal(t, "findings", []string{"t????:not-found"}, codes(r))
 
-	run(t, a, "", event.Targets{ClientTokens: []string{"token"}})
+	run(t, a, "", awstest.Finding(resource.Instance, resource.ByClientToken, "token"))
 	equal(t, "untagged", []string{instance(1), volume(1)}, without(a, clusterKey))
 }
 
@@ -222,8 +241,8 @@ func TestAnInstanceThatOnlyTheEventNamesCountsForItsFleet(t *testing.T) {
 		b.Node(0, set(named), nil)
 		b.Node(1, set("kubernetes.io/cluster/a=owned "+resource.FleetKey+"="+awstest.FleetID(1)), nil)
 		a := b.Build()
-		targets := launch(1)
-		targets.Fleets, targets.FleetOf = []string{awstest.FleetID(1)}, map[string]string{instance(0): awstest.FleetID(1)}
+		targets := merged(launch(1), awstest.Naming(resource.Fleet, awstest.FleetID(1)))
+		targets.FleetOf = map[string]string{instance(0): awstest.FleetID(1)}
 		run(t, a, "{tagFleets: true, cloudLabels: {K: v}}", targets)
 		equal(t, "the fleet", want, a.Tags()[awstest.FleetID(1)])
 	}
@@ -236,13 +255,13 @@ func TestAChangedNodeGroupTagReachesRunningNodes(t *testing.T) {
 	b.Nodegroups = []state.ExportedNodegroup{{Cluster: "a", Name: "pool", Tags: set("Team=new")}}
 	a := b.Build()
 	const config = "{tagGroups: true, inherit: [Team], overwrite: [Team]}"
-	r := run(t, a, config, event.Targets{Nodegroups: []event.Nodegroup{{Cluster: "a", Name: "pool"}}})
+	r := run(t, a, config, awstest.Finding(resource.Group, resource.ByNodegroup, "a/pool"))
 	for id, want := range map[string]string{"g": "new", instance(0): "new", volume(0): "new", instance(1): "old"} {
 		equal(t, id, want, a.Tags()[id]["Team"])
 	}
 	equal(t, "previous", set("Team=old"), r.Changes[0].Previous)
 	// Even if the event of that write were not known as clustertag's, it would end the chain.
-	equal(t, "further changes", 0, len(run(t, a, config, event.Targets{Groups: []string{"g"}}).Changes))
+	equal(t, "further changes", 0, len(run(t, a, config, group("g")).Changes))
 }
 
 func TestAKeyThatWouldBreakLaunchesDoesNotPropagate(t *testing.T) {
@@ -289,24 +308,22 @@ func TestAKeyThatWouldBreakLaunchesDoesNotPropagate(t *testing.T) {
 	}
 }
 
-func TestTheSweepsPartsCoverTheWholeOnce(t *testing.T) {
+func TestALaunchAndASweepInOneBatchCoverTheWholeOnce(t *testing.T) {
 	whole := run(t, nodes(40).Build(), "{dryRun: true, tagGroups: true, cloudLabels: {K: v}}", everything)
-	parts := event.Targets{Sweeps: strings.Split("0123456789abcdef", ""), Instances: []string{instance(3)}}
-	equal(t, "changes", whole, run(t, nodes(40).Build(), "{dryRun: true, tagGroups: true, cloudLabels: {K: v}}", parts))
+	both := merged(everything, awstest.Naming(resource.Instance, instance(3)))
+	equal(t, "changes", whole, run(t, nodes(40).Build(), "{dryRun: true, tagGroups: true, cloudLabels: {K: v}}", both))
 }
 
 func TestOnlyUnfinishedTargetsAreTriedAgain(t *testing.T) {
 	a := nodes(3).Nodes("h", "a", 3, 1, "").Build()
 	a.Hidden = func(id string) bool { return id == volume(1) || id == instance(2) }
-	targets := launch(4)
-	targets.Groups = []string{"g", "h", "late"}
-	_, outcome := runWith(t.Context(), newTagger(t, a, ""), targets)
-	for n, want := range []tagger.Retry{tagger.Done, tagger.Waiting, tagger.Waiting, tagger.Done} {
-		equal(t, instance(n), want, outcome.Retry(event.Targets{Instances: []string{instance(n)}}))
+	var events []event.Targets
+	for n := range 4 {
+		events = append(events, awstest.Naming(resource.Instance, instance(n)))
 	}
-	for name, want := range map[string]tagger.Retry{"g": tagger.Waiting, "h": tagger.Done, "late": tagger.Waiting} {
-		equal(t, name, want, outcome.Retry(event.Targets{Groups: []string{name}}))
-	}
+	_, retries := runBatch(t.Context(), newTagger(t, a, ""), append(events, group("g"), group("h"), group("late"))...)
+	equal(t, "the instances", []tagger.Retry{tagger.Done, tagger.Waiting, tagger.Waiting, tagger.Done}, retries[:4])
+	equal(t, "the groups", []tagger.Retry{tagger.Waiting, tagger.Done, tagger.Waiting}, retries[4:])
 }
 
 func TestAnInterruptedSweepReportsExactlyWhatItWrote(t *testing.T) {

@@ -1,118 +1,124 @@
 package tagger
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
-	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/writer"
 )
 
-// Undo takes back written changes, which are given oldest first. A tag is
+// Undo takes back changes that have passed report.WasWritten, which are given oldest first.
+// A tag is
 // removed, or set back to its previous value, only while it still has the value
 // that was written.
 func (t *Tagger) Undo(ctx context.Context, written []report.Change) report.Report {
-	histories := map[resource.Place]map[target][]report.Change{}
+	byPlace := map[resource.Place]histories{}
 	for _, c := range written {
+		at := resource.Place{Account: c.Account, Region: c.Region}
 		if !t.Config.Covers(c.Cluster) {
 			continue
 		}
-		at, res := resource.Place{Account: c.Account, Region: c.Region}, target{c.Type, c.Resource}
-		if histories[at] == nil {
-			histories[at] = map[target][]report.Change{}
+		if byPlace[at] == nil {
+			byPlace[at] = histories{}
 		}
-		histories[at][res] = append(histories[at][res], c)
+		byPlace[at][refOf(c)] = append(byPlace[at][refOf(c)], c)
 	}
 	r := report.New(t.Writes())
-	for _, at := range slices.SortedFunc(maps.Keys(histories), comparePlaces) {
-		region, problem := t.open(ctx, at)
-		if problem != nil {
-			addFindings(at, &r, at.Account, *problem)
-		} else {
-			t.undoIn(ctx, at, region, histories[at], &r)
-		}
-	}
+	t.inEach(slices.SortedFunc(maps.Keys(byPlace), resource.Place.Compare), func(s Step) { r.Merge(s.Report) }, func(j *job) { j.undo(ctx, byPlace[j.Place]) })
 	return r
 }
 
-func (t *Tagger) undoIn(ctx context.Context, at resource.Place, region *cloud.Region, histories map[target][]report.Change, r *report.Report) {
-	resources := slices.SortedFunc(maps.Keys(histories), func(a, b target) int { return cmp.Compare(a.id, b.id) })
-	u := undoer{region: region, histories: histories, edited: map[target][]resource.Problem{}}
-	remover, restorer := region.Remover(), region.Writer()
-	for chunk := range slices.Chunk(resources, 1000) { // the most that one call takes
-		changes := make([]*pendingChange, len(chunk))
-		for i, res := range chunk {
-			changes[i] = &pendingChange{Write: cloud.Write{Resource: res.id, Type: res.kind}}
-		}
-		u.restoring = false
-		u.decide(ctx, changes)
-		t.write(ctx, remover, changes, u.decide)
+// histories has the changes to each resource of a region, the oldest first.
+type histories map[resource.Ref][]report.Change
 
-		u.restoring = true
-		for _, p := range changes {
-			u.setTags(p)
-		}
-		t.write(ctx, restorer, changes, u.decide)
+// undoPage is how many resources are read and written in one step, which is the most that one call takes.
+const undoPage = 1000
 
-		for i, p := range changes {
-			r.Summary.Examined++
-			problems := append(p.report(r), u.edited[chunk[i]]...)
-			if p.unread != nil && !slices.Contains(problems, *p.unread) {
-				problems = append(problems, *p.unread)
+func (j *job) undo(ctx context.Context, h histories) {
+	if problem := j.open(ctx); problem != nil {
+		s := j.newStep()
+		s.addFindings(j.Account, *problem)
+		j.emit(s)
+		return
+	}
+	j.writer.DecideAgain = func(ctx context.Context, stale []*writer.Write) []*writer.Write {
+		refs := make([]resource.Ref, len(stale))
+		for i, w := range stale {
+			refs[i] = refOf(w.Change)
+		}
+		fresh := j.reversals(ctx, h, refs)
+		for i, w := range fresh {
+			if w.Unread != nil {
+				w.Change = stale[i].Change // so that the report has what is left undone
 			}
-			addFindings(at, r, p.Resource, problems...)
+		}
+		return fresh
+	}
+	for _, page := range h.pages() {
+		s := j.newStep()
+		for _, r := range j.write(ctx, j.reversals(ctx, h, page)) {
+			s.Report.Summary.Examined++
+			s.addResult(r)
+			if r.Unread != nil && !slices.Contains(r.Refusals, *r.Unread) {
+				s.addFindings(r.Resource, *r.Unread)
+			}
+		}
+		j.emit(s)
+	}
+}
+
+// pages splits the resources into steps. Those that were given equal tags are in one step if they fit, and so share their calls again.
+func (h histories) pages() (pages [][]resource.Ref) {
+	byChange := map[string][]resource.Ref{}
+	for _, ref := range slices.SortedFunc(maps.Keys(h), resource.Ref.Compare) {
+		given := resource.Tags{}
+		for _, c := range h[ref] {
+			maps.Copy(given, c.Tags)
+		}
+		byChange[given.Fingerprint()] = append(byChange[given.Fingerprint()], ref)
+	}
+	for _, change := range slices.Sorted(maps.Keys(byChange)) {
+		for refs := range slices.Chunk(byChange[change], undoPage) {
+			if len(pages) == 0 || len(pages[len(pages)-1])+len(refs) > undoPage {
+				pages = append(pages, nil)
+			}
+			pages[len(pages)-1] = append(pages[len(pages)-1], refs...)
 		}
 	}
+	return pages
 }
 
-// undoer decides on the resources of one region. It first removes the tags that were
-// added, and then restores the values that were replaced.
-type undoer struct {
-	region    *cloud.Region
-	histories map[target][]report.Change
-	edited    map[target][]resource.Problem
-	restoring bool
-}
-
-// decide reads the resources, and decides what to take back.
-func (u *undoer) decide(ctx context.Context, changes []*pendingChange) {
-	ids := idsByType{}
-	for _, p := range changes {
-		ids.add(target{p.Type, p.Resource})
-	}
-	readAt := time.Now()
-	current := currentTags(ctx, u.region, ids)
-	for _, p := range changes {
-		res := target{p.Type, p.Resource}
-		now := current[res]
-		if now.Unread != nil && now.Unread.Code != resource.NotFound { // what is gone has no tags to take back
-			p.cancel(now.Unread, readAt)
-			continue
+// reversals reads the resources, and returns for each the write that takes its changes back.
+func (j *job) reversals(ctx context.Context, h histories, refs []resource.Ref) []*writer.Write {
+	inv, began := resource.NewInventory(j.Place), time.Now()
+	queries := resource.QueriesOf(refs)
+	for i, q := range queries {
+		if q.Kind == resource.Fleet {
+			queries[i].By = resource.ByIDIfTagged
 		}
-		var c report.Change
-		c, u.edited[res] = reverse(u.histories[res], now.Tags)
-		p.decide(c, readAt)
-		p.Own, p.Propagate = now.Tags, now.Propagating
-		u.setTags(p)
 	}
-}
-
-// setTags gives the write the tags to remove in the first pass, and the values to restore in the second.
-func (u *undoer) setTags(p *pendingChange) {
-	c := p.decided
-	switch {
-	case p.unread != nil:
-	case u.restoring:
-		p.Tags = c.Previous
-	default:
-		p.Tags = maps.Clone(c.Tags)
-		maps.DeleteFunc(p.Tags, func(key, _ string) bool { return c.Previous.Has(key) })
+	j.region.LoadAtOnce(ctx, inv, queries)
+	writes := make([]*writer.Write, len(refs))
+	for i, ref := range refs {
+		r, w := inv.Get(ref), &writer.Write{ReadAt: began}
+		switch {
+		case r.IsGone(), r.Ending && r.Kind == resource.Instance: // it has no tags to take back
+		case r.Unread != nil:
+			w.Unread = r.Unread
+		case r.Kind == resource.Group:
+			w.Current, w.Propagating = r.Tags, r.Group.Propagating
+		default:
+			w.Current = r.Tags
+		}
+		w.Change, w.Problems = reverse(h[ref], w.Current)
+		writes[i] = w
 	}
+	return writes
 }
 
 // reverse returns the change that undoes all changes to a resource, and a problem
@@ -134,7 +140,7 @@ func reverse(history []report.Change, now resource.Tags) (c report.Change, edite
 			}
 		case !ours, existed && original == value:
 		case existed:
-			c.Tags[key], c.Previous = value, withTag(c.Previous, key, original)
+			c.Tags[key], c.Previous = value, c.Previous.With(key, original)
 		default:
 			c.Tags[key] = value
 		}

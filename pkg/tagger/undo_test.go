@@ -1,14 +1,17 @@
 package tagger_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 func TestUndoRestoresAllButWhatWasEdited(t *testing.T) {
@@ -62,4 +65,19 @@ func TestUndoReportsADenialAndPassesOverWhatIsGone(t *testing.T) {
 	equal(t, "deny", nil, a.Deny("ec2:DeleteTags"))
 	equal(t, "summary", report.Summary{Examined: 4, Denied: 2}, newTagger(t, a, "").Undo(t.Context(), written).Summary)
 	equal(t, "untagged", nil, without(a, clusterKey))
+}
+
+func TestAnUndoTakesAsManyWritesAsItsSweep(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var b awstest.Builder
+		for n := range 5000 { // the clusters' ids interleave, as real ones do
+			b.Node(n, resource.Tags{resource.LegacyKey: fmt.Sprint("c", n%20)}, nil)
+		}
+		a := b.Build()
+		before, written := a.Tags(), run(t, a, "legacyTag: never", everything).Changes
+		newTagger(t, a, "").Undo(t.Context(), written)
+		calls, _ := a.Calls()
+		equal(t, "writes and removals", []int{20, 20}, []int{calls["ec2:CreateTags"], calls["ec2:DeleteTags"]})
+		equal(t, "tags", before, a.Tags())
+	})
 }

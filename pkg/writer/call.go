@@ -2,7 +2,9 @@ package writer
 
 import (
 	"slices"
+	"time"
 
+	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
@@ -11,22 +13,25 @@ type call struct {
 	entries []entry // in the order of their ranks
 	step    step
 	part    part
-	answer  *Answer // nil until it is answered
+
+	// These are set when the call is made.
+	changes []report.Change // of each entry
+	intent  *report.JournalCall
+	answer  *resource.Answer
+	took    time.Duration
 }
 
-func (c *call) tags() resource.Tags {
-	s := resource.Tags{}
-	for _, it := range c.entries[0] {
-		s[it.key] = it.value
+func (c *call) request() resource.Call {
+	first := c.entries[0]
+	p := first.resource()
+	request := resource.Call{Kind: p.Type, Tags: resource.Tags{}, Propagate: slices.Concat(p.Propagate, p.Propagating), Remove: first[0].remove}
+	for _, it := range first {
+		request.Tags[it.key] = it.value
 	}
-	return s
-}
-
-func (c *call) writes() (writes []*Write) {
 	for _, e := range c.entries {
-		writes = append(writes, e.resource().Write)
+		request.IDs = append(request.IDs, e.resource().Resource)
 	}
-	return writes
+	return request
 }
 
 func (c *call) hasOneKey() bool { return len(c.entries[0]) == 1 }
@@ -62,18 +67,18 @@ func (c *call) dropClosed() {
 
 // byBlame splits the entries into those that the error names, and the others. If the call has one resource, that resource is
 // blamed. An error that names every resource of a larger call only repeats the request, so it blames none, unless it says that they are gone.
-func (c *call) byBlame(a Answer) (blamed, others []entry) {
+func (c *call) byBlame() (blamed, others []entry) {
 	if len(c.entries) == 1 {
 		return c.entries, nil
 	}
 	for _, e := range c.entries {
-		if slices.Contains(a.Named, e.resource().Resource) {
+		if slices.Contains(c.answer.Named, e.resource().Resource) {
 			blamed = append(blamed, e)
 		} else {
 			others = append(others, e)
 		}
 	}
-	if len(others) == 0 && a.Result != Gone {
+	if len(others) == 0 && c.answer.Result != resource.Gone {
 		return nil, c.entries
 	}
 	return blamed, others

@@ -5,8 +5,8 @@ import (
 )
 
 const (
-	// Samples is how many single resources of a class must be refused before it is set aside.
-	Samples = 5
+	// samples is how many single resources of a class must be refused before it is set aside.
+	samples = 5
 
 	// maxOwnValues is how many values one of the resources' own keys may have and still tell classes
 	// apart. A key with more values, such as Name, identifies single resources, and policies do not depend on such a key.
@@ -31,7 +31,7 @@ type class struct {
 	accepted    bool    // a call with one of its items was accepted
 	step        step
 	samplesLeft int
-	lastRefusal error
+	lastRefusal resource.Problem
 }
 
 func (c *class) accept() { c.accepted, c.step = true, together }
@@ -42,7 +42,7 @@ func (c *class) samplesRefused() bool { return !c.accepted && c.samplesLeft == 0
 // nextSample returns the first member, then three that are evenly spaced, and then the last. Where
 // that member is closed, it returns the next open one. It returns nil if there is none.
 func (c *class) nextSample() *item {
-	position := (Samples - c.samplesLeft) * (len(c.members) - 1) / (Samples - 1)
+	position := (samples - c.samplesLeft) * (len(c.members) - 1) / (samples - 1)
 	for i := range c.members {
 		if it := c.members[(position+i)%len(c.members)]; !it.closed {
 			return it
@@ -56,9 +56,10 @@ type scope struct {
 	key     string
 	kind    *resource.Spec
 	cluster string
+	remove  bool
 }
 
-func scopeOf(it *item) scope { return scope{it.key, it.Kind, it.Cluster} }
+func scopeOf(it *item) scope { return scope{it.key, it.kind, it.Cluster, it.remove} }
 
 // peers is the items of a scope whose resources have the same tags of their own.
 type peers struct {
@@ -105,7 +106,7 @@ func (c *classifier) classify(items []*item) {
 				id.value = it.value
 			}
 			if c.classes[id] == nil {
-				c.classes[id] = &class{samplesLeft: Samples}
+				c.classes[id] = &class{samplesLeft: samples}
 			}
 			it.class = c.classes[id]
 			it.class.members = append(it.class.members, it)
@@ -115,7 +116,7 @@ func (c *classifier) classify(items []*item) {
 }
 
 func (c *classifier) noteOwnValues(it *item) {
-	for key, value := range it.Own {
+	for key, value := range it.Current {
 		id := ownKey{scopeOf(it), key}
 		if c.ownValues[id] == nil {
 			c.ownValues[id] = map[string]bool{}
@@ -128,9 +129,9 @@ func (c *classifier) noteOwnValues(it *item) {
 
 func (c *classifier) peersOf(it *item) peers {
 	var own []byte
-	for _, key := range it.Own.Keys() {
+	for _, key := range it.Current.Keys() {
 		if len(c.ownValues[ownKey{scopeOf(it), key}]) <= maxOwnValues {
-			own = appendTag(own, key, it.Own[key])
+			own = resource.AppendTag(own, key, it.Current[key])
 		}
 	}
 	return peers{scopeOf(it), string(own)}

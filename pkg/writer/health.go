@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 const (
@@ -14,33 +16,23 @@ const (
 	maxTimeToAnswer = 3 * time.Second
 )
 
-// OutageError is why no more calls were made to a service that kept failing.
-type OutageError struct {
-	Failures int // in a row
-	Last     error
-}
-
-func (e *OutageError) Error() string {
-	return fmt.Sprintf("%d calls in a row failed, the last with %v", e.Failures, e.Last)
-}
-
 // health is how the latest calls to a service have fared.
 type health struct {
-	works       bool // the latest call did not fail
-	failures    int  // in a row
-	pauses      int  // how often the writer has paused since the last success
-	lastFailure error
+	works     bool // the latest call did not fail
+	failures  int  // in a row
+	pauses    int  // how often the writer has paused since the last success
+	lastCause string
 
 	timeToAnswer time.Duration // what the next call is expected to take at most
 }
 
-func (h *health) note(c finishedCall) {
-	_, others := c.byBlame(*c.answer)
+func (h *health) note(c *call) {
+	_, others := c.byBlame()
 	blamedSome := len(others) > 0 && len(others) < len(c.entries)
-	if c.answer.Result == Failed && !blamedSome {
+	if c.answer.Result == resource.Transient && !blamedSome {
 		h.works = false
 		h.failures++
-		h.lastFailure = c.answer.Err
+		h.lastCause = c.answer.Cause
 		return
 	}
 	*h = health{works: true, timeToAnswer: min(2*c.took, maxTimeToAnswer)}
@@ -61,7 +53,7 @@ func (h *health) wait(ctx context.Context) error {
 		return err
 	}
 	if h.pauses == pausesToGiveUp {
-		return &OutageError{h.failures, h.lastFailure}
+		return fmt.Errorf("%d calls in a row failed, the last with %s", h.failures, h.lastCause)
 	}
 	h.pauses++
 	select {

@@ -1,16 +1,23 @@
 package writer
 
 import (
+	"cmp"
 	"slices"
-	"strconv"
 
+	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-// resource is a Write while Apply works on it.
+// pending is a resource while Apply works on it.
 type pending struct {
-	*Write
-	items []*item
+	*Write // of the latest read
+	kind   *resource.Spec
+	items  []*item
+
+	written             report.Change // each key as it was decided at the time of its call
+	unconfirmed         report.Change // the keys of calls whose answer was lost
+	refusals            map[string]*resource.Problem
+	calls, refusedCalls int
 }
 
 // item is one tag for one resource.
@@ -19,26 +26,39 @@ type item struct {
 	key, value string
 	class      *class
 	part       part
+	remove     bool
 	closed     bool // it is written, refused or no longer wanted
 }
 
-// updateItems opens and closes items so that they match the Write's Tags, and returns the new items. A key that
+// wanted returns the value that a call must carry for a key, if the Write has the key.
+func (w *Write) wanted(key string) (value string, isWanted bool) {
+	value, isWanted = w.Tags[key]
+	if w.Undo && w.Previous.Has(key) {
+		value = w.Previous[key]
+	}
+	return value, isWanted && w.Unread == nil
+}
+
+// removes reports whether the Write takes a key off its resource.
+func (w *Write) removes(key string) bool { return w.Undo && !w.Previous.Has(key) }
+
+// updateItems opens and closes items so that they match the Write, and returns the new items. A key that
 // is written or refused is not opened again.
-func (r *pending) updateItems() (added []*item) {
+func (p *pending) updateItems() (added []*item) {
 	var kept []*item
-	for _, it := range r.items {
-		if it.closed || r.Tags.Has(it.key) && r.Tags[it.key] == it.value {
+	for _, it := range p.items {
+		if value, isWanted := p.wanted(it.key); it.closed || isWanted && value == it.value && p.removes(it.key) == it.remove {
 			kept = append(kept, it)
 		} else {
 			it.closed = true
 		}
 	}
-	for _, key := range clusterTagsFirst(r.Tags) {
-		if !slices.ContainsFunc(kept, func(it *item) bool { return it.key == key }) {
-			added = append(added, &item{pending: r, key: key, value: r.Tags[key]})
+	for _, key := range clusterTagsFirst(p.Tags) {
+		if value, isWanted := p.wanted(key); isWanted && !slices.ContainsFunc(kept, func(it *item) bool { return it.key == key }) {
+			added = append(added, &item{pending: p, key: key, value: value, remove: p.removes(key)})
 		}
 	}
-	r.items = slices.Concat(kept, added)
+	p.items = slices.Concat(kept, added)
 	return added
 }
 
@@ -51,11 +71,11 @@ func (it *item) close() {
 	}
 }
 
-func (it *item) refuse(why Refusal) {
-	if it.Refusals == nil {
-		it.Refusals = map[string]Refusal{}
+func (it *item) refuse(why *resource.Problem) {
+	if it.refusals == nil {
+		it.refusals = map[string]*resource.Problem{}
 	}
-	it.Refusals[it.key] = why
+	it.refusals[it.key] = why
 	it.close()
 }
 
@@ -63,8 +83,17 @@ func (it *item) isClusterTag() bool { return resource.IsClusterTag(it.key) }
 
 func clusterTagsFirst(s resource.Tags) []string {
 	keys := s.Keys()
-	slices.SortStableFunc(keys, func(a, b string) int { return falseFirst(!resource.IsClusterTag(a), !resource.IsClusterTag(b)) })
+	slices.SortStableFunc(keys, func(a, b string) int {
+		return cmp.Compare(oneIf(resource.IsClusterTag(b)), oneIf(resource.IsClusterTag(a)))
+	})
 	return keys
+}
+
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 // entry is what one call writes to one resource. It has at least one item.
@@ -72,26 +101,19 @@ type entry []*item
 
 func (e entry) resource() *pending { return e[0].pending }
 
+func (e entry) keys() []string {
+	keys := make([]string, len(e))
+	for i, it := range e {
+		keys[i] = it.key
+	}
+	return keys
+}
+
 // fingerprint is equal for entries with equal tags.
 func (e entry) fingerprint() string {
 	var text []byte
 	for _, it := range e {
-		text = appendTag(text, it.key, it.value)
+		text = resource.AppendTag(text, it.key, it.value)
 	}
 	return string(text)
-}
-
-// appendTag appends the tag in a form that cannot be confused with another tag, or with several tags.
-func appendTag(text []byte, key, value string) []byte {
-	return strconv.AppendQuote(strconv.AppendQuote(text, key), value)
-}
-
-func falseFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	}
-	return 1
 }

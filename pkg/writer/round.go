@@ -1,7 +1,6 @@
 package writer
 
 import (
-	"cmp"
 	"slices"
 )
 
@@ -16,7 +15,7 @@ func (s *search) nextRound() (round []*call) {
 	for i, c := range calls {
 		turns[i] = turnOf(c)
 	}
-	first := slices.MinFunc(turns, compareTurns)
+	first := slices.MinFunc(turns, func(a, b turn) int { return slices.Compare(a[:], b[:]) })
 	inRound := map[*class]bool{}
 	for i, c := range calls {
 		if turns[i] != first {
@@ -41,10 +40,11 @@ type bundle struct {
 	step    step
 	scope   scope // only the fields that the class's step separates calls by
 	labels  bool
+	remove  bool
 }
 
 func (s *search) bundleOf(it *item) bundle {
-	b := bundle{setting: it.Kind.SwitchedOnBy(), part: it.part, step: it.class.step}
+	b := bundle{setting: it.kind.SwitchedOnBy(), part: it.part, step: it.class.step, remove: it.remove}
 	switch b.step {
 	case together:
 		b.labels = s.clusterTagsApart && !it.isClusterTag()
@@ -66,7 +66,7 @@ func (s *search) entriesOf(r *pending) (entries []entry) {
 		}
 		b := s.bundleOf(it)
 		i, ok := filling[b]
-		if !ok || len(entries[i]) == r.Kind.MaxTags {
+		if !ok || len(entries[i]) == r.kind.MaxTags {
 			i = len(entries)
 			filling[b] = i
 			entries = append(entries, nil)
@@ -87,7 +87,7 @@ func (s *search) sharedCalls() (calls []*call) {
 		for _, e := range s.entriesOf(r) {
 			id := callID{s.bundleOf(e[0]), e.fingerprint()}
 			c := filling[id]
-			if c == nil || len(c.entries) == r.Kind.MaxBatch {
+			if c == nil || len(c.entries) == r.kind.MaxBatch {
 				c = &call{step: id.step, part: id.part}
 				filling[id] = c
 				calls = append(calls, c)
@@ -128,7 +128,7 @@ func labelsWouldDelayClusterTags(resources []*pending) bool {
 	with, without := map[string]bool{}, map[string]bool{}
 	for _, r := range resources {
 		clusterTags := slices.DeleteFunc(slices.Clone(r.items), func(it *item) bool { return !it.isClusterTag() })
-		if len(clusterTags) > 0 && r.Kind.MaxBatch > 1 {
+		if len(clusterTags) > 0 && r.kind.MaxBatch > 1 {
 			with[entry(r.items).fingerprint()] = true
 			without[entry(clusterTags).fingerprint()] = true
 		}
@@ -136,11 +136,9 @@ func labelsWouldDelayClusterTags(resources []*pending) bool {
 	return len(with) > len(without)+maxInFlight
 }
 
-// stage is the first thing that calls are ordered by.
-type stage int
-
+// The stages, which are the first thing that calls are ordered by.
 const (
-	clusterTags stage = iota
+	clusterTags = iota // a resource without them outlives its cluster
 	// firstTries are the calls of classes that have not been accepted yet. They come before the bulk of every rank, so that
 	// each rank gets an accepted call early, if its tags can be written at all.
 	firstTries
@@ -150,38 +148,24 @@ const (
 // bulkSize orders the first tries: a call with at least this many resources goes before the smaller calls.
 const bulkSize = 10
 
-// turn says when a call is made. The calls of a round have the same turn.
-type turn struct {
-	stage  stage
-	rank   int
-	few    bool
-	step   step
-	labels bool // the call has no cluster tag
-	split  int
-}
+// turn says when a call is made: the lowest first, compared from left to right. The calls of a round have the same turn.
+type turn [6]int
 
 func turnOf(c *call) turn {
-	rank := c.entries[0].resource().Rank
-	labels := !slices.ContainsFunc(c.entries[0], (*item).isClusterTag)
+	var (
+		rank   = c.entries[0].resource().Rank                                    // a launch goes before a change to a whole group
+		few    = oneIf(len(c.entries) < bulkSize)                                // a large call writes more, if it is accepted
+		step   = int(c.step)                                                     // a wide call may spare the narrow ones
+		labels = oneIf(!slices.ContainsFunc(c.entries[0], (*item).isClusterTag)) // cluster tags matter more
+		split  = -c.part.split                                                   // the latest first, so that a search which is cut short has written something
+	)
 	switch {
 	case c.step == bySample:
-		return turn{stage: theRest, rank: rank, step: bySample}
-	case c.part.split > 0, labels && len(c.unprovenClasses()) == 0:
-		return turn{stage: theRest, rank: rank, labels: labels, split: c.part.split}
-	case !labels && c.step <= byKey:
-		return turn{stage: clusterTags, step: c.step}
+		return turn{theRest, rank, 0, step, 0, 0}
+	case c.part.split > 0, labels == 1 && len(c.unprovenClasses()) == 0:
+		return turn{theRest, rank, 0, 0, labels, split}
+	case labels == 0 && c.step <= byKey:
+		return turn{clusterTags, 0, 0, step, 0, 0}
 	}
-	return turn{stage: firstTries, rank: rank, few: len(c.entries) < bulkSize, step: c.step, labels: labels}
-}
-
-// compareTurns puts the latest split first, so that a search which is cut short has still written something.
-func compareTurns(a, b turn) int {
-	return cmp.Or(
-		cmp.Compare(a.stage, b.stage),
-		cmp.Compare(a.rank, b.rank),
-		falseFirst(a.few, b.few),
-		cmp.Compare(a.step, b.step),
-		falseFirst(a.labels, b.labels),
-		cmp.Compare(b.split, a.split),
-	)
+	return turn{firstTries, rank, few, step, labels, 0}
 }

@@ -1,6 +1,13 @@
 package writer
 
-import "slices"
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
+)
 
 // search is the state of one Apply, for one service.
 type search struct {
@@ -16,11 +23,8 @@ type search struct {
 // The zero value is for items that were never split off.
 type part struct{ split, piece int }
 
-func newSearch(writes []*Write, classes *classifier, exhaustive bool) *search {
-	s := &search{classes: classes, exhaustive: exhaustive}
-	for _, w := range writes {
-		s.resources = append(s.resources, &pending{Write: w})
-	}
+func newSearch(resources []*pending, classes *classifier, exhaustive bool) *search {
+	s := &search{resources: resources, classes: classes, exhaustive: exhaustive}
 	s.update(s.resources)
 	s.clusterTagsApart = labelsWouldDelayClusterTags(s.resources)
 	return s
@@ -37,28 +41,37 @@ func (s *search) update(resources []*pending) {
 
 // takeAnswer closes the items that an answer settles. The others are in a later round.
 func (s *search) takeAnswer(c *call) {
-	a := *c.answer
-	for _, w := range c.writes() {
-		w.Calls++
-		if a.Result == Refused {
-			w.RefusedCalls++
-		}
+	a := c.answer
+	for i, e := range c.entries {
+		e.resource().noteCall(c.changes[i], a)
 	}
-	blamed, others := c.byBlame(a)
+	blamed, others := c.byBlame()
 	switch {
-	case a.Result == Accepted:
+	case a.Result == resource.Accepted:
 		for _, it := range slices.Concat(c.entries...) {
 			it.close()
 			it.class.accept()
 		}
-	case a.Result == Refused:
+	case a.Result == resource.Refused:
 		s.takeRefusal(c, blamed, others)
 	case len(blamed) > 0:
-		refuse(blamed, a.Err)
-	case a.Result == Gone:
+		refuse(blamed, a)
+	case a.Result == resource.Gone:
 		s.split(nil, others)
 	default:
-		refuse(others, a.Err) // no resource is at fault, so smaller calls would fail too
+		refuse(others, a) // no resource is at fault, so smaller calls would fail too
+	}
+}
+
+func (p *pending) noteCall(c report.Change, a *resource.Answer) {
+	p.calls++
+	if a.Result == resource.Refused {
+		p.refusedCalls++
+	}
+	if a.Result == resource.Accepted {
+		p.written = joined(p.written, c)
+	} else if a.Unconfirmed {
+		p.unconfirmed = joined(p.unconfirmed, c)
 	}
 }
 
@@ -67,7 +80,7 @@ func (s *search) takeAnswer(c *call) {
 func (s *search) takeRefusal(c *call, blamed, others []entry) {
 	unproven := c.unprovenClasses()
 	for _, class := range unproven {
-		class.lastRefusal = c.answer.Err
+		class.lastRefusal = c.answer.Problem
 		if c.hasOneItem() && c.entries[0][0] == class.nextSample() {
 			class.samplesLeft = max(class.samplesLeft-1, 0)
 		}
@@ -75,7 +88,7 @@ func (s *search) takeRefusal(c *call, blamed, others []entry) {
 	}
 	switch {
 	case c.hasOneItem():
-		refuse(c.entries, c.answer.Err)
+		refuse(c.entries, c.answer)
 	case len(unproven) > 0 && len(others) > 0:
 		s.split(blamed, nil)
 	case len(unproven) > 0: // at the classes' next step, each key gets a call of its own
@@ -112,9 +125,9 @@ func (s *search) split(alone, halved []entry) {
 	}
 }
 
-func refuse(entries []entry, err error) {
+func refuse(entries []entry, a *resource.Answer) {
 	for _, it := range slices.Concat(entries...) {
-		it.refuse(Refusal{Err: err})
+		it.refuse(&a.Problem)
 	}
 }
 
@@ -125,13 +138,20 @@ func (s *search) finish(stopped error) {
 			switch {
 			case it.closed:
 			case it.class.samplesRefused() && !s.exhaustive:
-				it.refuse(Refusal{Err: it.class.lastRefusal, Untried: true})
+				untried := it.class.lastRefusal
+				untried.Untried = true
+				it.refuse(&untried)
 			default:
-				it.refuse(Refusal{Err: stopped, NotSent: true})
+				it.refuse(notSent(it.kind.Action(it.remove), stopped))
 			}
 		}
 	}
 	for _, class := range s.classes.classes {
 		class.members = nil
 	}
+}
+
+func notSent(action string, why error) *resource.Problem {
+	message := action + " was not tried: " + resource.ErrorText(why)
+	return &resource.Problem{Code: resource.Failed, Message: message, OutOfTime: errors.Is(why, context.DeadlineExceeded)}
 }

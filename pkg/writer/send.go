@@ -2,17 +2,18 @@ package writer
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
+
+	"github.com/clustertag/clustertag/pkg/report"
 )
 
 const (
 	maxInFlight = 4
-
 	// maxReadAge is how long after the start of its read a write may start. The
 	// docs promise 5 seconds, which leaves one for calls of unequal speed.
 	maxReadAge = 4 * time.Second
-
 	// When a call's read is too old, the resources of the next calls are read again with it, up to these limits.
 	// The pace allows about that many calls before the new read is too old, and one read takes that many ids.
 	callsAhead     = 20
@@ -22,21 +23,34 @@ const (
 // sender makes the calls of one search.
 type sender struct {
 	*Writer
-	health *health
-	search *search
-	hooks  chan struct{} // held while Refresh or Prepare runs, for any service
+	health    *health
+	search    *search
+	preparing chan struct{} // held while a call of any service is decided again or journalled
 }
 
-// finishedCall is a call that has just got its answer.
-type finishedCall struct {
-	*call
-	took time.Duration
+// run sends round after round. It returns an error if it has to stop before the search is over.
+func (s *sender) run(ctx context.Context) error {
+	for {
+		round := s.search.nextRound()
+		if len(round) == 0 {
+			return nil
+		}
+		err := s.sendRound(ctx, round)
+		for _, c := range round {
+			if c.answer != nil {
+				s.search.takeAnswer(c)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
 }
 
 // sendRound makes the calls in order, and gives each its answer. It returns an error if it could
 // not make them all. It leaves out a call that a new read has made needless.
 func (s *sender) sendRound(ctx context.Context, round []*call) error {
-	finished, inFlight := make(chan finishedCall, maxInFlight), 0
+	finished, inFlight := make(chan *call, maxInFlight), 0
 	waitForAnswer := func() {
 		s.health.note(<-finished)
 		inFlight--
@@ -54,64 +68,69 @@ func (s *sender) sendRound(ctx context.Context, round []*call) error {
 		for len(finished) > 0 || inFlight >= s.health.maxInFlight() {
 			waitForAnswer()
 		}
-		send, err := s.prepare(ctx, c, round[i+1:])
-		if err != nil {
+		if err := s.prepare(ctx, c, round[i+1:]); err != nil {
 			return err
 		}
-		if send == nil {
+		if len(c.entries) == 0 {
 			continue
 		}
 		inFlight++
+		request := c.request()
 		go func() {
 			start := time.Now()
-			answer := send()
-			c.answer = &answer
-			finished <- finishedCall{c, time.Since(start)}
+			answer := s.Send(ctx, request)
+			c.answer, c.took = &answer, time.Since(start)
+			if c.intent != nil {
+				c.intent.End(ctx, answer.Err, answer.Unconfirmed)
+			}
+			finished <- c
 		}()
 	}
 	return nil
 }
 
-// prepare waits until the call may be made, and has it decided again if its read is too old by then.
-// It returns nil if nothing is left of the call.
-func (s *sender) prepare(ctx context.Context, c *call, later []*call) (Send, error) {
-	err := s.health.wait(ctx)
-	if err == nil && s.Pace != nil {
-		err = s.Pace(ctx)
+// prepare waits until the call may be made, has it decided again if its read is too old by then, and records the
+// intent of what is left of it.
+func (s *sender) prepare(ctx context.Context, c *call, later []*call) error {
+	if err := s.health.wait(ctx); err != nil {
+		return err
 	}
-	if err != nil {
-		return nil, err
+	if err := s.Pace(ctx); err != nil {
+		return err
 	}
-	s.hooks <- struct{}{}
-	defer func() { <-s.hooks }()
-	if s.Refresh != nil && slices.ContainsFunc(c.writes(), isStale) {
-		s.refresh(ctx, c, later)
+	s.preparing <- struct{}{}
+	defer func() { <-s.preparing }()
+	if slices.ContainsFunc(c.entries, func(e entry) bool { return time.Since(e.resource().ReadAt) > maxReadAge }) {
+		s.decideAgain(ctx, resourcesToRead(c, later))
+		c.dropClosed() // what remains is sent however long that took, or a slow API would allow no write at all
 	}
-	err = s.health.checkTime(ctx)
-	if err != nil || len(c.entries) == 0 {
-		return nil, err
+	if err := s.health.checkTime(ctx); err != nil || len(c.entries) == 0 {
+		return err
 	}
-	return s.Prepare(ctx, c.writes(), c.tags())
+	for _, e := range c.entries {
+		change := only(e.resource().Change, e.keys())
+		change.Status = report.Written
+		c.changes = append(c.changes, change)
+	}
+	if s.Journal == nil {
+		return nil
+	}
+	var err error
+	if c.intent, err = report.BeginCall(ctx, s.Journal, c.changes); err != nil {
+		return fmt.Errorf("its intent could not be recorded: %w", err)
+	}
+	return nil
 }
 
-func isStale(w *Write) bool { return time.Since(w.ReadAt) > maxReadAge }
-
-// refresh has a call's resources read again. What remains of the call is then sent however long
-// that took, or a slow API would allow no write at all.
-func (s *sender) refresh(ctx context.Context, c *call, later []*call) {
-	resources := resourcesToRead(c, later)
-	writes := make([]*Write, len(resources))
-	for i, r := range resources {
-		writes[i] = r.Write
+func (s *sender) decideAgain(ctx context.Context, resources []*pending) {
+	stale := make([]*Write, len(resources))
+	for i, p := range resources {
+		stale[i] = p.Write
 	}
-	start := time.Now()
-	s.Refresh(ctx, writes)
+	for i, fresh := range s.DecideAgain(ctx, stale) {
+		resources[i].Write = fresh
+	}
 	s.search.update(resources)
-	c.entries = slices.DeleteFunc(c.entries, func(e entry) bool {
-		wasRead := e.resource() == resources[0] || !e.resource().ReadAt.Before(start)
-		return !wasRead
-	})
-	c.dropClosed()
 }
 
 // resourcesToRead returns the resources of a call, and then those of the later calls that fit the limits.
@@ -123,9 +142,9 @@ func resourcesToRead(c *call, later []*call) (resources []*pending) {
 			break
 		}
 		for _, e := range next.entries {
-			if r := e.resource(); !seen[r] {
-				seen[r] = true
-				resources = append(resources, r)
+			if p := e.resource(); !seen[p] {
+				seen[p] = true
+				resources = append(resources, p)
 			}
 		}
 	}

@@ -1,5 +1,5 @@
-// Package writer writes tags in few calls, and finds out what is refused. It knows no SDK: it
-// is given a function that makes a call.
+// Package writer writes tags in few calls, journals each call, and finds out what is refused.
+// It knows no SDK: it is given a function that makes a call.
 //
 // One refused resource or key fails a whole call, so the writer searches. It works in rounds.
 // round.go plans a round from what is known so far, send.go makes its calls, and search.go takes
@@ -9,74 +9,47 @@ package writer
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-// Write is a set of tags for one resource.
+// Write is the change that one read of a resource calls for. The writer never alters it.
 type Write struct {
-	Resource string
-	Kind     *resource.Spec
-	Cluster  string
-	Own      resource.Tags // the tags that the resource has
-	Rank     int           // lower ranks are written first
-	Tags     resource.Tags
-	ReadAt   time.Time // when the read began that Tags were decided on
+	report.Change
+	Current  resource.Tags      // the tags that the resource has; a policy may depend on them
+	Instance string             // the instance that the decision depends on, or ""
+	Problems []resource.Problem // the decision's findings
+	ReadAt   time.Time          // when the oldest of the reads began that it was decided on
+	Rank     int                // lower ranks are written first
 
-	// Apply fills these in.
-	Refusals            map[string]Refusal // for each key that was not written
-	Calls, RefusedCalls int                // how many calls the resource was in, and how many of them were Refused
+	// Unread is set if the resource could not be read again. Nothing more is then written to it.
+	Unread *resource.Problem
+	// Propagating has, in the undo of a group's change, the keys that keep PropagateAtLaunch.
+	Propagating []string
 }
-
-// Refusal is why a key was not written.
-type Refusal struct {
-	Err     error
-	Untried bool // its class was set aside, and Err is the refusal of the class's last sample
-	NotSent bool // Err is why no more calls were made
-}
-
-// Result is how a call ended.
-type Result int
-
-// The results.
-const (
-	Accepted Result = iota
-	Refused         // the same call would be refused again
-	Gone            // one of its resources does not exist, which says nothing about the others
-	Failed          // it may succeed later
-)
-
-// Answer is the answer to a call.
-type Answer struct {
-	Result Result
-	Err    error
-	Named  []string // the resources of the call that Err names, if any
-}
-
-// Send makes one call. Several run at once.
-type Send func() Answer
 
 // Writer writes to one account and region. It remembers what was refused from one Apply
-// to the next, so use a new one for each run.
+// to the next, so that a denial of everything costs few calls. Use a new one for each run.
 type Writer struct {
-	// Prepare returns the function that writes the tags to the resources. If it fails, no more
-	// calls are made to their service. It never runs together with itself or with Refresh.
-	Prepare func(ctx context.Context, writes []*Write, s resource.Tags) (Send, error)
-
-	// Refresh, if set, is called before a call whose read is too old, with the writes that come
-	// next. It reads at least the first of them again, and sets Tags and ReadAt in each write that it has read.
-	Refresh func(ctx context.Context, next []*Write)
-
-	// Pace, if set, waits until another call may be made.
+	// Send makes one call. Several run at once.
+	Send func(context.Context, resource.Call) resource.Answer
+	// Pace waits until another call may be made.
 	Pace func(context.Context) error
-
+	// DecideAgain is called before a call whose read is too old. It reads the resources
+	// again, and returns a new Write for each. It never runs twice at once.
+	DecideAgain func(ctx context.Context, stale []*Write) []*Write
+	// Journal, if set, gets an intent before each call, and its outcome after it. A call whose intent it cannot take is not made.
+	Journal slog.Handler
 	// Exhaustive tries every resource, also after the samples of its class were refused.
 	Exhaustive bool
 
 	services map[string]*service // by the action that tags
+	queue    queue
 }
 
 // service is what a Writer remembers of one AWS service.
@@ -85,43 +58,29 @@ type service struct {
 	health  health
 }
 
-// Apply makes the writes. Every key that is not in a Write's Refusals afterwards was written.
-// Each service has a goroutine of its own, so that one which is slow does not hold up the others.
-func (w *Writer) Apply(ctx context.Context, writes []*Write) {
-	byService := map[*service][]*Write{}
-	for _, write := range slices.SortedFunc(slices.Values(writes), compareWrites) {
-		s := w.serviceOf(write.Kind)
-		byService[s] = append(byService[s], write)
+// Apply makes the writes, and returns the result of each, in the same order. Resources that get equal tags share their
+// calls. Each service has a goroutine of its own, so that one which is slow does not hold up the others.
+func (w *Writer) Apply(ctx context.Context, writes []*Write) []Result {
+	all := make([]*pending, len(writes))
+	for i, write := range writes {
+		all[i] = &pending{Write: write, kind: write.Type.Spec()}
 	}
-	hooks := make(chan struct{}, 1)
+	byService := map[*service][]*pending{}
+	for _, p := range slices.SortedFunc(slices.Values(all), compareRanks) {
+		s := w.serviceOf(p.kind)
+		byService[s] = append(byService[s], p)
+	}
+	preparing := make(chan struct{}, 1)
 	var running sync.WaitGroup
 	for s, list := range byService {
 		running.Go(func() {
 			found := newSearch(list, s.classes, w.Exhaustive)
-			calls := &sender{Writer: w, health: &s.health, search: found, hooks: hooks}
+			calls := &sender{Writer: w, health: &s.health, search: found, preparing: preparing}
 			found.finish(calls.run(ctx))
 		})
 	}
 	running.Wait()
-}
-
-// run sends round after round. It returns an error if it has to stop before the search is over.
-func (s *sender) run(ctx context.Context) error {
-	for {
-		round := s.search.nextRound()
-		if len(round) == 0 {
-			return nil
-		}
-		err := s.sendRound(ctx, round)
-		for _, c := range round {
-			if c.answer != nil {
-				s.search.takeAnswer(c)
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
+	return resultsOf(all)
 }
 
 func (w *Writer) serviceOf(k *resource.Spec) *service {
@@ -134,6 +93,6 @@ func (w *Writer) serviceOf(k *resource.Spec) *service {
 	return w.services[k.TagAction]
 }
 
-func compareWrites(a, b *Write) int {
-	return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Kind.Kind, b.Kind.Kind))
+func compareRanks(a, b *pending) int {
+	return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Type, b.Type))
 }

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
@@ -158,7 +157,7 @@ func (b *bench) compareColdStarts() {
 }
 
 func (b *bench) sweep() {
-	sweep := awstest.Batch(event.Sweep(awstest.AccountID, awstest.Region, ""))
+	sweep := awstest.Batch(awstest.Sweep(awstest.AccountID, awstest.Region))
 	clusters := func(nodes int) func() *awstest.Account {
 		return func() *awstest.Account {
 			var builder awstest.Builder

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
@@ -79,7 +78,7 @@ func (b *bench) sweepEveryKind() {
 	b.labelEveryKind()
 	sweep := func(nodes int) result {
 		r := show(fmt.Sprint(nodes, " nodes and what goes with them"), b.function(func() *awstest.Account { return labelledAccount(nodes) },
-			"tagger", awstest.Batch(event.Sweep(awstest.AccountID, awstest.Region, ""))))
+			"tagger", awstest.Batch(awstest.Sweep(awstest.AccountID, awstest.Region))))
 		fmt.Printf("  the page sizes allow %d calls\n", fewestCalls(nodes))
 		return r
 	}

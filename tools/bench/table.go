@@ -7,7 +7,6 @@ import (
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/config"
-	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
@@ -33,7 +32,7 @@ func (b *bench) largeTable() {
 	sweep := func(rows int) result {
 		b.useTable(rows)
 		nodes := func() *awstest.Account { return group(10_000) }
-		return show(fmt.Sprintf("a sweep of 10,000 nodes, with %d rows", rows), b.function(nodes, "tagger", awstest.Batch(event.Sweep(awstest.AccountID, awstest.Region, ""))))
+		return show(fmt.Sprintf("a sweep of 10,000 nodes, with %d rows", rows), b.function(nodes, "tagger", awstest.Batch(awstest.Sweep(awstest.AccountID, awstest.Region))))
 	}
 	small, large := sweep(50), sweep(50_000)
 	checkLimit(b, "untagged resources with a table", small.untagged+large.untagged, 0)

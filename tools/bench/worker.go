@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/clustertag/clustertag/internal/awstest"
-	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
@@ -21,7 +20,7 @@ const (
 	workerMemory = 1024 // MB, as in the template
 )
 
-var wholeSweep = event.Sweep(awstest.AccountID, awstest.Region, "")
+var wholeSweep = awstest.Sweep(awstest.AccountID, awstest.Region)
 
 func everything() []string {
 	return []string{"CLUSTERTAG_CONFIG=" + must(filepath.Abs("examples/everything.yaml")), "CLUSTERTAG_ROLE_NAME=member"}
@@ -158,7 +157,7 @@ func smallAccounts(count int, regions []string, latency time.Duration) (accounts
 		accounts[id] = awstest.EKSClusters(1, 2).Build()
 		accounts[id].Before = awstest.Latency(latency)
 		for _, region := range regions {
-			sweeps = append(sweeps, event.Sweep(id, region, ""))
+			sweeps = append(sweeps, awstest.Sweep(id, region))
 		}
 	}
 	return accounts, sweeps
