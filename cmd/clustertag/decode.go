@@ -88,10 +88,10 @@ func (a *app) decodeCommand() *cobra.Command {
 }
 
 func printEvent(out *bufio.Writer, e decodedEvent) {
-	printRow(out, fmt.Sprintf("%s (%s, %s)", e.Name, cmp.Or(e.Account, "no account"), cmp.Or(e.Region, "no region")))
+	text.PrintRow(out, fmt.Sprintf("%s (%s, %s)", e.Name, cmp.Or(e.Account, "no account"), cmp.Or(e.Region, "no region")))
 	field := func(name string, values ...string) {
 		if joined := strings.Join(values, ", "); joined != "" {
-			printRow(out, "  "+name+": "+joined)
+			text.PrintRow(out, "  "+name+": "+joined)
 		}
 	}
 	field("instances", e.Instances...)

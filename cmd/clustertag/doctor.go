@@ -134,9 +134,9 @@ func (a *app) printChecks(checks []doctor.Check) error {
 	}
 	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	for _, c := range checks {
-		printRow(w, string(c.Status), c.Name, c.Message)
+		text.PrintRow(w, string(c.Status), c.Name, c.Message)
 		if c.Fix != "" {
-			printRow(w, "", "", "fix: "+c.Fix)
+			text.PrintRow(w, "", "", "fix: "+c.Fix)
 		}
 	}
 	summary := fmt.Sprintf("%d ok, %d failed, %d unknown", counts[doctor.OK], counts[doctor.Failed], counts[doctor.Unknown])

@@ -11,6 +11,7 @@ import (
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 type explanation struct {
@@ -85,14 +86,14 @@ func addAccountFlag(cmd *cobra.Command, account *string) {
 
 func (a *app) printExplanation(e explanation) error {
 	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-	printRow(w, fmt.Sprintf("%s %s (%s, %s)", e.Type, e.Resource, e.Account, e.Region))
+	text.PrintRow(w, fmt.Sprintf("%s %s (%s, %s)", e.Type, e.Resource, e.Account, e.Region))
 	switch {
 	case e.Cluster == "":
-		printRow(w, "Left alone: "+e.Reason)
+		text.PrintRow(w, "Left alone: "+e.Reason)
 	case e.Ownership == "":
-		printRow(w, fmt.Sprintf("In the cluster %s: %s", e.Cluster, e.Reason))
+		text.PrintRow(w, fmt.Sprintf("In the cluster %s: %s", e.Cluster, e.Reason))
 	default:
-		printRow(w, fmt.Sprintf("In the cluster %s, %s: %s", e.Cluster, e.Ownership, e.Reason))
+		text.PrintRow(w, fmt.Sprintf("In the cluster %s, %s: %s", e.Cluster, e.Ownership, e.Reason))
 	}
 	heading := func(name string, rows int) {
 		if rows > 0 {
@@ -101,7 +102,7 @@ func (a *app) printExplanation(e explanation) error {
 	}
 	heading("Evidence", len(e.Evidence))
 	for _, evidence := range e.Evidence {
-		printRow(w, "  "+evidence)
+		text.PrintRow(w, "  "+evidence)
 	}
 	heading("Tags", len(e.Tags))
 	for _, t := range e.Tags {
@@ -114,11 +115,11 @@ func (a *app) printExplanation(e explanation) error {
 		if t.Propagate {
 			t.Why += "; propagates"
 		}
-		printRow(w, "  "+string(t.Action), t.Key+" = "+t.Value, t.Why)
+		text.PrintRow(w, "  "+string(t.Action), t.Key+" = "+t.Value, t.Why)
 	}
 	heading("Findings", len(e.Findings))
 	for _, f := range e.Findings {
-		printRow(w, fmt.Sprintf("  %s: %s", f.Code, f.Message))
+		text.PrintRow(w, fmt.Sprintf("  %s: %s", f.Code, f.Message))
 	}
 	return w.Flush()
 }

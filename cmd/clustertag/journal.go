@@ -6,10 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/clustertag/clustertag/pkg/report"
-	"github.com/clustertag/clustertag/pkg/text"
 )
 
 // openJournal gives the tagger a journal if it writes to AWS, or if --journal asks for one.
@@ -42,29 +40,6 @@ func (a *app) openJournal(conn *connection, inputs []string) (err error) {
 	}
 	conn.tagger.Journal = a.journal.Handler()
 	return nil
-}
-
-// undoCommandLine repeats the flags that say where the run wrote.
-func (a *app) undoCommandLine(conn *connection, path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	words := []string{"clustertag", "undo", text.ShellWord(path)}
-	for _, flag := range [][2]string{{"--profile", a.profile}, {"--role-name", conn.tagger.Config.RoleName}, {"--endpoint-url", a.endpointURL}} {
-		if flag[1] != "" {
-			words = append(words, flag[0], text.ShellWord(flag[1]))
-		}
-	}
-	if conn.saved != nil { // without --state, the command would delete tags in AWS
-		states := a.states
-		if a.stateOut != "" {
-			states = []string{a.stateOut}
-		}
-		for _, state := range states {
-			words = append(words, "--state", text.ShellWord(state))
-		}
-	}
-	return strings.Join(append(words, "--yes"), " ")
 }
 
 // withoutJournal returns a sentence for the end of the output if the run went on without its journal, or else "".

@@ -19,7 +19,7 @@ import (
 
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/report"
-	"github.com/clustertag/clustertag/pkg/text"
+	"github.com/clustertag/clustertag/pkg/state"
 )
 
 // version is set by release builds.
@@ -42,6 +42,7 @@ type app struct {
 	passedOver   string // what a sweep says of the disks that it did not look at
 	undoing      bool
 	journal      *report.JournalFile // nil if the run has none
+	recorder     *state.Recorder     // set by snapshot
 
 	stderrMu   sync.Mutex               // jobs give notices while they run
 	progress   *progressbar.ProgressBar // nil while none is shown
@@ -108,22 +109,4 @@ func buildVersion() string {
 		return cmp.Or(version, info.Main.Version, "(devel)")
 	}
 	return cmp.Or(version, "(devel)")
-}
-
-// fail reports an error and lets the run go on, to exit with 1.
-func (a *app) fail(err error) {
-	a.failed = true
-	a.notice("error: " + err.Error())
-}
-
-func (a *app) warn(message string) { a.notice("warning: " + message) }
-
-func (a *app) notice(message string) {
-	a.stderrMu.Lock()
-	defer a.stderrMu.Unlock()
-	if a.progress != nil {
-		_ = a.progress.Clear()
-		defer a.progress.RenderBlank() //nolint:errcheck // a line that cannot be drawn is no reason to stop
-	}
-	fmt.Fprintln(a.stderr, "clustertag: "+text.Safe(message))
 }

@@ -49,25 +49,20 @@ func (o *options) addSharedFlags(root *cobra.Command) {
 			o.settings[s.Flag()] = append(o.settings[s.Flag()], value) // package config parses them
 			return nil
 		}
-		switch s.Form {
-		case config.Switch:
-			f.BoolFunc(s.Flag(), switchHelp(s), add)
-		case config.LabelList:
+		switch {
+		case s.Form == config.Switch && s.Value == "true":
+			f.BoolFunc(s.Flag(), s.Help+" (on by default; turn it off with --"+s.Flag()+"=false)", add)
+		case s.Form == config.Switch:
+			f.BoolFunc(s.Flag(), s.Help, add)
+		case s.Form == config.LabelList:
 			f.Func(s.Flag(), s.Help+" (key=value,key=value)", add)
-		case config.Choice:
-			f.Func(s.Flag(), s.Help, add)
-			complete(root, s.Flag(), s.Choices)
 		default:
 			f.Func(s.Flag(), s.Help, add)
 		}
+		if s.Form == config.Choice {
+			complete(root, s.Flag(), s.Choices)
+		}
 	}
-}
-
-func switchHelp(s config.Setting) string {
-	if s.Value == "true" {
-		return s.Help + " (on by default; turn it off with --" + s.Flag() + "=false)"
-	}
-	return s.Help
 }
 
 // configPath returns the configuration file that the flag or the variable names, if any.

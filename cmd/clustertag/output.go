@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -100,12 +99,4 @@ var jsonOptions = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsontext.EscapeFor
 
 func (a *app) printJSON(v any) error {
 	return json.MarshalEncode(jsontext.NewEncoder(text.JSONWriter{W: a.stdout}, jsonOptions), v)
-}
-
-// printRow prints one line of tab-separated cells, each as plain text.
-func printRow(w io.Writer, cells ...string) {
-	for i, cell := range cells {
-		cells[i] = text.Safe(cell)
-	}
-	fmt.Fprintln(w, strings.Join(cells, "\t"))
 }

@@ -31,8 +31,8 @@ but no user data.`,
 }
 
 func (a *app) snapshot(ctx context.Context, account string) error {
-	recorder := state.NewRecorder(cloud.IsAbsence)
-	conn, err := a.connectThrough(ctx, recorder.Watch, nil)
+	a.recorder = state.NewRecorder(cloud.IsAbsence)
+	conn, err := a.connect(ctx)
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func (a *app) snapshot(ctx context.Context, account string) error {
 		a.notice("the snapshot lacks something that some settings would read: " + gap)
 	}
 	a.saveState(conn)
-	s := recorder.State()
+	s := a.recorder.State()
 	s.Account, s.Region, s.PriceList = at.Account, at.Region, book.Rows()
 	return s.Write(a.stdout)
 }

@@ -111,7 +111,7 @@ func (inv *invocation) takeStep(ctx context.Context, s tagger.Step, list []event
 	swept := s.Result.Sweep
 	inv.tooLarge = len(inv.seen) == 1 && swept != nil && swept.TooLarge
 	if swept != nil {
-		inv.log.InfoContext(ctx, report.Swept, "version", report.Version, "account", s.Account, "region", s.Region, "summary", swept.Summary)
+		report.LogSwept(ctx, inv.log, s.Place, swept.Summary)
 	}
 }
 

@@ -11,11 +11,11 @@ import (
 	"runtime/debug"
 	"strconv"
 
-	"github.com/aws/aws-lambda-go/lambdacontext"
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/report"
 )
 
 // Tables says whether a function needs the configuration's tables.
@@ -85,8 +85,6 @@ func checkNoConfigBeside(executable string) error {
 }
 
 // LogFailedStart logs why a function cannot start.
-func LogFailedStart(err error) { startLogger().Error("cannot start", "error", err.Error()) }
+func LogFailedStart(err error) { startLogger().Error(report.CannotStart, "error", err.Error()) }
 
-func startLogger() *slog.Logger {
-	return slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{ReplaceAttr: lambdacontext.ReplaceAttr}))
-}
+func startLogger() *slog.Logger { return slog.New(report.NewLogHandler(os.Stderr)) }

@@ -107,11 +107,9 @@ func (r *Report) AddChange(c Change) {
 
 // Merge adds another report to r.
 func (r *Report) Merge(other Report) {
-	for _, c := range other.Changes {
-		r.AddChange(c)
-	}
+	r.Changes = append(r.Changes, other.Changes...)
 	r.Findings = append(r.Findings, other.Findings...)
-	r.Summary.Examined += other.Summary.Examined
+	r.Summary = r.Summary.Plus(other.Summary)
 }
 
 // Sort orders the lists by account, region and resource.

@@ -18,8 +18,7 @@ func (a *Account) answerEC2(input any) (any, error) {
 
 	case *ec2.DescribeVolumesInput:
 		found, next, err := describe(a.index, query{in.VolumeIds, in.Filters, in.NextToken, in.MaxResults},
-			func(v *types.Volume) bool { return isVisible(v.Operator, in.IncludeManagedResources) },
-			fields[types.Volume]{"status": func(v *types.Volume) *string { return aws.String(string(a.withAttachments(*v).State)) }})
+			func(v *types.Volume) bool { return isVisible(v.Operator, in.IncludeManagedResources) }, nil)
 		for i := range found {
 			found[i] = a.withAttachments(found[i])
 		}

@@ -59,7 +59,7 @@ func TestAnErrorThatSaysNotFoundIsAnAbsenceOnlyForTheThingAskedFor(t *testing.T)
 			}
 			return a.Answer(ctx, input)
 		})
-		gaps, err := cloud.NewRegion(recorder.Watch(sdk)).ReadAll(t.Context(), "111122223333")
+		_, gaps, err := cloud.NewRegion(recorder.Watch(sdk)).ReadAll(t.Context(), resource.Place{Account: "111122223333"})
 		if got := recorder.State().UnreadActions; err != nil || !slices.Equal(got, c.want) || len(gaps) != len(c.want) {
 			t.Errorf("%s: got %v, the gaps %v and %v, want %v", c.code, got, gaps, err, c.want)
 		}

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"encoding/csv"
 	"fmt"
 	"io"
 	"strconv"
@@ -28,8 +29,8 @@ func Safe(s string) string {
 
 func hidden(r rune) bool { return !unicode.IsGraphic(r) }
 
-// Cell is Safe for a CSV cell, which a spreadsheet must not take for a formula.
-func Cell(s string) string {
+// csvCell is Safe for a CSV cell, which a spreadsheet must not take for a formula.
+func csvCell(s string) string {
 	s = Safe(s)
 	if t := strings.TrimSpace(s); t != "" && strings.ContainsRune("=+-@", rune(t[0])) {
 		return "'" + s
@@ -70,4 +71,29 @@ func (w JSONWriter) Write(p []byte) (int, error) {
 		return 0, err
 	}
 	return len(p), nil
+}
+
+// PrintRow prints one line of tab-separated cells, each as plain text. It is for a writer that reports errors when it is flushed.
+func PrintRow(w io.Writer, cells ...string) {
+	fmt.Fprintln(w, strings.Join(escapeAll(cells, Safe), "\t"))
+}
+
+// WriteCSV prints rows, with no cell that a spreadsheet would take for a formula.
+func WriteCSV(w io.Writer, rows [][]string) error {
+	out := csv.NewWriter(w)
+	for _, row := range rows {
+		if err := out.Write(escapeAll(row, csvCell)); err != nil {
+			return err
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+func escapeAll(cells []string, escape func(string) string) []string {
+	escaped := make([]string, len(cells))
+	for i, cell := range cells {
+		escaped[i] = escape(cell)
+	}
+	return escaped
 }

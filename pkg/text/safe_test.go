@@ -36,7 +36,7 @@ func TestAShellWordStaysOneWord(t *testing.T) {
 
 func TestACellIsNeverAFormula(t *testing.T) {
 	for _, c := range []struct{ text, want string }{{"=1", "'=1"}, {" +1", "' +1"}, {"-1", "'-1"}, {"@x", "'@x"}, {"\t=1", `\t=1`}, {"a=1", "a=1"}, {"", ""}} {
-		if got := Cell(c.text); got != c.want {
+		if got := csvCell(c.text); got != c.want {
 			t.Errorf("%q: got %q, want %q", c.text, got, c.want)
 		}
 	}

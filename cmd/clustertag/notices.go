@@ -1,14 +1,37 @@
 package main
 
 import (
+	"fmt"
 	"os"
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
+// This file has all that goes to standard error.
+
+// fail reports an error and lets the run go on, to exit with 1.
+func (a *app) fail(err error) {
+	a.failed = true
+	a.notice("error: " + err.Error())
+}
+
+func (a *app) warn(message string) { a.notice("warning: " + message) }
+
+func (a *app) notice(message string) {
+	a.stderrMu.Lock()
+	defer a.stderrMu.Unlock()
+	if a.progress != nil {
+		_ = a.progress.Clear()
+		defer a.progress.RenderBlank() //nolint:errcheck // a line that cannot be drawn is no reason to stop
+	}
+	fmt.Fprintln(a.stderr, "clustertag: "+text.Safe(message))
+}
+
 // showProgress says on a terminal what the run is doing, in a line that the next output replaces.
-func (a *app) showProgress(text string) {
+func (a *app) showProgress(doing string) {
 	a.stderrMu.Lock()
 	defer a.stderrMu.Unlock()
 	f, isFile := a.stderr.(*os.File)
@@ -19,7 +42,7 @@ func (a *app) showProgress(text string) {
 		// Without an interval, the progress line is drawn only by this call, so it never appears in the middle of a notice.
 		a.progress = progressbar.NewOptions(-1, progressbar.OptionSetWriter(f), progressbar.OptionSetSpinnerChangeInterval(0))
 	}
-	a.progress.Describe(text)
+	a.progress.Describe(doing)
 }
 
 // hideProgress removes that line.
