@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/middleware"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"github.com/clustertag/clustertag/pkg/resource"
@@ -24,30 +25,35 @@ type Accounts struct {
 	base     aws.Config
 	roleName string
 
-	identity chan struct{} // held while self is read or looked up
+	identity *semaphore.Weighted // held while self is read or looked up
 	self     string
 
-	roles Memo[string, *aws.CredentialsCache] // by ARN
-
-	organizationsTurn chan struct{} // held while accountTags is used
-	accountTags       Memo[string, datedTags]
+	organizationsTurn *semaphore.Weighted // held while accountTags is used
+	accountTags       map[string]datedTags
 
 	mu    sync.Mutex
-	paces map[[2]string]*rate.Limiter // by account and region
+	roles map[string]*aws.CredentialsCache // by ARN
+	paces map[[2]string]*rate.Limiter      // by account and region
 }
 
 // maxCached bounds each cache, so that a warm function does not grow with the accounts that it has seen.
 const maxCached = 256
 
+// remember adds to a cache. A full cache is emptied first.
+func remember[V any](cache map[string]V, key string, value V) {
+	if len(cache) >= maxCached {
+		clear(cache)
+	}
+	cache[key] = value
+}
+
 // NewAccounts returns Accounts that assume roleName in other accounts. With an
 // empty name, other accounts are refused.
 func NewAccounts(base aws.Config, roleName string) *Accounts {
-	a := &Accounts{
-		base: base, roleName: roleName, identity: make(chan struct{}, 1),
-		organizationsTurn: make(chan struct{}, 1), paces: map[[2]string]*rate.Limiter{},
+	return &Accounts{
+		base: base, roleName: roleName, identity: semaphore.NewWeighted(1), organizationsTurn: semaphore.NewWeighted(1),
+		accountTags: map[string]datedTags{}, roles: map[string]*aws.CredentialsCache{}, paces: map[[2]string]*rate.Limiter{},
 	}
-	a.roles.Limit, a.accountTags.Limit = maxCached, maxCached
-	return a
 }
 
 // own returns the configuration for the credentials' own account. The base's options are added
@@ -63,12 +69,10 @@ type apiOption = func(*middleware.Stack) error
 
 // Self returns the account of the credentials. It asks STS once.
 func (a *Accounts) Self(ctx context.Context, region string) (string, error) {
-	select {
-	case a.identity <- struct{}{}:
-		defer func() { <-a.identity }()
-	case <-ctx.Done():
-		return "", readProblem("sts:GetCallerIdentity", ctx.Err())
+	if err := a.identity.Acquire(ctx, 1); err != nil {
+		return "", readProblem("sts:GetCallerIdentity", err)
 	}
+	defer a.identity.Release(1)
 	if a.self == "" {
 		out, err := a.sts(region).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 		if err != nil {
@@ -117,13 +121,15 @@ func (a *Accounts) config(ctx context.Context, account, region string, options .
 }
 
 func (a *Accounts) role(arn, region string) *aws.CredentialsCache {
-	credentials, _ := a.roles.Get(arn, func() (*aws.CredentialsCache, error) { // no call is made yet, so nothing fails
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.roles[arn] == nil {
 		provider := stscreds.NewAssumeRoleProvider(a.sts(region), arn, func(o *stscreds.AssumeRoleOptions) {
 			o.RoleSessionName, o.Duration = "clustertag", time.Hour // the limit when a role assumes a role
 		})
-		return aws.NewCredentialsCache(provider, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = 5 * time.Minute }), nil
-	})
-	return credentials
+		remember(a.roles, arn, aws.NewCredentialsCache(provider, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = 5 * time.Minute }))
+	}
+	return a.roles[arn]
 }
 
 // Open returns a region of an account. The error is a *resource.Problem. Once a call of the Region has

@@ -43,30 +43,24 @@ const accountTagsTTL = 5 * time.Minute
 
 type datedTags struct {
 	tags   resource.Tags
+	err    error
 	readAt time.Time
 }
 
 // cachedAccountTags serves all accounts and regions, one call at a time, because Organizations allows only a
 // few calls a second. It uses this account's own credentials, as member accounts may not read those tags.
 func (a *Accounts) cachedAccountTags(ctx context.Context, account, region string) (resource.Tags, error) {
-	select {
-	case a.organizationsTurn <- struct{}{}:
-		defer func() { <-a.organizationsTurn }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if err := a.organizationsTurn.Acquire(ctx, 1); err != nil {
+		return nil, err
 	}
-	read := func() (datedTags, error) {
-		readAt := time.Now()
-		tags, err := tagsOfAccount(ctx, a.own(region), account)
-		return datedTags{tags, readAt}, err
+	defer a.organizationsTurn.Release(1)
+	read := a.accountTags[account]
+	if time.Since(read.readAt) > accountTagsTTL {
+		read.readAt = time.Now()
+		read.tags, read.err = tagsOfAccount(ctx, a.own(region), account)
+		if read.err == nil || !isTransient(read.err) {
+			remember(a.accountTags, account, read)
+		}
 	}
-	cached, err := a.accountTags.Get(account, read)
-	if time.Since(cached.readAt) > accountTagsTTL {
-		a.accountTags.Forget(account)
-		cached, err = a.accountTags.Get(account, read)
-	}
-	if err != nil && isTransient(err) {
-		a.accountTags.Forget(account)
-	}
-	return maps.Clone(cached.tags), err
+	return maps.Clone(read.tags), read.err
 }

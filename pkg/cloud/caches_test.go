@@ -23,8 +23,8 @@ func TestAccountsKeepLittleOfWhatTheyHaveSeenButKeepThePaceOfARegionInUse(t *tes
 			}
 			time.Sleep(time.Second)
 		}
-		if len(a.roles.values) > maxCached || len(a.paces) > 20 {
-			t.Errorf("%d roles and %d paces are kept", len(a.roles.values), len(a.paces))
+		if len(a.roles) > maxCached || len(a.paces) > 20 {
+			t.Errorf("%d roles and %d paces are kept", len(a.roles), len(a.paces))
 		}
 	})
 }

@@ -4,8 +4,6 @@ import "sync"
 
 // Memo works out the value of each key once, however many goroutines ask for it. The zero value is ready for use.
 type Memo[K comparable, V any] struct {
-	Limit int // if set, a Memo that has this many keys forgets them all to take another
-
 	mu     sync.Mutex
 	values map[K]func() (V, error)
 }
@@ -14,7 +12,7 @@ type Memo[K comparable, V any] struct {
 func (m *Memo[K, V]) Get(key K, compute func() (V, error)) (V, error) {
 	m.mu.Lock()
 	if m.values[key] == nil {
-		if m.values == nil || m.Limit > 0 && len(m.values) >= m.Limit {
+		if m.values == nil {
 			m.values = map[K]func() (V, error){}
 		}
 		m.values[key] = sync.OnceValues(compute)
@@ -22,11 +20,4 @@ func (m *Memo[K, V]) Get(key K, compute func() (V, error)) (V, error) {
 	value := m.values[key]
 	m.mu.Unlock()
 	return value()
-}
-
-// Forget has the next Get of a key work its value out again.
-func (m *Memo[K, V]) Forget(key K) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	delete(m.values, key)
 }
