@@ -15,7 +15,7 @@ import (
 
 type listing struct {
 	Version   int              `json:"version"`
-	Resources []coverage.Row   `json:"resources"`
+	Resources []*coverage.Row  `json:"resources"`
 	Unread    []coverage.Gap   `json:"unread"`
 	Findings  []report.Finding `json:"findings"`
 }

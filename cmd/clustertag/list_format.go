@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/clustertag/clustertag/pkg/coverage"
+	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/text"
 )
@@ -34,23 +35,19 @@ func (l *listing) writeCSV(w io.Writer) error {
 
 func (l *listing) writeText(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for rest := l.Resources; len(rest) > 0; {
-		first, n := rest[0], 1
-		for n < len(rest) && rest[n].Cluster == first.Cluster && rest[n].Account == first.Account && rest[n].Region == first.Region {
-			n++
-		}
+	for _, rows := range report.GroupBy(l.Resources, func(r *coverage.Row) [3]string { return [3]string{r.Account, r.Region, r.Cluster} }) {
+		first := rows[0]
 		gaps := slices.DeleteFunc(slices.Clone(l.Unread), func(g coverage.Gap) bool { return g.Account != first.Account || g.Region != first.Region })
-		text.PrintRow(table, fmt.Sprintf("Cluster %s (%s, %s): %s", cmp.Or(first.Cluster, "not known"), first.Account, first.Region, summarize(rest[:n], gaps)))
-		for _, r := range rest[:n] {
+		text.PrintRow(table, fmt.Sprintf("Cluster %s (%s, %s): %s", cmp.Or(first.Cluster, "not known"), first.Account, first.Region, summarize(rows, gaps)))
+		for _, r := range rows {
 			text.PrintRow(table, "  "+string(r.Type), coverage.ShortID(r.Resource), cmp.Or(r.Ownership, "-"), describeState(r))
 		}
 		text.PrintRow(table)
-		rest = rest[n:]
 	}
 	return table.Flush()
 }
 
-func describeState(r coverage.Row) string {
+func describeState(r *coverage.Row) string {
 	var parts []string
 	switch r.State {
 	case coverage.Lacks:
@@ -75,7 +72,7 @@ func describeState(r coverage.Row) string {
 }
 
 // summarize gives a percentage only if everything could be read.
-func summarize(rows []coverage.Row, gaps []coverage.Gap) string {
+func summarize(rows []*coverage.Row, gaps []coverage.Gap) string {
 	states := map[coverage.State]int{}
 	var differing, unattached, size int
 	for _, r := range rows {
@@ -116,7 +113,7 @@ func summarize(rows []coverage.Row, gaps []coverage.Gap) string {
 
 func (l *listing) writeTotal(w io.Writer, survey *coverage.Survey) error {
 	lines := []string{"Total: " + summarize(l.Resources, l.Unread) + "."}
-	if slices.ContainsFunc(l.Resources, func(r coverage.Row) bool { return len(r.Differs) > 0 }) {
+	if slices.ContainsFunc(l.Resources, func(r *coverage.Row) bool { return len(r.Differs) > 0 }) {
 		lines = append(lines, "A value that differs is replaced only if you list its key under overwrite.")
 	}
 	next := "A sweep would change nothing."

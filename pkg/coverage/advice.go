@@ -38,7 +38,7 @@ type advice struct {
 const (
 	hintSweep    = "sweep"
 	hintLaunched = "volumes: launched"
-	hintExternal = "externalManagedTags"
+	hintExternal = resource.ExternalManagedTags
 	hintNoValue  = "cloudLabels"
 	hintEmpty    = "costTags"
 	hintAutoMode = "EKS Auto Mode"
@@ -60,13 +60,10 @@ type adviser struct {
 func (a *adviser) advise(row *Row) {
 	row.Missing, row.Uncovered, row.Differs, row.wanted = resource.Tags{}, resource.Tags{}, resource.Tags{}, resource.Tags{}
 	d := a.ideal[row.ref()]
-	var hints []string
-	var writes bool
 	if d.Cluster != "" {
-		row.Ownership = d.Ownership
-		hints, writes = a.adviseMember(row, d)
+		a.adviseMember(row, d)
 	} else {
-		hints = a.adviseLeftAlone(row)
+		a.adviseLeftAlone(row)
 	}
 	// The labels of a node's volume are held back with those of its instance.
 	unknown := row.tagsUnread || row.undecided || isUnread(d) || d.Kind == resource.Volume && isUnread(a.ideal[resource.Instance.Ref(d.Instance)])
@@ -80,15 +77,16 @@ func (a *adviser) advise(row *Row) {
 	if len(a.goal.costTags) > 0 && !row.Type.Spec().Free && !unknown {
 		for _, key := range row.lacking {
 			if !row.Missing.Has(key) && !row.Uncovered.Has(key) {
-				row.Uncovered[key], hints = "", append(hints, row.obstacle)
+				row.Uncovered[key] = ""
+				row.addHint(row.obstacle)
 			}
 		}
 	}
-	row.Hint = strings.Join(distinctInOrder(hints), ", ")
+	actual := a.actual[row.ref()]
 	switch {
 	case unknown:
 		row.State = Unknown
-	case writes:
+	case d.Cluster != "" && actual.Changes():
 		row.State = Lacks
 	case len(row.Uncovered) > 0:
 		row.State = Uncovered
@@ -98,7 +96,8 @@ func (a *adviser) advise(row *Row) {
 }
 
 // adviseMember compares the tags that a member gets with d, the decision that it would get if every kind were turned on.
-func (a *adviser) adviseMember(row *Row, d plan.Decision) (hints []string, writes bool) {
+func (a *adviser) adviseMember(row *Row, d plan.Decision) {
+	row.Ownership = d.Ownership
 	actual, written := a.actual[row.ref()], resource.Tags{}
 	for _, t := range actual.Tags {
 		if t.Written() {
@@ -121,16 +120,15 @@ func (a *adviser) adviseMember(row *Row, d plan.Decision) (hints []string, write
 		}
 		row.Uncovered[t.Key] = t.Value
 		if actual.Tags == nil && (t.Written() || t.Hint == hintExternal) {
-			hints = append(hints, a.settingThatCovers(d))
+			row.addHint(a.settingThatCovers(d))
 		}
 		if t.Action == plan.Withhold {
-			hints = append(hints, t.Hint)
+			row.addHint(t.Hint)
 		}
 		if t.Hint == hintExternal {
 			row.externalKeys = append(row.externalKeys, t.Key)
 		}
 	}
-	return hints, len(written) > 0
 }
 
 func isUnusable(t plan.Tag) bool {
@@ -173,7 +171,7 @@ func (a *adviser) obstacleOfMember(row *Row, d plan.Decision, unknown bool) stri
 }
 
 // adviseLeftAlone is for a resource that clustertag will not tag. Its missing keys are the keys that it would get as a member.
-func (a *adviser) adviseLeftAlone(row *Row) (hints []string) {
+func (a *adviser) adviseLeftAlone(row *Row) {
 	switch {
 	case row.undecided:
 		row.obstacle = string(Unknown)
@@ -191,7 +189,7 @@ func (a *adviser) adviseLeftAlone(row *Row) (hints []string) {
 		row.obstacle = hintOwner
 	}
 	if row.tagsUnread {
-		return nil
+		return
 	}
 	stranger := plan.Stranger{Tags: row.Tags, Cluster: cmp.Or(row.Cluster, "unknown"), Namespace: row.Namespace, OfNode: row.isOfANode()}
 	for _, t := range plan.LabelsAsMember(a.read.Inventory, a.cfg, stranger) {
@@ -206,16 +204,35 @@ func (a *adviser) adviseLeftAlone(row *Row) (hints []string) {
 		}
 	}
 	if len(row.Uncovered) > 0 {
-		hints = append(hints, row.obstacle)
+		row.addHint(row.obstacle)
 	}
-	return hints
 }
 
-func distinctInOrder(list []string) (out []string) {
-	for _, item := range list {
-		if !slices.Contains(out, item) {
-			out = append(out, item)
-		}
+// addHint adds a hint to the row's list, unless the list has it.
+func (r *Row) addHint(hint string) {
+	switch {
+	case r.Hint == "":
+		r.Hint = hint
+	case !slices.Contains(strings.Split(r.Hint, ", "), hint):
+		r.Hint += ", " + hint
 	}
-	return out
+}
+
+// planWith returns the plan of a sweep that has the configuration.
+func planWith(r *tagger.Reading, cfg config.Config, clusters []string) plan.Plan {
+	refs := slices.DeleteFunc(slices.Clone(r.Refs), func(ref resource.Ref) bool {
+		option := ref.Kind.Spec().Option
+		return option != "" && !slices.Contains(cfg.Resources, option)
+	})
+	return plan.Make(r.Inventory, plan.Request{Refs: refs, Clusters: clusters}, &cfg)
+}
+
+// decisions has the decisions of a plan. The zero Decision stands for a resource that no rule looked at.
+type decisions = map[resource.Ref]plan.Decision
+
+// isUnread reports whether a decision depends on something that was not read.
+func isUnread(d plan.Decision) bool {
+	return slices.ContainsFunc(d.Problems, func(p resource.Problem) bool {
+		return p.Code == resource.Denied || p.Code == resource.Failed || p.Code == resource.NotFound
+	})
 }

@@ -1,24 +1,16 @@
 package coverage
 
 import (
-	"cmp"
 	"io"
+	"maps"
 	"strconv"
 	"strings"
 
 	"github.com/clustertag/clustertag/pkg/text"
 )
 
-// csvRow is one line of the one table. Its level says what it is about, and so which cells are filled in.
-type csvRow struct {
-	level                                         string
-	account, accountName, region, cluster, status string
-	totals                                        *Totals
-	resources, monthly, unallocated               string
-	leftover                                      Leftover
-	note                                          string
-	tag, value, allowed                           string
-}
+// cells is one line of the one table, by column. Its level says what it is about, and so which cells are filled in.
+type cells map[string]string
 
 var csvHeader = []string{
 	"level", "account", "accountName", "region", "cluster", "status", "resources", "complete", "unpriced", "allocatedShare",
@@ -28,70 +20,80 @@ var csvHeader = []string{
 
 // WriteCSV prints the report as one table. A price that is unknown is an empty cell.
 func (r *Report) WriteCSV(out io.Writer) error {
-	var rows []csvRow
+	table := [][]string{csvHeader}
+	add := func(level string, parts ...cells) {
+		all := cells{"level": level, "currency": r.Currency}
+		for _, part := range parts {
+			maps.Copy(all, part)
+		}
+		line := make([]string, len(csvHeader))
+		for i, column := range csvHeader {
+			line[i] = all[column]
+		}
+		table = append(table, line)
+	}
 	for _, warning := range r.Warnings {
-		rows = append(rows, csvRow{level: "warning", note: warning})
+		add("warning", cells{"note": warning})
 	}
 	for _, c := range r.Clusters {
-		rows = append(rows, csvRow{level: "cluster", account: c.Account, accountName: c.AccountName, region: c.Region, cluster: c.Cluster, status: c.Status, totals: &c.Totals})
+		add("cluster", c.Location.cells(), c.Totals.cells(), cells{"status": c.Status})
 	}
 	for _, a := range r.Accounts {
-		rows = append(rows, csvRow{level: "account", account: a.Account, accountName: a.Name, totals: &a.Totals})
+		add("account", a.cells(), cells{"account": a.Account, "accountName": a.Name})
 	}
-	rows = append(rows, csvRow{level: "total", totals: &r.Total, note: strings.Join(strings.Fields(strings.Join(r.notes(), " ")), " ")})
+	add("total", r.Total.cells(), cells{"note": strings.Join(r.notes(), " ")})
 	for _, key := range r.Labels {
 		for _, v := range r.ByTag[key] {
-			row := csvRow{level: "tag", tag: key, value: v.Value, resources: strconv.Itoa(v.Resources), monthly: csvMoney(v.Monthly)}
+			c := cells{"tag": key, "value": v.Value, "resources": strconv.Itoa(v.Resources), "monthly": csvMoney(v.Monthly)}
 			if v.Value != "" {
-				row.allowed = strconv.FormatBool(v.Allowed == nil)
+				c["allowed"] = strconv.FormatBool(v.Allowed == nil)
 			}
-			rows = append(rows, row)
+			add("tag", c)
 		}
 	}
 	for _, g := range r.Scope.Unread {
-		rows = append(rows, csvRow{level: "unread", account: g.Account, region: g.Region, note: g.What() + ": " + g.Reason})
+		add("unread", cells{"account": g.Account, "region": g.Region, "note": g.What() + ": " + g.Reason})
 	}
 	for _, l := range r.Leftovers {
-		rows = append(rows, csvRow{level: "leftover", account: l.Account, accountName: l.AccountName, region: l.Region, cluster: l.Cluster, monthly: csvMoney(l.Monthly), leftover: l, note: l.Why()})
+		add("leftover", l.Location.cells(), l.cells())
 	}
 	for _, s := range r.Suggestions {
-		row := csvRow{level: "suggestion", resources: strconv.Itoa(s.Resources), unallocated: csvMoney(s.Unallocated), note: s.Action}
+		c := cells{"resources": strconv.Itoa(s.Resources), "unallocated": csvMoney(s.Unallocated), "note": s.Action}
 		if s.Monthly != nil {
-			row.monthly = csvMoney(*s.Monthly)
+			c["monthly"] = csvMoney(*s.Monthly)
 		}
-		rows = append(rows, row)
-	}
-	table := [][]string{csvHeader}
-	for _, row := range rows {
-		table = append(table, row.cells(r.Currency))
+		add("suggestion", c)
 	}
 	return text.WriteCSV(out, table)
 }
 
-func (row csvRow) cells(currency string) []string {
-	var complete, unpriced, share, unknown, leftover, size, age string
-	if t := row.totals; t != nil {
-		row.resources, complete, unpriced = strconv.Itoa(t.Resources), strconv.Itoa(t.Complete), strconv.Itoa(t.Unpriced)
-		row.monthly, row.unallocated, unknown, leftover = csvMoney(t.Monthly), csvMoney(t.Unallocated), csvMoney(t.Unknown), csvMoney(t.Leftover)
-		if t.AllocatedShare != nil {
-			share = strconv.FormatFloat(*t.AllocatedShare, 'f', -1, 64)
-		}
-		if t.Partial {
-			row.note = cmp.Or(row.note, "not everything could be read")
-		}
+func (l Location) cells() cells {
+	return cells{"account": l.Account, "accountName": l.AccountName, "region": l.Region, "cluster": l.Cluster}
+}
+
+func (t Totals) cells() cells {
+	c := cells{
+		"resources": strconv.Itoa(t.Resources), "complete": strconv.Itoa(t.Complete), "unpriced": strconv.Itoa(t.Unpriced),
+		"monthly": csvMoney(t.Monthly), "unallocated": csvMoney(t.Unallocated), "unknown": csvMoney(t.Unknown), "leftover": csvMoney(t.Leftover),
 	}
-	l := row.leftover
+	if t.AllocatedShare != nil {
+		c["allocatedShare"] = strconv.FormatFloat(*t.AllocatedShare, 'f', -1, 64)
+	}
+	if t.Partial {
+		c["note"] = "not everything could be read"
+	}
+	return c
+}
+
+func (l Leftover) cells() cells {
+	c := cells{"resource": l.Resource, "type": string(l.Type), "monthly": csvMoney(l.Monthly), "claim": l.ClaimName(), "note": l.Why()}
 	if l.SizeGiB > 0 {
-		size = strconv.Itoa(int(l.SizeGiB))
+		c["sizeGiB"] = strconv.Itoa(int(l.SizeGiB))
 	}
 	if l.AgeDays != nil {
-		age = strconv.Itoa(*l.AgeDays)
+		c["ageDays"] = strconv.Itoa(*l.AgeDays)
 	}
-	return []string{
-		row.level, row.account, row.accountName, row.region, row.cluster, row.status, row.resources, complete, unpriced, share,
-		row.monthly, row.unallocated, unknown, leftover, currency, l.Resource, string(l.Type), size, age, l.ClaimName(), row.note,
-		row.tag, row.value, row.allowed,
-	}
+	return c
 }
 
 func csvMoney(a Amount) string {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/text"
 )
@@ -28,10 +29,7 @@ var otherReads = map[resource.Kind]string{
 
 // What names what could not be read.
 func (g Gap) What() string {
-	if k := g.Type.Spec(); k != nil {
-		return k.Kind.Plural()
-	}
-	return otherReads[g.Type]
+	return cmp.Or(otherReads[g.Type], g.Type.Plural())
 }
 
 func (g Gap) place() resource.Place { return resource.Place{Account: g.Account, Region: g.Region} }
@@ -79,18 +77,18 @@ const maxNamedPlaces = 2
 
 // Causes groups gaps by their cause.
 func Causes(gaps []Gap) (causes []Cause) {
-	index := map[[2]string]int{}
-	for _, g := range gaps {
-		general := strings.NewReplacer(g.Account, "ACCOUNT", g.Region, "REGION").Replace(g.Reason)
-		i, seen := index[[2]string{g.What(), general}]
-		if !seen {
-			i = len(causes)
-			index[[2]string{g.What(), general}] = i
-			causes = append(causes, Cause{What: g.What(), Reason: g.Reason})
-		} else if causes[i].Reason != g.Reason {
-			causes[i].Reason = general
+	general := func(g Gap) Gap {
+		return Gap{Type: g.Type, Reason: strings.NewReplacer(g.Account, "ACCOUNT", g.Region, "REGION").Replace(g.Reason)}
+	}
+	for _, group := range report.GroupBy(gaps, general) {
+		c := Cause{What: group[0].What(), Reason: group[0].Reason}
+		for _, g := range group {
+			c.Places = append(c.Places, g.Account+" "+g.Region)
+			if g.Reason != c.Reason {
+				c.Reason = general(g).Reason
+			}
 		}
-		causes[i].Places = append(causes[i].Places, g.Account+" "+g.Region)
+		causes = append(causes, c)
 	}
 	return causes
 }

@@ -91,7 +91,7 @@ func (r *Report) page() page {
 
 func (r *Report) findingRows() (rows []findingRow) {
 	cause := func(f report.Finding) resource.Problem { return resource.Problem{Code: f.Code, Message: f.Message} }
-	for _, group := range report.GroupFindings(r.Findings, cause) {
+	for _, group := range report.GroupBy(r.Findings, cause) {
 		row := findingRow{Problem: cause(group[0]), Count: len(group)}
 		for _, f := range group {
 			example := ShortID(f.Resource)

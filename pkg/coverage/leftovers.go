@@ -11,45 +11,36 @@ import (
 
 // Leftover is an unattached volume, address or interface, or something unused whose cluster is gone.
 type Leftover struct {
-	Account     string        `json:"account"`
-	AccountName string        `json:"accountName,omitempty"`
-	Region      string        `json:"region"`
-	Cluster     string        `json:"cluster"`
-	Resource    string        `json:"resource"`
-	Type        resource.Kind `json:"type"`
-	Monthly     Amount        `json:"monthly"`
-	Reason      string        `json:"reason"` // "cluster-gone" or "unattached"
-	SizeGiB     int32         `json:"sizeGiB,omitempty"`
-	AgeDays     *int          `json:"ageDays,omitempty"`
-	Namespace   string        `json:"namespace,omitempty"`
-	Claim       string        `json:"claim,omitempty"`
+	Location
+	Resource  string        `json:"resource"`
+	Type      resource.Kind `json:"type"`
+	Monthly   Amount        `json:"monthly"`
+	Reason    string        `json:"reason"` // "cluster-gone" or "unattached"
+	SizeGiB   int32         `json:"sizeGiB,omitempty"`
+	AgeDays   *int          `json:"ageDays,omitempty"`
+	Namespace string        `json:"namespace,omitempty"`
+	Claim     string        `json:"claim,omitempty"`
 }
 
 func (s *Survey) goneClustersOf(row *Row) []string {
-	return slices.DeleteFunc(slices.Clone(row.clusters), func(name string) bool { return s.statuses[clusterID{row.place(), name}] != gone })
+	return slices.DeleteFunc(slices.Clone(row.clusters), func(name string) bool { return s.statuses[placed{row.place(), name}] != gone })
 }
 
 func (s *Survey) namesAGoneCluster(row *Row) bool { return len(s.goneClustersOf(row)) > 0 }
 
 func (s *Survey) markLeftovers() {
-	type id struct {
-		resource.Place
-		resource string
-	}
-	isLeftover := map[id]bool{}
-	for i := range s.Rows {
-		row := &s.Rows[i]
+	isLeftover := map[placed]bool{}
+	for _, row := range s.Rows {
 		row.leftover = s.whyLeftover(row)
-		isLeftover[id{row.place(), row.Resource}] = row.leftover != ""
+		isLeftover[placed{row.place(), row.Resource}] = row.leftover != ""
 		for _, name := range s.goneClustersOf(row) {
 			if row.use == inUse {
 				s.addFinding(row.place(), row.Resource, resource.ClusterGone, "it is in use, but names the cluster "+name+", which is gone; correct its tags")
 			}
 		}
 	}
-	for i := range s.Rows { // a target group goes only with its load balancers
-		row := &s.Rows[i]
-		if slices.ContainsFunc(row.balancers, func(arn string) bool { return !isLeftover[id{row.place(), arn}] }) {
+	for _, row := range s.Rows { // a target group goes only with its load balancers
+		if slices.ContainsFunc(row.balancers, func(arn string) bool { return !isLeftover[placed{row.place(), arn}] }) {
 			row.leftover = ""
 		}
 	}
@@ -68,14 +59,14 @@ func (s *Survey) whyLeftover(row *Row) string {
 	return ""
 }
 
-func leftoverOf(row *Row, accountName string, now time.Time) Leftover {
+func leftoverOf(row *Row, run Run) Leftover {
 	l := Leftover{
-		Account: row.Account, AccountName: accountName, Region: row.Region, Cluster: row.Cluster, Resource: row.Resource, Type: row.Type,
+		Location: run.locate(row), Resource: row.Resource, Type: row.Type,
 		Reason: row.leftover, SizeGiB: row.SizeGiB, Namespace: row.Namespace, Claim: row.claim,
 	}
 	l.Monthly.add(row.cost)
 	if row.item.Created > 0 {
-		l.AgeDays = new(max(int(now.Sub(time.Unix(row.item.Created, 0)).Hours()/24), 0))
+		l.AgeDays = new(max(int(run.Now.Sub(time.Unix(row.item.Created, 0)).Hours()/24), 0))
 	}
 	return l
 }

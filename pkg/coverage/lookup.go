@@ -38,7 +38,7 @@ func (s *Survey) lookUpPrices(ctx context.Context, book *PriceBook) {
 	}
 	currency := s.currency()
 	for i, cost := range book.OfEach(ctx, items) {
-		row := &s.Rows[i]
+		row := s.Rows[i]
 		if own := Currency(row.Region); own != currency && cost.Monthly > 0 {
 			cost = Cost{Unpriced: fmt.Errorf("its price is in %s, and the report is in %s", own, currency)}
 		}
@@ -59,7 +59,8 @@ func (s *Survey) lookUpPrices(ctx context.Context, book *PriceBook) {
 	}
 }
 
-type clusterID struct {
+// placed is a name or id within its account and region.
+type placed struct {
 	resource.Place
 	name string
 }
@@ -72,12 +73,12 @@ const (
 )
 
 func (s *Survey) lookUpStatuses(ctx context.Context, accounts tagger.Accounts) {
-	s.statuses = map[clusterID]string{}
-	inDoubt := map[clusterID]bool{}
+	s.statuses = map[placed]string{}
+	inDoubt := map[placed]bool{}
 	for _, row := range s.Rows {
 		seen := s.regions[row.place()]
 		for _, name := range row.clusters {
-			id := clusterID{row.place(), name}
+			id := placed{row.place(), name}
 			switch {
 			case seen.running[name]:
 				s.statuses[id] = running
@@ -90,7 +91,7 @@ func (s *Survey) lookUpStatuses(ctx context.Context, accounts tagger.Accounts) {
 			}
 		}
 	}
-	problems := cloud.ReadByKey(slices.Collect(maps.Keys(inDoubt)), func(id clusterID) *resource.Problem {
+	problems := cloud.ReadByKey(slices.Collect(maps.Keys(inDoubt)), func(id placed) *resource.Problem {
 		return readOne(ctx, accounts, id.Place, resource.EKSCluster.Ref(id.name)).Unread
 	})
 	for id, problem := range problems {
@@ -116,13 +117,8 @@ func readOne(ctx context.Context, accounts tagger.Accounts, at resource.Place, r
 	return region.Read(ctx, ref)
 }
 
-type targetGroupID struct {
-	resource.Place
-	arn string
-}
-
 // targetGroupsOf returns the target groups whose targets say whether a row is in use.
-func (s *Survey) targetGroupsOf(row *Row) (ids []targetGroupID) {
+func (s *Survey) targetGroupsOf(row *Row) (ids []placed) {
 	if row.use != unused || !s.namesAGoneCluster(row) {
 		return nil
 	}
@@ -131,23 +127,22 @@ func (s *Survey) targetGroupsOf(row *Row) (ids []targetGroupID) {
 		arns = []string{row.Resource}
 	}
 	for _, arn := range arns {
-		ids = append(ids, targetGroupID{row.place(), arn})
+		ids = append(ids, placed{row.place(), arn})
 	}
 	return ids
 }
 
 func (s *Survey) lookUpTargets(ctx context.Context, accounts tagger.Accounts) {
-	wanted := map[targetGroupID]bool{}
-	for i := range s.Rows {
-		for _, id := range s.targetGroupsOf(&s.Rows[i]) {
+	wanted := map[placed]bool{}
+	for _, row := range s.Rows {
+		for _, id := range s.targetGroupsOf(row) {
 			wanted[id] = true
 		}
 	}
-	answers := cloud.ReadByKey(slices.Collect(maps.Keys(wanted)), func(id targetGroupID) *resource.Resource {
-		return readOne(ctx, accounts, id.Place, resource.Targets.Ref(id.arn))
+	answers := cloud.ReadByKey(slices.Collect(maps.Keys(wanted)), func(id placed) *resource.Resource {
+		return readOne(ctx, accounts, id.Place, resource.Targets.Ref(id.name))
 	})
-	for i := range s.Rows {
-		row := &s.Rows[i]
+	for _, row := range s.Rows {
 		ids := s.targetGroupsOf(row)
 		if row.use == unused && hasTargetGroups(row) && s.regions[row.place()].unread[resource.TargetGroup] != nil {
 			row.use = useUnknown
@@ -159,7 +154,7 @@ func (s *Survey) lookUpTargets(ctx context.Context, accounts tagger.Accounts) {
 				s.addFinding(id.Place, row.Resource, problem.Code, "it is not known whether it is in use: "+problem.Message)
 			}
 		}
-		if slices.ContainsFunc(ids, func(id targetGroupID) bool { return answers[id].Unread == nil && answers[id].Billing.Attached }) {
+		if slices.ContainsFunc(ids, func(id placed) bool { return answers[id].Unread == nil && answers[id].Billing.Attached }) {
 			row.use = inUse
 		}
 	}

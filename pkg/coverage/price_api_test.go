@@ -149,7 +149,7 @@ func TestRealRows(t *testing.T) {
 	for name, item := range map[string]Item{
 		"an unused reservation's row": in("af-south-1", instance("running", resource.Billing{Class: "c5ad.2xlarge"})), "another region's row": onDemand,
 	} {
-		if cost := book.Of(context.Background(), item); cost.Known() {
+		if cost := book.Of(context.Background(), item); cost.known() {
 			t.Errorf("%s gave the price %v", name, cost.Monthly)
 		}
 	}

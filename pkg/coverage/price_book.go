@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -19,9 +20,8 @@ type PriceBook struct {
 	sdk      aws.Config      // for the Price List
 	accounts tagger.Accounts // for Spot prices
 
-	answers cloud.Memo[string, []*priceRow] // by query
+	answers cloud.Memo[string, []*priceRow] // by query and region
 	parsed  cloud.Memo[string, *priceRow]   // by text
-	matches cloud.Memo[string, []*priceRow] // by product and region
 	spot    cloud.Memo[spotQuery, []cloud.SpotPrice]
 
 	givenUp atomic.Pointer[resource.Problem]
@@ -29,14 +29,14 @@ type PriceBook struct {
 	mu          sync.Mutex
 	failure     error // the last of the Price List
 	spotFailure error
-	used        []*priceRow
+	used        map[*priceRow]bool
 	usedSpot    []cloud.SpotPrice
 	unreadable  []error
 }
 
 // NewPriceBook returns a PriceBook for one run.
 func NewPriceBook(sdk aws.Config, accounts tagger.Accounts) *PriceBook {
-	return &PriceBook{sdk: sdk, accounts: accounts}
+	return &PriceBook{sdk: sdk, accounts: accounts, used: map[*priceRow]bool{}}
 }
 
 // Currency returns the currency of a region's prices.
@@ -61,17 +61,15 @@ func (b *PriceBook) cost(ctx context.Context, region string, p product, quantity
 
 // find returns the one row of a product.
 func (b *PriceBook) find(ctx context.Context, region string, p product) (*priceRow, error) {
-	found, err := b.matches.Get(fmt.Sprint(region, p.query, p.usageSuffix), func() ([]*priceRow, error) {
-		rows, err := b.answers.Get(fmt.Sprint(region, p.query), func() ([]*priceRow, error) { return b.ask(ctx, region, p.query) })
-		found := slices.DeleteFunc(slices.Clone(rows), func(r *priceRow) bool { return !p.matches(r, region) })
-		found = withoutOutdated(found)
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		b.used = append(b.used, found...)
-		return found, err
-	})
+	rows, err := b.answers.Get(fmt.Sprint(region, p.query), func() ([]*priceRow, error) { return b.ask(ctx, region, p.query) })
 	if err != nil {
 		return nil, err
+	}
+	found := withoutOutdated(slices.DeleteFunc(slices.Clone(rows), func(r *priceRow) bool { return !strings.HasSuffix(r.usageType(), p.usageSuffix) }))
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, r := range found {
+		b.used[r] = true
 	}
 	switch len(found) {
 	case 0:
@@ -91,7 +89,7 @@ func withoutOutdated(rows []*priceRow) []*priceRow {
 	})
 }
 
-// ask returns the distinct rows that can be read of the answer to a query.
+// ask returns the distinct rows that match a query.
 func (b *PriceBook) ask(ctx context.Context, region string, q priceQuery) ([]*priceRow, error) {
 	texts, err := b.getProducts(ctx, region, q)
 	b.mu.Lock()
@@ -101,7 +99,6 @@ func (b *PriceBook) ask(ctx context.Context, region string, q priceQuery) ([]*pr
 		return nil, err
 	}
 	var rows []*priceRow
-	seen := map[string]bool{}
 	for i, text := range texts {
 		r, err := b.parsed.Get(text, func() (*priceRow, error) {
 			r, err := parseRow(text)
@@ -110,8 +107,7 @@ func (b *PriceBook) ask(ctx context.Context, region string, q priceQuery) ([]*pr
 			}
 			return &r, err
 		})
-		if err == nil && !seen[text] {
-			seen[text] = true
+		if err == nil && q.matches(r, region) && !slices.Contains(rows, r) {
 			rows = append(rows, r)
 		}
 	}
@@ -131,7 +127,7 @@ func (b *PriceBook) Failures() []error {
 // Dates returns the days on which the prices so far were published, sorted, and whether any is a sample.
 func (b *PriceBook) Dates() (days []string, sample bool) {
 	const day = len("2006-01-02")
-	for _, r := range b.used {
+	for r := range b.used {
 		sample = sample || r.isSample()
 		if len(r.PublicationDate) >= day {
 			days = append(days, r.PublicationDate[:day])
@@ -147,9 +143,58 @@ func (b *PriceBook) Dates() (days []string, sample bool) {
 
 // Rows returns the rows of the Price List that were used so far, sorted.
 func (b *PriceBook) Rows() (texts []string) {
-	for _, r := range b.used {
+	for r := range b.used {
 		texts = append(texts, r.text)
 	}
 	slices.Sort(texts)
 	return texts
+}
+
+// spotQuery has the account too, because a zone's name stands for another zone in each.
+type spotQuery struct {
+	resource.Place
+	instanceType, platform string
+}
+
+func (b *PriceBook) askForSpotPrices(ctx context.Context, q spotQuery) (prices []cloud.SpotPrice, err error) {
+	region, err := b.accounts.Open(ctx, q.Account, q.Region)
+	if err == nil {
+		prices, err = region.SpotPrices(ctx, q.instanceType, q.platform)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.usedSpot = append(b.usedSpot, prices...)
+	if err != nil {
+		b.spotFailure = err
+	}
+	return prices, err
+}
+
+// spotPrice returns the latest hourly price in the instance's zone.
+func (b *PriceBook) spotPrice(ctx context.Context, i Item, platform string) (float64, error) {
+	q := spotQuery{i.Place, i.Class, platform}
+	prices, err := b.spot.Get(q, func() ([]cloud.SpotPrice, error) { return b.askForSpotPrices(ctx, q) })
+	if err != nil {
+		return 0, err
+	}
+	what := fmt.Sprintf("a %s instance in the zone %q", i.Class, i.Zone)
+	inZone := slices.DeleteFunc(slices.Clone(prices), func(p cloud.SpotPrice) bool {
+		return aws.ToString(p.AvailabilityZone) != i.Zone || string(p.InstanceType) != i.Class ||
+			strings.TrimSuffix(string(p.ProductDescription), " (Amazon VPC)") != platform
+	})
+	if len(inZone) == 0 {
+		return 0, fmt.Errorf("there is no Spot price for %s", what)
+	}
+	byTime := func(a, b cloud.SpotPrice) int { return aws.ToTime(a.Timestamp).Compare(aws.ToTime(b.Timestamp)) }
+	latest := slices.MaxFunc(inZone, byTime)
+	if slices.ContainsFunc(inZone, func(p cloud.SpotPrice) bool {
+		return byTime(p, latest) == 0 && aws.ToString(p.SpotPrice) != aws.ToString(latest.SpotPrice)
+	}) {
+		return 0, fmt.Errorf("there are several Spot prices for %s", what)
+	}
+	rate, err := parseRate(aws.ToString(latest.SpotPrice))
+	if err != nil || rate == 0 {
+		return 0, fmt.Errorf("the Spot price of %s cannot be read", what)
+	}
+	return rate, nil
 }

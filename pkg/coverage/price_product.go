@@ -2,8 +2,12 @@ package coverage
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/clustertag/clustertag/pkg/resource"
@@ -13,6 +17,7 @@ import (
 type priceQuery struct {
 	Service    string
 	Attributes map[string]string
+	families   []string // a row is in one of these, unless there are none
 }
 
 // product is a thing that has one price in a region.
@@ -20,7 +25,6 @@ type product struct {
 	name  string     // for messages
 	query priceQuery // without the region
 
-	families    []string // it is in one of these, unless there are none
 	usageSuffix string
 	units       map[string]float64 // see row.cost
 }
@@ -36,9 +40,9 @@ var optionalAttributes = map[string]string{
 	"licenseModel": "No License required", // not a licence of your own
 }
 
-func (p product) matches(r *priceRow, region string) bool {
+func (q priceQuery) matches(r *priceRow, region string) bool {
 	a := r.Product.Attributes
-	for name, want := range p.query.Attributes {
+	for name, want := range q.Attributes {
 		if name != "productFamily" && a[name] != want {
 			return false
 		}
@@ -55,23 +59,22 @@ func (p product) matches(r *priceRow, region string) bool {
 	if cmp.Or(a["locationType"], location) != location {
 		return false
 	}
-	isTrustStore := strings.HasSuffix(a["usagetype"], "TS-LoadBalancerUsage")
-	return r.region() == region && cmp.Or(r.ServiceCode, p.query.Service) == p.query.Service && !isTrustStore &&
-		strings.HasSuffix(a["usagetype"], p.usageSuffix) && (len(p.families) == 0 || slices.Contains(p.families, r.Product.ProductFamily))
+	isTrustStore := strings.HasSuffix(r.usageType(), "TS-LoadBalancerUsage")
+	isInFamily := len(q.families) == 0 || slices.Contains(q.families, r.Product.ProductFamily)
+	return r.region() == region && cmp.Or(r.ServiceCode, q.Service) == q.Service && isInFamily && !isTrustStore
 }
 
 func inFamily(name, service, family, usageSuffix string, units map[string]float64) product {
-	return product{name, priceQuery{service, map[string]string{"productFamily": family}}, []string{family}, usageSuffix, units}
+	return product{name, priceQuery{service, map[string]string{"productFamily": family}, []string{family}}, usageSuffix, units}
 }
 
 func instanceHours(instanceType, system, tenancy string) product {
 	return product{
 		name: fmt.Sprintf("a %s instance with %s", instanceType, system), units: hours,
-		families: []string{"Compute Instance", "Compute Instance (bare metal)"},
 		query: priceQuery{"AmazonEC2", map[string]string{
 			"instanceType": instanceType, "operatingSystem": system, "tenancy": tenancy, "preInstalledSw": "NA",
 			"capacitystatus": "Used", // the others are for capacity reservations
-		}},
+		}, []string{"Compute Instance", "Compute Instance (bare metal)"}},
 	}
 }
 
@@ -106,4 +109,99 @@ func addressHours(inUse bool) product {
 		p.name, p.usageSuffix = "an address in use", "PublicIPv4:InUseAddress"
 	}
 	return p
+}
+
+// priceRow is one entry of the Price List.
+type priceRow struct {
+	text string // as it was received
+
+	ServiceCode     string
+	PublicationDate string
+	Product         struct {
+		SKU           string
+		ProductFamily string
+		Attributes    map[string]string
+	}
+	Terms struct {
+		OnDemand map[string]struct{ PriceDimensions map[string]dimension }
+	}
+}
+
+// dimension is the price of a range of quantities.
+type dimension struct {
+	Unit                 string
+	BeginRange, EndRange string
+	PricePerUnit         map[string]string // by currency
+}
+
+func parseRow(text string) (priceRow, error) {
+	r := priceRow{text: text}
+	if err := json.Unmarshal([]byte(text), &r); err != nil {
+		return r, errors.New("it is not the JSON of a product")
+	}
+	if len(r.Product.Attributes) == 0 {
+		return r, errors.New("it has no product.attributes")
+	}
+	return r, nil
+}
+
+// isSample reports whether the row is one of the sample account's, whose prices are made up.
+func (r *priceRow) isSample() bool { return strings.HasPrefix(r.Product.SKU, "SAMPLE") }
+
+func (r *priceRow) usageType() string { return r.Product.Attributes["usagetype"] }
+
+// region returns "" if the row does not say. Rows from before 2022 have no regionCode, but those
+// of us-east-1 show by a usage type that has no region in front.
+func (r *priceRow) region() string {
+	a := r.Product.Attributes
+	if prefix, _, _ := strings.Cut(r.usageType(), ":"); a["regionCode"] == "" && prefix != "" && !strings.Contains(prefix, "-") {
+		return "us-east-1"
+	}
+	return a["regionCode"]
+}
+
+func (r *priceRow) dimensions() (all []dimension) {
+	for _, term := range r.Terms.OnDemand {
+		for _, d := range term.PriceDimensions {
+			all = append(all, d)
+		}
+	}
+	return all
+}
+
+// cost returns the price of a quantity. units has, for each unit that the row may use, how many
+// of the quantity's go into one.
+func (r *priceRow) cost(quantity float64, units map[string]float64, currency string) (float64, error) {
+	type tier struct{ from, to, rate float64 }
+	var tiers []tier
+	for _, d := range r.dimensions() {
+		from, fromErr := strconv.ParseFloat(cmp.Or(d.BeginRange, "0"), 64)
+		to, toErr := strconv.ParseFloat(cmp.Or(d.EndRange, "Inf"), 64)
+		rate, rateErr := parseRate(d.PricePerUnit[currency])
+		size := units[strings.ToLower(d.Unit)]
+		if cmp.Or(fromErr, toErr, rateErr) != nil || size == 0 || !(from < to) {
+			return 0, fmt.Errorf("its price of %.20q %s for each %.20q cannot be read", d.PricePerUnit[currency], currency, d.Unit)
+		}
+		tiers = append(tiers, tier{from * size, to * size, rate / size})
+	}
+	slices.SortFunc(tiers, func(a, b tier) int { return cmp.Compare(a.from, b.from) })
+	var sum, covered float64
+	for _, t := range tiers {
+		if t.from != covered && t.from != covered+1 { // a range may start at 32,001
+			return 0, errors.New("its prices overlap, or have a gap")
+		}
+		sum, covered = sum+max(min(quantity, t.to)-covered, 0)*t.rate, t.to
+	}
+	if covered < quantity || sum == 0 {
+		return 0, errors.New("it has no on-demand price for that quantity")
+	}
+	return sum, nil
+}
+
+func parseRate(text string) (float64, error) {
+	rate, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(rate >= 0) || math.IsInf(rate, 0) {
+		return 0, fmt.Errorf("%.20q is not a price", text)
+	}
+	return rate, nil
 }

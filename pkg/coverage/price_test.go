@@ -101,7 +101,7 @@ var (
 
 func checkCost(t *testing.T, name string, b *PriceBook, item Item, want float64) {
 	t.Helper()
-	if got := b.Of(context.Background(), item); !got.Known() || math.Abs(got.Monthly-want) > 1e-9 {
+	if got := b.Of(context.Background(), item); !got.known() || math.Abs(got.Monthly-want) > 1e-9 {
 		t.Errorf("%s: got %+v, want %v", name, got, want)
 	}
 }
@@ -141,7 +141,7 @@ func TestAMonthAtListPrices(t *testing.T) {
 	} {
 		checkCost(t, c.name, book, c.item, c.want)
 	}
-	if cost := book.Of(context.Background(), resourceItem("snapshot", "snap-1", "")); cost.Known() || cost.Unpriced != nil {
+	if cost := book.Of(context.Background(), resourceItem("snapshot", "snap-1", "")); cost.known() || cost.Unpriced != nil {
 		t.Errorf("a snapshot has %+v; want no price, and no fault", cost)
 	}
 	if days, sample := book.Dates(); days[0] != "2026-03-04" || days[len(days)-1] != "2026-05-03" || sample {
@@ -184,7 +184,7 @@ func TestAPriceThatIsNotSureIsUnknown(t *testing.T) {
 		{bookOf(ownRows, spotRow("eu-west-1a", "0.03", 1), spotRow("eu-west-1a", "0.04", 1)), spotInA, "several Spot prices"},
 		{bookOf(ownRows, spotRow("eu-west-1a", "", 1)), spotInA, "cannot be read"},
 	} {
-		if got := c.book.Of(context.Background(), c.item); got.Monthly != 0 || got.Known() || !strings.Contains(fmt.Sprint(got.Unpriced), c.want) {
+		if got := c.book.Of(context.Background(), c.item); got.Monthly != 0 || got.known() || !strings.Contains(fmt.Sprint(got.Unpriced), c.want) {
 			t.Errorf("got %+v, want it unpriced with %q", got, c.want)
 		}
 	}
@@ -204,3 +204,6 @@ func TestTheLaterEditionOfARowCounts(t *testing.T) {
 	}
 	checkCost(t, "on demand", bookOf([]string{edition("0.2", "01-01"), edition("0.1", "02-01"), edition("0.3", "01-15")}), onDemand, 730*0.1)
 }
+
+// known reports whether Monthly is the item's price.
+func (c Cost) known() bool { return c.Unpriced == nil && !c.NoPrice }

@@ -2,7 +2,6 @@ package coverage
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -65,13 +64,22 @@ type Account struct {
 	Totals
 }
 
-// Cluster is the totals of one cluster in one region of one account, or of the resources there whose cluster is not known.
-type Cluster struct {
+// Location is a cluster in one region of one account. Cluster is empty for the resources there whose cluster is not known.
+type Location struct {
 	Account     string `json:"account"`
 	AccountName string `json:"accountName,omitempty"`
 	Region      string `json:"region"`
 	Cluster     string `json:"cluster"`
-	Status      string `json:"status"`
+}
+
+func (run Run) locate(row *Row) Location {
+	return Location{row.Account, run.AccountNames[row.Account], row.Region, row.Cluster}
+}
+
+// Cluster is the totals of one location.
+type Cluster struct {
+	Location
+	Status string `json:"status"`
 	Totals
 }
 
@@ -105,55 +113,29 @@ func (s *Survey) Report(run Run) *Report {
 	for _, cause := range Causes(r.Scope.Unread) {
 		r.Partial, r.Warnings = true, append(r.Warnings, cause.String())
 	}
-	for i := range s.Rows {
-		s.addRow(r, &s.Rows[i], run)
+	r.Total = totalsOf(s.Rows, r.Scope.Unread)
+	gapsOfAccount, gapsOfPlace := map[string][]Gap{}, map[resource.Place][]Gap{}
+	for _, g := range r.Scope.Unread {
+		gapsOfAccount[g.Account], gapsOfPlace[g.place()] = append(gapsOfAccount[g.Account], g), append(gapsOfPlace[g.place()], g)
 	}
-	r.markGaps()
+	for _, rows := range report.GroupBy(s.Rows, func(row *Row) string { return row.Account }) {
+		id := rows[0].Account
+		r.Accounts = append(r.Accounts, Account{id, run.AccountNames[id], totalsOf(rows, gapsOfAccount[id])})
+	}
+	for _, rows := range report.GroupBy(s.Rows, run.locate) {
+		first := rows[0]
+		r.Clusters = append(r.Clusters, Cluster{run.locate(first), s.statuses[placed{first.place(), first.Cluster}], totalsOf(rows, gapsOfPlace[first.place()])})
+	}
+	for _, row := range s.Rows {
+		if row.leftover != "" {
+			r.Leftovers = append(r.Leftovers, leftoverOf(row, run))
+		}
+	}
 	r.ByTag, r.Suggestions = s.byTag(r.Total.Monthly.AtLeast), s.steps(run, r.Total.Unallocated.AtLeast)
 	slices.SortStableFunc(r.Accounts, func(a, b Account) int { return largestGapFirst(a.Totals, b.Totals) })
 	slices.SortStableFunc(r.Clusters, func(a, b Cluster) int { return largestGapFirst(a.Totals, b.Totals) })
 	slices.SortStableFunc(r.Leftovers, func(a, b Leftover) int { return largestFirst(a.Monthly, b.Monthly) })
 	return r
-}
-
-// addRow adds a row to each sum that it belongs to. The rows come sorted by account, region and cluster.
-func (s *Survey) addRow(r *Report, row *Row, run Run) {
-	name := run.AccountNames[row.Account]
-	if len(r.Accounts) == 0 || last(r.Accounts).Account != row.Account {
-		r.Accounts = append(r.Accounts, Account{Account: row.Account, Name: name})
-	}
-	id := clusterID{row.place(), row.Cluster}
-	if len(r.Clusters) == 0 || last(r.Clusters).id() != id {
-		r.Clusters = append(r.Clusters, Cluster{Account: row.Account, AccountName: name, Region: row.Region, Cluster: row.Cluster, Status: s.statuses[id]})
-	}
-	r.Total.add(row)
-	last(r.Accounts).add(row)
-	last(r.Clusters).add(row)
-	if row.leftover != "" {
-		r.Leftovers = append(r.Leftovers, leftoverOf(row, name, run.Now))
-	}
-}
-
-func last[T any](list []T) *T { return &list[len(list)-1] }
-
-func (c *Cluster) id() clusterID {
-	return clusterID{resource.Place{Account: c.Account, Region: c.Region}, c.Cluster}
-}
-
-func (r *Report) markGaps() {
-	for _, gap := range r.Scope.Unread {
-		r.Total.mark(gap)
-		for i := range r.Accounts {
-			if r.Accounts[i].Account == gap.Account {
-				r.Accounts[i].mark(gap)
-			}
-		}
-		for i := range r.Clusters {
-			if r.Clusters[i].id().Place == gap.place() {
-				r.Clusters[i].mark(gap)
-			}
-		}
-	}
 }
 
 func largestGapFirst(a, b Totals) int {
@@ -165,17 +147,14 @@ func largestGapFirst(a, b Totals) int {
 func (s *Survey) byTag(atLeast bool) map[string][]TagValue {
 	all := map[string][]TagValue{}
 	for key, costTag := range s.goal.costTags {
-		values := map[string]TagValue{}
-		for _, row := range s.Rows {
-			v := values[row.Tags[key]]
-			v.Value, v.Resources, v.Monthly.AtLeast = row.Tags[key], v.Resources+1, atLeast
-			v.Monthly.add(row.cost)
+		all[key] = []TagValue{}
+		for _, rows := range report.GroupBy(s.Rows, func(row *Row) string { return row.Tags[key] }) {
+			v := TagValue{Value: rows[0].Tags[key], Resources: len(rows), Monthly: costOf(rows, atLeast)}
 			if v.Value != "" && !costTag.Allows(v.Value) {
 				v.Allowed = new(false)
 			}
-			values[v.Value] = v
+			all[key] = append(all[key], v)
 		}
-		all[key] = slices.AppendSeq([]TagValue{}, maps.Values(values))
 		slices.SortFunc(all[key], func(a, b TagValue) int {
 			return cmp.Or(largestFirst(a.Monthly, b.Monthly), cmp.Compare(b.Resources, a.Resources), cmp.Compare(a.Value, b.Value))
 		})
@@ -188,16 +167,16 @@ func (s *Survey) scope(run Run) Scope {
 		Regions: len(s.regions), Unread: s.Gaps(), Filters: append([]string{}, run.ScopeFlags...),
 		NotKubernetes: s.notKubernetes, FilteredOut: s.filteredOut, OtherDisks: s.otherDisks,
 	}
-	accounts, regions := map[string]bool{}, map[string]bool{} // whether each is covered anywhere
+	accounts, regions, coveredAccounts, coveredRegions := set{}, set{}, set{}, set{}
 	for at, r := range s.regions {
-		isCovered := r.opened && r.unread[resource.Instance] == nil
-		if isCovered {
+		accounts[at.Account], regions[at.Region] = true, true
+		if r.opened && r.unread[resource.Instance] == nil {
 			scope.RegionsCovered++
+			coveredAccounts[at.Account], coveredRegions[at.Region] = true, true
 		}
-		accounts[at.Account], regions[at.Region] = accounts[at.Account] || isCovered, regions[at.Region] || isCovered
 	}
-	scope.Accounts, scope.AccountsCovered = len(accounts), countTrue(accounts)
-	scope.RegionNames, scope.regionNamesCovered = slices.Sorted(maps.Keys(regions)), countTrue(regions)
+	scope.Accounts, scope.AccountsCovered = len(accounts), len(coveredAccounts)
+	scope.RegionNames, scope.regionNamesCovered = regions.sorted(), len(coveredRegions)
 
 	for _, cluster := range s.only {
 		scope.Filters = append(scope.Filters, "--cluster "+cluster)
@@ -209,15 +188,6 @@ func (s *Survey) scope(run Run) Scope {
 		scope.Filters = append(scope.Filters, "excludeAccounts: "+strings.Join(s.cfg.ExcludeAccounts, ", "))
 	}
 	return scope
-}
-
-func countTrue(set map[string]bool) (n int) {
-	for _, is := range set {
-		if is {
-			n++
-		}
-	}
-	return n
 }
 
 func pricesOf(book *PriceBook) (p Prices) {

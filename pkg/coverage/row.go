@@ -1,6 +1,7 @@
 package coverage
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/clustertag/clustertag/pkg/resource"
@@ -38,6 +39,7 @@ type Row struct {
 // facts is what a resource's own description and its owner's say. No setting changes it.
 type facts struct {
 	clusters     []string // the clusters that the resource, its parents or its owner name
+	ownClusters  []string // those that its own tags name
 	isKubernetes bool
 	item         Item
 	claim        string
@@ -83,14 +85,14 @@ type rowMaker struct {
 	*region
 	inv   *resource.Inventory
 	ideal decisions
-	rows  []Row
-	index map[resource.Ref]int
+	rows  []*Row
+	byRef map[resource.Ref]*Row
 }
 
 // rowsOf returns a row for each resource that exists, also if it has nothing to do with Kubernetes.
 // It notes in the region which clusters are alive. ideal has the decisions with every kind on.
-func rowsOf(read *tagger.Reading, r *region, ideal decisions) []Row {
-	m := rowMaker{region: r, inv: read.Inventory, ideal: ideal, index: map[resource.Ref]int{}}
+func rowsOf(read *tagger.Reading, r *region, ideal decisions) []*Row {
+	m := rowMaker{region: r, inv: read.Inventory, ideal: ideal, byRef: map[resource.Ref]*Row{}}
 	var instances, others []*resource.Resource
 	for _, ref := range read.Refs {
 		res := m.inv.Get(ref)
@@ -106,22 +108,23 @@ func rowsOf(read *tagger.Reading, r *region, ideal decisions) []Row {
 	return m.rows
 }
 
-// add adds a row, and returns it. The result is valid until the next call.
+// add adds a row, and returns it.
 func (m *rowMaker) add(r *resource.Resource, owners []resource.Ref) *Row {
-	own, managed := r.Tags, r.Managed
-	row := Row{Account: m.inv.Account, Region: m.inv.Region, Resource: r.ID, Type: r.Kind, Tags: own}
+	own := r.Tags
+	row := &Row{Account: m.inv.Account, Region: m.inv.Region, Resource: r.ID, Type: r.Kind, Tags: own}
 	if own == nil {
 		row.Tags = resource.Tags{}
 	}
 	d := m.ideal[r.Ref]
 	row.item = itemOf(m.inv.Place, r)
 	row.SizeGiB, row.Namespace, row.claim = row.item.SizeGiB, own.Namespace(), own["kubernetes.io/created-for/pvc/name"]
-	row.clusters = slices.Concat(clustersNamedBy(r), d.Named)
+	row.ownClusters, _ = r.Kind.Spec().ClustersOf(own)
+	row.clusters = slices.Concat(row.ownClusters, d.Named)
 	row.isKubernetes = slices.ContainsFunc(own.Keys(), resource.IsOfKubernetes)
-	row.undecided, row.managed, row.optedOut = d.Cluster == "" && isUnread(d), managed, own.Ignored()
-	row.autoMode = managed && own.Has(resource.AutoModeKey)
+	row.undecided, row.managed, row.optedOut = d.Cluster == "" && isUnread(d), r.Managed, own.Ignored()
+	row.autoMode = r.Managed && own.Has(resource.AutoModeKey)
 	for _, ref := range owners {
-		if owner := m.row(ref); owner != nil {
+		if owner := m.byRef[ref]; owner != nil {
 			row.clusters = append(row.clusters, owner.clusters...)
 			row.isKubernetes, row.undecided = row.isKubernetes || owner.isKubernetes, row.undecided || owner.undecided && d.Cluster == ""
 			row.managed, row.autoMode, row.optedOut = row.managed || owner.managed, row.autoMode || owner.autoMode, row.optedOut || owner.optedOut
@@ -136,25 +139,8 @@ func (m *rowMaker) add(r *resource.Resource, owners []resource.Ref) *Row {
 	if len(row.clusters) == 1 {
 		row.Cluster, row.Ownership = row.clusters[0], own.Ownership(row.clusters[0])
 	}
-	m.index[row.ref()] = len(m.rows)
-	m.rows = append(m.rows, row)
-	return &m.rows[len(m.rows)-1]
-}
-
-// row returns the row of a resource, or nil.
-func (m *rowMaker) row(r resource.Ref) *Row {
-	if i, ok := m.index[r]; ok {
-		return &m.rows[i]
-	}
-	return nil
-}
-
-func clustersNamedBy(r *resource.Resource) []string {
-	names, _ := r.Kind.Spec().ClustersOf(r.Tags)
-	if name := r.Tags[resource.AutoModeKey]; name != "" && r.Kind == resource.Instance { // the nodes of Auto Mode and of Karpenter may have no other
-		names = append(names, name)
-	}
-	return names
+	m.rows, m.byRef[r.Ref] = append(m.rows, row), row
+	return row
 }
 
 func (m *rowMaker) addParents() {
@@ -162,7 +148,7 @@ func (m *rowMaker) addParents() {
 		if g.Unread == nil {
 			row := m.add(g, nil)
 			row.use = inUse
-			markAll(m.idle, row.clusters)
+			m.idle.add(row.clusters...)
 		}
 	}
 	for _, f := range m.inv.All(resource.Fleet) {
@@ -176,7 +162,7 @@ func (m *rowMaker) addParents() {
 func (m *rowMaker) addInstances(instances []*resource.Resource) (mappedBy map[string][]resource.Ref) {
 	mappedBy = map[string][]resource.Ref{}
 	for _, i := range instances {
-		if m.row(i.Ref) != nil {
+		if m.byRef[i.Ref] != nil {
 			continue
 		}
 		parents := m.inv.ParentsOf(i)
@@ -187,10 +173,9 @@ func (m *rowMaker) addInstances(instances []*resource.Resource) (mappedBy map[st
 		if row.item.Stopped {
 			alive = m.idle
 		}
-		markAll(alive, row.clusters)
-		markAll(alive, clustersNamedBy(i))
+		alive.add(slices.Concat(row.clusters, row.ownClusters)...)
 		for _, ref := range parents {
-			if parent := m.row(ref); parent != nil {
+			if parent := m.byRef[ref]; parent != nil {
 				parent.use = inUse
 			}
 		}
@@ -222,9 +207,9 @@ func (r *Row) setAttached(attached bool) {
 
 // addOthers is for the kinds in the setting "resources", but for volumes.
 func (m *rowMaker) addOthers(instances, others []*resource.Resource) {
-	usedGroups := map[string]bool{}
+	usedGroups := set{}
 	for _, r := range slices.Concat(instances, others) {
-		markAll(usedGroups, r.Billing.SecurityGroups)
+		usedGroups.add(r.Billing.SecurityGroups...)
 		for _, balancer := range r.Billing.Balancers {
 			m.targetGroups[balancer] = append(m.targetGroups[balancer], r.ID)
 		}
@@ -235,7 +220,7 @@ func (m *rowMaker) addOthers(instances, others []*resource.Resource) {
 		isBackup := r.Kind == resource.Snapshot && len(r.Owners) > 0
 		var volume *Row
 		if isBackup {
-			volume = m.row(r.Owners[0])
+			volume = m.byRef[r.Owners[0]]
 		}
 		if volume != nil && volume.Namespace != "" {
 			row.Namespace, row.claim = volume.Namespace, volume.claim
@@ -251,8 +236,12 @@ func (m *rowMaker) addOthers(instances, others []*resource.Resource) {
 	}
 }
 
-func markAll(set map[string]bool, names []string) {
+type set map[string]bool
+
+func (s set) add(names ...string) {
 	for _, name := range names {
-		set[name] = true
+		s[name] = true
 	}
 }
+
+func (s set) sorted() []string { return slices.Sorted(maps.Keys(s)) }

@@ -3,7 +3,6 @@ package coverage
 import (
 	"cmp"
 	"encoding/csv"
-	"maps"
 	"slices"
 	"strings"
 
@@ -27,34 +26,27 @@ type Step struct {
 	Monthly *Amount `json:"monthly"`
 	// Unallocated is the price of the resources that need the step.
 	Unallocated Amount `json:"unallocated"`
-
-	clusters, keys, externalKeys map[string]bool
 }
 
 // steps returns the steps that concern the most money. atLeast says that more resources may need them.
 func (s *Survey) steps(run Run, atLeast bool) []Step {
-	byHint := map[string]*Step{}
-	for i := range s.Rows {
-		row := &s.Rows[i]
-		isFree := row.cost == Cost{}
-		if isFree || len(row.lacking) == 0 {
+	byHint := map[string][]*Row{}
+	for _, row := range s.Rows {
+		if isFree := (row.cost == Cost{}); isFree || len(row.lacking) == 0 {
 			continue
 		}
-		hints := row.allocatedBy
-		if len(hints) == 0 {
-			hints = []string{row.obstacle}
+		for _, hint := range row.allocatedBy {
+			byHint[hint] = append(byHint[hint], row)
 		}
-		for _, hint := range hints {
-			if byHint[hint] == nil {
-				byHint[hint] = &Step{Hint: hint, Unallocated: Amount{AtLeast: atLeast}, clusters: map[string]bool{}, keys: map[string]bool{}, externalKeys: map[string]bool{}}
-			}
-			byHint[hint].add(row)
+		if len(row.allocatedBy) == 0 {
+			byHint[row.obstacle] = append(byHint[row.obstacle], row)
 		}
 	}
-	steps, bySweep := []Step{}, cmp.Or(byHint[hintSweep], &Step{}).Unallocated
-	for _, step := range byHint {
-		if s.describe(step, bySweep, run) {
-			steps = append(steps, *step)
+	steps, bySweep := []Step{}, costOf(byHint[hintSweep], atLeast)
+	for hint, rows := range byHint {
+		step := Step{Hint: hint, Resources: len(rows), Unallocated: costOf(rows, atLeast)}
+		if s.describe(&step, rows, bySweep, run) {
+			steps = append(steps, step)
 		}
 	}
 	slices.SortFunc(steps, func(a, b Step) int {
@@ -63,40 +55,37 @@ func (s *Survey) steps(run Run, atLeast bool) []Step {
 	return steps[:min(len(steps), maxSteps)]
 }
 
-func (step *Step) add(row *Row) {
-	step.Resources++
-	step.Unallocated.add(row.cost)
-	step.clusters[row.Cluster] = true
-	markAll(step.keys, row.lacking)
-	markAll(step.externalKeys, row.externalKeys)
-}
-
 // describe fills in what a step says and promises. It returns false if the step adds nothing to another step.
-func (s *Survey) describe(step *Step, bySweep Amount, run Run) bool {
+func (s *Survey) describe(step *Step, rows []*Row, bySweep Amount, run Run) bool {
+	clusters, keys, externalKeys := set{}, set{}, set{}
+	for _, row := range rows {
+		clusters.add(row.Cluster)
+		keys.add(row.lacking...)
+		externalKeys.add(row.externalKeys...)
+	}
 	all := settingsToTry(&s.cfg)
 	i := slices.IndexFunc(all, func(change setting) bool { return change.hint == step.Hint })
 	switch {
 	case step.Hint == hintSweep:
 		step.Text, step.Command, step.Monthly = "Write the missing tags:", run.SweepCommand(), &step.Unallocated
-	case i >= 0 && all[i].external && len(step.externalKeys) == 0:
+	case i >= 0 && all[i].external && len(externalKeys) == 0:
 		return false
 	case i >= 0:
-		keys := slices.Sorted(maps.Keys(step.externalKeys))
-		step.Text, step.Monthly = all[i].describe(step, keys), new(step.Unallocated.plus(bySweep))
-		step.Command = run.SweepCommand(all[i].flags(all[i].applyTo(s.cfg, keys))...)
+		step.Text, step.Monthly = all[i].describe(clusters, externalKeys), new(step.Unallocated.plus(bySweep))
+		step.Command = run.SweepCommand(all[i].flags(all[i].applyTo(s.cfg, externalKeys.sorted()))...)
 	default:
-		step.Text = adviceFor(step.Hint, len(s.goal.labels) > 0, step.keyList(), step.clusterList())
+		step.Text = adviceFor(step.Hint, len(s.goal.labels) > 0, nameList(keys.sorted()), clusterList(clusters))
 	}
 	step.Action = strings.TrimSpace(step.Text + " " + step.Command)
 	return true
 }
 
-func (s setting) describe(step *Step, externalKeys []string) string {
+func (s setting) describe(clusters, externalKeys set) string {
 	if !s.external {
 		return s.text + ", and sweep:"
 	}
-	text := "List " + nameList(externalKeys) + " under externalManagedTags, first in the Helm values of the AWS Load Balancer Controller of " +
-		step.clusterList() + ", and then in this configuration"
+	text := "List " + nameList(externalKeys.sorted()) + " under externalManagedTags, first in the Helm values of the AWS Load Balancer Controller of " +
+		clusterList(clusters) + ", and then in this configuration"
 	if s.resources != "" {
 		text += ". Add " + s.resources + " to the setting resources"
 	}
@@ -138,10 +127,8 @@ func nameList(names []string) string {
 	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
 }
 
-func (step *Step) keyList() string { return nameList(slices.Sorted(maps.Keys(step.keys))) }
-
-func (step *Step) clusterList() string {
-	names := slices.Sorted(maps.Keys(step.clusters))
+func clusterList(clusters set) string {
+	names := clusters.sorted()
 	if names[0] != "" {
 		return nameList(names)
 	}
@@ -170,12 +157,6 @@ func adviceFor(hint string, hasLabels bool, keys, clusters string) string {
 			return "Only nodes and the disks that they were launched with can get the cluster tag. For the other resources of " + clusters + `, choose labels; "clustertag suggest" proposes some.`
 		}
 		return "Give " + keys + " a value in " + clusters + ": with cloudLabels, a rule, a table or inheritFrom."
-	case "defaultTags":
-		return "Set " + keys + " in the defaultTags of the AWS Load Balancer Controller of " + clusters + "."
-	case "kops":
-		return "Set " + keys + " in kops's cloudLabels for " + clusters + "."
-	case "Cluster API":
-		return "Set " + keys + " in Cluster API's additionalTags for " + clusters + "."
 	case "Karpenter":
 		return "Set " + keys + " in Karpenter's EC2NodeClass for " + clusters + "."
 	case string(Unknown):
@@ -189,5 +170,9 @@ func adviceFor(hint string, hasLabels bool, keys, clusters string) string {
 	case string(resource.TagLimit), string(resource.InvalidTag), string(resource.MetadataTags):
 		return "AWS would refuse " + keys + " on some resources of " + clusters + "; the findings " + hint + " say why."
 	}
-	return "Set " + keys + " in " + hint + " for " + clusters + "."
+	place := hint
+	if i := slices.IndexFunc(resource.Controllers, func(c resource.Controller) bool { return c.Hint == hint }); i >= 0 {
+		place = resource.Controllers[i].Place
+	}
+	return "Set " + keys + " in " + place + " for " + clusters + "."
 }

@@ -17,7 +17,7 @@ import (
 
 // Survey gathers the readings of regions, with every kind on.
 type Survey struct {
-	Rows     []Row
+	Rows     []*Row
 	Findings []report.Finding // of every kind
 
 	// Sweep is what a sweep with the real configuration would report. Of its changes, only the number is right.
@@ -30,7 +30,7 @@ type Survey struct {
 	gaps    map[Gap]bool
 
 	notKubernetes, filteredOut, otherDisks int
-	statuses                               map[clusterID]string
+	statuses                               map[placed]string
 }
 
 // region is what is known of one region of one account, besides its rows.
@@ -40,7 +40,7 @@ type region struct {
 	undecided bool // an instance has a parent that could not be read, so it may be in any cluster
 
 	// The clusters that a running instance names, and the clusters that a stopped instance or a group names.
-	running, idle map[string]bool
+	running, idle set
 	// The target groups of each load balancer.
 	targetGroups map[string][]string
 }
@@ -49,7 +49,7 @@ type region struct {
 // only is empty, or the one cluster to cover.
 func NewSurvey(cfg config.Config, only []string) (*Survey, config.Config) {
 	return &Survey{
-		Rows: []Row{}, Findings: []report.Finding{}, Sweep: report.New(false),
+		Rows: []*Row{}, Findings: []report.Finding{}, Sweep: report.New(false),
 		cfg: cfg, only: only, goal: goalOf(&cfg), regions: map[resource.Place]*region{}, gaps: map[Gap]bool{},
 	}, withEveryKind(cfg)
 }
@@ -63,7 +63,7 @@ func withEveryKind(cfg config.Config) config.Config {
 func (s *Survey) Add(read tagger.Reading) {
 	at := read.Place
 	s.regions[at] = &region{
-		opened: read.Problem == nil, unread: read.Unlisted, running: map[string]bool{}, idle: map[string]bool{}, targetGroups: map[string][]string{},
+		opened: read.Problem == nil, unread: read.Unlisted, running: set{}, idle: set{}, targetGroups: map[string][]string{},
 	}
 	s.Findings = append(s.Findings, read.Findings()...)
 	if read.Problem != nil {
@@ -88,32 +88,31 @@ func (s *Survey) addRows(read *tagger.Reading) {
 	unfiltered := withEveryKind(s.cfg)
 	unfiltered.Clusters = nil
 	ideal := planWith(read, unfiltered, nil).ByRef()
-	rows := rowsOf(read, s.regions[at], ideal)
-	rows = slices.DeleteFunc(rows, func(row Row) bool {
+	var rows []*Row
+	for _, row := range rowsOf(read, s.regions[at], ideal) {
 		switch {
 		case !row.isKubernetes:
 			s.notKubernetes++
-		case !s.covers(&row):
+		case !s.covers(row):
 			s.filteredOut++
 		default:
-			return false
+			rows = append(rows, row)
 		}
-		return true
-	})
+	}
 
 	actual := planWith(read, s.cfg, s.only)
 	s.otherDisks += actual.PassedOver[""]
 	for _, d := range actual.Decisions {
-		s.addSweepFindings(at, d.ID, d.Problems...)
+		s.Sweep.AddFindings(at, d.ID, d.Problems...)
 		if d.Changes() {
 			s.Sweep.AddChange(report.Change{Status: report.Planned})
 		}
 	}
 	a := adviser{cfg: &s.cfg, goal: s.goal, read: read, only: s.only, ideal: ideal, actual: actual.ByRef()}
-	for i := range rows {
-		a.advise(&rows[i])
-		if rows[i].isKeptButOwned() {
-			s.addFinding(at, rows[i].Resource, resource.KeptButOwned, "unattached, but has KubernetesCluster and is marked owned, so kops deletes it with the cluster")
+	for _, row := range rows {
+		a.advise(row)
+		if row.isKeptButOwned() {
+			s.addFinding(at, row.Resource, resource.KeptButOwned, "unattached, but has KubernetesCluster and is marked owned, so kops deletes it with the cluster")
 		}
 	}
 	a.trySteps(rows)
@@ -133,20 +132,13 @@ func (s *Survey) addFinding(at resource.Place, res string, code resource.Code, m
 	s.Findings = append(s.Findings, report.Finding{Account: at.Account, Region: at.Region, Resource: res, Code: code, Message: message})
 }
 
-func (s *Survey) addSweepFindings(at resource.Place, res string, problems ...resource.Problem) {
-	for _, p := range problems {
-		s.addFinding(at, res, p.Code, p.Message)
-		s.Sweep.Findings = append(s.Sweep.Findings, s.Findings[len(s.Findings)-1])
-	}
-}
-
 // Finish sorts the rows and the findings.
 func (s *Survey) Finish() {
-	slices.SortFunc(s.Rows, func(x, y Row) int {
+	slices.SortFunc(s.Rows, func(x, y *Row) int {
 		return cmp.Or(cmp.Compare(x.Account, y.Account), cmp.Compare(x.Region, y.Region), cmp.Compare(x.Cluster, y.Cluster),
 			cmp.Compare(x.Type, y.Type), cmp.Compare(x.Resource, y.Resource))
 	})
-	s.Findings = sortedFindings(s.Findings)
+	s.Findings = sortedFindings(append(s.Findings, s.Sweep.Findings...))
 }
 
 func sortedFindings(findings []report.Finding) []report.Finding {

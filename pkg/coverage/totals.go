@@ -29,6 +29,14 @@ func (a *Amount) add(c Cost) {
 	}
 }
 
+func costOf(rows []*Row, atLeast bool) Amount {
+	sum := Amount{AtLeast: atLeast}
+	for _, row := range rows {
+		sum.add(row.cost)
+	}
+	return sum
+}
+
 func (a Amount) plus(b Amount) Amount {
 	return Amount{a.Sum + b.Sum, a.Priced + b.Priced, a.Unpriced + b.Unpriced, a.Snapshots + b.Snapshots, a.AtLeast || b.AtLeast}
 }
@@ -68,27 +76,33 @@ type Totals struct {
 	Partial bool `json:"partial,omitempty"`
 }
 
-func (t *Totals) add(row *Row) {
-	t.Resources++
-	if row.State == Complete {
-		t.Complete++
-	}
-	t.Monthly.add(row.cost)
-	switch {
-	case row.allocationUnknown:
-		t.Unknown.add(row.cost)
-	case len(row.lacking) > 0:
-		t.Unallocated.add(row.cost)
-	default:
-		t.Allocated.add(row.cost)
-	}
-	if row.leftover != "" {
-		t.Leftover.add(row.cost)
+// totalsOf sums up rows. gaps has the reads that failed in their regions.
+func totalsOf(rows []*Row, gaps []Gap) Totals {
+	t := Totals{Resources: len(rows), Monthly: costOf(rows, false)}
+	for _, row := range rows {
+		if row.State == Complete {
+			t.Complete++
+		}
+		switch {
+		case row.allocationUnknown:
+			t.Unknown.add(row.cost)
+		case len(row.lacking) > 0:
+			t.Unallocated.add(row.cost)
+		default:
+			t.Allocated.add(row.cost)
+		}
+		if row.leftover != "" {
+			t.Leftover.add(row.cost)
+		}
 	}
 	t.Unpriced = t.Monthly.Unpriced
 	if t.Monthly.Sum > 0 {
 		t.AllocatedShare = new(math.Round(t.Allocated.Sum/t.Monthly.Sum*1e6) / 1e6)
 	}
+	for _, g := range gaps {
+		t.mark(g)
+	}
+	return t
 }
 
 // mark marks the figures that could be others if the read had worked.

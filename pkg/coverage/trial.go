@@ -57,25 +57,24 @@ func (s setting) applyTo(cfg config.Config, externalKeys []string) config.Config
 }
 
 // trySteps notes on each unallocated row whether a sweep allocates it or, if not, which settings would.
-func (a *adviser) trySteps(rows []Row) {
+func (a *adviser) trySteps(rows []*Row) {
 	var open []*Row
-	externalKeys := map[string]bool{}
-	for i := range rows {
-		row := &rows[i]
+	externalKeys := set{}
+	for _, row := range rows {
 		switch {
 		case len(row.lacking) == 0 || row.Type.Spec().Free:
 		case a.isAllocatedAfter(row, a.actual[row.ref()]):
 			row.allocatedBy = []string{hintSweep}
 		case row.State != Unknown && a.ideal[row.ref()].Cluster != "":
 			open = append(open, row)
-			markAll(externalKeys, row.externalKeys)
+			externalKeys.add(row.externalKeys...)
 		}
 	}
 	if len(open) == 0 {
 		return
 	}
 	for _, s := range settingsToTry(a.cfg) {
-		with := planWith(a.read, s.applyTo(*a.cfg, slices.Collect(maps.Keys(externalKeys))), a.only).ByRef()
+		with := planWith(a.read, s.applyTo(*a.cfg, externalKeys.sorted()), a.only).ByRef()
 		for _, row := range open {
 			if a.isAllocatedAfter(row, with[row.ref()]) {
 				row.allocatedBy = append(row.allocatedBy, s.hint)

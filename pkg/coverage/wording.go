@@ -184,10 +184,7 @@ func (v TagValue) Name() string {
 }
 
 // Where names an account and a region.
-func (c Cluster) Where() string { return accountLabel(c.Account, c.AccountName) + ", " + c.Region }
-
-// Where names an account and a region.
-func (l Leftover) Where() string { return accountLabel(l.Account, l.AccountName) + ", " + l.Region }
+func (l Location) Where() string { return accountLabel(l.Account, l.AccountName) + ", " + l.Region }
 
 // Label names the account.
 func (a Account) Label() string { return accountLabel(a.Account, a.Name) }

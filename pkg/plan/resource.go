@@ -126,21 +126,9 @@ func (p *planner) labelResource(d *Decision, r *resource.Resource, o owner, self
 // controllerThatStrips says which tool would remove the key from a resource, and what to do
 // instead. hint names that tool or setting. Both are empty if there is none.
 func (p *planner) controllerThatStrips(r *resource.Resource, key string) (hint, advice string) {
-	isClusterBalancer := r.Kind.Spec().Service == resource.LoadBalancer.Spec().Service && !r.Tags.Has("kubernetes.io/service-name")
-	switch {
-	case r.Tags.Has(resource.BalancerControllerKey) && r.Tags["elbv2.k8s.aws/resource"] == "backend-sg":
-		return "defaultTags", "the AWS Load Balancer Controller removes other tags from its backend security group, even those under externalManagedTags; set the label in its defaultTags"
-	case r.Tags.Has(resource.BalancerControllerKey) && slices.Contains(p.cfg.ExternalManagedTags, key):
-	case r.Tags.Has(resource.BalancerControllerKey):
-		return "externalManagedTags", "the AWS Load Balancer Controller removes other tags; list the key under externalManagedTags, both in its Helm values and in this configuration"
-	case r.Kind == resource.Volume && r.Tags.HasMatch(kopsEtcdKeys):
-		return "kops", "kops removes other tags from an etcd volume; set the label in kops's cloudLabels"
-	case isClusterBalancer && (r.Tags.Has(resource.LegacyKey) || r.Tags.HasMatch("kops.k8s.io/*", kopsEtcdKeys)):
-		return "kops", "kops removes other tags here; set the label in kops's cloudLabels"
-	case isClusterBalancer && r.Tags.HasMatch("sigs.k8s.io/cluster-api-provider-aws/*"):
-		return "Cluster API", "Cluster API removes other tags here; set the label in Cluster API's additionalTags"
+	c := resource.ControllerOf(r.Kind, r.Tags)
+	if c == nil || c.Hint == resource.ExternalManagedTags && slices.Contains(p.cfg.ExternalManagedTags, key) {
+		return "", ""
 	}
-	return "", ""
+	return c.Hint, c.Removes
 }
-
-const kopsEtcdKeys = "k8s.io/etcd/*"

@@ -144,7 +144,7 @@ func (r *Report) Log(ctx context.Context, log *slog.Logger) {
 		log.LogAttrs(ctx, slog.LevelInfo, message, attrs...)
 	}
 	const maxResources, maxBytes = 2000, 100 << 10
-	for _, group := range GroupFindings(r.Findings, causeAndPlace) {
+	for _, group := range GroupBy(r.Findings, causeAndPlace) {
 		f, level := group[0], slog.LevelInfo
 		if f.Code.Undone() {
 			level = slog.LevelWarn

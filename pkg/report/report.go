@@ -134,16 +134,16 @@ func (r *Report) HasUndone() bool {
 	return r.Summary.Written < len(r.Changes) || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code.Undone() })
 }
 
-// GroupFindings puts together the findings that have the same key, in the order of each key's first finding.
-func GroupFindings[K comparable](findings []Finding, key func(Finding) K) (groups [][]Finding) {
+// GroupBy puts together the items that have the same key, in the order of each key's first item.
+func GroupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 	index := map[K]int{}
-	for _, f := range findings {
-		i, seen := index[key(f)]
+	for _, item := range items {
+		i, seen := index[key(item)]
 		if !seen {
 			i = len(groups)
-			index[key(f)], groups = i, append(groups, nil)
+			index[key(item)], groups = i, append(groups, nil)
 		}
-		groups[i] = append(groups[i], f)
+		groups[i] = append(groups[i], item)
 	}
 	return groups
 }

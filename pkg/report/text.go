@@ -35,7 +35,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	}
 	if len(r.Findings) > 0 {
 		line("Findings")
-		for _, group := range GroupFindings(r.Findings, causeAndPlace) {
+		for _, group := range GroupBy(r.Findings, causeAndPlace) {
 			f := group[0]
 			line("  %s: %s (%s, %s)", f.Code, abbreviate(group, 5), f.Account, f.Region)
 			line("    %s", f.Message)

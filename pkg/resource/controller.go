@@ -29,3 +29,66 @@ var provisionerKeys = []string{
 
 // IsOfKubernetes reports whether a key shows that a resource has to do with Kubernetes.
 func IsOfKubernetes(key string) bool { return ControllerActsOn(key) || MatchAny(provisionerKeys, key) }
+
+// Controller is a tool that removes the tags of others from what it manages.
+type Controller struct {
+	Hint    string // the tool or setting that stands in the way of a label
+	Removes string // for a finding: what it removes, and what to do instead
+	Place   string // where a user can give it a label
+	manages func(Kind, Tags) bool
+}
+
+// ExternalManagedTags is the setting that lists the keys which the AWS Load Balancer Controller leaves alone.
+const ExternalManagedTags = "externalManagedTags"
+
+const kopsEtcdKeys = "k8s.io/etcd/*"
+
+// Controllers has the known ones. The first that manages a resource counts.
+var Controllers = []Controller{
+	{
+		Hint: "defaultTags", Place: "the defaultTags of the AWS Load Balancer Controller",
+		Removes: "the AWS Load Balancer Controller removes other tags from its backend security group, even those under externalManagedTags; set the label in its defaultTags",
+		manages: func(_ Kind, s Tags) bool {
+			return s.Has(BalancerControllerKey) && s["elbv2.k8s.aws/resource"] == "backend-sg"
+		},
+	},
+	{
+		Hint: ExternalManagedTags, Place: "the defaultTags of the AWS Load Balancer Controller",
+		Removes: "the AWS Load Balancer Controller removes other tags; list the key under externalManagedTags, both in its Helm values and in this configuration",
+		manages: func(_ Kind, s Tags) bool { return s.Has(BalancerControllerKey) },
+	},
+	{
+		Hint: "kops", Place: "kops's cloudLabels",
+		Removes: "kops removes other tags from an etcd volume; set the label in kops's cloudLabels",
+		manages: func(k Kind, s Tags) bool { return k == Volume && s.HasMatch(kopsEtcdKeys) },
+	},
+	{
+		Hint: "kops", Place: "kops's cloudLabels",
+		Removes: "kops removes other tags here; set the label in kops's cloudLabels",
+		manages: func(k Kind, s Tags) bool {
+			return isClusterBalancer(k, s) && (s.Has(LegacyKey) || s.HasMatch("kops.k8s.io/*", kopsEtcdKeys))
+		},
+	},
+	{
+		Hint: "Cluster API", Place: "Cluster API's additionalTags",
+		Removes: "Cluster API removes other tags here; set the label in Cluster API's additionalTags",
+		manages: func(k Kind, s Tags) bool {
+			return isClusterBalancer(k, s) && s.HasMatch("sigs.k8s.io/cluster-api-provider-aws/*")
+		},
+	},
+}
+
+// isClusterBalancer reports whether it is a load balancer or target group that is not a Service's.
+func isClusterBalancer(k Kind, s Tags) bool {
+	return (k == LoadBalancer || k == TargetGroup) && !s.Has("kubernetes.io/service-name")
+}
+
+// ControllerOf returns the controller that removes others' tags from a resource, or nil.
+func ControllerOf(k Kind, s Tags) *Controller {
+	for i, c := range Controllers {
+		if c.manages(k, s) {
+			return &Controllers[i]
+		}
+	}
+	return nil
+}

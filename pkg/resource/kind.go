@@ -89,7 +89,8 @@ const (
 var Tagged = []*Spec{
 	inEC2(Spec{
 		Kind: Instance, IDName: "an EC2 instance id", ValidID: ec2ID("i"), ARN: "instance/*",
-		ReadActions: []string{"ec2:DescribeInstances"},
+		ReadActions:     []string{"ec2:DescribeInstances"},
+		ClusterNameKeys: []string{AutoModeKey}, // only for coverage: the nodes of Auto Mode and of Karpenter may have no other
 	}),
 	inEC2(Spec{
 		Kind: Volume, Option: "persistent-volumes", IDName: "an EBS volume id", ValidID: ec2ID("vol"), ARN: "volume/*",
