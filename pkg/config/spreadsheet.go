@@ -245,7 +245,13 @@ func (p *tableParser) dropRepeatedRows() {
 	slices.SortFunc(t.rows, func(a, b tableRow) int { return cmp.Or(strings.Compare(a.match, b.match), cmp.Compare(a.line, b.line)) })
 	kept := t.rows[:0]
 	firstCells := map[string]TableCell{} // of the latest match, by key
-	for _, row := range t.rows {
+	for i, row := range t.rows {
+		isFirst := len(kept) == 0 || kept[len(kept)-1].match != row.match
+		isLast := i == len(t.rows)-1 || t.rows[i+1].match != row.match
+		if isFirst && isLast { // most rows are alone, and making their cells would slow the start
+			kept = append(kept, row)
+			continue
+		}
 		isNeeded := false
 		for _, cell := range t.cellsOf(row) {
 			first, ok := firstCells[cell.Key]
