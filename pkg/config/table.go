@@ -193,7 +193,7 @@ const MaxTableSize = 5 << 20
 
 // These limits are for all tables together. Within them, the tagger starts in its 256 MB.
 const (
-	maxTablesSize = 20 << 20
+	maxTablesSize = 15 << 20
 	maxRows       = 1_000_000
 	maxCells      = 5_000_000
 )

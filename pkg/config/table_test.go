@@ -180,7 +180,7 @@ func TestTablesHaveLimitsTogether(t *testing.T) {
 		tables              int
 		labels, table, want string
 	}{
-		{5, "K: t", "c,t,note\na,b," + strings.Repeat("x", MaxTableSize-20), "tags.yaml:6:10: cannot read the table f.csv: the tables have more than 20 MB together"},
+		{4, "K: t", "c,t,note\na,b," + strings.Repeat("x", MaxTableSize-20), "tags.yaml:5:10: cannot read the table f.csv: the tables have more than 15 MB together"},
 		{2, "K: t", "c,t\n" + strings.Repeat("a,b\n", maxRows/2+1), "f.csv:500001:1: the tables have more than 1000000 rows together"},
 		{1, strings.Join(manyKeys, ", "), "c,t\n" + strings.Repeat("a,b\n", 6000), "f.csv:5002:1: the tables have more than 5000000 cells"},
 	} {
