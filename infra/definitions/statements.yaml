@@ -13,12 +13,12 @@
   roles: [tagger, member]
   actions:
     always: [ec2:CreateTags]
-    TagsGroups: [autoscaling:CreateOrUpdateTags]
+    TagGroupsIsOn: [autoscaling:CreateOrUpdateTags]
     LabelsBalancers: [elasticloadbalancing:AddTags]
   resources:
     always: ["arn:${Partition}:ec2:*:${AccountId}:instance/*", "arn:${Partition}:ec2:*:${AccountId}:volume/*"]
-    TagsGroups: ["arn:${Partition}:autoscaling:*:${AccountId}:autoScalingGroup:*:autoScalingGroupName/*"]
-    TagsFleets: &fleets ["arn:${Partition}:ec2:*:${AccountId}:fleet/*"]
+    TagGroupsIsOn: ["arn:${Partition}:autoscaling:*:${AccountId}:autoScalingGroup:*:autoScalingGroupName/*"]
+    TagFleetsIsOn: &fleets ["arn:${Partition}:ec2:*:${AccountId}:fleet/*"]
     LabelsSnapshots: &snapshots ["arn:${Partition}:ec2:*:*:snapshot/*"] # its ARN has no account
     LabelsInterfaces: &interfaces ["arn:${Partition}:ec2:*:${AccountId}:network-interface/*"]
     LabelsAddresses: &addresses ["arn:${Partition}:ec2:*:${AccountId}:elastic-ip/*"]
@@ -29,12 +29,12 @@
   keys:
     always: [kubernetes.io/cluster/*]
     WritesLegacyKey: [KubernetesCluster]
-    WritesName: [Name]
+    DefaultNameIsOn: [Name]
     HasExtraTagKeys: [ExtraTagKeys]
 
 - sid: DenyLegacyKey
   roles: [tagger, member]
-  when: TagsGroups
+  when: TagGroupsIsOn
   actions: {always: [autoscaling:CreateOrUpdateTags]}
   resources: {always: ["*"]}
   deniedKeys: [KubernetesCluster]
@@ -46,7 +46,7 @@
     always: [ec2:CreateTags]
     LabelsBalancers: [elasticloadbalancing:AddTags]
   resources:
-    TagsFleets: *fleets
+    TagFleetsIsOn: *fleets
     LabelsSnapshots: *snapshots
     LabelsInterfaces: *interfaces
     LabelsAddresses: *addresses

@@ -1,9 +1,7 @@
 package deploy
 
 import (
-	"encoding/csv"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -17,26 +15,13 @@ type Parameter struct{ Name, Value string }
 // Derive returns each parameter that decides what the roles may do, with its value under the
 // configuration. infra/terraform/parameters does the same for Terraform, and a test compares the two.
 func Derive(cfg *config.Config) []Parameter {
-	join := func(items []string) string {
-		var b strings.Builder
-		w := csv.NewWriter(&b)
-		_ = w.WriteAll([][]string{items}) // a Builder takes every write
-		return strings.TrimSuffix(b.String(), "\n")
-	}
-	parameters := []Parameter{
-		{"ExtraTagKeys", ExtraTagKeys(cfg)},
-		{"LegacyTag", []string{"inherit", "always", "never"}[cfg.LegacyTag]},
-		{"DefaultName", strconv.FormatBool(cfg.DefaultName)},
-	}
-	for _, k := range resource.Tagged {
-		if k.Parent {
-			parameters = append(parameters, Parameter{k.Parameter(), strconv.FormatBool(cfg.WritesTo(k.Kind))})
+	parameters := []Parameter{{"ExtraTagKeys", ExtraTagKeys(cfg)}}
+	for _, s := range cfg.Settings() {
+		if s.Roles {
+			parameters = append(parameters, Parameter{s.Parameter(), s.Value})
 		}
 	}
-	return append(parameters, []Parameter{
-		{"Inherit", join(cfg.Inherit)}, {"Overwrite", join(cfg.Overwrite)}, {"Propagate", join(cfg.Propagate)},
-		{"Resources", join(cfg.Resources)}, {"InheritFrom", join(cfg.InheritFrom)},
-	}...)
+	return parameters
 }
 
 // DerivedValues returns the result of Derive by name.

@@ -12,11 +12,11 @@ hub:
   Volumes:
     Type: String
     Default: ""
-    AllowedValues: ["", root, launched]
+    AllowedValues: ["", "root", "launched"]
   LegacyTag:
     Type: String
     Default: ""
-    AllowedValues: ["", inherit, always, never]
+    AllowedValues: ["", "inherit", "always", "never"]
   Clusters:
     Type: String
     Default: ""
@@ -39,12 +39,6 @@ hub:
   BastionCloudLabels:
     Type: String
     Default: ""
-  Inherit:
-    Type: String
-    Default: ""
-  Overwrite:
-    Type: String
-    Default: ""
   TagGroups:
     Type: String
     Default: ""
@@ -54,6 +48,12 @@ hub:
     Default: ""
     AllowedValues: ["", "true", "false"]
   GroupTags:
+    Type: String
+    Default: ""
+  Inherit:
+    Type: String
+    Default: ""
+  Overwrite:
     Type: String
     Default: ""
   Propagate:
@@ -162,7 +162,7 @@ members:
   LegacyTag:
     Type: String
     Default: ""
-    AllowedValues: ["", inherit, always, never]
+    AllowedValues: ["", "inherit", "always", "never"]
   DefaultName:
     Type: String
     Default: ""

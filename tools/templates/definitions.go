@@ -1,9 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
-	"io/fs"
 	"maps"
 	"regexp"
 	"slices"
@@ -53,20 +53,21 @@ type alarm struct {
 // conditionalList has items under the name of their condition, or under "always".
 type conditionalList map[string][]string
 
-func readDefinitions(root fs.FS) (d definitions, err error) {
-	dashboard, err := fs.ReadFile(root, "infra/definitions/dashboard.json")
+type fileReader func(path string) ([]byte, error)
+
+func readDefinitions(files fileReader) (d definitions, err error) {
+	dashboard, err := files("infra/definitions/dashboard.json")
 	d.Dashboard = string(dashboard)
-	return d, cmp.Or(err, read(root, "conditions", &d.Conditions), read(root, "statements", &d.Statements), read(root, "rules", &d.Rules), read(root, "alarms", &d.Alarms))
+	return d, cmp.Or(err, read(files, "conditions", &d.Conditions), read(files, "statements", &d.Statements), read(files, "rules", &d.Rules), read(files, "alarms", &d.Alarms))
 }
 
-func read[T any](root fs.FS, name string, into *[]T) error {
+func read[T any](files fileReader, name string, into *[]T) error {
 	path := "infra/definitions/" + name + ".yaml"
-	file, err := root.Open(path)
+	data, err := files(path)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	decoder := yaml.NewDecoder(file)
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(into); err != nil {
 		return fmt.Errorf("%s: %w", path, err)

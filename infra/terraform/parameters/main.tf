@@ -17,8 +17,10 @@ locals {
   is_empty = length(regexall("(?m)^[ \\t]*[^#\\s]", replace(local.text, "/(?m)^---/", ""))) == 0
   file     = yamldecode(local.is_empty ? "{}" : local.text)
 
+  settings = yamldecode(file("${path.module}/../../definitions/settings.yaml"))
+
   # A list may be given as one item, and any setting may be blank.
-  given_lists = { for name in ["clusters", "inherit", "overwrite", "propagate", "resources", "inheritFrom"] :
+  given_lists = { for name in concat(["clusters"], [for s in local.settings : s.name if length(s.values) == 0]) :
     name => compact([for item in flatten([try(local.file[name], [])]) : tostring(item)])
   }
   # A cost tag counts as a key under inherit.
@@ -26,8 +28,8 @@ locals {
   lists = merge(local.given_lists, {
     inherit = concat(local.given_lists.inherit, [for key in local.cost_keys : key if !contains(local.given_lists.inherit, key)])
   })
-  switches   = { for name in ["defaultName", "tagGroups", "tagFleets"] : name => try(lower(tostring(local.file[name])), "false") }
-  legacy_tag = try(lower(local.file.legacyTag), "inherit")
+  choices       = { for s in local.settings : s.name => try(lower(tostring(local.file[s.name])), s.default) if length(s.values) > 0 }
+  wrong_choices = [for s in local.settings : s.name if length(s.values) > 0 && !contains(s.values, lookup(local.choices, s.name, ""))]
 
   # A table's path starts from the configuration's folder.
   tables = try([for table in local.file.tables : table], [])
@@ -47,7 +49,7 @@ locals {
       replace(replace(replace(pair[0], "/\\{(account|region|nodegroup|namespace)\\}/", "*"), "{role}", role), "{cluster}", pair[1])
     ] if anytrue([for pattern in rule.roles : can(regex("^${replace(pattern, "*", ".*")}$", role))])
   ]])
-  keys = sort(distinct([for key in concat(local.lists.inherit, local.label_keys, local.switches.defaultName == "true" ? ["Name"] : []) :
+  keys = sort(distinct([for key in concat(local.lists.inherit, local.label_keys, local.choices.defaultName == "true" ? ["Name"] : []) :
     key if key != "KubernetesCluster" && !startswith(key, "kubernetes.io/cluster/")
   ]))
 
@@ -77,18 +79,10 @@ output "layer_file" {
 
 output "values" {
   description = "The template parameters that decide what the roles may do."
-  value = {
-    ExtraTagKeys = join(",", local.policy_keys)
-    LegacyTag    = local.legacy_tag
-    DefaultName  = local.switches.defaultName
-    TagGroups    = local.switches.tagGroups
-    TagFleets    = local.switches.tagFleets
-    Inherit      = local.csv.inherit
-    Overwrite    = local.csv.overwrite
-    Propagate    = local.csv.propagate
-    Resources    = local.csv.resources
-    InheritFrom  = local.csv.inheritFrom
-  }
+  value = merge(
+    { ExtraTagKeys = join(",", local.policy_keys) },
+    { for s in local.settings : s.parameter => merge(local.choices, local.csv)[s.name] },
+  )
 
   precondition {
     condition     = length(local.missing_tables) == 0
@@ -103,7 +97,7 @@ output "values" {
     error_message = "config_file has a key or pattern that Terraform reads as a number, a date or a switch (${join(", ", local.respelled)}). Put quotes around it."
   }
   precondition {
-    condition     = alltrue([for value in values(local.switches) : contains(["true", "false"], value)]) && contains(["inherit", "always", "never"], local.legacy_tag)
-    error_message = "config_file has a wrong value for defaultName, tagGroups, tagFleets or legacyTag. \"clustertag keys --config FILE\" names the line."
+    condition     = length(local.wrong_choices) == 0
+    error_message = "config_file has a wrong value for ${join(", ", local.wrong_choices)}. \"clustertag keys --config FILE\" names the line."
   }
 }
