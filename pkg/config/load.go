@@ -23,7 +23,7 @@ type Sources struct {
 
 	// OpenTable opens a table by the name that the configuration gives it. If it is nil, the name is a path from File's folder.
 	OpenTable func(name string) (io.ReadCloser, error)
-	// SkipTables leaves the tables unread, for a program that writes no tags.
+	// SkipTables leaves the tables' files unread, so each table has its keys but no rows.
 	SkipTables bool
 }
 
@@ -89,10 +89,8 @@ func (d *decoder) decode(src Sources) error {
 			return err
 		}
 	}
-	if !src.SkipTables {
-		if err := d.readTables(src); err != nil {
-			return err
-		}
+	if err := d.readTables(src); err != nil {
+		return err
 	}
 	if err := d.overrides(src); err != nil {
 		return err

@@ -25,10 +25,9 @@ const maxFaults = 10
 
 type tableParser struct {
 	*decoder
-	entry   tableEntry
+	match   TableMatch // the name of each field's column
 	content string
 	header  tableHeader
-	columns []string // the names of the columns that give values
 	table   *Table
 
 	reader *csv.Reader
@@ -43,42 +42,33 @@ type tableFault struct {
 	message string
 }
 
-// parseTable reads a table, and adds its rows to size. Its error names the line, column and cause of each fault.
-func (d *decoder) parseTable(e tableEntry, data []byte, size *tablesSize) (*Table, error) {
-	p := tableParser{decoder: d, entry: e, table: &Table{File: e.file.Value}, warned: map[string]bool{}}
+// parseTable reads a table's rows, and adds them to size. Its error names the line, column and cause of each fault.
+func (d *decoder) parseTable(t *Table, match TableMatch, data []byte, size *tablesSize) error {
+	p := tableParser{decoder: d, match: match, table: t, warned: map[string]bool{}}
 	// Excel's "CSV (Macintosh)" ends a line with a carriage return alone.
 	p.content = strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
-	for _, label := range e.labels {
-		key, column := label.key.Value, label.value.Value
-		if !slices.Contains(p.columns, column) {
-			p.columns = append(p.columns, column)
-		}
-		p.table.keys = append(p.table.keys, tableKey{key, slices.Index(p.columns, column), d.CostTags[key]})
-	}
-	slices.SortFunc(p.table.keys, func(a, b tableKey) int { return cmp.Compare(a.name, b.name) })
-
-	err := checkEncoding(p.table.File, p.content)
+	err := checkEncoding(t.File, p.content)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	p.header, err = findHeader(p.table.File, p.content, p.namedColumns())
+	p.header, err = findHeader(t.File, p.content, p.namedColumns())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := checkQuotes(p.table.File, p.content, p.header); err != nil {
-		return nil, err
+	if err := checkQuotes(t.File, p.content, p.header); err != nil {
+		return err
 	}
 	if err := p.readRows(size); err != nil {
-		return nil, err
+		return err
 	}
 	p.dropRepeatedRows()
-	return p.table, p.faultsAsError()
+	return p.faultsAsError()
 }
 
 // namedColumns returns the distinct names of all columns that are read.
 func (p *tableParser) namedColumns() []string {
-	m := p.entry.match
-	names := append([]string{m.Account, m.Region, m.Cluster, m.Nodegroup, m.Namespace}, p.columns...)
+	m := p.match
+	names := append([]string{m.Account, m.Region, m.Cluster, m.Nodegroup, m.Namespace}, p.table.columns...)
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
 }
@@ -102,6 +92,18 @@ func newTableReader(content string, separator rune) *csv.Reader {
 	return r
 }
 
+// maxColumns is as many as a sheet of Excel has. To read a row of millions takes more memory than a function has.
+const maxColumns = 16_384
+
+// checkWidth takes the record that the reader has just read.
+func checkWidth(file string, r *csv.Reader, record []string) error {
+	if len(record) <= maxColumns {
+		return nil
+	}
+	line, column := r.FieldPos(maxColumns)
+	return fmt.Errorf("%s:%d:%d: the row has more than %d cells; take out the columns that are not needed", file, line, column, maxColumns)
+}
+
 // tableHeader is the row that names the columns.
 type tableHeader struct {
 	separator rune
@@ -120,6 +122,9 @@ func findHeader(file, content string, names []string) (tableHeader, error) {
 			record, err := r.Read()
 			if err != nil {
 				break
+			}
+			if err := checkWidth(file, r, record); err != nil {
+				return best, err
 			}
 			h := tableHeader{separator: separator, width: len(record), index: map[string]int{}}
 			h.line, _ = r.FieldPos(0)
@@ -194,6 +199,9 @@ func (p *tableParser) readRows(size *tablesSize) error {
 		if err != nil {
 			break
 		}
+		if err := checkWidth(p.table.File, p.reader, p.record); err != nil {
+			return err
+		}
 		p.line, _ = p.reader.FieldPos(0)
 		if p.line <= p.header.line {
 			continue
@@ -221,10 +229,10 @@ func (p *tableParser) readRow() (match, values string, ok bool) {
 			return "", "", false
 		}
 	}
-	if !slices.ContainsFunc(p.columns, func(column string) bool { return p.text(column) != "" }) {
+	if !slices.ContainsFunc(p.table.columns, func(column string) bool { return p.text(column) != "" }) {
 		return "", "", false
 	}
-	faultsBefore, columns := len(p.faults), p.entry.match
+	faultsBefore, columns := len(p.faults), p.match
 	m := TableMatch{
 		Account: p.cell(columns.Account, accountColumn), Region: p.cell(columns.Region, regionColumn),
 		Cluster: p.name(columns.Cluster), Nodegroup: p.name(columns.Nodegroup), Namespace: p.name(columns.Namespace),
@@ -232,9 +240,9 @@ func (p *tableParser) readRow() (match, values string, ok bool) {
 	if len(p.faults) > faultsBefore {
 		return "", "", false
 	}
-	texts := make([]string, len(p.columns))
+	texts := make([]string, len(p.table.columns))
 	for _, key := range p.table.keys {
-		texts[key.column] = p.value(key.name, p.columns[key.column])
+		texts[key.column] = p.value(key.name, p.table.columns[key.column])
 	}
 	return m.packed(), strings.Join(texts, fieldEnd), true
 }
@@ -273,7 +281,7 @@ func (p *tableParser) addConflict(row tableRow, cell, first TableCell) {
 	r := newTableReader(p.content[row.offset:], p.header.separator)
 	_, _ = r.Read() // the row has been read before
 	key := p.table.keys[slices.Index(p.table.Keys(), cell.Key)]
-	name := p.columns[key.column]
+	name := p.table.columns[key.column]
 	firstLine, _ := r.FieldPos(0)
 	line, column := r.FieldPos(p.header.index[name])
 	p.faults = append(p.faults, tableFault{cell.Line, fmt.Sprintf("%s:%d:%d: in the column %q, line %d has %.60q, but line %d has %.60q for the same match",

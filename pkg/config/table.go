@@ -28,14 +28,15 @@ type TableCell struct {
 // Table is the rows of one file. A function holds up to a million of them, so a row is kept as two
 // strings, and its cells are made when they are asked for.
 type Table struct {
-	File string     // as the configuration names it
-	keys []tableKey // sorted by name
-	rows []tableRow // sorted by match, and then by line
+	File    string     // as the configuration names it
+	columns []string   // the names of the columns that give values
+	keys    []tableKey // sorted by name
+	rows    []tableRow // sorted by match, and then by line
 }
 
 type tableKey struct {
 	name    string
-	column  int // among a row's values
+	column  int // in the table's columns, and among a row's values
 	costTag CostTag
 }
 
@@ -218,21 +219,38 @@ func (s tablesSize) check() error {
 func (d *decoder) readTables(src Sources) error {
 	var size tablesSize
 	for _, e := range d.tables {
+		t := d.newTable(e)
+		d.Tables = append(d.Tables, t)
+		if src.SkipTables {
+			continue
+		}
 		data, err := src.readTable(e.file.Value)
 		size.bytes += len(data)
 		if err := cmp.Or(err, size.check()); err != nil {
 			return e.file.errorf("cannot read the table %s: %v", e.file.Value, err)
 		}
-		t, err := d.parseTable(e, data, &size)
-		if err != nil {
+		if err := d.parseTable(t, e.match, data, &size); err != nil {
 			return err
 		}
 		if len(t.rows) == 0 {
 			d.warnings = append(d.warnings, e.file.errorf("the table %s has no row with a value, so it gives no label", t.File))
 		}
-		d.Tables = append(d.Tables, t)
 	}
 	return nil
+}
+
+// newTable returns a table without rows.
+func (d *decoder) newTable(e tableEntry) *Table {
+	t := &Table{File: e.file.Value}
+	for _, label := range e.labels {
+		key, column := label.key.Value, label.value.Value
+		if !slices.Contains(t.columns, column) {
+			t.columns = append(t.columns, column)
+		}
+		t.keys = append(t.keys, tableKey{key, slices.Index(t.columns, column), d.CostTags[key]})
+	}
+	slices.SortFunc(t.keys, func(a, b tableKey) int { return cmp.Compare(a.name, b.name) })
+	return t
 }
 
 func (src Sources) readTable(name string) ([]byte, error) {

@@ -182,6 +182,8 @@ func TestTablesHaveLimitsTogether(t *testing.T) {
 	}{
 		{4, "K: t", "c,t,note\na,b," + strings.Repeat("x", MaxTableSize-20), "tags.yaml:5:10: cannot read the table f.csv: the tables have more than 15 MB together"},
 		{2, "K: t", "c,t\n" + strings.Repeat("a,b\n", maxRows/2+1), "f.csv:500001:1: the tables have more than 1000000 rows together"},
+		{1, "K: t", "c,t\na,b\na,b" + strings.Repeat(",", maxColumns), "f.csv:3:16387: the row has more than 16384 cells"},
+		{1, "K: t", strings.Repeat(";", maxColumns) + "\nc,t\na,b", "f.csv:1:16385: the row has more than 16384 cells"},
 		{1, strings.Join(manyKeys, ", "), "c,t\n" + strings.Repeat("a,b\n", 6000), "f.csv:5002:1: the tables have more than 5000000 cells"},
 	} {
 		file := "tables:\n" + strings.Repeat("- {file: f.csv, match: {cluster: c}, labels: {"+c.labels+"}}\n", c.tables)

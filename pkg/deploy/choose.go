@@ -34,7 +34,7 @@ func (c Choice) Values() (Values, File, error) {
 	maps.Copy(values, c.Given)
 	values = Both().State(values)
 
-	cfg, err := file.load(values, nil)
+	cfg, err := file.settings(values)
 	if err != nil {
 		return nil, File{}, err
 	}
@@ -46,7 +46,7 @@ func (c Choice) Values() (Values, File, error) {
 	if err := cmp.Or(checkKeys(values), checkVariables(values), Both().Check(values), c.checkOrganization(values)); err != nil {
 		return nil, File{}, err
 	}
-	if _, err := file.load(values, c.Warn); err != nil { // as the functions will, with the derived values
+	if err := file.check(values, c.Warn); err != nil {
 		return nil, File{}, err
 	}
 	c.warnOfOverrides(file, values)
@@ -59,56 +59,45 @@ func (c Choice) checkGiven() error {
 			return errors.New("the parameter " + name + " cannot be given; give the configuration with --config")
 		}
 	}
-	current := maps.Clone(c.Given)
-	delete(current, "MemberTemplateUrl")
-	return cmp.Or(checkNoMemberTemplate(c.Earlier, c.Given), Both().Check(current))
+	return cmp.Or(checkNoMemberTemplate(c.Earlier, c.Given), Both().Check(c.Given.without("MemberTemplateUrl")))
 }
 
 // fileAndEarlierChoices returns the configuration to deploy, and the earlier values that the user chose.
 func (c Choice) fileAndEarlierChoices() (File, Values, error) {
-	if c.File != nil && c.File.Digest() == c.Earlier["ConfigDigest"] {
-		return *c.File, choicesAmong(c.Earlier, *c.File), nil
-	}
 	earlier, err := FileIn(c.Earlier)
 	switch {
 	case c.File == nil:
 		return earlier, choicesAmong(c.Earlier, earlier), err
 	case err == nil:
 		return *c.File, choicesAmong(c.Earlier, earlier), nil
+	case c.File.Digest() == c.Earlier["ConfigDigest"]: // the folder lacks the earlier file, but the given one is the same
+		return *c.File, choicesAmong(c.Earlier, *c.File), nil
 	case c.Earlier["ConfigDigest"] != "":
-		c.Warn("the earlier configuration is not in this folder, so " + strings.Join(DerivedNames(), ", ") + " are worked out from " + c.File.Name +
+		c.Warn("the earlier configuration is not in this folder, so " + strings.Join(slices.Sorted(slices.Values(derivedNames())), ", ") + " are worked out from " + c.File.Name +
 			" alone; if you had given one of them with --parameter, give it again")
 	}
-	return *c.File, withoutDerived(c.Earlier), nil
-}
-
-func withoutDerived(values Values) Values {
-	others := maps.Clone(values)
-	for _, name := range DerivedNames() {
-		delete(others, name)
-	}
-	return others
+	return *c.File, c.Earlier.without(derivedNames()...), nil
 }
 
 // choicesAmong returns a deployment's values without those that were only derived from its file.
 func choicesAmong(values Values, file File) Values {
-	choices := withoutDerived(values)
-	_, errWithAll := file.load(values, nil)
-	for _, name := range DerivedNames() {
+	choices := values.without(derivedNames()...)
+	_, errWithAll := file.settings(values)
+	for _, name := range derivedNames() {
 		value, stated := values[name]
 		if !stated {
 			continue
 		}
-		others := maps.Clone(values)
-		delete(others, name)
-		cfg, err := file.load(others, nil)
+		cfg, err := file.settings(values.without(name))
 		switch {
 		case err != nil:
 			if errWithAll == nil { // the file depends on this choice
 				choices[name] = value
 			}
 		case name == "ExtraTagKeys":
-			choices[name] = strings.Join(without(items(value), items(ExtraTagKeys(cfg))), ",")
+			derived := items(ExtraTagKeys(cfg))
+			chosen := slices.DeleteFunc(items(value), func(key string) bool { return slices.Contains(derived, key) })
+			choices[name] = strings.Join(chosen, ",")
 		case DerivedValues(cfg)[name] != value:
 			choices[name] = value
 		}
@@ -142,7 +131,7 @@ func (c Choice) checkOrganization(values Values) error {
 
 // warnOfOverrides names each parameter that overrides the file, and a dry run in the file that overrides the parameter.
 func (c Choice) warnOfOverrides(file File, values Values) {
-	alone, err := file.load(nil, nil)
+	alone, err := file.settings(nil)
 	if err != nil || file.IsEmpty() { // a file that does not load alone is meant to go with its parameters
 		return
 	}
@@ -151,7 +140,7 @@ func (c Choice) warnOfOverrides(file File, values Values) {
 		if values[name] == "" || name == "DryRun" {
 			continue
 		}
-		with, err := file.load(Values{name: values[name]}, nil)
+		with, err := file.settings(Values{name: values[name]})
 		if err == nil && !reflect.DeepEqual(alone, with) {
 			c.Warn(fmt.Sprintf("the parameter %s is %.60q, and overrides %s until you give --parameter %s=", name, values[name], file.Name, name))
 		}

@@ -9,32 +9,28 @@ import (
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-// Parameter is one parameter with its value.
-type Parameter struct{ Name, Value string }
-
-// Derive returns each parameter that decides what the roles may do, with its value under the
+// DerivedValues returns each parameter that decides what the roles may do, with its value under the
 // configuration. infra/terraform/parameters does the same for Terraform, and a test compares the two.
-func Derive(cfg *config.Config) []Parameter {
-	parameters := []Parameter{{"ExtraTagKeys", ExtraTagKeys(cfg)}}
+func DerivedValues(cfg *config.Config) Values {
+	values := Values{"ExtraTagKeys": ExtraTagKeys(cfg)}
 	for _, s := range cfg.Settings() {
 		if s.Roles {
-			parameters = append(parameters, Parameter{s.Parameter(), s.Value})
+			values[s.Parameter()] = s.Value
 		}
-	}
-	return parameters
-}
-
-// DerivedValues returns the result of Derive by name.
-func DerivedValues(cfg *config.Config) Values {
-	values := Values{}
-	for _, p := range Derive(cfg) {
-		values[p.Name] = p.Value
 	}
 	return values
 }
 
-// DerivedNames returns the names of the parameters that Derive sets.
-func DerivedNames() []string { return DerivedValues(&config.Config{}).Names() }
+// derivedNames returns the names of those parameters, in the order of the settings.
+func derivedNames() []string {
+	names := []string{"ExtraTagKeys"}
+	for _, s := range config.Settings() {
+		if s.Roles {
+			names = append(names, s.Parameter())
+		}
+	}
+	return names
+}
 
 // MeansTheSame reports whether two values of a parameter are equal, or the first is empty and
 // the second spells out the default.
@@ -79,8 +75,4 @@ func items(list string) (all []string) {
 		}
 	}
 	return all
-}
-
-func without(all, some []string) []string {
-	return slices.DeleteFunc(all, func(item string) bool { return slices.Contains(some, item) })
 }

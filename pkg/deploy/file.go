@@ -32,7 +32,7 @@ func OpenFile(path string) (File, error) {
 		return File{}, fmt.Errorf("cannot read the configuration: %w", err)
 	}
 	file := File{Name: path, layer: config.Layer{Config: raw, Files: map[string][]byte{}}, path: path}
-	_, _ = file.load(nil, nil) // this reads the tables; a fault is reported when the file is loaded with its parameters
+	_ = file.check(nil, func(string) {}) // this reads the tables; a fault is reported when the file is checked with its parameters
 	return file, nil
 }
 
@@ -88,23 +88,34 @@ func decode(raw []byte) string {
 	return string(content)
 }
 
-// load returns the configuration that a function would have with this file and these parameters.
-// Its messages name the parameters, and not the variables. warn may be nil.
-func (f File) load(values Values, warn func(string)) (*config.Config, error) {
-	var names []string
-	for _, s := range config.Settings() {
-		names = append(names, s.Variable()+":", "the parameter "+s.Parameter()+":")
-	}
-	rename, env := strings.NewReplacer(names...).Replace, variables(values)
-	sources := config.Sources{File: f.Name, Content: bytes.NewReader(f.layer.Config), OpenTable: f.openTable, Getenv: func(name string) string { return env[name] }}
-	if warn != nil {
-		sources.Warn = func(warning string) { warn(rename(warning)) }
-	}
-	cfg, err := config.Load(sources)
+// settings returns the configuration that a function would have with this file and these parameters, but for the tables' rows.
+func (f File) settings(values Values) (*config.Config, error) {
+	return f.load(values, config.Sources{SkipTables: true})
+}
+
+// check loads all of the configuration, as a function would.
+func (f File) check(values Values, warn func(string)) error {
+	_, err := f.load(values, config.Sources{OpenTable: f.openTable, Warn: func(warning string) { warn(nameParameters(warning)) }})
+	return err
+}
+
+func (f File) load(values Values, src config.Sources) (*config.Config, error) {
+	env := variables(values)
+	src.File, src.Content = f.Name, bytes.NewReader(f.layer.Config)
+	src.Getenv = func(name string) string { return env[name] }
+	cfg, err := config.Load(src)
 	if err != nil {
-		return nil, errors.New(rename(err.Error()))
+		return nil, errors.New(nameParameters(err.Error()))
 	}
 	return &cfg, nil
+}
+
+// nameParameters returns a message that names the parameters in place of their variables.
+func nameParameters(message string) string {
+	for _, s := range config.Settings() {
+		message = strings.ReplaceAll(message, s.Variable()+":", "the parameter "+s.Parameter()+":")
+	}
+	return message
 }
 
 // variables returns the variables that template.yaml gives every function.

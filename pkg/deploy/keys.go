@@ -142,8 +142,9 @@ func parameterFormat(cfg KeySelection) string {
 // of one that is left out.
 func sam(cfg KeySelection) string {
 	var pairs []string
-	for _, p := range Derive(cfg.Config) {
-		pairs = append(pairs, override(p.Name, text.Safe(p.Value)))
+	values := DerivedValues(cfg.Config)
+	for _, name := range derivedNames() {
+		pairs = append(pairs, override(name, text.Safe(values[name])))
 	}
 	return strings.Join(pairs, " ") + "\n"
 }

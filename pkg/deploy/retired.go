@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 
 	"github.com/clustertag/clustertag/pkg/config"
@@ -14,15 +13,9 @@ import (
 
 // This file reads the parameters that a stored samconfig.toml or a deployed stack may have, but that no template takes.
 
-var retired = []string{"ConfigData", "BundledConfig", "MemberTemplateUrl"}
-
 // CheckStoredNames refuses a name that the templates of no release have.
 func CheckStoredNames(stored Values) error {
-	current := maps.Clone(stored)
-	for _, name := range retired {
-		delete(current, name)
-	}
-	return Both().checkNames(current)
+	return Both().checkNames(stored.without("ConfigData", "BundledConfig", "MemberTemplateUrl"))
 }
 
 // StatesConfiguration reports whether the parameters say which configuration is deployed, as those that init writes do.

@@ -25,6 +25,15 @@ type Values map[string]string
 // Names returns the names, sorted.
 func (v Values) Names() []string { return slices.Sorted(maps.Keys(v)) }
 
+// without returns a copy that lacks some names.
+func (v Values) without(names ...string) Values {
+	others := maps.Clone(v)
+	for _, name := range names {
+		delete(others, name)
+	}
+	return others
+}
+
 // Template has the definitions of a template's parameters by their names.
 type Template map[string]definition
 

@@ -60,7 +60,7 @@ func TestOnlyAFunctionThatNeedsTablesLoadsThem(t *testing.T) {
 	t.Setenv("CLUSTERTAG_CONFIG", awstest.File(t, layer.Digest()+config.LayerExtension, string(layer.Encode())))
 	for tables, want := range map[Tables]int{WithTables: 1, WithoutTables: 0} {
 		cfg, _, err := Start(tables)
-		if err != nil || len(cfg.Tables) != want || len(cfg.ExcludeAccounts) != 1 {
+		if err != nil || len(cfg.Tables[0].Cells()) != want || len(cfg.ExcludeAccounts) != 1 {
 			t.Errorf("with tables=%t: got %+v and %v", tables, cfg, err)
 		}
 	}
