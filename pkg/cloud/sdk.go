@@ -9,14 +9,18 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/smithy-go/logging"
 )
 
-// LoadConfig loads the SDK's configuration as the AWS CLI would. It adds clustertag
-// to the user agent, so that the events of its own writes can be skipped, and sets
-// a timeout for a server that does not answer.
+// attemptTimeout is for one attempt of a call, from its connection to the last byte of its answer.
+const attemptTimeout = time.Minute
+
+// LoadConfig loads the SDK's configuration as the AWS CLI would. It adds clustertag to the user
+// agent, so that the events of its own writes can be skipped, and gives each attempt a deadline.
 func LoadConfig(ctx context.Context, options ...func(*config.LoadOptions) error) (aws.Config, error) {
-	client := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { t.ResponseHeaderTimeout = time.Minute })
+	client := awshttp.NewBuildableClient().WithTimeout(attemptTimeout)
 	cfg, err := config.LoadDefaultConfig(ctx, append(options, config.WithAppID("clustertag"), config.WithHTTPClient(client))...)
+	cfg.Logger = logging.Nop{} // the SDK would print a line of its own about an attempt that ran out of time
 	cfg.HTTPClient = sharedClient{cfg.HTTPClient}
 	return cfg, err
 }
