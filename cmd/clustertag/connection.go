@@ -76,16 +76,24 @@ func (a *app) recorded(sdk aws.Config) aws.Config {
 	return a.recorder.Watch(sdk)
 }
 
-// Open opens a region for the tagger, and says so if the run will write to AWS there.
+// Open opens a region for the tagger. It gives notice if the run will write to AWS there, or will pass over the region.
 func (conn *connection) Open(ctx context.Context, account, region string) (*cloud.Region, error) {
 	if problem := conn.unlisted[account]; problem != nil {
 		return nil, problem
 	}
 	opened, err := conn.accounts.Open(ctx, account, region)
-	if err == nil && conn.saved == nil && conn.tagger.Writes() {
+	switch {
+	case isDisabled(err):
+		conn.notice("passing over " + region + ", which the account " + account + " has not enabled")
+	case err == nil && conn.saved == nil && conn.tagger.Writes():
 		conn.notice("writing to the AWS account " + account + " in " + region)
 	}
 	return opened, err
+}
+
+func isDisabled(err error) bool {
+	problem, _ := errors.AsType[*resource.Problem](err)
+	return problem.Has(resource.RegionDisabled)
 }
 
 var errNoRegion = errors.New("no region: give --region, or set AWS_REGION")

@@ -131,6 +131,9 @@ func (conn *connection) listRegions(ctx context.Context, account string) ([]stri
 		return nil, nil
 	}
 	home, err := conn.accounts.Open(ctx, account, conn.region)
+	if isDisabled(err) {
+		home, err = conn.accounts.Open(ctx, account, cloud.AlwaysEnabledRegion)
+	}
 	if problem, ok := errors.AsType[*resource.Problem](err); ok && problem.Code != resource.Failed {
 		return nil, problem // the account is closed to these credentials in every region, as it would be with --regions
 	}

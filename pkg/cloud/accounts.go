@@ -10,7 +10,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/middleware"
 	"golang.org/x/sync/semaphore"
@@ -25,8 +24,9 @@ type Accounts struct {
 	base     aws.Config
 	roleName string
 
-	identity *semaphore.Weighted // held while self is read or looked up
-	self     string
+	identity   *semaphore.Weighted // held while self is read or looked up
+	self       string
+	selfRegion string // where STS accepted the credentials; it is set with self, and never changes
 
 	organizationsTurn *semaphore.Weighted // held while accountTags is used
 	accountTags       map[string]datedTags
@@ -73,23 +73,29 @@ func (a *Accounts) Self(ctx context.Context, region string) (string, error) {
 		return "", readProblem("sts:GetCallerIdentity", err)
 	}
 	defer a.identity.Release(1)
-	if a.self == "" {
-		out, err := a.sts(region).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
-		if err != nil {
-			return "", failed("cannot tell whose credentials these are: sts:GetCallerIdentity", err)
-		}
-		a.self = aws.ToString(out.Account)
+	if a.self != "" {
+		return a.self, nil
 	}
+	// The default region comes first, because this account may not have enabled the other region.
+	region = preferInPartition(a.base.Region, region)
+	out, err := sts.NewFromConfig(a.own(region)).GetCallerIdentity(ctx, nil)
+	if rejectsCredentials(err) && isOptIn(region) {
+		region = AlwaysEnabledRegion
+		out, err = sts.NewFromConfig(a.own(region)).GetCallerIdentity(ctx, nil)
+	}
+	if err != nil {
+		return "", failed("cannot tell whose credentials these are: sts:GetCallerIdentity", err)
+	}
+	a.self, a.selfRegion = aws.ToString(out.Account), region
 	return a.self, nil
 }
 
-// sts uses the default region if it is in the same partition, because this account
-// may not have enabled the other region. The credentials work in the whole partition.
-func (a *Accounts) sts(region string) *sts.Client {
-	if a.base.Region != "" && resource.Partition(a.base.Region) == resource.Partition(region) {
-		region = a.base.Region
+// preferInPartition returns the preferred region if there is one in the other region's partition. Credentials work in a whole partition.
+func preferInPartition(preferred, other string) string {
+	if preferred != "" && resource.Partition(preferred) == resource.Partition(other) {
+		return preferred
 	}
-	return sts.NewFromConfig(a.own(region))
+	return other
 }
 
 // Config returns the SDK's configuration for an account and region. The error
@@ -124,7 +130,8 @@ func (a *Accounts) role(arn, region string) *aws.CredentialsCache {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.roles[arn] == nil {
-		provider := stscreds.NewAssumeRoleProvider(a.sts(region), arn, func(o *stscreds.AssumeRoleOptions) {
+		client := sts.NewFromConfig(a.own(preferInPartition(a.selfRegion, region)))
+		provider := stscreds.NewAssumeRoleProvider(client, arn, func(o *stscreds.AssumeRoleOptions) {
 			o.RoleSessionName, o.Duration = "clustertag", time.Hour // the limit when a role assumes a role
 		})
 		remember(a.roles, arn, aws.NewCredentialsCache(provider, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = 5 * time.Minute }))
@@ -132,8 +139,8 @@ func (a *Accounts) role(arn, region string) *aws.CredentialsCache {
 	return a.roles[arn]
 }
 
-// Open returns a region of an account. The error is a *resource.Problem. Once a call of the Region has
-// used up its retries without an answer, its later calls fail at once. Open it again to try anew.
+// Open returns a region of an account. The error is a *resource.Problem, which is RegionDisabled for a region that is not enabled.
+// Once a call of the Region has used up its retries without an answer, its later calls fail at once. Open it again to try anew.
 func (a *Accounts) Open(ctx context.Context, account, region string) (*Region, error) {
 	if !resource.IsAccount(account) || !resource.IsRegion(region) {
 		return nil, &resource.Problem{Code: resource.Failed, Message: "not an account and a region"}
@@ -141,6 +148,12 @@ func (a *Accounts) Open(ctx context.Context, account, region string) (*Region, e
 	cfg, err := a.config(ctx, account, region, noteLostAnswers, giveUpAfterSilence())
 	if err != nil {
 		return nil, err
+	}
+	isWhereSTSAnswered := account == a.self && region == a.selfRegion
+	if isOptIn(region) && !isWhereSTSAnswered {
+		if problem := a.checkEnabled(ctx, cfg); problem != nil {
+			return nil, problem
+		}
 	}
 	r := NewRegion(cfg)
 	r.accountTags = func(ctx context.Context, account string) (resource.Tags, error) {
@@ -161,18 +174,4 @@ func (a *Accounts) paceOf(account, region string) *rate.Limiter {
 		a.paces[key] = newPace()
 	}
 	return a.paces[key]
-}
-
-// Regions returns the regions that are enabled in the Region's account.
-func (r *Region) Regions(ctx context.Context) (names []string, err error) {
-	out, err := r.ec2.DescribeRegions(ctx, &ec2.DescribeRegionsInput{})
-	if err != nil {
-		return nil, readProblem("ec2:DescribeRegions", err)
-	}
-	for _, region := range out.Regions {
-		if aws.ToString(region.OptInStatus) != "not-opted-in" {
-			names = append(names, aws.ToString(region.RegionName))
-		}
-	}
-	return names, nil
 }

@@ -10,11 +10,12 @@ import (
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
+// nothing is the name of no resource. Asking for it keeps an answer small, also where DryRun is not honoured.
+const nothing = "clustertag-probe"
+
 // Probe tries an action without changing anything. It returns nil if the
 // action is allowed, Denied if it is not, and another code if it cannot tell.
 func (r *Region) Probe(ctx context.Context, action, cluster string) *resource.Problem {
-	// No resource has this name, which keeps an answer small where DryRun is not honoured.
-	const nothing = "clustertag-probe"
 	read := func(k resource.Kind, values ...string) error {
 		return driverOf(k, resource.ByID).read(ctx, r, request{kind: k, values: values, probe: true}, func([]*resource.Resource) {})
 	}

@@ -68,7 +68,7 @@ func (s *Survey) Add(read tagger.Reading) {
 	s.Findings = append(s.Findings, read.Findings()...)
 	if read.Problem != nil {
 		s.Sweep.AddFindings(at, at.Account, *read.Problem)
-		if read.Problem.Code != resource.Ignored { // an account in excludeAccounts is filtered out
+		if read.Problem.Code.Undone() { // an account in excludeAccounts is filtered out, and so is a region that is not enabled
 			s.addGap(at, "", read.Problem)
 		}
 		return

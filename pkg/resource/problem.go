@@ -29,6 +29,7 @@ const (
 	NotFound            Code = "not-found"            // The resource is gone, or not visible yet.
 	NotReady            Code = "not-ready"            // A pending instance has no root volume yet.
 	ForeignAccount      Code = "foreign-account"      // The event is another account's, and roleName is not set.
+	RegionDisabled      Code = "region-disabled"      // The account has not enabled the region, so it is passed over.
 	Unpriced            Code = "unpriced"             // In the output of coverage: a price is missing, ambiguous or unreadable.
 	ClusterGone         Code = "cluster-gone"         // In the output of coverage: a resource is in use, but names a cluster that is gone.
 	Edited              Code = "edited"               // A tag has changed since it was written, so undo leaves it.
@@ -37,7 +38,7 @@ const (
 // Undone reports whether a finding with this code means that work is left to do.
 // It is unrelated to the command "undo".
 func (c Code) Undone() bool {
-	return !slices.Contains([]Code{AWSManaged, ControllerManaged, Unpriced, Ignored, KeptButOwned, SimilarKey, ClusterGone}, c)
+	return !slices.Contains([]Code{AWSManaged, ControllerManaged, Unpriced, Ignored, KeptButOwned, SimilarKey, ClusterGone, RegionDisabled}, c)
 }
 
 // Problem is why something was not read or not written. Its message leaves the
