@@ -32,9 +32,9 @@ type accounts interface {
 	Config(ctx context.Context, account, region string) (aws.Config, error)
 }
 
-// connect checks the configuration and flags before any call is made. inputs are
-// the files that the command will read.
-func (a *app) connect(ctx context.Context, inputs ...string) (*connection, error) {
+// connect checks the configuration and flags before any call is made. paths are
+// the files and folders that the command will read.
+func (a *app) connect(ctx context.Context, paths ...string) (*connection, error) {
 	cfg, err := a.loadConfig()
 	if err != nil {
 		return nil, err
@@ -44,15 +44,18 @@ func (a *app) connect(ctx context.Context, inputs ...string) (*connection, error
 	}
 	conn := &connection{notice: a.notice}
 	conn.tagger = &tagger.Tagger{Config: cfg, Accounts: conn, Apply: a.yes, Exhaustive: a.exhaustive}
+	if err := a.checkOutputs(a.inputsOf(&cfg, paths), conn.tagger.Writes()); err != nil {
+		return nil, err
+	}
 	if len(a.states) > 0 {
-		err = a.useState(ctx, conn, inputs)
+		err = a.useState(ctx, conn, paths)
 	} else {
 		err = a.useAWS(ctx, conn)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return conn, a.openJournal(conn, inputs)
+	return conn, a.openJournal(conn)
 }
 
 func (a *app) useAWS(ctx context.Context, conn *connection) error {

@@ -141,20 +141,19 @@ func TestNothingIsWrittenIfTheChosenJournalCannotBe(t *testing.T) {
 	}
 }
 
-func TestARunGoesOnIfTheDefaultJournalCannotBeMade(t *testing.T) {
-	for _, format := range []string{"text", "json"} {
-		account := awstest.Clusters(3, 3).Build()
-		serve(t, account)
-		t.Setenv("XDG_STATE_HOME", awstest.File(t, "not-a-folder", ""))
-		var out strings.Builder
-		code := (&app{stdout: &out, stderr: &out}).run(t.Context(), []string{"sweep", "--yes", "--detailed-exitcode", "--output", format})
-		if code != 0 || strings.Count(out.String(), "warning: going on without a journal") != 1 ||
-			!strings.HasSuffix(out.String(), "This run has no journal for undo, because the file could not be made.\n") {
-			t.Errorf("got the exit code %d and:\n%s", code, &out)
-		}
-		if got := account.Tags()[awstest.VolumeID(2)].String(); got != "kubernetes.io/cluster/c2=owned" {
-			t.Errorf("the volume has %s", got)
-		}
+func TestNothingIsWrittenIfTheDefaultJournalCannotBeMade(t *testing.T) {
+	account := awstest.Clusters(1, 1).Build()
+	serve(t, account)
+	t.Setenv("XDG_STATE_HOME", awstest.File(t, "not-a-folder", ""))
+	before := account.Tags()
+	runCommand(t, 0, "sweep")
+	mustContain(t, runCommand(t, 1, "sweep", "--yes"), "cannot make the journal", "--journal FILE")
+	if !cmp.Equal(before, account.Tags()) {
+		t.Errorf("the account has %v", account.Tags())
+	}
+	mustContain(t, runCommand(t, 0, "sweep", "--yes", "--journal", os.DevNull, "--config", os.DevNull), "keeps no journal")
+	if got := account.Tags()[awstest.VolumeID(0)].String(); got != "kubernetes.io/cluster/c0=owned" {
+		t.Errorf("the volume has %s", got)
 	}
 }
 
@@ -183,7 +182,7 @@ func TestARunThatWritesNothingLeavesNoJournal(t *testing.T) {
 	serve(t, awstest.Clusters(1, 1).Build())
 	runCommand(t, 0, "sweep")
 	runCommand(t, 0, "sweep", "--yes", "--cluster", "other")
-	if left, err := os.ReadDir(os.Getenv("XDG_STATE_HOME")); len(left) > 0 || err != nil {
+	if left, err := os.ReadDir(filepath.Join(os.Getenv("XDG_STATE_HOME"), "clustertag")); len(left) > 0 || err != nil {
 		t.Errorf("got %v and %v", left, err)
 	}
 }

@@ -34,8 +34,8 @@ func (a *app) notice(message string) {
 func (a *app) showProgress(doing string) {
 	a.stderrMu.Lock()
 	defer a.stderrMu.Unlock()
-	f, isFile := a.stderr.(*os.File)
-	if !isFile || !term.IsTerminal(int(f.Fd())) {
+	f, ok := a.stderr.(*os.File)
+	if !ok || !term.IsTerminal(int(f.Fd())) {
 		return
 	}
 	if a.progress == nil {

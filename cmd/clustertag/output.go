@@ -41,10 +41,10 @@ func (a *app) recordResult(conn *connection, r *report.Report) {
 
 func (a *app) printReport(conn *connection, r report.Report) error {
 	a.recordResult(conn, &r)
-	next := strings.TrimSpace(a.nextStep(conn, &r) + " " + a.withoutJournal())
+	next := a.nextStep(conn, &r)
 	if a.output == "json" {
 		err := a.printJSON(r)
-		if conn.tagger.Config.DryRun && a.yes || r.HasFailure() || r.Applied && a.workLeft || a.withoutJournal() != "" {
+		if conn.tagger.Config.DryRun && a.yes || r.HasFailure() || r.Applied && a.workLeft {
 			a.notice(next)
 		} else if a.passedOver != "" {
 			a.notice(a.passedOver)

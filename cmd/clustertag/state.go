@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
 
@@ -22,15 +21,12 @@ import (
 // This file has the embedded account: --state, --deny and --state-out.
 
 // useState connects to an account for each account and region that --state has.
-func (a *app) useState(ctx context.Context, conn *connection, inputs []string) error {
-	if slices.Contains(a.states, "-") && slices.Contains(inputs, "-") {
+func (a *app) useState(ctx context.Context, conn *connection, paths []string) error {
+	if slices.Contains(a.states, "-") && slices.Contains(paths, "-") {
 		return errors.New("standard input (-) can be the state or another input, but not both")
 	}
 	if a.stateLimit < 1 {
 		return fmt.Errorf("--state-limit: want a number of at least 1, got %d", a.stateLimit)
-	}
-	if err := a.checkStateOut(inputs); err != nil {
-		return fmt.Errorf("--state-out: %w", err)
 	}
 	debug.SetGCPercent(40) // a state stays in memory, and by default the heap would grow to twice its size
 	accounts, err := state.Load(ctx, a.stateLimit, a.stdin, a.notice, a.states...)
@@ -61,40 +57,9 @@ func (a *app) useState(ctx context.Context, conn *connection, inputs []string) e
 	return nil
 }
 
-// checkStateOut refuses a file that the run reads, or that a later run would
-// read as a part of a --state folder.
-func (a *app) checkStateOut(inputs []string) error {
-	if a.stateOut == "" {
-		return nil
-	}
-	out, err := filepath.Abs(a.stateOut)
-	if _, noFolder := os.Stat(filepath.Dir(out)); err != nil || noFolder != nil {
-		return cmp.Or(err, noFolder)
-	}
-	if slices.ContainsFunc(inputs, func(input string) bool { return sameFile(out, input) }) || sameFile(out, a.configFile) {
-		return fmt.Errorf("%s is an input of this run; choose another file", a.stateOut)
-	}
-	for path := out; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if slices.ContainsFunc(a.states, func(state string) bool { return sameFile(path, state) }) {
-			return fmt.Errorf("%s is a part of --state, which is never changed; choose another file", a.stateOut)
-		}
-	}
-	return nil
-}
-
-func sameFile(a, b string) bool {
-	x, errX := os.Stat(a)
-	y, errY := os.Stat(b)
-	return errX == nil && errY == nil && os.SameFile(x, y)
-}
-
 // saveState writes --state-out whole, or not at all.
 func (a *app) saveState(conn *connection) {
 	if a.stateOut == "" {
-		return
-	}
-	if info, err := os.Stat(a.stateOut); err == nil && !info.Mode().IsRegular() {
-		a.fail(fmt.Errorf("--state-out: %s is not a regular file", a.stateOut)) // renaming would replace a device
 		return
 	}
 	r, w := io.Pipe()
