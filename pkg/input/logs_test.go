@@ -80,7 +80,7 @@ func TestUndoWarnsIfItsInputMayNotHoldAllWrites(t *testing.T) {
 		{"get-log-events", logEvents + `"nextForwardToken":"f/1"}`, "may be one page of several", 1},
 		{"a query at its limit", queryResults(7, "Complete"), "has 1 of the query's 7 results", 1},
 		{"a query that still runs", queryResults(1, "Running"), `status is "Running"`, 1},
-		{"an export at the console's limit", "@message\n" + strings.Repeat(csvCell(logLine)+"\n", 1000), "exactly 1000 rows", 1000},
+		{"an export at the console's limit", "@message\n" + strings.Repeat(csvCell(logLine)+"\n", 1000), "exactly 1000 rows", 1},
 		{"a truncated answer", strings.Replace(jsonReport, "{", `{"truncated":true,`, 1), "is a truncated report", 1},
 		{"a dry run's log", strings.NewReplacer("tagged", "would tag", "written", "planned").Replace(logLine), "holds only a dry run", 0},
 		{"a dry run's report", strings.NewReplacer("true", "false", "written", "planned").Replace(jsonReport), "holds only a dry run", 0},

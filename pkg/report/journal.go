@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -115,11 +116,13 @@ func (r *JournalReader) Add(l *Line) error {
 	return nil
 }
 
-// Changes returns what was written, the oldest first. That includes every intent that was
-// not refused, and unanswered counts those that have no outcome at all.
+// Changes returns what was written, by resource, and the oldest first. That includes every intent that was not refused.
+// An intent without an outcome is Unconfirmed, and unanswered counts those.
 func (r *JournalReader) Changes() (changes []Change, unanswered int) {
 	slices.SortStableFunc(r.writes, func(a, b journalWrite) int { return a.at.Compare(b.at) })
 	seen, open := map[[2]string]bool{}, map[string]bool{}
+	var histories [][]journalWrite
+	historyOf := map[[3]string]int{} // by account, region and resource
 	for _, w := range r.writes {
 		if w.intent != "" {
 			if r.outcome[w.intent] == Refused || seen[[2]string{w.intent, w.Resource}] {
@@ -127,12 +130,59 @@ func (r *JournalReader) Changes() (changes []Change, unanswered int) {
 			}
 			seen[[2]string{w.intent, w.Resource}] = true
 			if r.outcome[w.intent] == "" {
-				open[w.intent] = true
+				open[w.intent], w.Unconfirmed = true, true
 			}
 		}
-		changes = append(changes, w.Change)
+		name := [3]string{w.Account, w.Region, w.Resource}
+		i, known := historyOf[name]
+		if !known {
+			i = len(histories)
+			historyOf[name], histories = i, append(histories, nil)
+		}
+		if w.Tags = w.newTags(histories[i]); len(w.Tags) > 0 {
+			histories[i] = addInOrder(histories[i], w)
+		}
+	}
+	for _, history := range histories {
+		for _, w := range history {
+			changes = append(changes, w.Change)
+		}
 	}
 	return changes, len(open)
+}
+
+// newTags returns the write's tags that the history does not have already from another file, as a run's report repeats its journal.
+func (w journalWrite) newTags(history []journalWrite) resource.Tags {
+	tags := w.Tags
+	for _, other := range history {
+		if other.intent == "" && (other.at.IsZero() || other.at.Equal(w.at)) { // an intent's repeats are known by its id
+			tags = maps.Clone(tags)
+			maps.DeleteFunc(tags, func(key, value string) bool {
+				return other.Tags.Has(key) && other.Tags[key] == value && other.Previous.Has(key) == w.Previous.Has(key) && other.Previous[key] == w.Previous[key]
+			})
+		}
+	}
+	return tags
+}
+
+// addInOrder adds a write to those of its resource. A report has no time, and may be given before an earlier
+// run's file. So the write goes before a report's write that replaced its value, unless it replaced a value of the history itself.
+func addInOrder(history []journalWrite, w journalWrite) []journalWrite {
+	i := slices.IndexFunc(history, func(other journalWrite) bool { return other.at.IsZero() && other.replaces(w) })
+	if i < 0 || slices.ContainsFunc(history, w.replaces) {
+		return append(history, w)
+	}
+	return slices.Insert(history, i, w)
+}
+
+// replaces reports whether the write replaced a value that the other one wrote.
+func (w journalWrite) replaces(other journalWrite) bool {
+	for key, previous := range w.Previous {
+		if value, wrote := other.Tags[key]; wrote && value == previous {
+			return true
+		}
+	}
+	return false
 }
 
 const (

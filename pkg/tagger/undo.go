@@ -12,10 +12,8 @@ import (
 	"github.com/clustertag/clustertag/pkg/writer"
 )
 
-// Undo takes back changes that have passed report.WasWritten, which are given oldest first.
-// A tag is
-// removed, or set back to its previous value, only while it still has the value
-// that was written.
+// Undo takes back changes that have passed report.WasWritten. Those of each resource are given oldest first.
+// A tag is removed, or set back to its previous value, only while it still has the value that was written last.
 func (t *Tagger) Undo(ctx context.Context, written []report.Change) report.Report {
 	byPlace := map[resource.Place]histories{}
 	for _, c := range written {
@@ -148,19 +146,19 @@ func reverse(history []report.Change, now resource.Tags) (c report.Change, edite
 	return c, edited
 }
 
-// originalValue steps back from a key's present value through the writes that
-// produced it, the newest first. existed is false if the key was absent before
-// them, and ours is false if no write produced the present value.
+// originalValue steps back from a key's present value through the writes that produced it, the newest first. It stops
+// where someone else has changed the value. existed is false if the key was absent before those writes. ours is false
+// if the last write did not produce the present value: after we wrote a and then b, a value a is someone else's.
 func originalValue(writes []report.Change, key, value string) (original string, existed, ours bool) {
-	writes = slices.Clone(writes)
-	slices.Reverse(writes)
-	for original, existed = value, true; existed; ours = true {
-		i := slices.IndexFunc(writes, func(c report.Change) bool { return c.Tags[key] == original })
-		if i < 0 {
-			break
+	original, existed = value, true
+	for _, w := range slices.Backward(writes) {
+		switch {
+		case existed && w.Tags[key] == original:
+			original, existed = w.Previous[key]
+			ours = true
+		case !w.Unconfirmed: // one that is unconfirmed may never have been made
+			return original, existed, ours
 		}
-		original, existed = writes[i].Previous[key]
-		writes = slices.Delete(writes, i, i+1)
 	}
 	return original, existed, ours
 }
