@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -171,7 +170,10 @@ func TestARunStopsWhenItsDefaultJournalIsFullAndCanBeUndone(t *testing.T) {
 			t.Errorf("want some tags but not all, got %v", account.Tags())
 		}
 		path := regexp.MustCompile("the journal is (.*?);").FindSubmatch(out)[1]
-		(&app{stdout: io.Discard, stderr: io.Discard}).run(t.Context(), []string{"undo", string(path), "--yes"})
+		runCommand(t, 0, "sweep", "--yes", "--journal", string(path)) // so that the torn line is in the middle
+		if stderr := runCommand(t, 0, "undo", string(path), "--yes"); strings.Contains(stderr, "warning") {
+			t.Errorf("got:\n%s", stderr)
+		}
 		if diff := cmp.Diff(before, account.Tags()); diff != "" {
 			t.Errorf("after undo (-want +got):\n%s", diff)
 		}

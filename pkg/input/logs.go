@@ -18,11 +18,13 @@ var logSuffixes = []string{".json", ".jsonl", ".ndjson", ".gz", ".log", ".txt", 
 func (r Reader) Writes(ctx context.Context, paths []string) []report.Change {
 	var journal report.JournalReader
 	r.walk(ctx, paths, logSuffixes, func(file text.File, head []byte) error {
-		f, endsInTornIntent := newLogFile(journal.Add, r.Fail), false
-		f.excuse = func(line []byte) bool {
-			endsInTornIntent = journal.IsTornIntent(line)
-			f.recognized = f.recognized || endsInTornIntent
-			return endsInTornIntent
+		f, torn := newLogFile(journal.Add, r.Fail), 0
+		f.excuse = func(line []byte, isLast bool) bool {
+			if torn == maxBadRecords || !journal.IsHarmlessTornLine(line, isLast) {
+				return false
+			}
+			torn, f.recognized = torn+1, true
+			return true
 		}
 		err := f.read(file, head)
 		switch {
@@ -30,8 +32,8 @@ func (r Reader) Writes(ctx context.Context, paths []string) []report.Change {
 			return err
 		case f.hasUndo && !f.hasWrite && !file.InFolder:
 			return fmt.Errorf("%s: %w", file.Name, report.ErrUndo)
-		case endsInTornIntent:
-			r.Notice(file.Name + " ends within the line of an intent; a call is not made until that line is whole")
+		case torn > 0:
+			r.Notice(fmt.Sprintf("%s: passing over %s that a run did not finish; no call is made until its intent is whole", file.Name, text.Count(torn, "line")))
 		}
 		for _, warning := range f.undoWarnings(err) {
 			r.Notice("warning: " + file.Name + " " + warning)

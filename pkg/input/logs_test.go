@@ -113,7 +113,7 @@ func TestAnIntentCountsAsWrittenUnlessItWasRefused(t *testing.T) {
 	}
 }
 
-func TestATornLastLineIsNoErrorIfItIsAnIntent(t *testing.T) {
+func TestATornLineOfAJournalIsNoError(t *testing.T) {
 	var written strings.Builder
 	change := report.Change{Account: awstest.AccountID, Region: awstest.Region, Resource: "g", Type: "group", Tags: awstest.Tags("K=né"), Status: report.Written}
 	call, err := report.BeginCall(t.Context(), report.NewLogHandler(&written), []report.Change{change})
@@ -123,21 +123,28 @@ func TestATornLastLineIsNoErrorIfItIsAnIntent(t *testing.T) {
 	call.End(t.Context(), nil, false)
 	whole := written.String()
 	intent, outcome, _ := strings.Cut(whole, "\n")
-	for length := 1; length < len(intent); length++ {
-		for before, want := range map[string]int{"": 0, whole: 1} {
-			for _, after := range []string{"", "\n", "\r\n\r\n"} {
-				got, r := readWrites(before + intent[:length] + after)
-				if len(got) != want || r.errors != nil || !strings.Contains(r.notices[0], "ends within the line of an intent") {
-					t.Fatalf("%q: got %d changes and %+v", intent[:length]+after, len(got), r)
+	laterRun := strings.NewReplacer(`"intent":"`, `"intent":"later`, `"g"`, `"h"`).Replace(whole)
+	for _, c := range []struct {
+		before, line string
+		writes       int
+	}{{"", intent, 0}, {whole, intent, 1}, {intent + "\n", strings.TrimSpace(outcome), 1}} {
+		for length := 1; length < len(c.line); length++ {
+			torn := c.line[:length]
+			for after, more := range map[string]int{"": 0, "\n": 0, "\r\n\r\n": 0, "\n" + laterRun: 1, "\n" + intent[:length%len(intent)] + "\n" + laterRun: 1} {
+				got, r := readWrites(c.before + torn + after)
+				notices := strings.Join(r.notices, "\n")
+				if len(got) != c.writes+more || r.errors != nil || !strings.Contains(notices, "did not finish") || strings.Contains(notices, "could not be read") {
+					t.Fatalf("%q: got %d changes and %+v", torn+after, len(got), r)
 				}
 			}
 		}
 	}
 	for name, file := range map[string]string{
-		"a torn outcome":                   whole + outcome[:150],
-		"a torn intent before other lines": intent[:150] + "\n" + whole,
-		"a whole intent that is not JSON":  whole + strings.Replace(intent, `"tags":`, `"tags"`, 1),
-		"a torn line of the first release": logLine + "\n" + logLine[:30],
+		"an outcome without any intent":                outcome[:150] + "\n" + whole,
+		"an intent that was cut in the function's log": strings.Replace(intent, `"intent":`, `"requestId":"1","intent":`, 1)[:150] + "\n" + whole,
+		"a broken report":                              "{\n  \"version\": 1,\n  ?\n}\n" + whole,
+		"a whole intent that is not JSON":              whole + strings.Replace(intent, `"tags":`, `"tags"`, 1),
+		"a torn line of the first release":             logLine + "\n" + logLine[:30],
 	} {
 		if got, r := readWrites(file); len(got) != 1 || len(r.errors) != 1 {
 			t.Errorf("%s: got %d changes and %+v", name, len(got), r)

@@ -57,8 +57,8 @@ type recordReader struct {
 	fail     func(error)
 	bad      int
 
-	// excuse, if set, reports whether a last line that cannot be read is no error.
-	excuse func(line []byte) bool
+	// excuse, if set, reports whether a line that cannot be read is no error.
+	excuse func(line []byte, isLast bool) bool
 }
 
 // readAll reads the file to its end. start finds the next value in a line, and
@@ -70,10 +70,11 @@ func (r *recordReader) readAll(f text.File, start, restart func(line []byte) int
 		if err == nil {
 			return nil
 		}
-		if r.excuse != nil && r.excuse(r.LastLine()) {
-			return io.EOF
+		if r.isExcused(err) {
+			err = nil
+		} else {
+			err = r.reject(0, err)
 		}
-		err = r.reject(0, err)
 		if err == nil {
 			err = r.Seek(func(line []byte) int { return bytes.IndexByte(line, '\n') })
 		}
@@ -82,6 +83,16 @@ func (r *recordReader) readAll(f text.File, start, restart func(line []byte) int
 		}
 		return err
 	}))
+}
+
+// isExcused asks excuse about a broken value, if that is a line of its own: the file ends after the line, or the next line starts an object.
+func (r *recordReader) isExcused(err error) bool {
+	if _, stop := errors.AsType[stopError](err); stop || r.excuse == nil {
+		return false
+	}
+	line, after := r.FirstLine()
+	isLast := text.FirstNonSpace(after) < 0
+	return (isLast || bytes.TrimLeft(after, "\r\n")[0] == '{') && r.excuse(line, isLast)
 }
 
 // readValue reads the nth element of a top-level array or, if n is 0, a top-level value.

@@ -79,6 +79,8 @@ func abbreviateError(err error) string { return fmt.Sprintf("%.500s", err.Error(
 type JournalReader struct {
 	writes  []journalWrite
 	outcome map[string]string // the message of each intent's outcome
+
+	lacksIntents bool // a line is of the first release
 }
 
 type journalWrite struct {
@@ -107,6 +109,7 @@ func (r *JournalReader) Add(l *Line) error {
 		}
 	}
 	r.writes = append(r.writes, writes...)
+	r.lacksIntents = r.lacksIntents || l.Message == Tagged && l.Intent == "" && !l.Timestamp.IsZero()
 	if l.Message == Tagged || l.Message == Refused {
 		if r.outcome == nil {
 			r.outcome = map[string]string{}
@@ -187,24 +190,31 @@ func (w journalWrite) replaces(other journalWrite) bool {
 
 const (
 	intentMessage = `"message":"intent"`
-	intentStart   = `{"timestamp":"","level":"INFO",` + intentMessage // without the time
+	lineStart     = `{"timestamp":"","level":"INFO","message":"` // without the time
+	intentStart   = lineStart + Intent
 )
 
 var lineTime = regexp.MustCompile(`\d[\dTZ:.+-]*`)
 
-// IsTornIntent reports whether a line is an intent that was not written to its end, so that its call was never made.
-// A line that is too short to identify counts too: if it was an outcome, undo still has its intent. That does not hold for
-// the first release, which logged no intents.
-func (r *JournalReader) IsTornIntent(line []byte) bool {
+// IsHarmlessTornLine reports whether a line was not written to its end, and undo loses nothing by that. If it is an intent,
+// its call was never made. If it is an outcome, an earlier line has its intent. That does not hold for the first release, which
+// logged no intents. In the function's log it holds only for the last line, as any other was cut after it was written.
+func (r *JournalReader) IsHarmlessTornLine(line []byte, isLast bool) bool {
 	err := json.NewDecoder(bytes.NewReader(line)).Decode(new(json.RawMessage))
-	if !errors.Is(err, io.ErrUnexpectedEOF) {
+	isOfFunction := bytes.Contains(line, []byte(`"requestId"`))
+	if !errors.Is(err, io.ErrUnexpectedEOF) || isOfFunction && !isLast {
 		return false
 	}
-	if bytes.Contains(line, []byte(intentMessage)) {
+	start := string(lineTime.ReplaceAll(line, nil))
+	switch {
+	case bytes.Contains(line, []byte(intentMessage)):
+		return true
+	case r.lacksIntents:
+		return false
+	case strings.HasPrefix(intentStart, start): // too short to tell
 		return true
 	}
-	lacksIntents := slices.ContainsFunc(r.writes, func(w journalWrite) bool { return w.intent == "" && !w.at.IsZero() })
-	return !lacksIntents && strings.HasPrefix(intentStart, string(lineTime.ReplaceAll(line, nil)))
+	return strings.HasPrefix(start, lineStart) && len(r.writes) > 0 && !isOfFunction
 }
 
 // ErrUndo is for the report or journal of an undo.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -82,14 +83,12 @@ func (s *Stream) Offset() int64 { return s.start + s.InputOffset() }
 // Record returns the text of the current record, as far as it has been decoded.
 func (s *Stream) Record() []byte { return s.lines.kept[:max(s.Offset()-s.lines.offset, 0)] }
 
-// LastLine returns the line on which the current record starts, if nothing but a little white space follows that line. Otherwise it returns nil.
-func (s *Stream) LastLine() []byte {
-	line, after, _ := bytes.Cut(s.lines.kept, []byte("\n"))
-	unread, err := s.lines.src.Peek(64)
-	if !errors.Is(err, io.EOF) || FirstNonSpace(after) >= 0 || FirstNonSpace(unread) >= 0 {
-		return nil
-	}
-	return bytes.TrimSuffix(line, []byte("\r"))
+// FirstLine returns the line on which the current record starts, and a little of what follows that line.
+func (s *Stream) FirstLine() (line, after []byte) {
+	const little = 64
+	line, after, _ = bytes.Cut(s.lines.kept, []byte("\n"))
+	unread, _ := s.lines.src.Peek(little) // the next read gets the error again
+	return bytes.TrimSuffix(line, []byte("\r")), slices.Concat(after[:min(len(after), little)], unread)
 }
 
 // EndRecord forgets what has been decoded, so that the next value starts a record.
