@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -29,14 +30,11 @@ func Safe(s string) string {
 
 func hidden(r rune) bool { return !unicode.IsGraphic(r) }
 
+// formulaStart matches where a spreadsheet would see a formula. One that splits at semicolons starts a new cell after each.
+var formulaStart = regexp.MustCompile(`(^|;)([\pZ"]*[=+@-])`)
+
 // csvCell is Safe for a CSV cell, which a spreadsheet must not take for a formula.
-func csvCell(s string) string {
-	s = Safe(s)
-	if t := strings.TrimSpace(s); t != "" && strings.ContainsRune("=+-@", rune(t[0])) {
-		return "'" + s
-	}
-	return s
-}
+func csvCell(s string) string { return formulaStart.ReplaceAllString(Safe(s), "$1'$2") }
 
 // ShellWord quotes a word for a POSIX shell, unless it needs no quotes.
 func ShellWord(s string) string {

@@ -35,7 +35,10 @@ func TestAShellWordStaysOneWord(t *testing.T) {
 }
 
 func TestACellIsNeverAFormula(t *testing.T) {
-	for _, c := range []struct{ text, want string }{{"=1", "'=1"}, {" +1", "' +1"}, {"-1", "'-1"}, {"@x", "'@x"}, {"\t=1", `\t=1`}, {"a=1", "a=1"}, {"", ""}} {
+	for _, c := range []struct{ text, want string }{
+		{"=1", "'=1"}, {" +1", "' +1"}, {"-1", "'-1"}, {"@x", "'@x"}, {"\t=1", `\t=1`}, {"a=1", "a=1"}, {"", ""},
+		{"a;=1+1", "a;'=1+1"}, {"=1; -2;;@x", "'=1;' -2;;'@x"}, {`a;"=1"`, `a;'"=1"`}, {"a;b=1;", "a;b=1;"},
+	} {
 		if got := csvCell(c.text); got != c.want {
 			t.Errorf("%q: got %q, want %q", c.text, got, c.want)
 		}
