@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -20,6 +21,9 @@ func (a *app) demoCommand() *cobra.Command {
 		Args:        cobra.NoArgs,
 		Annotations: usesFlags(ruleSettings, writeFlags, "deny"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if len(a.states) > 0 {
+				return errors.New(`demo works only on its own sample; for a saved account, run "clustertag sweep --state PATH"`)
+			}
 			dir, err := os.MkdirTemp("", "clustertag-demo")
 			if err != nil {
 				return err

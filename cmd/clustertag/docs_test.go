@@ -52,7 +52,8 @@ func reference(t *testing.T) string {
 	b.WriteString("# Reference\n\n<!-- Written by \"make docs\". -->\n\n## Commands\n\n" +
 		"`clustertag completion SHELL` prints shell completion, and `clustertag --version` the version.\n" +
 		"The `AWS_*` variables work as in the AWS CLI. Every command accepts the [settings](#settings) and the\n" +
-		"flags below, and its `--help` shows those that affect it. A label is an AWS tag of your own, such as a cost tag.\n")
+		"flags below, and its `--help` shows those that affect it. Any other gets a notice. Only `demo --state`, and a\n" +
+		"`--state-out` that would save nothing, are errors. A label is an AWS tag of your own, such as a cost tag.\n")
 	root := new(app).root()
 	flagTable(&b, root.PersistentFlags())
 	for _, cmd := range root.Commands() {
@@ -106,7 +107,7 @@ func TestTheDocumentedCommandsWork(t *testing.T) {
 	run := func(command string) {
 		command, _, _ = strings.Cut(command, " #")
 		command, target, redirected := strings.Cut(strings.TrimSpace(command), " > ")
-		if !strings.Contains(command, "--state") {
+		if !strings.Contains(command, "--state") && !strings.HasPrefix(command, "clustertag demo") {
 			command += " --state events/account"
 		}
 		fmt.Fprintf(&script, "exec %s\n", command)

@@ -21,7 +21,7 @@ func addCommands(root *cobra.Command, heading string, commands ...*cobra.Command
 }
 
 // Every command parses every shared flag, so that a script can give the same flags to each.
-// Its help shows only the shared flags that it lists with usesFlags.
+// It lists those that it uses with usesFlags. Its help shows only those, and any other gets a notice.
 const (
 	accountFlags = "profile region endpoint-url role-name state state-limit deny"
 	writeFlags   = "dry-run state-out"
@@ -45,6 +45,10 @@ func settingsExcept(names ...string) string {
 
 func usesFlags(names ...string) map[string]string {
 	return map[string]string{"flags": strings.Join(names, " ")}
+}
+
+func uses(cmd *cobra.Command, flag string) bool {
+	return slices.Contains(strings.Fields(cmd.Annotations["flags"]), flag)
 }
 
 // flagGroups has the flags of each heading in the help. Any other flag is an option of its command.

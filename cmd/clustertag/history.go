@@ -48,6 +48,11 @@ name of an Auto Scaling group, or a node's provider id.`,
 		Annotations: usesFlags("config clusters exclude-accounts", accountFlags),
 		RunE: func(cmd *cobra.Command, ids []string) error {
 			if len(ids) > 0 {
+				err := a.passOverFlags(cmd, "history with an ID", strings.Fields(
+					"config clusters cluster exclude-accounts role-name state state-out deny accounts organization regions all-regions")...)
+				if err != nil {
+					return err
+				}
 				return a.historyOfResources(cmd.Context(), flags, ids)
 			}
 			return a.historyOfLaunches(cmd.Context(), flags)

@@ -83,7 +83,10 @@ For the flags of a command, run "clustertag COMMAND --help".`,
   clustertag sweep --region us-east-1 --cluster prod --yes`,
 		Version: buildVersion(),
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			return cmp.Or(config.CheckEnvironment(os.Getenv), refuseEmptyFlags(cmd))
+			if err := cmp.Or(config.CheckEnvironment(os.Getenv), refuseEmptyFlags(cmd)); err != nil {
+				return err
+			}
+			return a.noticeUnusedFlags(cmd)
 		},
 		SilenceUsage:  true,
 		SilenceErrors: true,

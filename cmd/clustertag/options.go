@@ -130,6 +130,42 @@ func refuseEmptyFlags(cmd *cobra.Command) (err error) {
 	return err
 }
 
+// noticeUnusedFlags names each shared flag that was given, and that the command does not use.
+func (a *app) noticeUnusedFlags(cmd *cobra.Command) error {
+	var unused []string
+	cmd.InheritedFlags().VisitAll(func(f *pflag.Flag) {
+		savesState := f.Name == "state-out" && uses(cmd, "state") // also where the help leaves it out, as nothing has changed
+		if !uses(cmd, f.Name) && !savesState {
+			unused = append(unused, f.Name)
+		}
+	})
+	switch {
+	case !uses(cmd, "state"):
+	case len(a.states) == 0:
+		a.noticeNoEffect(cmd, "without --state", "state-limit")
+	case cmd.Name() != "history": // it may read the log from AWS
+		a.noticeNoEffect(cmd, "with --state", "profile", "endpoint-url")
+	}
+	return a.passOverFlags(cmd, cmd.Name(), unused...)
+}
+
+// passOverFlags gives notice of those of the flags that were given. It refuses --state-out, whose file would be missing or old.
+func (a *app) passOverFlags(cmd *cobra.Command, command string, flags ...string) error {
+	if slices.Contains(flags, "state-out") && a.stateOut != "" {
+		return fmt.Errorf("%s does not take --state-out, as it has no account to save", command)
+	}
+	a.noticeNoEffect(cmd, "on "+command, flags...)
+	return nil
+}
+
+func (a *app) noticeNoEffect(cmd *cobra.Command, when string, flags ...string) {
+	for _, flag := range flags {
+		if cmd.Flags().Changed(flag) {
+			a.notice("--" + flag + " has no effect " + when)
+		}
+	}
+}
+
 func needsArgs(what string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
