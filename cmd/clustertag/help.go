@@ -54,16 +54,27 @@ func uses(cmd *cobra.Command, flag string) bool {
 // flagGroups has the flags of each heading in the help. Any other flag is an option of its command.
 var flagGroups = []struct{ heading, names string }{
 	{"Options", ""},
-	{"Settings (a label is an AWS tag of your own, such as a cost tag)", ruleSettings + " dry-run"},
 	{"Account", accountFlags + " account accounts organization regions all-regions stack-set"},
 	{"Output", "output format journal state-out detailed-exitcode fail-under"},
+	{"Settings (a label is an AWS tag of your own, such as a cost tag)", ruleSettings + " dry-run"},
 }
 
-// groupFlagsInHelp replaces the lists of flags at the end of cobra's usage text.
-func groupFlagsInHelp(root *cobra.Command) {
+// commandHelp is the help of a command that has examples. The root, and cobra's own commands, keep cobra's order.
+const commandHelp = `Examples:
+{{.Example}}
+
+{{or .Long (print .Short ".")}}
+
+Usage:
+  {{.UseLine}}
+{{flagHelp .}}`
+
+// arrangeHelp starts each command's help with its examples, and replaces cobra's lists of flags.
+func arrangeHelp(root *cobra.Command) {
 	cobra.AddTemplateFunc("flagHelp", flagHelp)
 	beforeFlags, _, _ := strings.Cut(root.UsageTemplate(), "{{if .HasAvailableLocalFlags}}")
 	root.SetUsageTemplate(beforeFlags + "\n{{flagHelp .}}")
+	root.SetHelpTemplate("{{if and .HasParent .HasExample}}" + commandHelp + "{{else}}" + root.HelpTemplate() + "{{end}}")
 }
 
 func flagHelp(cmd *cobra.Command) string {

@@ -10,14 +10,18 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// helpGroups returns the heading under which a command's help shows each flag.
-func helpGroups(t *testing.T, command string) map[string]string {
+func helpOf(t *testing.T, command string) string {
 	var out bytes.Buffer
 	if code := (&app{stdout: &out, stderr: &out}).run(t.Context(), []string{command, "--help"}); code != 0 {
 		t.Fatal(&out)
 	}
+	return out.String()
+}
+
+// helpGroups returns the heading under which a command's help shows each flag.
+func helpGroups(t *testing.T, command string) map[string]string {
 	groups, heading := map[string]string{}, ""
-	for _, m := range regexp.MustCompile(`(?m)^(\w+).*:$|^  (?:-\w,|   ) --([\w-]+)`).FindAllStringSubmatch(out.String(), -1) {
+	for _, m := range regexp.MustCompile(`(?m)^(\w+).*:$|^  (?:-\w,|   ) --([\w-]+)`).FindAllStringSubmatch(helpOf(t, command), -1) {
 		if m[1] != "" {
 			heading = m[1]
 		} else {
@@ -59,6 +63,19 @@ func TestTheHelpOfSweepHasEverySharedFlagInItsGroup(t *testing.T) {
 	for flag, want := range map[string]string{"yes": "Options", "cloud-labels": "Settings", "all-regions": "Account", "output": "Output"} {
 		if shown[flag] != want {
 			t.Errorf("--%s is under %q, want %s", flag, shown[flag], want)
+		}
+	}
+}
+
+func TestACommandsHelpStartsWithAnExampleAndEndsWithTheSettings(t *testing.T) {
+	for _, cmd := range new(app).root().Commands() {
+		help := helpOf(t, cmd.Name())
+		_, settings, _ := strings.Cut(help, "\nSettings")
+		if !strings.HasPrefix(help, "Examples:\n  clustertag "+cmd.Name()) || strings.Contains(settings, "\n\n") {
+			t.Errorf("got:\n%s", help)
+		}
+		if strings.Contains(help, " --clusters PATTERNS") != strings.Contains(help, " --cluster NAME") {
+			t.Errorf("%s has only one of --cluster and --clusters", cmd.Name())
 		}
 	}
 }

@@ -91,7 +91,7 @@ For the flags of a command, run "clustertag COMMAND --help".`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	groupFlagsInHelp(root)
+	arrangeHelp(root)
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -100,10 +100,13 @@ For the flags of a command, run "clustertag COMMAND --help".`,
 	})
 	root.DisableSuggestions = true // suggestions span several lines, and an error is printed on one line
 	a.addSharedFlags(root)
-	addCommands(root, "See what is untagged", a.suggestCommand(), a.coverageCommand(), a.listCommand(), a.explainCommand())
-	addCommands(root, "Try it without AWS", a.demoCommand(), a.snapshotCommand(), a.decodeCommand())
-	addCommands(root, "Write tags, and take them back", a.sweepCommand(), a.replayCommand(), a.undoCommand())
-	addCommands(root, "Deploy the function, and check it", a.initCommand(), a.keysCommand(), a.doctorCommand(), a.historyCommand())
+	addCommands(root, "Look, and change nothing", a.coverageCommand(), a.listCommand(), a.explainCommand(), a.suggestCommand(),
+		a.demoCommand(), a.snapshotCommand(), a.decodeCommand())
+	addCommands(root, "Tag", a.sweepCommand(), a.replayCommand())
+	addCommands(root, "Take back", a.undoCommand())
+	addCommands(root, "Deploy", a.initCommand(), a.keysCommand())
+	addCommands(root, "Check", a.doctorCommand(), a.historyCommand())
+	a.addClusterFlag(root)
 	return root
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -15,8 +16,9 @@ import (
 
 // options are the flags that several commands have.
 type options struct {
-	configFile string
-	settings   map[string][]string
+	configFile  string
+	settings    map[string][]string
+	onlyCluster string // --cluster, for a command without sweepFlags
 
 	profile, region, endpointURL string
 	states, denied               []string
@@ -77,7 +79,28 @@ func (a *app) noticeUnusedConfig() {
 
 func (a *app) loadConfig() (config.Config, error) {
 	a.noticeUnusedConfig()
-	return config.Load(config.Sources{File: a.configPath(), Getenv: os.Getenv, Flags: a.settings, Warn: a.warn})
+	cfg, err := config.Load(config.Sources{File: a.configPath(), Getenv: os.Getenv, Flags: a.settings, Warn: a.warn})
+	switch {
+	case err != nil || a.onlyCluster == "":
+	case strings.Contains(a.onlyCluster, "*"):
+		err = errors.New("--cluster takes the name of one cluster; for a pattern, use --clusters")
+	case !cfg.Covers(a.onlyCluster):
+		err = fmt.Errorf(`--cluster: the setting "clusters" leaves out the cluster %q`, a.onlyCluster)
+	default:
+		cfg.Clusters = config.Patterns{a.onlyCluster}
+	}
+	return cfg, err
+}
+
+const clusterHelp = "work only on the cluster of this `NAME`"
+
+// addClusterFlag gives --cluster to each command that uses --clusters. While that flag replaces the setting, --cluster only narrows it.
+func (o *options) addClusterFlag(root *cobra.Command) {
+	for _, cmd := range root.Commands() {
+		if uses(cmd, "clusters") && cmd.Flags().Lookup("cluster") == nil {
+			cmd.Flags().StringVar(&o.onlyCluster, "cluster", "", clusterHelp)
+		}
+	}
 }
 
 // addWriteFlags is for the commands that end in a report.

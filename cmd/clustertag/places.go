@@ -29,7 +29,7 @@ func (s *sweepFlags) addFlags(cmd *cobra.Command) {
 	f.BoolVar(&s.allRegions, "all-regions", false, "cover every region that is enabled in each account")
 	f.StringSliceVar(&s.accounts, "accounts", nil, "cover the accounts with these `IDS`; other accounts than your own need --role-name")
 	f.BoolVar(&s.organization, "organization", false, "cover every active account of the organization; needs --role-name")
-	f.StringVar(&s.cluster, "cluster", "", "work only on the cluster of this `NAME`")
+	f.StringVar(&s.cluster, "cluster", "", clusterHelp)
 	cmd.MarkFlagsMutuallyExclusive("regions", "all-regions")
 	cmd.MarkFlagsMutuallyExclusive("accounts", "organization")
 }
