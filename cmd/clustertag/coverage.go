@@ -84,7 +84,10 @@ func (a *app) printCoverage(r *coverage.Report) error {
 	case "csv":
 		return cmp.Or(findings.WriteText(a.stderr), r.WriteCSV(a.stdout))
 	case "html":
-		return cmp.Or(findings.WriteText(a.stderr), r.WriteHTML(a.stdout))
+		if r.Partial || findings.HasFailure() { // the page has the findings themselves
+			a.notice("not everything could be read; the page says what, and why")
+		}
+		return r.WriteHTML(a.stdout)
 	}
 	return r.WriteText(a.stdout)
 }
