@@ -8,7 +8,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
-	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
@@ -29,19 +28,12 @@ type Recorder struct {
 	mu   sync.Mutex
 	read Export
 	ids  positions
-
-	// These are read several at a time. State puts them in the order of what refers to them.
-	nodegroups map[[2]string]resource.Tags // by the names of the cluster and the node group
-	targets    map[string][]elbv2types.TargetHealthDescription
 }
 
 // NewRecorder returns an empty Recorder. isAbsence reports whether an error only says that
 // something does not exist. Any other error puts its action in UnreadActions.
 func NewRecorder(isAbsence func(action string, err error) bool) *Recorder {
-	return &Recorder{
-		isAbsence: isAbsence, ids: positions{},
-		nodegroups: map[[2]string]resource.Tags{}, targets: map[string][]elbv2types.TargetHealthDescription{},
-	}
+	return &Recorder{isAbsence: isAbsence, ids: positions{}}
 }
 
 // Watch returns a copy of a configuration whose calls are recorded.
@@ -106,7 +98,10 @@ func (r *Recorder) addAnswer(input, output any) {
 	case *elbv2.DescribeTargetGroupsOutput:
 		e.TargetGroups = appendNew(r.ids, e.TargetGroups, out.TargetGroups...)
 	case *elbv2.DescribeTargetHealthOutput:
-		r.targets[aws.ToString(input.(*elbv2.DescribeTargetHealthInput).TargetGroupArn)] = out.TargetHealthDescriptions
+		if len(out.TargetHealthDescriptions) > 0 {
+			arn := aws.ToString(input.(*elbv2.DescribeTargetHealthInput).TargetGroupArn)
+			e.Targets = appendNew(r.ids, e.Targets, ExportedTargets{arn, out.TargetHealthDescriptions})
+		}
 	case *elbv2.DescribeTagsOutput:
 		for _, d := range out.TagDescriptions {
 			entry := ExportedBalancerTags{ResourceArn: aws.ToString(d.ResourceArn), Tags: sortedByKey(d.Tags)}
@@ -129,7 +124,7 @@ func (r *Recorder) addAnswer(input, output any) {
 		}
 	case *eks.DescribeNodegroupOutput:
 		if in := input.(*eks.DescribeNodegroupInput); out.Nodegroup != nil {
-			r.nodegroups[[2]string{aws.ToString(in.ClusterName), aws.ToString(in.NodegroupName)}] = out.Nodegroup.Tags
+			e.Nodegroups = append(e.Nodegroups, ExportedNodegroup{aws.ToString(in.ClusterName), aws.ToString(in.NodegroupName), out.Nodegroup.Tags})
 		}
 	case *organizations.ListTagsForResourceOutput:
 		for _, t := range out.Tags {
@@ -171,39 +166,14 @@ func (r *Recorder) State() (s State) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s.Export = r.read
-	s.Nodegroups = r.nodegroupsInOrder(&s)
-	for _, g := range s.TargetGroups {
-		if targets := r.targets[*g.TargetGroupArn]; len(targets) > 0 {
-			s.Targets = append(s.Targets, ExportedTargets{*g.TargetGroupArn, targets})
-		}
-	}
+	slices.SortFunc(s.Nodegroups, func(x, y ExportedNodegroup) int {
+		return cmp.Or(cmp.Compare(x.Cluster, y.Cluster), cmp.Compare(x.Name, y.Name))
+	})
+	slices.SortFunc(s.Targets, func(x, y ExportedTargets) int { return cmp.Compare(x.TargetGroupArn, y.TargetGroupArn) })
 	slices.SortStableFunc(s.AccountTags, func(x, y types.Tag) int { return cmp.Compare(aws.ToString(x.Key), aws.ToString(y.Key)) })
 	slices.SortStableFunc(s.SpotPriceHistory, func(x, y types.SpotPrice) int {
 		return cmp.Or(cmp.Compare(x.InstanceType, y.InstanceType), cmp.Compare(x.ProductDescription, y.ProductDescription))
 	})
 	s.UnreadActions = slices.Compact(slices.Sorted(slices.Values(s.UnreadActions)))
 	return s
-}
-
-// nodegroupsInOrder returns the node groups as the instances, and then the groups, first name them.
-func (r *Recorder) nodegroupsInOrder(s *State) (ordered []ExportedNodegroup) {
-	added := map[[2]string]bool{}
-	addNamedBy := func(list []types.Tag) {
-		named := resource.Tags{}
-		for _, t := range list {
-			named[aws.ToString(t.Key)] = aws.ToString(t.Value)
-		}
-		id := [2]string{named[resource.EKSClusterKey], named[resource.EKSNodegroupKey]}
-		if tags, wasRead := r.nodegroups[id]; wasRead && !added[id] {
-			added[id] = true
-			ordered = append(ordered, ExportedNodegroup{id[0], id[1], tags})
-		}
-	}
-	for i := range s.instances() {
-		addNamedBy(i.Tags)
-	}
-	for _, g := range s.AutoScalingGroups {
-		addNamedBy(convert(g.Tags, func(t astypes.TagDescription) types.Tag { return types.Tag{Key: t.Key, Value: t.Value} }))
-	}
-	return ordered
 }
