@@ -8,8 +8,9 @@ import (
 )
 
 // maxQueuedTags bounds the memory of the writes that wait. It counts the tags that their resources have and are to get.
-// A tag takes up to about 500 bytes while it is searched for and read again, so the bound is about 150 MB.
-const maxQueuedTags = 300_000
+// A write whose tags are shared with others takes about 650 bytes while it waits. While it is made and decided again, it
+// takes about 1,700 bytes, and 110 more for each tag that it writes. So the bound is about 170 MB.
+const maxQueuedTags = 500_000
 
 // queue gathers a sweep's writes across its pages, so that those with equal tags share their calls.
 // By the time that they are made, their read is old, so they are decided again.
