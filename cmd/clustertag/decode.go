@@ -25,6 +25,7 @@ type decodedEvent struct {
 	ClientTokens []string           `json:"clientTokens,omitempty"`
 	Nodegroups   []decodedNodegroup `json:"nodegroups,omitempty"`
 	Resources    []decodedResource  `json:"resources,omitempty"`
+	Disks        []string           `json:"disks,omitempty"`
 	Clusters     []string           `json:"clusters,omitempty"`
 	Sweep        bool               `json:"sweep,omitempty"`
 	Skipped      string             `json:"skipped,omitempty"`
@@ -51,6 +52,8 @@ func decoded(e event.Event) decodedEvent {
 		if q.By == resource.ByNodegroup {
 			cluster, name, _ := strings.Cut(q.Value, "/")
 			d.Nodegroups = append(d.Nodegroups, decodedNodegroup{cluster, name})
+		} else if q.By.IsRecorded() {
+			d.Disks = append(d.Disks, q.Value)
 		} else if q.Kind.Spec().Option != "" {
 			d.Resources = append(d.Resources, decodedResource{q.Kind, q.Value})
 		}
@@ -104,6 +107,7 @@ func printEvent(out *bufio.Writer, e decodedEvent) {
 	for _, r := range e.Resources {
 		field(string(r.Type), r.ID)
 	}
+	field("disks that may be kept", e.Disks...)
 	field("clusters", e.Clusters...)
 	if e.Sweep {
 		field("sweep", "the account and region")

@@ -108,7 +108,7 @@ func (a *app) runChecks(ctx context.Context, conn *connection, account, role, st
 	}
 	checks := []doctor.Check{{Name: "credentials", Status: doctor.OK, Message: "the account " + at.Account + " in " + at.Region}}
 	checks = append(append(checks, permissions...), doctor.Roles(ctx, sdk, cfg, at, role)...)
-	checks = append(checks, doctor.Trail(ctx, sdk), doctor.Rules(ctx, sdk, cfg.Resources))
+	checks = append(checks, doctor.Trail(ctx, sdk), doctor.Rules(ctx, sdk, cfg))
 	checks = append(checks, doctor.Deployment{SDK: sdk, Stack: stack, Config: cfg, ConfigFile: a.configPath()}.Check(ctx)...)
 	labels := slices.DeleteFunc(deploy.LabelKeys(cfg), func(key string) bool { return key == "Name" })
 	if len(labels) > 0 {

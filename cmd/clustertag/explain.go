@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -106,20 +107,37 @@ func (a *app) printExplanation(e explanation) error {
 	}
 	heading("Tags", len(e.Tags))
 	for _, t := range e.Tags {
-		if t.Action == plan.Replace {
-			t.Why += fmt.Sprintf(", over %q", t.Previous)
-		}
-		if t.Configured != nil {
-			t.Why += fmt.Sprintf(", over the configured %q; to replace it, list the key under overwrite", *t.Configured)
-		}
-		if t.Propagate {
-			t.Why += "; propagates"
-		}
-		text.PrintRow(w, "  "+string(t.Action), t.Key+" = "+t.Value, t.Why)
+		printTag(w, t)
 	}
 	heading("Findings", len(e.Findings))
 	for _, f := range e.Findings {
 		text.PrintRow(w, fmt.Sprintf("  %s: %s", f.Code, f.Message))
 	}
 	return w.Flush()
+}
+
+// printTag prints the decision on a key, and under it each further link that has a value.
+func printTag(w io.Writer, t plan.Tag) {
+	why, whose := t.Why, ""
+	switch {
+	case t.Own:
+		whose = "own"
+	case t.Action == plan.Keep, t.Action == plan.Replace:
+		whose = "not own"
+	}
+	if t.Action == plan.Replace {
+		why += fmt.Sprintf(", over %q", t.Previous)
+	}
+	if t.Configured != nil {
+		why += fmt.Sprintf(", over the configured %q; to replace it, list the key under overwrite", *t.Configured)
+	}
+	if t.Propagate {
+		why += "; propagates"
+	}
+	text.PrintRow(w, "  "+string(t.Action), t.Key+" = "+t.Value, whose, why)
+	for _, source := range t.Sources {
+		if source.From != t.Why {
+			text.PrintRow(w, "", "", "", fmt.Sprintf("(%s has %q)", source.From, source.Value))
+		}
+	}
 }

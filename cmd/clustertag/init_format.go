@@ -9,17 +9,24 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/clustertag/clustertag/pkg/deploy"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/text"
 )
 
 // describeInit says what init changes, and what to run next.
 func describeInit(before, after deployments, config deploy.File) []string {
-	lines := append([]string{"Wrote " + deploy.SAMConfigName + "."}, changes(deploy.Hub(), before.hub, after.hub, config)...)
+	lines := []string{"Wrote " + deploy.SAMConfigName + "."}
+	startsRecording := before.hub.Stack != "" && !recordsIn(before.hub) && recordsIn(after.hub)
+	if startsRecording {
+		lines = append(lines, recordNotice...)
+	}
+	lines = append(lines, changes(deploy.Hub(), before.hub, after.hub, config)...)
 	next := []string{"  sam deploy"}
 	if after.members.Parameters["OrganizationalUnitIds"] != "" {
 		lines = append(lines, changes(deploy.Members(), before.members, after.members, config)...)
 		members := "  sam deploy --config-env " + deploy.MembersEnv
-		if old := before.members.Parameters; old["OrganizationalUnitIds"] != "" && old["ExtraTagKeys"] != after.members.Parameters["ExtraTagKeys"] {
+		old := before.members.Parameters
+		if old["OrganizationalUnitIds"] != "" && (startsRecording || old["ExtraTagKeys"] != after.members.Parameters["ExtraTagKeys"]) {
 			next = append([]string{members + "    # first, so that the roles allow the new keys"}, next...)
 		} else {
 			next = append(next, members)
@@ -30,6 +37,20 @@ func describeInit(before, after deployments, config deploy.File) []string {
 		mode = "This is a dry run: the function will only log. To let it write, run init with --parameter DryRun=false."
 	}
 	return append(append(lines, "", mode, "Next:"), next...)
+}
+
+// recordsIn is false for a stack of a release that had no such parameter.
+func recordsIn(d deploy.Deployment) bool {
+	value, isStated := d.Parameters["Record"]
+	return isStated && value != "false"
+}
+
+var recordNotice = []string{
+	"",
+	"This writes a new kind of tag: " + resource.RecordKey + " records what clustertag wrote, so that it can keep those tags right.",
+	"  - In an organization, deploy the members first.",
+	`  - Add the key to Terraform's ignored keys ("clustertag keys" prints them) and, if you want, to the Load Balancer Controller's list.`,
+	`  - Or set "record: false" in the configuration.`,
 }
 
 func (a *app) printLines(lines []string) error {

@@ -55,13 +55,13 @@ func (a *app) survey(ctx context.Context, conn *connection, s sweepFlags) (*cove
 
 // readAll reads the places whole, and shows its progress on a terminal.
 func (a *app) readAll(ctx context.Context, conn *connection, places []resource.Place, flags sweepFlags, visit func(tagger.Reading)) {
-	seen := newSightings()
+	seen := newSightings(places, flags.organization && conn.saved == nil)
 	show := func() { a.showProgress(fmt.Sprintf("%d of %d regions done", len(seen.isListed), len(places))) }
 	show()
 	conn.tagger.ReadAll(ctx, places, flags.only(), func(r tagger.Reading) {
 		visit(r)
-		seen.add(r.Place, r.Plan.Clusters)
-		seen.isListed[r.Place] = r.Problem == nil && r.Unlisted[resource.Instance] == nil
+		seen.add(r.Place, r.Plan.Notes)
+		seen.addEnd(r.Place, &conn.tagger.Config, r.Problem == nil, r.Unlisted)
 		show()
 	})
 	a.hideProgress()

@@ -18,7 +18,7 @@ import (
 func (l *listing) writeCSV(w io.Writer) error {
 	rows := [][]string{{
 		"account", "region", "resource", "type", "cluster", "ownership", "missing", "unattached", "sizeGiB",
-		"state", "uncovered", "hint", "differs", "namespace", "instanceType", "tags",
+		"state", "uncovered", "hint", "differs", "namespace", "instanceType", "tags", "own",
 	}}
 	for _, r := range l.Resources {
 		var size string
@@ -27,7 +27,7 @@ func (l *listing) writeCSV(w io.Writer) error {
 		}
 		rows = append(rows, []string{
 			r.Account, r.Region, r.Resource, string(r.Type), r.Cluster, r.Ownership, r.Missing.String(), strconv.FormatBool(r.Unattached), size,
-			string(r.State), r.Uncovered.String(), r.Hint, r.Differs.String(), r.Namespace, r.InstanceType, r.Tags.String(),
+			string(r.State), r.Uncovered.String(), r.Hint, r.Differs.String(), r.Namespace, r.InstanceType, r.Tags.String(), strings.Join(r.Own, ", "),
 		})
 	}
 	return text.WriteCSV(w, rows)

@@ -103,7 +103,7 @@ For the flags of a command, run "clustertag COMMAND --help".`,
 	addCommands(root, "Look, and change nothing", a.coverageCommand(), a.listCommand(), a.explainCommand(), a.suggestCommand(),
 		a.demoCommand(), a.snapshotCommand(), a.decodeCommand())
 	addCommands(root, "Tag", a.sweepCommand(), a.replayCommand())
-	addCommands(root, "Take back", a.undoCommand())
+	addCommands(root, "Take back", a.undoCommand(), a.untagCommand())
 	addCommands(root, "Deploy", a.initCommand(), a.keysCommand())
 	addCommands(root, "Check", a.doctorCommand(), a.historyCommand())
 	a.addClusterFlag(root)

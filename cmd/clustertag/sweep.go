@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -52,9 +53,10 @@ func (a *app) sweep(ctx context.Context, flags sweepFlags) error {
 	var done, examined int
 	show := func() { a.showProgress(fmt.Sprintf("%d of %d regions done, %d examined", done, len(places), examined)) }
 	show()
-	seen, unmatched, passedOver := newSightings(), slices.Clone(conn.tagger.Config.Inherit), map[string]int{}
+	seen := newSightings(places, flags.organization && conn.saved == nil)
+	unmatched, passedOver := slices.Clone(conn.tagger.Config.Inherit), map[string]int{}
 	r := runEvents(ctx, conn, sweeps, func(s tagger.Step) {
-		seen.add(s.Place, s.Notes.Clusters)
+		seen.add(s.Place, s.Notes)
 		unmatched = slices.DeleteFunc(unmatched, func(pattern string) bool { return slices.Contains(s.Notes.InheritMatched, pattern) })
 		for setting, disks := range s.Notes.PassedOver {
 			passedOver[setting] += disks
@@ -62,7 +64,7 @@ func (a *app) sweep(ctx context.Context, flags sweepFlags) error {
 		examined += s.Report.Summary.Examined
 		if s.Result != nil {
 			done++
-			seen.isListed[s.Place] = s.Result.Sweep != nil && s.Result.Sweep.Unlisted[resource.Instance] == nil
+			seen.addEnd(s.Place, &conn.tagger.Config, s.Result.Sweep != nil, cmp.Or(s.Result.Sweep, &tagger.Swept{}).Unlisted)
 		}
 		show()
 	})

@@ -6,6 +6,12 @@
   service: ec2
   calls: {always: [RunInstances, CreateFleet]}
 
+- name: DiskRule
+  description: clustertag - a disk may come to outlive its node
+  when: RecordIsOn
+  service: ec2
+  calls: {always: [DetachVolume, ModifyInstanceAttribute, CreateReplaceRootVolumeTask]}
+
 - name: GroupRule
   description: clustertag - a group is created
   service: autoscaling

@@ -29,6 +29,7 @@
   keys:
     always: [kubernetes.io/cluster/*]
     WritesLegacyKey: [KubernetesCluster]
+    RecordIsOn: ["clustertag:written"]
     DefaultNameIsOn: [Name]
     HasExtraTagKeys: [ExtraTagKeys]
 

@@ -70,8 +70,17 @@ func (a *Account) Calls() (byAction map[string]int, total int) {
 	return byAction, total
 }
 
-// Tags returns the tags of every resource, by its id or name.
+// Tags returns the tags of every resource, by its id or name. It leaves out the records.
 func (a *Account) Tags() map[string]resource.Tags {
+	all := a.TagsWithRecords()
+	for _, s := range all {
+		delete(s, resource.RecordKey)
+	}
+	return all
+}
+
+// TagsWithRecords is Tags with the tag clustertag:written.
+func (a *Account) TagsWithRecords() map[string]resource.Tags {
 	all := map[string]resource.Tags{}
 	s := a.State()
 	for _, r := range s.Reservations {

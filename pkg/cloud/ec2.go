@@ -78,9 +78,16 @@ func securityGroupIDs(groups []types.GroupIdentifier) (ids []string) {
 	return ids
 }
 
+var volumeFilters = map[resource.Selector]string{
+	resource.ByID: "volume-id", resource.RecordedByID: "volume-id", resource.RecordedByInstance: "attachment.instance-id", resource.RecordedByState: "status",
+}
+
 func readVolumes(ctx context.Context, r *Region, q request, visit func([]*resource.Resource)) error {
 	const mostOnAPage = 500
-	in := &ec2.DescribeVolumesInput{Filters: q.filters("volume-id"), MaxResults: aws.Int32(mostOnAPage), DryRun: q.dryRun(), IncludeManagedResources: aws.Bool(true)}
+	in := &ec2.DescribeVolumesInput{Filters: q.filters(volumeFilters[q.by]), MaxResults: aws.Int32(mostOnAPage), DryRun: q.dryRun(), IncludeManagedResources: aws.Bool(true)}
+	if q.by.IsRecorded() {
+		in.Filters = append(in.Filters, types.Filter{Name: aws.String("tag-key"), Values: []string{resource.RecordKey}})
+	}
 	return eachPage(ctx, ec2.NewDescribeVolumesPaginator(r.ec2, in), func(page *ec2.DescribeVolumesOutput) { visit(convertAll(page.Volumes, volumeOf)) })
 }
 
@@ -94,6 +101,7 @@ func volumeOf(in *types.Volume) *resource.Resource {
 	for _, a := range in.Attachments {
 		if a.State != types.VolumeAttachmentStateDetached {
 			addOwner(v, resource.Instance, aws.ToString(a.InstanceId))
+			v.Kept, v.Detaching = a.DeleteOnTermination != nil && !*a.DeleteOnTermination, a.State == types.VolumeAttachmentStateDetaching
 		}
 	}
 	return v

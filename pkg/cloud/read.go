@@ -44,6 +44,9 @@ func driverOf(k resource.Kind, by resource.Selector) driver {
 	case resource.Instance:
 		return driver{"ec2:DescribeInstances", maxFilterValues, readInstances, writeEC2}
 	case resource.Volume:
+		if by.IsRecorded() { // the record's key is one of the call's filter values
+			return driver{"ec2:DescribeVolumes", maxFilterValues - 1, readVolumes, writeEC2}
+		}
 		return driver{"ec2:DescribeVolumes", maxFilterValues, readVolumes, writeEC2}
 	case resource.Group:
 		if by == resource.ByNodegroup {
@@ -78,7 +81,12 @@ func driverOf(k resource.Kind, by resource.Selector) driver {
 
 // List visits every resource of a kind, a page at a time. With a problem, it may have visited some.
 func (r *Region) List(ctx context.Context, k resource.Kind, visit func([]*resource.Resource)) *resource.Problem {
-	return r.read(ctx, request{kind: k}, visit)
+	return r.ListBy(ctx, k, resource.ByID, visit)
+}
+
+// ListBy is List for all that a selector could find, such as the volumes that have a record.
+func (r *Region) ListBy(ctx context.Context, k resource.Kind, by resource.Selector, visit func([]*resource.Resource)) *resource.Problem {
+	return r.read(ctx, request{kind: k, by: by}, visit)
 }
 
 // read gives each resource the time at which the call for its page began.
@@ -207,11 +215,15 @@ func (q request) valueOf(res *resource.Resource) string {
 	case resource.ByNodegroup:
 		nodegroup, _ := res.Tags.ManagedNodegroup()
 		return nodegroup.ID
-	case resource.ByInstance:
-		if len(res.Owners) == 0 {
-			return ""
+	case resource.ByInstance, resource.RecordedByInstance:
+		for _, instance := range res.Owners {
+			if slices.Contains(q.values, instance.ID) {
+				return instance.ID
+			}
 		}
-		return res.Owners[0].ID
+		return ""
+	case resource.RecordedByState:
+		return resource.Unattached
 	}
 	return res.ID
 }

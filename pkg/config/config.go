@@ -17,6 +17,7 @@ type Config struct {
 	Clusters        Patterns // empty means all
 	ExcludeAccounts []string
 	RoleName        string
+	NoRecord        bool // the setting "record" is off
 
 	Resources           []string // the kinds to label besides nodes, such as "snapshots"
 	ExternalManagedTags []string
@@ -164,6 +165,9 @@ func (c *Config) Keys() []string {
 	if c.LegacyTag != LegacyNever {
 		keys = append(keys, resource.LegacyKey)
 	}
+	if !c.NoRecord {
+		keys = append(keys, resource.RecordKey)
+	}
 	keys = append(keys, c.labelKeys(clusters)...)
 	slices.Sort(keys)
 	return slices.Compact(keys)
@@ -207,5 +211,8 @@ func (c *Config) canWrite(key string, keys Patterns) bool {
 	if cluster, ok := strings.CutPrefix(key, resource.ClusterKey("")); ok {
 		return c.Covers(cluster)
 	}
-	return key == resource.LegacyKey && c.LegacyTag != LegacyNever || !resource.IsReserved(key) && !c.CostTags.IsAlias(key) && keys.Match(key)
+	if resource.IsReserved(key) {
+		return key == resource.LegacyKey && c.LegacyTag != LegacyNever || key == resource.RecordKey && !c.NoRecord
+	}
+	return !c.CostTags.IsAlias(key) && keys.Match(key)
 }

@@ -60,6 +60,8 @@ func (d *decoder) settings() []Setting {
 			Help: "which `VOLUMES` to tag: root (default), or launched for all that are deleted on termination"},
 		{Name: "legacyTag", Type: oneOf(&d.LegacyTag, "inherit", "always", "never"), Roles: true,
 			Help: "`WHEN` to write the tag KubernetesCluster: inherit (default: if the parent has it), always or never"},
+		{Name: "record", Type: onByDefault(&d.NoRecord), Roles: true,
+			Help: "record what is written in the tag clustertag:written, and keep those tags right"},
 		{Name: "clusters", Type: Type{Form: Selector, decode: into(&d.Clusters, nonEmptyPatterns)},
 			Help: "write only to the clusters that match these `PATTERNS` (default all)"},
 		{Name: "excludeAccounts", Type: Type{Form: List, decode: into(&d.ExcludeAccounts, d.excludedAccounts)},
@@ -210,7 +212,7 @@ func checkExactKey(n node) error {
 	if p := placeholder.FindString(n.Value); p != "" {
 		return n.errorf("%s is not filled in here; give the exact key", p)
 	}
-	if resource.IsReserved(n.Value) {
+	if resource.IsReserved(n.Value) && n.Value != resource.RecordKey {
 		return n.errorf("%.60q is reserved, so it cannot be a label", n.Value)
 	}
 	return nil

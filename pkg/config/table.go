@@ -23,6 +23,7 @@ type TableCell struct {
 	TableMatch
 	Key, Value string
 	Line       int
+	Typed      string // the value before rename
 }
 
 // Table is the rows of one file. A function holds up to a million of them, so a row is kept as two
@@ -61,7 +62,7 @@ func (t *Table) cellsOf(row tableRow) (cells []TableCell) {
 	m := TableMatch{Account: fields[0], Region: fields[1], Cluster: fields[2], Namespace: fields[3], Nodegroup: fields[4]}
 	for _, key := range t.keys {
 		if value := values[key.column]; value != "" {
-			cells = append(cells, TableCell{m, key.name, key.costTag.Renamed(value), int(row.line)})
+			cells = append(cells, TableCell{m, key.name, key.costTag.Renamed(value), int(row.line), value})
 		}
 	}
 	return cells

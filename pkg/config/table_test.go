@@ -150,11 +150,11 @@ func TestRowsWithOneMatchCompleteEachOther(t *testing.T) {
 		t.Fatal(err)
 	}
 	table, prod, other := cfg.Tables[0], TableMatch{Cluster: "prod"}, TableMatch{Cluster: "other"}
-	want := []TableCell{{prod, "A", "x", 2}, {prod, "Again", "y", 2}, {prod, "B", "z", 5}}
+	want := []TableCell{{prod, "A", "x", 2, "x"}, {prod, "Again", "y", 2, "x"}, {prod, "B", "z", 5, "z"}}
 	if diff := cmp.Diff(want, table.For(prod)); diff != "" {
 		t.Errorf("for the cluster (-want +got):\n%s", diff)
 	}
-	want = slices.Insert(want, 2, TableCell{TableMatch{Cluster: "other", Nodegroup: "gpu"}, "B", "z", 3})
+	want = slices.Insert(want, 2, TableCell{TableMatch{Cluster: "other", Nodegroup: "gpu"}, "B", "z", 3, "z"})
 	if diff := cmp.Diff(want, table.Cells()); diff != "" {
 		t.Errorf("all cells (-want +got):\n%s", diff)
 	}

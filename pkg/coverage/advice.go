@@ -222,7 +222,8 @@ func (r *Row) addHint(hint string) {
 func planWith(r *tagger.Reading, cfg config.Config, clusters []string) plan.Plan {
 	refs := slices.DeleteFunc(slices.Clone(r.Refs), func(ref resource.Ref) bool {
 		option := ref.Kind.Spec().Option
-		return option != "" && !slices.Contains(cfg.Resources, option)
+		hasClaim := ref.Kind == resource.Volume && plan.ClaimedCluster(r.Inventory.Get(ref).Tags) != ""
+		return option != "" && !slices.Contains(cfg.Resources, option) && !hasClaim
 	})
 	return plan.Make(r.Inventory, plan.Request{Refs: refs, Clusters: clusters}, &cfg)
 }

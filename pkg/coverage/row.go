@@ -27,6 +27,7 @@ type Row struct {
 	Namespace    string        `json:"namespace,omitempty"`
 	InstanceType string        `json:"instanceType,omitempty"`
 	Tags         resource.Tags `json:"tags"`
+	Own          []string      `json:"own"` // the keys of the tags that clustertag wrote
 
 	facts
 	advice
@@ -111,7 +112,7 @@ func rowsOf(read *tagger.Reading, r *region, ideal decisions) []*Row {
 // add adds a row, and returns it.
 func (m *rowMaker) add(r *resource.Resource, owners []resource.Ref) *Row {
 	own := r.Tags
-	row := &Row{Account: m.inv.Account, Region: m.inv.Region, Resource: r.ID, Type: r.Kind, Tags: own}
+	row := &Row{Account: m.inv.Account, Region: m.inv.Region, Resource: r.ID, Type: r.Kind, Tags: own, Own: append([]string{}, own.Own().Keys()...)}
 	if own == nil {
 		row.Tags = resource.Tags{}
 	}

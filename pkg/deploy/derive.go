@@ -51,7 +51,7 @@ func PolicyPattern(key string) string {
 
 // ExtraTagKeys returns the value of that parameter: the keys that the templates do not already allow.
 func ExtraTagKeys(cfg *config.Config) string {
-	keys := slices.DeleteFunc(cfg.Keys(), resource.IsClusterTag)
+	keys := slices.DeleteFunc(cfg.Keys(), func(key string) bool { return resource.IsClusterTag(key) || key == resource.RecordKey })
 	for n, key := range keys {
 		// CloudFormation splits at commas and trims spaces, and SAM gives meaning to
 		// quotes and backslashes.

@@ -30,13 +30,18 @@ type KeySelection struct {
 // Keys returns the patterns of those keys.
 func (s KeySelection) Keys() []string {
 	if s.LabelsOnly {
-		return LabelKeys(s.Config)
+		return labelAndRecordKeys(s.Config)
 	}
 	return s.Config.Keys()
 }
 
-// LabelKeys returns the patterns of the labels' keys: all keys but the cluster tags, the default name and groupTags.
+// LabelKeys returns the patterns of the labels' keys: all keys but the cluster tags, the record, the default name and groupTags.
 func LabelKeys(cfg *config.Config) []string {
+	return slices.DeleteFunc(labelAndRecordKeys(cfg), func(key string) bool { return key == resource.RecordKey })
+}
+
+// labelAndRecordKeys is for a tool that must leave the labels alone. The record goes wherever they go.
+func labelAndRecordKeys(cfg *config.Config) []string {
 	labels := withoutGroupTags(cfg)
 	labels.DefaultName = false
 	return slices.DeleteFunc(labels.Keys(), resource.IsClusterTag)
@@ -117,13 +122,15 @@ func balancerController(cfg KeySelection) string {
 	keys, notes := cfg.ExternalManagedTags, ""
 	if len(keys) == 0 {
 		notes = "# clustertag's configuration has no externalManagedTags yet. Give it this list too.\n"
-		for _, key := range LabelKeys(cfg.Config) {
+		for _, key := range labelAndRecordKeys(cfg.Config) {
 			if strings.Contains(key, "*") {
 				notes += fmt.Sprintf("# Left out: the controller takes only exact keys. Add those that %s stands for.\n", text.Safe(key))
 			} else {
 				keys = append(keys, key)
 			}
 		}
+	} else if !cfg.NoRecord && !slices.Contains(keys, resource.RecordKey) {
+		notes = "# To have these labels follow their sources, add " + resource.RecordKey + " to externalManagedTags in clustertag's configuration.\n"
 	}
 	return "# Helm values for the AWS Load Balancer Controller. It refuses a key that is also in its defaultTags, or in an annotation.\n" +
 		notes + "externalManagedTags: " + list(keys, quote) + "\n"

@@ -67,7 +67,7 @@ func (t tool) print(cfg KeySelection) string {
 		text += t.separator + "# " + t.group + "\n# Its tags can be ignored only as a whole, so your code then no longer changes any of them.\n" +
 			"# To keep that, set the tags in your code and leave tagGroups off.\n" + t.block([]string{t.groupAttribute})
 	}
-	if other := t.paths(ownTags, LabelKeys(cfg.Config)); len(other) > 0 && (cfg.WritesTo(resource.Fleet) || len(cfg.Resources) > 0) {
+	if other := t.paths(ownTags, labelAndRecordKeys(cfg.Config)); len(other) > 0 && (cfg.WritesTo(resource.Fleet) || len(cfg.Resources) > 0) {
 		text += t.separator + "# " + t.other + "\n# Only for the kinds that tagFleets or resources turns on.\n" + t.block(other)
 	}
 	return text

@@ -17,6 +17,10 @@ hub:
     Type: String
     Default: ""
     AllowedValues: ["", "inherit", "always", "never"]
+  Record:
+    Type: String
+    Default: ""
+    AllowedValues: ["", "true", "false"]
   Clusters:
     Type: String
     Default: ""
@@ -163,6 +167,10 @@ members:
     Type: String
     Default: ""
     AllowedValues: ["", "inherit", "always", "never"]
+  Record:
+    Type: String
+    Default: ""
+    AllowedValues: ["", "true", "false"]
   DefaultName:
     Type: String
     Default: ""

@@ -28,7 +28,7 @@ func TestARoleMustAdmitEachActionAndKey(t *testing.T) {
 	const statements = `
 		{"Effect": "Allow", "Action": ["ec2:Describe*", "autoscaling:DescribeAutoScalingGroups"], "Resource": "*"},
 		{"Effect": "Allow", "Action": "ec2:CreateTags", "Resource": ["arn:aws:ec2:*:*:instance/*", "arn:aws:ec2:*:*:volume/*"],
-		 "Condition": {"ForAllValues:StringLike": {"aws:TagKeys": ["kubernetes.io/cluster/*", "KubernetesCluster", "team/a", "a?b"]}, "Null": {"aws:TagKeys": false}}}`
+		 "Condition": {"ForAllValues:StringLike": {"aws:TagKeys": ["kubernetes.io/cluster/*", "KubernetesCluster", "clustertag:written", "team/a", "a?b"]}, "Null": {"aws:TagKeys": false}}}`
 	for file, want := range map[string]string{
 		`cloudLabels: {"a,b": x, team/a: x}`:                           roleIsFine,
 		`inherit: ["team/*"]`:                                          "failed: R does not admit eks:DescribeNodegroup, the key team/*",
@@ -75,7 +75,7 @@ func TestADenyBeatsAnAllow(t *testing.T) {
 		{condition + `{"ForAnyValue:StringEquals": {"aws:TagKeys": ["team", "T*"]}}`, roleIsFine},
 		{condition + `{"ForAnyValue:StringEqualsIgnoreCase": {"aws:tagkeys": "team"}}`, denies + "the key Team"},
 		{condition + `{"ForAnyValue:StringLike": {"aws:TagKeys": "cost/secret-*"}}`, mayDeny + "the key cost/*"},
-		{condition + `{"ForAnyValue:StringNotLike": {"aws:TagKeys": ["kubernetes.io/*", "cost/*", "Team"]}}`, denies + "the key KubernetesCluster"},
+		{condition + `{"ForAnyValue:StringNotLike": {"aws:TagKeys": ["kubernetes.io/*", "clustertag:*", "cost/*", "Team"]}}`, denies + "the key KubernetesCluster"},
 		{condition + `{"Null": {"aws:TagKeys": "true"}}`, roleIsFine},
 		{condition + `{"StringEquals": {"aws:ResourceTag/Env": "prod"}}`, mayDeny + "ec2:CreateTags"},
 		{`"Action": "*", "Resource": "*", "Condition": {"ForAnyValue:StringLike": {"aws:TagKeys": "Team"}}`, denies + "the key Team"},

@@ -12,6 +12,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge/types"
 
+	"github.com/clustertag/clustertag/pkg/config"
+	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
@@ -68,14 +70,17 @@ func logsWrites(s *cloudtrail.GetEventSelectorsOutput) bool {
 }
 
 // Rules checks that clustertag's rules on the default bus, where AWS puts its
-// events, pass on the three launch calls, and those of the kinds in the setting "resources".
-func Rules(ctx context.Context, cfg aws.Config, resources []string) Check {
+// events, pass on the three launch calls, those that may leave a disk behind, and those of the kinds in the setting "resources".
+func Rules(ctx context.Context, cfg aws.Config, settings *config.Config) Check {
 	const name = "rules"
 	client := eventbridge.NewFromConfig(cfg)
 	missing := []string{"RunInstances", "CreateFleet", "CreateAutoScalingGroup"}
+	if !settings.NoRecord {
+		missing = append(missing, event.DiskCalls...)
+	}
 	for _, k := range resource.Tagged {
 		for _, call := range k.Events {
-			if slices.Contains(resources, k.Option) {
+			if slices.Contains(settings.Resources, k.Option) {
 				missing = append(missing, call.Name)
 			}
 		}

@@ -32,6 +32,9 @@ type record struct {
 var calls = map[[2]string]func(*record, *Event) error{
 	{"ec2.amazonaws.com", "RunInstances"}:                   (*record).runInstances,
 	{"ec2.amazonaws.com", "CreateFleet"}:                    (*record).createFleet,
+	{"ec2.amazonaws.com", "DetachVolume"}:                   (*record).detachVolume,
+	{"ec2.amazonaws.com", "ModifyInstanceAttribute"}:        (*record).modifyInstance,
+	{"ec2.amazonaws.com", "CreateReplaceRootVolumeTask"}:    (*record).replaceRootVolume,
 	{"autoscaling.amazonaws.com", "CreateAutoScalingGroup"}: (*record).createGroup,
 	{"autoscaling.amazonaws.com", "CreateOrUpdateTags"}:     (*record).tagGroups,
 	{"eks.amazonaws.com", "TagResource"}:                    (*record).tagEKSResource,

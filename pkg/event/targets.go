@@ -68,7 +68,9 @@ func (t *Targets) check() error {
 	t.compact()
 	for _, q := range t.Queries {
 		switch k := q.Kind.Spec(); {
-		case q.By == resource.ByID && !k.ValidID(q.Value):
+		case q.By == resource.RecordedByInstance && !resource.Instance.Spec().ValidID(q.Value):
+			return fmt.Errorf("%.60q is not %s", q.Value, resource.Instance.Spec().IDName)
+		case (q.By == resource.ByID || q.By == resource.RecordedByID) && !k.ValidID(q.Value):
 			return fmt.Errorf("%.60q is not %s", q.Value, k.IDName)
 		case q.By == resource.ByClientToken && utf8.RuneCountInString(q.Value) > 255:
 			return fmt.Errorf("%.60q is not a client token", q.Value)

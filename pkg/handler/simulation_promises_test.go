@@ -220,7 +220,7 @@ func (s *shared) allowedButLacking(tg tagger.Tagger) (count int) {
 	tg.Apply = false
 	tg.Run(s.t.Context(), sweepOfTheRegion, func(step tagger.Step) {
 		for _, c := range step.Report.Changes {
-			for key, value := range c.Tags {
+			for key, value := range c.Tags.WithoutRecord() {
 				if !s.policy.Denies(c.Resource, key, value) {
 					count++
 				}
@@ -273,7 +273,7 @@ func TestEveryPromiseHoldsThroughDenialsEditsAndKills(t *testing.T) {
 
 				s.undoing, s.policy.Denies = true, func(_, _, _ string) bool { return false }
 				tg.Undo(t.Context(), writesIn(t, log.Bytes()))
-				equal(t, "after undo", s.theirs, s.Tags())
+				equal(t, "after undo", s.theirs, s.TagsWithRecords())
 				seen["account"]++
 				for name, count := range s.seen {
 					seen[name] += count

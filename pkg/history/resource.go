@@ -69,11 +69,11 @@ func (l *Log) tell(id string, m mention, isMain bool) []Line {
 		outcome := l.outcomes[m.Intent]
 		switch {
 		case outcome == nil:
-			return one(m.Timestamp, "unconfirmed", "was about to write "+m.Tags.String()+"; the log has no outcome")
+			return one(m.Timestamp, "unconfirmed", "was about to write "+m.Tags.WithoutRecord().String()+"; the log has no outcome")
 		case outcome.Message == report.Refused:
-			return one(outcome.Timestamp, "refusal", "AWS refused a call that had "+m.Tags.String()+": "+outcome.Error)
+			return one(outcome.Timestamp, "refusal", "AWS refused a call that had "+m.Tags.WithoutRecord().String()+": "+outcome.Error)
 		case outcome.Message == report.Unconfirmed:
-			return one(outcome.Timestamp, "unconfirmed", "may have written "+m.Tags.String()+": "+outcome.Error)
+			return one(outcome.Timestamp, "unconfirmed", "may have written "+m.Tags.WithoutRecord().String()+": "+outcome.Error)
 		}
 		return nil // its outcome is a line of its own
 	}
@@ -130,10 +130,10 @@ func (l *Log) isBySweep(id string, m mention) bool {
 }
 
 func (m mention) describeTags() string {
-	if len(m.Previous) > 0 {
-		return m.Tags.String() + ", over " + m.Previous.String()
+	if len(m.Previous.WithoutRecord()) > 0 {
+		return m.Tags.WithoutRecord().String() + ", over " + m.Previous.WithoutRecord().String()
 	}
-	return m.Tags.String()
+	return m.Tags.WithoutRecord().String()
 }
 
 // describeFinding leaves out the resources that the message starts with.

@@ -167,12 +167,15 @@ func (w *testAccount) plan(cfg *config.Config) plan.Plan {
 
 // applied returns a copy of the account as it is after the plan.
 func applied(before *testAccount, p plan.Plan) *testAccount {
-	w, changes := *before, written(p)
+	w, changes, decisions := *before, written(p), p.ByRef()
 	w.Refs, w.resources = slices.Clone(w.Refs), maps.Clone(w.resources)
 	for ref, r := range before.resources {
 		if ref.Kind.Spec() != nil {
 			after := *r
 			after.Tags = merged(r.Tags, changes[ref.ID])
+			if record := decisions[ref].Record; record != "" && len(changes[ref.ID]) > 0 {
+				after.Tags[resource.RecordKey] = r.Tags.RecordAfter(changes[ref.ID], record)
+			}
 			w.resources[ref] = &after
 		}
 	}

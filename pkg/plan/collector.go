@@ -30,8 +30,8 @@ func instanceCollector(own resource.Tags, labelKeys []string) string {
 // wantInstanceClusterKey adds the cluster key to an instance, unless a collector would then take it.
 func wantInstanceClusterKey(s *tagPlan, labelKeys []string) {
 	tag := Tag{Key: resource.ClusterKey(s.Cluster), Value: s.Ownership, Why: s.Reason}
-	if !s.own.Has(tag.Key) {
-		if tool := instanceCollector(s.own, labelKeys); tool != "" {
+	if !s.current.Has(tag.Key) {
+		if tool := instanceCollector(s.current, labelKeys); tool != "" {
 			tag.Hint = tool
 			s.withhold(tag, resource.ProvisionerManaged, tool+" may terminate a node that gains the cluster key")
 			return
@@ -47,7 +47,7 @@ func wantGroupClusterKey(s *tagPlan, given []Tag) {
 	askedFor := slices.ContainsFunc(given, func(t Tag) bool {
 		return t.Action != Skip && (t.Key == autoscalerEnabled || t.Key == autoscalerPrefix+s.Cluster)
 	})
-	if s.own.Has(autoscalerEnabled) && !s.own.Has(tag.Key) && !askedFor {
+	if s.current.Has(autoscalerEnabled) && !s.current.Has(tag.Key) && !askedFor {
 		tag.Hint = "Cluster Autoscaler"
 		s.withhold(tag, resource.ProvisionerManaged, "Cluster Autoscaler may shrink a group that gains the cluster key beside "+autoscalerEnabled)
 		return

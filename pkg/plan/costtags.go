@@ -11,18 +11,18 @@ import (
 
 // This file has what the setting "costTags" adds to the choice of a value: aliases, rename and allowed values.
 
-// valueIn returns the value that a resource, or a link of its chain, has for a key. from names that resource or link.
-// For a cost tag, an empty value is no value, and the aliases then count.
-func valueIn(cfg *config.Config, s resource.Tags, key, from string) (c candidate, ok bool) {
+// valueIn returns the value that a link has for a key. For a cost tag, an empty value is no value, and the aliases then count.
+func valueIn(cfg *config.Config, in link, key string) (c candidate, ok bool) {
+	s, from := in.tags, in.name
 	costTag, isCostTag := cfg.CostTags[key]
-	value, has := s[key]
+	value, has := in.value(key)
 	if !isCostTag || value != "" {
 		return checked(cfg, key, value, from), has
 	}
 	var aliases, values []string
 	for _, alias := range costTag.Aliases {
-		if s[alias] != "" {
-			aliases, values = append(aliases, alias), append(values, costTag.Renamed(s[alias]))
+		if value, _ := in.value(alias); value != "" {
+			aliases, values = append(aliases, alias), append(values, costTag.Renamed(value))
 		}
 	}
 	if len(aliases) == 0 {
@@ -46,7 +46,7 @@ func checked(cfg *config.Config, key, value, from string) candidate {
 	switch {
 	case !costTag.Allows(renamed):
 		why := fmt.Sprintf("%q (%s) is not under values; correct it, or add it to values or rename", value, from)
-		return candidate{value, why, resource.ValueNotAllowed}
+		return candidate{value: value, from: why, unusable: resource.ValueNotAllowed}
 	case renamed != value:
 		from += fmt.Sprintf(", renamed from %q", value)
 	}
@@ -55,8 +55,8 @@ func checked(cfg *config.Config, key, value, from string) candidate {
 
 // withholdUnusable records a key whose winning value is unusable. No other value takes its place.
 func (s *tagPlan) withholdUnusable(t Tag) {
-	if value, has := s.own[t.Key]; has && value != "" {
-		t.Value, t.Action = value, Keep
+	if value, has := s.current[t.Key]; has && value != "" {
+		t.Value, t.Action, t.Origin = value, Keep, 0
 	}
 	s.Tags = append(s.Tags, t)
 	s.addProblem(resource.Code(t.Hint), "%s: %s", t.Key, t.Why)

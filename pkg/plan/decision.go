@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/clustertag/clustertag/pkg/resource"
@@ -32,7 +33,24 @@ type Tag struct {
 	Configured *string `json:"configured,omitempty"`
 	// Hint names, for a tag that is withheld, the tool or setting that stands in the way, or else the finding.
 	Hint string `json:"hint,omitempty"`
+
+	// Own and Sources are set only for an explanation. Own says that the resource has the tag now, and that clustertag wrote it.
+	Own     bool     `json:"own"`
+	Sources []Source `json:"sources,omitempty"`
+
+	Origin resource.Origin `json:"-"` // of a label's value
+	Held   bool            `json:"-"` // the value is that of an own label which stays, here or further up the chain
 }
+
+// Source is the value that a link of the chain, or the configuration, has for a key.
+type Source struct {
+	From  string `json:"from"`
+	Value string `json:"value"`
+	Own   bool   `json:"own"`
+}
+
+// isChosenAfresh reports whether the resource will have a label with the value that a fresh run gives.
+func (t Tag) isChosenAfresh() bool { return t.Origin != 0 && !t.Held && (t.Written() || t.Action == Keep) }
 
 // Written reports whether the plan writes the tag.
 func (t Tag) Written() bool { return t.Action == Add || t.Action == Replace }
@@ -47,11 +65,41 @@ type Decision struct {
 	Reason    string // the rule that decided
 	Evidence  []string
 	Tags      []Tag
+	Record    string // the value of clustertag:written once the tags are written; empty if it is left off
 	Problems  []resource.Problem
 }
 
 // Changes reports whether the plan writes to the resource.
 func (d *Decision) Changes() bool { return slices.ContainsFunc(d.Tags, Tag.Written) }
+
+// tag returns the decision on a key, or nil.
+func (d *Decision) tag(key string) *Tag {
+	if i := slices.IndexFunc(d.Tags, func(t Tag) bool { return t.Key == key }); i >= 0 {
+		return &d.Tags[i]
+	}
+	return nil
+}
+
+func (d *Decision) count(action Action) (n int) {
+	for _, t := range d.Tags {
+		if t.Action == action {
+			n++
+		}
+	}
+	return n
+}
+
+// applyTo returns a resource's tags once the decision's are written.
+func (d *Decision) applyTo(current resource.Tags) resource.Tags {
+	after := make(resource.Tags, len(current)+len(d.Tags))
+	maps.Copy(after, current)
+	for _, t := range d.Tags {
+		if t.Written() {
+			after[t.Key] = t.Value
+		}
+	}
+	return after
+}
 
 func (d *Decision) addProblem(code resource.Code, format string, args ...any) {
 	d.Problems = append(d.Problems, resource.Problem{Code: code, Message: fmt.Sprintf(format, args...)})

@@ -46,7 +46,7 @@ func (p *planner) fleet(ref resource.Ref) {
 		// is written to the fleet, so labelling a fleet never changes what its instances get.
 		var labels []Tag
 		if l.orHoldBack(unread, &d) != nil {
-			labels = l.resolve(f.Tags)
+			labels = l.resolve(p.self(f))
 		}
 		for i, t := range labels {
 			if p.cfg.Inherit.Match(t.Key) {

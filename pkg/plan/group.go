@@ -13,8 +13,7 @@ import (
 type groupPlan struct {
 	Decision
 	named []string      // the clusters that its tags name
-	after resource.Tags // its tags once the plan is applied
-	given resource.Tags // the labels and the default name that the configuration gives it, even without tagGroups
+	link  link          // its field "given" is set even without tagGroups
 }
 
 // group decides on a group, once. It returns nil for one that does not exist.
@@ -26,7 +25,7 @@ func (p *planner) group(ref resource.Ref) *groupPlan {
 	if g.IsGone() {
 		return nil
 	}
-	planned := &groupPlan{Decision: Decision{Ref: ref}, named: g.Tags.Clusters(), after: g.Tags}
+	planned := &groupPlan{Decision: Decision{Ref: ref}, named: g.Tags.Clusters(), link: p.linkAsRead(ref.Kind, ref.String(), g.Tags)}
 	p.groups[ref.ID] = planned
 	d := &planned.Decision
 	s := ownSubject(g.Tags, "")
@@ -46,15 +45,15 @@ func (p *planner) group(ref resource.Ref) *groupPlan {
 	if len(planned.named) == 1 {
 		s.cluster = planned.named[0] // also if the group is left alone now, because an earlier run may have tagged it
 	}
-	if s.cluster != "" {
-		planned.given = p.labeler(s).fromConfiguration()
-		p.noteInheritable(g.Tags)
-	}
 	switch {
 	case !p.cfg.TagGroups:
 		markNotTagged(d)
 	case d.Cluster != "" && p.cfg.Covers(d.Cluster):
-		planned.after = p.tagGroup(d, g, s)
+		planned.link = p.linkAsPlanned(g, d, p.tagGroup(d, g, s))
+	}
+	if s.cluster != "" {
+		planned.link.given = p.labeler(s).fromConfiguration()
+		p.noteInheritable(g.Tags)
 	}
 	return planned
 }
@@ -89,20 +88,20 @@ func markNotTagged(d *Decision) {
 
 func (p *planner) tagGroup(d *Decision, g *resource.Resource, s subject) resource.Tags {
 	groupTags := p.configuredTags(s, "groupTags", p.cfg.GroupTags, func(r config.Rule) config.Labels { return r.GroupTags })
-	labels := map[string]Tag{}
+	labels, self := map[string]Tag{}, p.self(g)
 	l, unread := p.linkedLabeler(s, g.Tags)
 	l.forGroup = true
 	if l.orHoldBack(unread, d) != nil {
-		for _, t := range l.resolve(g.Tags) {
-			if t.Action == "" && p.wouldChangeInstances(l, t, s) {
+		for _, t := range l.resolve(self) {
+			if t.Action == "" && p.wouldChangeInstances(l, t, s, self) {
 				t.Action, t.Why = Skip, "the key is under inherit, so this value would replace those that the instances' own rules give"
 			}
 			labels[t.Key] = t
 		}
 	}
-	withoutChain := labeler{cfg: p.cfg, configured: groupTags}
+	withoutChain := labeler{cfg: p.cfg, configured: groupTags, ruleOrigin: l.ruleOrigin}
 	for key := range groupTags {
-		labels[key] = withoutChain.tagOf(key, withoutChain.candidates(key, g.Tags)[0], g.Tags)
+		labels[key] = withoutChain.tagOf(key, withoutChain.candidates(key, self), self)
 	}
 
 	sorted := slices.SortedFunc(maps.Values(labels), func(a, b Tag) int { return cmp.Compare(a.Key, b.Key) })
@@ -117,13 +116,13 @@ func (p *planner) tagGroup(d *Decision, g *resource.Resource, s subject) resourc
 // wouldChangeInstances reports whether writing a label on a group could change what its instances
 // get. That happens if the key is under "inherit", and the configuration gives the instances different values.
 // With "propagate", the user has asked for the group's value on its instances.
-func (p *planner) wouldChangeInstances(l *labeler, t Tag, group subject) bool {
-	passesDown := matchesInherit(p.cfg, t.Key, false) && l.passesOn(ancestor{kind: resource.Group}, t.Key)
-	if own, has := group.tags[t.Key]; has && own == t.Value || !passesDown || p.cfg.Propagate.Match(t.Key) {
+func (p *planner) wouldChangeInstances(l *labeler, t Tag, group subject, self link) bool {
+	passesDown := matchesInherit(p.cfg, t.Key, false) && l.passesOn(link{kind: resource.Group}, t.Key)
+	if value, has := self.value(t.Key); has && value == t.Value || !passesDown || p.cfg.Propagate.Match(t.Key) {
 		return false
 	}
-	isConfigured := l.configured[t.Key] == candidate{value: t.Value, from: t.Why}
-	return strings.HasPrefix(t.Why, byDefaultName) || isConfigured && !p.sameForAllInstances(t.Key, group)
+	isConfigured := !t.Held && (t.Origin == resource.FromConfiguration || t.Origin == resource.FromNodeRule)
+	return !t.Held && t.Origin == resource.FromDefaultName || isConfigured && !p.sameForAllInstances(t.Key, group)
 }
 
 // sameForAllInstances reports whether the configuration gives every instance of a group one value for a key.

@@ -61,11 +61,11 @@ func (p *planner) planInstance(i *resource.Resource) *instancePlan {
 	})
 	p.legacyKey(planned, n.Ownership == resource.Owned, inherited)
 	if labels.orHoldBack(unread, &n.Decision) != nil {
-		planned.wantLabels(labels.resolve(i.Tags))
+		planned.wantLabels(labels.resolve(p.self(i)))
 	}
 	n.after = planned.finish()
 	p.noteInheritable(n.after)
-	n.labels, n.labelsUnread = labels.below(ancestor{kind: i.Kind, name: i.String(), tags: n.after}), unread
+	n.labels, n.labelsUnread = labels.below(p.linkAsPlanned(i, &n.Decision, n.after)), unread
 	return n
 }
 
@@ -74,7 +74,7 @@ func (p *planner) planInstance(i *resource.Resource) *instancePlan {
 func (p *planner) legacyKey(s *tagPlan, deletedWithCluster, inherited bool) {
 	tag := Tag{Key: resource.LegacyKey, Value: s.Cluster}
 	switch {
-	case s.own.Has(resource.LegacyKey):
+	case s.current.Has(resource.LegacyKey):
 		s.want(tag)
 	case s.Kind == resource.Group:
 		s.skip(tag, "kops would delete the group with every instance in it, even shared and ignored ones")
@@ -95,21 +95,20 @@ func (p *planner) legacyKey(s *tagPlan, deletedWithCluster, inherited bool) {
 	}
 }
 
-// instanceLabels returns the labels of a member, and the problem of an ancestor that could not be read.
+// instanceLabels returns the labels of a member, and the problem of a link that could not be read.
 func (p *planner) instanceLabels(i *resource.Resource, m *membership) (*labeler, *resource.Problem) {
 	sources := []resource.Tags{i.Tags}
-	var chain []ancestor
+	var chain []link
 	var unread *resource.Problem
 	for _, parent := range m.parents {
 		switch {
 		case parent.unread != nil:
 			unread = parent.unread
-		case namesNoOtherCluster(parent.tags, m.Cluster):
-			link := ancestor{kind: parent.Kind, name: parent.String(), tags: parent.tags}
-			if parent.Kind == resource.Group {
-				sources, link.given = append(sources, parent.tags), p.groups[parent.ID].given
-			}
-			chain = append(chain, link)
+		case !namesNoOtherCluster(parent.tags, m.Cluster):
+		case parent.Kind == resource.Group:
+			sources, chain = append(sources, parent.tags), append(chain, p.groups[parent.ID].link)
+		default:
+			chain = append(chain, p.linkAsRead(parent.Kind, parent.String(), parent.tags))
 		}
 	}
 	l, problem := p.linkedLabeler(p.subject(i, m.parents, m.Cluster), sources...)

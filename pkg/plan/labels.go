@@ -11,19 +11,12 @@ import (
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-// ancestor is a resource further up the chain of account, EKS cluster, node group,
-// group, fleet, instance and volume.
-type ancestor struct {
-	kind  resource.Kind
-	name  string
-	tags  resource.Tags
-	given resource.Tags // of a group: what the configuration gives it
-}
-
 // candidate is a value for a key, and where it comes from.
 type candidate struct {
 	value, from string
 	unusable    resource.Code // if set, the value is never written, and from says why
+	origin      resource.Origin
+	held        bool // it is the value of a held label
 }
 
 const byDefaultName = "defaultName"
@@ -32,22 +25,25 @@ const byDefaultName = "defaultName"
 type labeler struct {
 	cfg           *config.Config
 	cluster       string
-	configured    map[string]candidate // cloudLabels, else the first matching rule, else the first table
+	configured    map[string]candidate
 	defaultName   string
 	noDefaultName string     // why the resource does not get it, if it does not
-	chain         []ancestor // the farthest first
+	chain         []link // the farthest first
+	ruleOrigin    resource.Origin // of a configured value that is not the same for the whole cluster
+	explain       bool
 	forGroup      bool
 	keepsName     bool
 }
 
 func (p *planner) labeler(s subject) *labeler {
-	l := &labeler{cfg: p.cfg, cluster: s.cluster}
-	l.configured = p.configuredTags(s, "cloudLabels", p.cfg.CloudLabels, func(r config.Rule) config.Labels { return r.CloudLabels })
-	for _, t := range p.cfg.Tables {
-		for _, cell := range t.For(p.tableMatch(s)) {
-			if _, taken := l.configured[cell.Key]; !taken {
-				l.configured[cell.Key] = checked(p.cfg, cell.Key, cell.Value, fmt.Sprintf("%s:%d", t.File, cell.Line))
-			}
+	l := &labeler{cfg: p.cfg, cluster: s.cluster, configured: p.configuredLabels(s), ruleOrigin: s.ruleOrigin(), explain: p.Explain}
+	if p.clusterLabels[s.cluster] == nil {
+		p.clusterLabels[s.cluster] = p.configuredLabels(subject{cluster: s.cluster})
+	}
+	for key, c := range l.configured {
+		if general, has := p.clusterLabels[s.cluster][key]; !has || general.value != c.value {
+			c.origin = l.ruleOrigin
+			l.configured[key] = c
 		}
 	}
 	if p.cfg.DefaultName {
@@ -59,6 +55,25 @@ func (p *planner) labeler(s subject) *labeler {
 	return l
 }
 
+// configuredLabels returns the values of cloudLabels, else of the first matching rule, else of the first table.
+func (p *planner) configuredLabels(s subject) map[string]candidate {
+	labels := p.configuredTags(s, "cloudLabels", p.cfg.CloudLabels, func(r config.Rule) config.Labels { return r.CloudLabels })
+	for _, t := range p.cfg.Tables {
+		for _, cell := range t.For(p.tableMatch(s)) {
+			if _, taken := labels[cell.Key]; !taken {
+				labels[cell.Key] = configuredValue(p.cfg, cell.Key, cell.Typed, fmt.Sprintf("%s:%d", t.File, cell.Line))
+			}
+		}
+	}
+	return labels
+}
+
+func configuredValue(cfg *config.Config, key, value, from string) candidate {
+	c := checked(cfg, key, value, from)
+	c.origin = resource.FromConfiguration
+	return c
+}
+
 // configuredTags returns the global tags. Each other key comes from the first
 // matching rule that has it.
 func (p *planner) configuredTags(s subject, setting string, global config.Labels, of func(config.Rule) config.Labels) map[string]candidate {
@@ -67,7 +82,7 @@ func (p *planner) configuredTags(s subject, setting string, global config.Labels
 		for key, value := range labels.For(p.placeholders(s)) {
 			// With its placeholder filled in, a key can equal an alias. If that key were written, the next run would read a new value from it.
 			if _, taken := out[key]; !taken && !p.cfg.CostTags.IsAlias(key) {
-				out[key] = checked(p.cfg, key, value, from)
+				out[key] = configuredValue(p.cfg, key, value, from)
 			}
 		}
 	}
@@ -81,9 +96,9 @@ func (p *planner) configuredTags(s subject, setting string, global config.Labels
 }
 
 // below returns a labeler whose chain has one more link at its end.
-func (l *labeler) below(link ancestor) *labeler {
+func (l *labeler) below(last link) *labeler {
 	next := *l
-	next.chain = append(slices.Clip(l.chain), link)
+	next.chain = append(slices.Clip(l.chain), last)
 	return &next
 }
 
@@ -95,7 +110,7 @@ func (l *labeler) forResource() *labeler {
 	return &next
 }
 
-// orHoldBack returns the labeler. If an ancestor could not be read, it records a finding and returns nil, so that no label is written.
+// orHoldBack returns the labeler. If a link could not be read, it records a finding and returns nil, so that no label is written.
 func (l *labeler) orHoldBack(unread *resource.Problem, d *Decision) *labeler {
 	if unread == nil {
 		return l
@@ -124,8 +139,8 @@ func matchesInherit(cfg *config.Config, key string, forGroup bool) bool {
 	return cfg.Inherit.Match(key) && !resource.IsReserved(key) && !cfg.CostTags.IsAlias(key) && (forGroup || !strings.HasPrefix(key, autoscalerPrefix))
 }
 
-// passesOn reports whether an ancestor's value for a key counts further down.
-func (l *labeler) passesOn(from ancestor, key string) bool {
+// passesOn reports whether a link's value for a key counts further down.
+func (l *labeler) passesOn(from link, key string) bool {
 	switch {
 	case resource.ControllerActsOn(key):
 		return false
@@ -156,18 +171,18 @@ func (l *labeler) keys() []string {
 	return distinct(keys)
 }
 
-// resolve returns the labels that a resource with these tags should have. A label that a user might expect,
-// but that the rules do not give, has the action Skip. A label whose value is unusable has the action Withhold.
-func (l *labeler) resolve(own resource.Tags) (out []Tag) {
+// resolve returns the labels that a resource should have. A label that a user might expect, but that
+// the rules do not give, has the action Skip. A label whose value is unusable has the action Withhold.
+func (l *labeler) resolve(self link) (out []Tag) {
 	for _, key := range l.keys() {
-		values := l.candidates(key, own)
+		values := l.candidates(key, self)
 		switch {
 		case len(values) > 0:
-			out = append(out, l.tagOf(key, values[0], own))
+			out = append(out, l.tagOf(key, values, self))
 		case key == "Name" && l.defaultName != "":
 			out = append(out, Tag{Key: key, Value: l.defaultName, Action: Skip, Why: l.noDefaultName})
 		case resource.ControllerActsOn(key):
-			from := l.chain[slices.IndexFunc(l.chain, func(a ancestor) bool { return a.tags.Has(key) })]
+			from := l.chain[slices.IndexFunc(l.chain, func(a link) bool { return a.tags.Has(key) })]
 			out = append(out, Tag{Key: key, Value: from.tags[key], Action: Skip, Why: "a controller acts on this key, so it is not inherited from " + from.name})
 		case l.cfg.CostTags.Has(key):
 			out = append(out, Tag{Key: key, Action: Skip, Why: "no rule, table, alias or link of the chain has a value for this cost tag"})
@@ -177,35 +192,55 @@ func (l *labeler) resolve(own resource.Tags) (out []Tag) {
 }
 
 // tagOf returns the label that has the winning value.
-func (l *labeler) tagOf(key string, winner candidate, own resource.Tags) Tag {
-	t := Tag{Key: key, Value: winner.value, Why: winner.from}
+func (l *labeler) tagOf(key string, values []candidate, self link) Tag {
+	winner := l.winner(key, values, self)
+	t := Tag{Key: key, Value: winner.value, Why: winner.from, Origin: winner.origin, Held: winner.held}
 	if winner.unusable != "" {
 		t.Action, t.Hint = Withhold, string(winner.unusable)
 	}
+	present, isSomeoneElses := self.value(key)
+	if isSomeoneElses && present == t.Value && t.Action == "" {
+		t.Why = alreadyThere
+	}
 	c, isConfigured := l.configured[key]
-	if isConfigured && c.unusable == "" && own.Has(key) && c.value != t.Value && !l.keeps(key, own) {
+	if isConfigured && c.unusable == "" && isSomeoneElses && c.value != t.Value && !l.keeps(key, self) {
 		t.Configured = &c.value
+	}
+	if l.explain {
+		t.Sources = l.sources(key)
 	}
 	return t
 }
 
+// sources returns each link that has a value for a key, the nearest first, and then the configuration.
+func (l *labeler) sources(key string) (all []Source) {
+	for _, from := range slices.Backward(l.chain) {
+		if values := from.candidates(l.cfg, key); len(values) > 0 {
+			all = append(all, Source{From: from.name, Value: values[0].value, Own: from.own.Has(key)})
+		}
+	}
+	if c, isConfigured := l.configured[key]; isConfigured && c.unusable == "" {
+		all = append(all, Source{From: c.from, Value: c.value})
+	}
+	return all
+}
+
 // keeps reports whether the resource's value stays whatever the configuration says.
-func (l *labeler) keeps(key string, own resource.Tags) bool {
-	return key == "Name" && l.keepsName && own.Has(key)
+func (l *labeler) keeps(key string, self link) bool {
+	_, isSomeoneElses := self.value(key)
+	return key == "Name" && l.keepsName && isSomeoneElses
 }
 
 // candidates returns the values for a key, in order of precedence.
-func (l *labeler) candidates(key string, own resource.Tags) []candidate {
-	if l.keeps(key, own) {
-		return []candidate{{value: own[key], from: ownValue}}
+func (l *labeler) candidates(key string, self link) []candidate {
+	if l.keeps(key, self) {
+		return []candidate{{value: self.tags[key], from: alreadyThere, origin: originOf(self.kind)}}
 	}
-	var existing, inherited, configured, fallback []candidate
-	if c, ok := valueIn(l.cfg, own, key, ownValue); ok {
-		existing = []candidate{c}
-	}
+	existing := self.candidates(l.cfg, key)
+	var nearestFirst, farthestFirst, configured, fallback []candidate
 	for _, from := range l.chain {
-		if c, ok := valueIn(l.cfg, from.tags, key, from.name); ok && l.passesOn(from, key) {
-			inherited = append(inherited, c)
+		if values := from.candidates(l.cfg, key); len(values) > 0 && l.passesOn(from, key) {
+			nearestFirst, farthestFirst = slices.Concat(values, nearestFirst), append(farthestFirst, values...)
 		}
 	}
 	if c, ok := l.configured[key]; ok {
@@ -213,12 +248,16 @@ func (l *labeler) candidates(key string, own resource.Tags) []candidate {
 	}
 	if key == "Name" && l.defaultName != "" && l.noDefaultName == "" {
 		fallback = []candidate{checked(l.cfg, key, l.defaultName, byDefaultName)}
+		fallback[0].origin = resource.FromDefaultName
 	}
-	if overwrites(l.cfg, key) && (key != "Name" || !l.keepsName) {
-		return slices.Concat(configured, inherited, existing, fallback)
+	if l.overwrites(key) {
+		return slices.Concat(configured, farthestFirst, existing, fallback)
 	}
-	slices.Reverse(inherited)
-	return slices.Concat(existing, inherited, configured, fallback)
+	return slices.Concat(existing, nearestFirst, configured, fallback)
+}
+
+func (l *labeler) overwrites(key string) bool {
+	return overwrites(l.cfg, key) && (key != "Name" || !l.keepsName)
 }
 
 func overwrites(cfg *config.Config, key string) bool {

@@ -16,14 +16,14 @@ func (p *planner) linkedLabeler(s subject, sets ...resource.Tags) (*labeler, *re
 	l := p.labeler(s)
 	var unread *resource.Problem
 	add := func(name string, ref resource.Ref) {
-		link := p.needFor(s.cluster, ref)
+		r := p.needFor(s.cluster, ref)
 		switch {
-		case link.IsGone(), ref.Kind == resource.Nodegroup && !namesNoOtherCluster(link.Tags, s.cluster):
-		case link.Unread != nil:
-			unread = cmp.Or(unread, link.Unread)
+		case r.IsGone(), ref.Kind == resource.Nodegroup && !namesNoOtherCluster(r.Tags, s.cluster):
+		case r.Unread != nil:
+			unread = cmp.Or(unread, r.Unread)
 		default:
-			l.chain = append(l.chain, ancestor{kind: ref.Kind, name: name, tags: link.Tags})
-			p.noteInheritable(link.Tags)
+			l.chain = append(l.chain, link{kind: ref.Kind, name: name, tags: r.Tags})
+			p.noteInheritable(r.Tags)
 		}
 	}
 	if slices.Contains(p.cfg.InheritFrom, config.FromAccount) {
@@ -67,9 +67,10 @@ func LabelsAsMember(inv *resource.Inventory, cfg *config.Config, r Stranger) []T
 	if r.OfNode {
 		s = ownSubject(r.Tags, r.Cluster)
 	}
-	l, _ := newPlanner(inv, Request{}, cfg).linkedLabeler(s)
+	p := newPlanner(inv, Request{}, cfg)
+	l, _ := p.linkedLabeler(s)
 	l.defaultName, l.keepsName = "", !r.OfNode
-	return slices.DeleteFunc(l.resolve(r.Tags), func(t Tag) bool {
+	return slices.DeleteFunc(l.resolve(p.linkAsRead("", alreadyThere, r.Tags)), func(t Tag) bool {
 		return t.Action != "" || resource.IsReserved(t.Key) || !r.OfNode && resource.ControllerActsOn(t.Key)
 	})
 }

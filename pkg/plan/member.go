@@ -26,7 +26,7 @@ func (p *planner) parents(i *resource.Resource) (parents []parent) {
 		switch {
 		case r.IsGone():
 		case ref.Kind == resource.Group:
-			parents = append(parents, parent{Ref: ref, tags: p.group(ref).after, unread: r.Unread})
+			parents = append(parents, parent{Ref: ref, tags: p.group(ref).link.tags, unread: r.Unread})
 		default:
 			parents = append(parents, parent{Ref: ref, tags: r.Tags, unread: r.Unread, deleted: r.Ending})
 		}

@@ -91,13 +91,13 @@ func (p *planner) nodeVolumeAsOwner(v *resource.Resource) owner {
 	if instance.labels == nil || o.ignored || len(o.named) > 1 {
 		return o
 	}
-	after := v.Tags
+	last := p.linkAsRead(v.Kind, o.name, v.Tags)
 	if isTagged := !v.Managed && (root || p.cfg.Volumes == config.LaunchedVolumes); isTagged {
 		var d Decision
-		after = p.tagVolume(&d, p.planInstance(i), coveredVolume{Mapping: mapping}, v.Tags)
+		last = p.linkAsPlanned(v, &d, p.tagVolume(&d, p.planInstance(i), coveredVolume{Mapping: mapping}, v))
 	}
 	o.cluster, o.labelsUnread = instance.cluster, instance.labelsUnread
-	o.labels = instance.labels.below(ancestor{kind: v.Kind, name: o.name, tags: after})
+	o.labels = instance.labels.below(last)
 	return o
 }
 

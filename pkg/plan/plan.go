@@ -15,7 +15,7 @@ import (
 // Request says what to decide on.
 type Request struct {
 	// Refs has the resources. An instance's parents and disks are decided on with it.
-	// A volume that stands here is decided on only if it is a persistent one.
+	// A volume that stands here is decided on only if it is a persistent one, or has a claim to take back.
 	Refs []resource.Ref
 	// Wanted, if set, leaves out the decisions that it is false for, and the reads that only they need.
 	Wanted func(resource.Ref) bool
@@ -49,12 +49,17 @@ func (p Plan) ByRef() map[resource.Ref]Decision {
 type Notes struct {
 	// Clusters has every cluster that was seen, even one that the plan leaves out.
 	Clusters []string
+	// Namespaces has the namespaces that were seen.
+	Namespaces map[Namespace]bool
 	// PassedOver counts the members' disks that no rule looked at, by the setting that would cover them.
 	// The key is empty for those that no setting covers.
 	PassedOver map[string]int
 	// InheritMatched has the patterns of "inherit" that match a key somewhere in a member's chain.
 	InheritMatched []string
 }
+
+// Namespace is a namespace of one cluster.
+type Namespace struct{ Cluster, Name string }
 
 // Make plans from the top down. A parent counts with the tags that it will
 // have once the plan is applied, so a second run has nothing to write.
@@ -89,6 +94,9 @@ func Make(inv *resource.Inventory, req Request, cfg *config.Config) Plan {
 			}
 		}
 	}
+	for _, ref := range refs[resource.Volume] {
+		p.claimedVolume(p.need(ref))
+	}
 	p.out.Clusters, p.out.InheritMatched = distinct(p.out.Clusters), distinct(p.out.InheritMatched)
 	return p.out
 }
@@ -98,19 +106,22 @@ type planner struct {
 	inv *resource.Inventory
 	cfg *config.Config
 
-	fleetsBy    resource.Selector
-	groups      map[string]*groupPlan
-	instances   map[string]*instancePlan
-	attachments map[string]int // how many live instances map each volume
-	out         Plan
+	fleetsBy      resource.Selector
+	groups        map[string]*groupPlan
+	instances     map[string]*instancePlan
+	attachments   map[string]int                  // how many live instances map each volume
+	volumes       map[string]bool                 // those that a rule has decided on
+	clusterLabels map[string]map[string]candidate // what the configuration gives to all of a cluster
+	out           Plan
 }
 
 func newPlanner(inv *resource.Inventory, req Request, cfg *config.Config) *planner {
 	p := &planner{
 		Request: req, inv: inv, cfg: cfg, fleetsBy: resource.ByID,
 		groups: map[string]*groupPlan{}, instances: map[string]*instancePlan{}, attachments: map[string]int{},
+		volumes: map[string]bool{}, clusterLabels: map[string]map[string]candidate{},
 	}
-	p.out.Uncovered, p.out.PassedOver = map[string]string{}, map[string]int{}
+	p.out.Uncovered, p.out.PassedOver, p.out.Namespaces = map[string]string{}, map[string]int{}, map[Namespace]bool{}
 	if !cfg.TagFleets && !slices.ContainsFunc(req.Refs, func(ref resource.Ref) bool { return ref.Kind == resource.Fleet }) {
 		p.fleetsBy = resource.ByIDIfTagged // a fleet without tags changes no decision on its instances
 	}
@@ -158,9 +169,17 @@ func notRead(ref resource.Ref) *resource.Resource {
 	return &resource.Resource{Ref: ref, Unread: &resource.Problem{Code: resource.Failed, Message: "the " + string(ref.Kind) + " was not read"}}
 }
 
-// addDecision adds a decision to the plan, unless it is not wanted or another cluster is asked for. For a
-// resource that is not a member, clusters has the clusters that it names.
+// addDecision takes what a rule has decided. For a resource that is not a member, clusters has the clusters that it names.
 func (p *planner) addDecision(d Decision, clusters []string) {
+	if d.Kind == resource.Volume && p.isWanted(d.Ref) {
+		p.volumes[d.ID] = true
+		p.takeBackClaim(&d, p.need(d.Ref))
+	}
+	p.keepDecision(d, clusters)
+}
+
+// keepDecision adds a decision to the plan with its record, unless it is not wanted or another cluster is asked for.
+func (p *planner) keepDecision(d Decision, clusters []string) {
 	if d.Cluster != "" {
 		clusters = []string{d.Cluster}
 	} else {
@@ -173,6 +192,9 @@ func (p *planner) addDecision(d Decision, clusters []string) {
 	if len(clusters) > 0 && !slices.ContainsFunc(clusters, p.cfg.Covers) {
 		d.Cluster, d.Ownership, d.Tags, d.Problems = "", "", nil, nil
 		d.Reason += `; the setting "clusters" leaves it out`
+	}
+	if r := p.inv.Get(d.Ref); r != nil {
+		p.addRecord(&d, r)
 	}
 	p.out.Decisions = append(p.out.Decisions, d)
 }

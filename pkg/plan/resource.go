@@ -64,6 +64,7 @@ func (p *planner) decideResource(r *resource.Resource) (Decision, owner) {
 		d.leaveAlone("", "its %s is no member", o.name)
 	}
 	self.cluster = d.Cluster
+	p.noteNamespace(self.named, r.Tags.Namespace())
 	if d.Cluster != "" && p.isSelected(d.Cluster) {
 		d.Ownership = r.Tags.Ownership(d.Cluster)
 		p.labelResource(&d, r, o, &self)
@@ -72,6 +73,14 @@ func (p *planner) decideResource(r *resource.Resource) (Decision, owner) {
 		markNotTagged(&d)
 	}
 	return d, self
+}
+
+func (p *planner) noteNamespace(clusters []string, name string) {
+	for _, cluster := range clusters {
+		if name != "" {
+			p.out.Namespaces[Namespace{cluster, name}] = true
+		}
+	}
 }
 
 // isOn reports whether the setting "resources" has the kind.
@@ -83,7 +92,7 @@ func (p *planner) labelResource(d *Decision, r *resource.Resource, o owner, self
 	l, unread := o.labels, cmp.Or(o.unread, o.labelsUnread)
 	if l == nil || r.Kind == resource.Volume { // a persistent volume takes nothing from the node that it is on
 		var problem *resource.Problem
-		l, problem = p.linkedLabeler(subject{cluster: d.Cluster, namespace: r.Tags.Namespace(), tags: r.Tags})
+		l, problem = p.linkedLabeler(subject{cluster: d.Cluster, namespace: r.Tags.Namespace(), tags: r.Tags, isVolume: r.Kind == resource.Volume})
 		unread = cmp.Or(o.unread, problem)
 	}
 	l = l.forResource()
@@ -98,9 +107,9 @@ func (p *planner) labelResource(d *Decision, r *resource.Resource, o owner, self
 			advice += "; EKS Auto Mode takes tags in its NodeClass, StorageClass and IngressClassParams, and in a Service's annotations"
 		}
 		d.addProblem(resource.AWSManaged, "%s", advice)
-		planned.withholdAll(l.resolve(r.Tags), tool, advice)
+		planned.withholdAll(l.resolve(p.self(r)), tool, advice)
 	case l.orHoldBack(unread, d) != nil:
-		for _, t := range l.resolve(r.Tags) {
+		for _, t := range l.resolve(p.self(r)) {
 			hint, stripper := p.controllerThatStrips(r, t.Key)
 			switch {
 			case r.Tags.Has(t.Key) && r.Tags[t.Key] == t.Value, t.Action == Skip, t.Action == Withhold:
@@ -115,12 +124,12 @@ func (p *planner) labelResource(d *Decision, r *resource.Resource, o owner, self
 			}
 		}
 	}
-	after := planned.finish()
+	last := p.linkAsPlanned(r, d, planned.finish())
 	if !p.isOn(k) {
-		after = r.Tags
+		last = p.linkAsRead(r.Kind, self.name, r.Tags)
 	}
-	p.noteInheritable(after)
-	self.labels, self.labelsUnread = l.below(ancestor{kind: r.Kind, name: self.name, tags: after}), unread
+	p.noteInheritable(last.tags)
+	self.labels, self.labelsUnread = l.below(last), unread
 }
 
 // controllerThatStrips says which tool would remove the key from a resource, and what to do

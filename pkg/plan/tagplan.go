@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"maps"
 	"regexp"
 	"strings"
 
@@ -10,14 +9,12 @@ import (
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-const ownValue = "its own value"
-
 // tagPlan collects the tags to write to one resource, within AWS's limits. Every
 // planned write goes through want or wantLabels. Call them in order of priority,
 // because the last tags may not fit.
 type tagPlan struct {
 	*Decision
-	own          resource.Tags
+	current      resource.Tags
 	costTags     config.CostTags
 	room         int
 	metadataTags bool
@@ -26,25 +23,28 @@ type tagPlan struct {
 	reasons      []resource.Problem            // in the order in which they first came up
 }
 
-func (p *planner) newTagPlan(d *Decision, own resource.Tags) *tagPlan {
-	return &tagPlan{Decision: d, own: own, costTags: p.cfg.CostTags, room: own.Room(), withheld: map[resource.Problem][]string{}}
+func (p *planner) newTagPlan(d *Decision, current resource.Tags) *tagPlan {
+	return &tagPlan{Decision: d, current: current, costTags: p.cfg.CostTags, room: current.Room(), withheld: map[resource.Problem][]string{}}
 }
 
 // want adds a tag if its key is absent.
 func (s *tagPlan) want(t Tag) {
-	if value, has := s.own[t.Key]; has {
-		t.Value, t.Action, t.Why = value, Keep, ownValue
+	if value, has := s.current[t.Key]; has {
+		t.Value, t.Action = value, Keep
+		if t.Origin == 0 { // a label's Why already names where its value comes from
+			t.Why = alreadyThere
+		}
 		s.Tags = append(s.Tags, t)
 		return
 	}
 	s.write(t, Add)
 }
 
-// wantLabels adds labels. A value that differs from the resource's own replaces it. The labeler
-// chooses such a value only for a key under "overwrite", and for a cost tag that is empty or renamed.
+// wantLabels adds labels. A value that differs from the resource's present one replaces it. The labeler chooses
+// such a value only for an own label, for a key under "overwrite", and for a cost tag that is empty or renamed.
 func (s *tagPlan) wantLabels(labels []Tag) {
 	for _, t := range labels {
-		value, has := s.own[t.Key]
+		value, has := s.current[t.Key]
 		switch {
 		case t.Action == Skip:
 			s.skip(t, t.Why)
@@ -93,7 +93,7 @@ func (s *tagPlan) withhold(t Tag, code resource.Code, why string) {
 // withholdAll leaves out the labels that the resource lacks, without a finding for each.
 func (s *tagPlan) withholdAll(labels []Tag, hint, why string) {
 	for _, t := range labels {
-		if !s.own.Has(t.Key) && t.Action != Skip {
+		if !s.current.Has(t.Key) && t.Action != Skip {
 			s.Tags = append(s.Tags, Tag{Key: t.Key, Value: t.Value, Action: Withhold, Why: why, Hint: hint})
 		}
 	}
@@ -113,15 +113,9 @@ func (s *tagPlan) finish() resource.Tags {
 		s.Problems = append(s.Problems, reason.Within(strings.Join(s.withheld[reason], ", ")+" left out: "))
 	}
 	if !s.Changes() {
-		return s.own
+		return s.current
 	}
-	after := make(resource.Tags, len(s.own)+len(s.Tags))
-	maps.Copy(after, s.own)
-	for _, t := range s.Tags {
-		if t.Written() {
-			after[t.Key] = t.Value
-		}
-	}
+	after := s.applyTo(s.current)
 	s.noteSimilarKeys(after)
 	return after
 }

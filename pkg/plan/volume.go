@@ -100,18 +100,18 @@ func (p *planner) volume(n *instancePlan, c coveredVolume) {
 	case !namesNoOtherCluster(v.Tags, n.Cluster):
 		d.leaveAlone(resource.ConflictingClusters, "tagged for %s, but its instance is in %s", listNames(v.Tags.Clusters()), n.Cluster)
 	default:
-		p.tagVolume(&d, n, c, v.Tags)
+		p.tagVolume(&d, n, c, v)
 	}
 	p.addDecision(d, []string{n.Cluster})
 }
 
 // tagVolume returns the tags that the volume will have.
-func (p *planner) tagVolume(d *Decision, n *instancePlan, c coveredVolume, own resource.Tags) resource.Tags {
-	d.Cluster, d.Ownership, d.Reason = n.Cluster, own.Ownership(n.Cluster), "volume of "+n.ID
+func (p *planner) tagVolume(d *Decision, n *instancePlan, c coveredVolume, v *resource.Resource) resource.Tags {
+	d.Cluster, d.Ownership, d.Reason = n.Cluster, v.Tags.Ownership(n.Cluster), "volume of "+n.ID
 	if c.root {
 		d.Reason = "root " + d.Reason
 	}
-	planned := p.newTagPlan(d, own)
+	planned := p.newTagPlan(d, v.Tags)
 	key, why, write := resource.ClusterKey(n.Cluster), "as its instance", planned.want
 	switch {
 	case d.Ownership == resource.Owned && !c.DeleteOnTermination:
@@ -119,7 +119,7 @@ func (p *planner) tagVolume(d *Decision, n *instancePlan, c coveredVolume, own r
 	case d.Ownership != "":
 	case c.DeleteOnTermination:
 		d.Ownership = n.Ownership
-	case own[resource.LegacyKey] == n.Cluster:
+	case v.Tags[resource.LegacyKey] == n.Cluster:
 		d.addProblem(resource.KeptButOwned, "kept after termination but has %s, so kops deletes it with the cluster", resource.LegacyKey)
 		write = func(t Tag) {
 			planned.skip(t, "it is kept after termination: as owned, OpenShift would delete it too, and as shared, kops no longer would")
@@ -133,8 +133,8 @@ func (p *planner) tagVolume(d *Decision, n *instancePlan, c coveredVolume, own r
 	write(Tag{Key: key, Value: cmp.Or(d.Ownership, n.Ownership), Why: why})
 	p.legacyKey(planned, d.Ownership == resource.Owned && c.DeleteOnTermination, n.after[resource.LegacyKey] == n.Cluster)
 	if n.labelsUnread == nil {
-		planned.wantLabels(n.labels.resolve(own))
+		planned.wantLabels(n.labels.resolve(p.self(v)))
 	}
-	p.noteInheritable(own)
+	p.noteInheritable(v.Tags)
 	return planned.finish()
 }

@@ -11,6 +11,19 @@ import (
 type subject struct {
 	cluster, role, group, nodegroup, namespace string
 	tags                                       resource.Tags
+	isVolume bool // a persistent one
+}
+
+// ruleOrigin returns the origin of a configured value that depends on more than the cluster. What takes such a value
+// from a node or a volume keeps it when that is gone, as the configuration can then no longer be asked about it.
+func (s subject) ruleOrigin() resource.Origin {
+	switch {
+	case s.role != "":
+		return resource.FromNodeRule
+	case s.isVolume:
+		return resource.FromVolumeRule
+	}
+	return resource.FromConfiguration
 }
 
 func ownSubject(s resource.Tags, cluster string) subject {
@@ -47,7 +60,7 @@ func (p *planner) matches(w config.When, s subject) bool {
 		return len(patterns) == 0 || value != "" && patterns.Match(value)
 	}
 	for key, pattern := range w.Tags {
-		if value, ok := s.tags[key]; !ok || !resource.Match(pattern, value) {
+		if value, ok := s.tags[key]; !ok || !resource.Match(pattern, value) || p.ownTags(s.tags).Has(key) {
 			return false
 		}
 	}

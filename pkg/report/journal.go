@@ -239,10 +239,15 @@ func WasWritten(c Change) (bool, error) {
 		return false, fmt.Errorf("%.60q is not %s", c.Resource, k.IDName)
 	}
 	for key := range c.Tags {
-		// Of the reserved keys, clustertag only adds cluster tags, and it replaces none.
-		if resource.ValidateTag(key, c.Previous[key]) != nil || resource.IsReserved(key) && (!resource.IsClusterTag(key) || c.Previous.Has(key)) {
+		if resource.ValidateTag(key, c.Previous[key]) != nil || resource.IsReserved(key) && !mayWriteReserved(c, key) {
 			return false, fmt.Errorf("clustertag cannot have made this change to %.130q", key)
 		}
 	}
 	return true, nil
+}
+
+// mayWriteReserved holds for the record, for a cluster tag that is added, and for a volume's owned that becomes shared.
+func mayWriteReserved(c Change, key string) bool {
+	isTakenBack := c.Type == resource.Volume && key != resource.LegacyKey && c.Previous[key] == resource.Owned && c.Tags[key] == resource.Shared
+	return key == resource.RecordKey || resource.IsClusterTag(key) && (!c.Previous.Has(key) || isTakenBack)
 }

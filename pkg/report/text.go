@@ -12,7 +12,7 @@ import (
 	"github.com/clustertag/clustertag/pkg/text"
 )
 
-// WriteText prints the changes by cluster, resource and tag, then the findings.
+// WriteText prints the changes by cluster, resource and tag, then the findings, and then the changes of value.
 func (r *Report) WriteText(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	line := func(format string, args ...any) { fmt.Fprintln(out, text.Safe(fmt.Sprintf(format, args...))) }
@@ -23,11 +23,15 @@ func (r *Report) WriteText(w io.Writer) error {
 	})
 	for i, c := range changes {
 		if i == 0 || c.Cluster != changes[i-1].Cluster || c.Account != changes[i-1].Account || c.Region != changes[i-1].Region {
-			line("Cluster %s (%s, %s)", c.Cluster, c.Account, c.Region)
+			line("Cluster %s (%s, %s)", cmp.Or(c.Cluster, "not known"), c.Account, c.Region)
 		}
 		line("  %s %s: %s [%s]", c.Type, c.Resource, c.Reason, c.describeStatus())
 		for _, key := range c.Tags.Keys() {
-			line("    %s", c.describe(key))
+			if key != resource.RecordKey {
+				line("    %s", c.describe(key))
+			} else if len(c.Tags) == 1 {
+				line("    only the record of own tags")
+			}
 		}
 		if i+1 == len(changes) || c.Cluster != changes[i+1].Cluster {
 			line("")
@@ -42,6 +46,9 @@ func (r *Report) WriteText(w io.Writer) error {
 		}
 		line("")
 	}
+	for _, change := range r.valueChanges() {
+		line("%s", change)
+	}
 	return out.Flush()
 }
 
@@ -55,13 +62,16 @@ func (c *Change) describeStatus() string {
 	return string(c.Status)
 }
 
-func (c *Change) describe(key string) string {
-	value := func(s resource.Tags) string {
-		if v := s[key]; v != "" && v == strings.TrimSpace(v) {
-			return v
-		}
-		return fmt.Sprintf("%q", s[key])
+// showValue puts quotes around a value that is empty, or has spaces at an end.
+func showValue(v string) string {
+	if v != "" && v == strings.TrimSpace(v) {
+		return v
 	}
+	return fmt.Sprintf("%q", v)
+}
+
+func (c *Change) describe(key string) string {
+	value := func(s resource.Tags) string { return showValue(s[key]) }
 	var s string
 	replaced := c.Previous.Has(key)
 	switch {

@@ -41,6 +41,20 @@ func IsClusterTag(key string) bool {
 	return key == LegacyKey || strings.HasPrefix(key, clusterPrefix)
 }
 
+// ClusterTagsFirst moves the cluster keys and the legacy key to the front of some keys, and returns them.
+func ClusterTagsFirst(keys []string) []string {
+	slices.SortStableFunc(keys, func(a, b string) int {
+		switch {
+		case IsClusterTag(a) == IsClusterTag(b):
+			return 0
+		case IsClusterTag(a):
+			return -1
+		}
+		return 1
+	})
+	return keys
+}
+
 // Evidence returns the tags that name a cluster.
 func (s Tags) Evidence() Tags {
 	evidence := Tags{}

@@ -27,7 +27,18 @@ const (
 	ByHost        // instances, by the first part of their private DNS name
 	ByNodegroup   // groups, by their tags; the value is the id of a Nodegroup
 	ByInstance    // interfaces or addresses
+
+	// These find only the volumes that have a record. Finding none is no problem.
+	RecordedByID
+	RecordedByInstance
+	RecordedByState // the only value is Unattached
 )
+
+// Unattached is the state of a volume that is attached to nothing.
+const Unattached = "available"
+
+// IsRecorded reports whether the selector finds only volumes that have a record.
+func (s Selector) IsRecorded() bool { return s >= RecordedByID }
 
 // IsID reports whether the selector's values are ids, so that a query has one result.
 func (s Selector) IsID() bool { return s == ByID || s == ByIDIfTagged }

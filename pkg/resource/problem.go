@@ -33,12 +33,14 @@ const (
 	Unpriced            Code = "unpriced"             // In the output of coverage: a price is missing, ambiguous or unreadable.
 	ClusterGone         Code = "cluster-gone"         // In the output of coverage: a resource is in use, but names a cluster that is gone.
 	Edited              Code = "edited"               // A tag has changed since it was written, so undo leaves it.
+	KeptShared          Code = "kept-shared"          // undo or untag leaves a volume's shared, because kops would delete it by its KubernetesCluster.
+	Unrecorded          Code = "unrecorded"           // AWS refuses the tag clustertag:written, so tags are written without a record, and are never corrected.
 )
 
 // Undone reports whether a finding with this code means that work is left to do.
 // It is unrelated to the command "undo".
 func (c Code) Undone() bool {
-	return !slices.Contains([]Code{AWSManaged, ControllerManaged, Unpriced, Ignored, KeptButOwned, SimilarKey, ClusterGone, RegionDisabled}, c)
+	return !slices.Contains([]Code{AWSManaged, ControllerManaged, Unpriced, Ignored, KeptButOwned, SimilarKey, ClusterGone, RegionDisabled, KeptShared, Unrecorded}, c)
 }
 
 // Problem is why something was not read or not written. Its message leaves the

@@ -32,7 +32,10 @@ type Resource struct {
 	Tags Tags
 	// Owners has an instance's group and fleet, as its tags name them; the instances that a
 	// volume, an interface or an address is attached to; or the volume of a snapshot.
-	Owners  []Ref
+	Owners []Ref
+	// Kept and Detaching are what a volume's attachment says: that it outlives its instance, and that it is ending.
+	Kept, Detaching bool
+
 	Managed bool      // AWS operates it
 	Ending  bool      // it is terminated or deleted, or soon will be; AWS shows it for a while longer
 	Unread  *Problem  // why there is nothing but its Ref; "not found" is a reason too

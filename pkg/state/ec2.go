@@ -18,7 +18,11 @@ func (a *Account) answerEC2(input any) (any, error) {
 
 	case *ec2.DescribeVolumesInput:
 		found, next, err := describe(a.index, query{in.VolumeIds, in.Filters, in.NextToken, in.MaxResults},
-			func(v *types.Volume) bool { return isVisible(v.Operator, in.IncludeManagedResources) }, nil)
+			func(v *types.Volume) bool { return isVisible(v.Operator, in.IncludeManagedResources) },
+			fields[types.Volume]{
+				"status":                 func(v *types.Volume) *string { return new(string(a.withAttachments(*v).State)) },
+				"attachment.instance-id": func(v *types.Volume) *string { return firstInstance(a.withAttachments(*v)) },
+			})
 		for i := range found {
 			found[i] = a.withAttachments(found[i])
 		}
@@ -75,6 +79,13 @@ func (a *Account) answerEC2(input any) (any, error) {
 
 func isVisible(operator *types.OperatorResponse, includeManaged *bool) bool {
 	return operator == nil || !aws.ToBool(operator.Managed) || aws.ToBool(includeManaged)
+}
+
+func firstInstance(v types.Volume) *string {
+	if len(v.Attachments) == 0 {
+		return nil
+	}
+	return v.Attachments[0].InstanceId
 }
 
 func attachedInstance(n *types.NetworkInterface) *string {

@@ -68,6 +68,11 @@ func describe[T any](x index, q query, visible func(*T) bool, more fields[T]) (f
 				_, _, tags := identify(entry)
 				return slices.ContainsFunc(*tags, func(t types.Tag) bool { return aws.ToString(t.Key) == tagKey && matches(aws.ToString(t.Value)) })
 			})
+		case name == "tag-key":
+			tests = append(tests, func(entry *T) bool {
+				_, _, tags := identify(entry)
+				return slices.ContainsFunc(*tags, func(t types.Tag) bool { return matches(aws.ToString(t.Key)) })
+			})
 		case more[name] != nil:
 			field := more[name]
 			tests = append(tests, func(entry *T) bool { return matches(aws.ToString(field(entry))) })

@@ -29,7 +29,7 @@ func ofNodes(test func(n int) bool) denial {
 }
 
 func ofEverything(_, _, _ string) bool { return true }
-func ofLabels(_, key, _ string) bool   { return !resource.IsClusterTag(key) }
+func ofLabels(_, key, _ string) bool   { return !resource.IsReserved(key) }
 
 func twentyLabels() string {
 	config := "cloudLabels:\n"
@@ -45,7 +45,7 @@ func stillLacking(t *testing.T, a *awstest.Account, config string, denies denial
 	tg.Apply = false
 	r, _ := runWith(t.Context(), tg, everything)
 	for _, c := range r.Changes {
-		for key, value := range c.Tags {
+		for key, value := range c.Tags.WithoutRecord() {
 			if !denies(c.Resource, key, value) {
 				lacking = append(lacking, c.Resource+" "+key)
 			}
@@ -168,8 +168,8 @@ func TestWhatIsSetAsideSaysSoAndAnExhaustiveRunReachesIt(t *testing.T) {
 	tg := newTagger(t, a, "")
 	r, _ := runWith(t.Context(), tg, launch(41))
 	slices.Sort(triedAlone)
-	equal(t, "the samples", []string{
-		instance(0), instance(10), instance(20), instance(30), instance(40), volume(0), volume(10), volume(20), volume(30), volume(40),
+	equal(t, "the samples, of which the middle one is also tried without the record", []string{
+		instance(0), instance(10), instance(20), instance(20), instance(30), instance(40), volume(0), volume(10), volume(20), volume(20), volume(30), volume(40),
 	}, triedAlone)
 	equal(t, "denied", 82, r.Summary.Denied)
 	for i, c := range r.Changes {

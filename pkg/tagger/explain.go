@@ -92,8 +92,8 @@ func (j *job) explain(ctx context.Context, ref resource.Ref) (plan.Decision, err
 	refs, unmatched, hint := []resource.Ref{ref}, "", ""
 	if ref.Kind == resource.Volume {
 		if !slices.Contains(j.Config.Resources, k.Option) {
-			refs = nil
-			if r.IsPersistentVolume() {
+			refs = slices.DeleteFunc(refs, func(ref resource.Ref) bool { return !j.hasClaim(ref) })
+			if r.IsPersistentVolume() && len(refs) == 0 {
 				hint = `; the setting "resources" does not have ` + k.Option
 			}
 		}
@@ -113,6 +113,9 @@ func (j *job) explain(ctx context.Context, ref resource.Ref) (plan.Decision, err
 	d.Ref, d.Reason = ref, cmp.Or(d.Reason, unmatched, p.Uncovered[ref.ID])
 	if d.Reason != "" {
 		d.Reason += hint
+	}
+	if !j.Config.NoRecord {
+		d.MarkOwn(r.Tags)
 	}
 	return d, nil
 }

@@ -100,6 +100,9 @@ func (s *Step) addResult(r writer.Result) status {
 	for _, c := range r.Changes {
 		s.Report.AddChange(c)
 	}
+	if r.Warning != nil {
+		s.addFindings(s.Account, *r.Warning)
+	}
 	problems := slices.Concat(r.Problems, r.Refusals)
 	s.addFindings(r.Resource, problems...)
 	return statusOf(problems...).merge(status{refusedCall: r.RefusedCalls > 0, otherCall: r.Calls > r.RefusedCalls})

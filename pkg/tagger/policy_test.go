@@ -21,7 +21,7 @@ import (
 
 // This file draws accounts and policies, and checks what docs/operations.md promises about refusals.
 
-const callsForADeniedClass = 8
+const callsForADeniedClass = 9
 
 // countingPolicy is a policy that notes the writes which it sees.
 type countingPolicy struct {
@@ -43,7 +43,7 @@ func (p *countingPolicy) callsByClass(classOf func(id, key, value string) string
 	for _, c := range p.calls {
 		inCall := map[string]bool{}
 		for _, id := range c.Resources {
-			for key, value := range c.Tags {
+			for key, value := range c.Tags.WithoutRecord() {
 				inCall[classOf(id, key, value)] = true
 			}
 		}
@@ -107,7 +107,7 @@ func drawAccount(t *rapid.T) drawnAccount {
 }
 
 // drawDenial returns a policy of a few statements, each with a few conditions, which may also deny up to four ids.
-func drawDenial(t *rapid.T, resources map[string]drawnResource) denial {
+func drawDenial(t *rapid.T, resources map[string]drawnResource) (denies denial, ids []string) {
 	type condition struct {
 		Field, Value string
 		Negated      bool
@@ -124,14 +124,14 @@ func drawDenial(t *rapid.T, resources map[string]drawnResource) denial {
 		return condition{field, rapid.SampledFrom(values[field]).Draw(t, "value"), rapid.Bool().Draw(t, "negated")}
 	})
 	statements := rapid.SliceOfN(rapid.SliceOfN(conditions, 1, 3), 1, 3).Draw(t, "statements")
-	ids := rapid.SliceOfN(rapid.SampledFrom(slices.Sorted(maps.Keys(resources))), 0, 4).Draw(t, "ids")
+	ids = rapid.SliceOfN(rapid.SampledFrom(slices.Sorted(maps.Keys(resources))), 0, 4).Draw(t, "ids")
 	return func(id, key, value string) bool {
 		r := resources[id]
 		request := map[string]string{"key": key, "value": value, "kind": r.kind, "cluster": r.cluster, "tier": r.tier}
 		fails := func(c condition) bool { return (request[c.Field] == c.Value) == c.Negated }
 		applies := func(statement []condition) bool { return !slices.ContainsFunc(statement, fails) }
 		return slices.Contains(ids, id) || slices.ContainsFunc(statements, applies)
-	}
+	}, ids
 }
 
 // classNamer returns the name of a tag's class. Of the drawn resources' own tags, only Tier and Name differ within a kind and cluster.
@@ -160,16 +160,22 @@ func TestOneRunWritesAllThatAPolicyAllowsWithinTheBoundAndAlwaysTheSame(t *testi
 	rapid.Check(t, func(t *rapid.T) {
 		rapid.SyncTest(t, func(t *rapid.T) {
 			drawn := drawAccount(t)
+			initial := drawn.build().Tags()
+			denies, deniesIDs := drawDenial(t, drawn.resources)
+			// The one try without the record may fall on a resource that is denied by its id.
+			deniesRecord := slices.ContainsFunc(slices.Collect(maps.Keys(drawn.resources)), func(id string) bool {
+				return denies(id, resource.RecordKey, "") && !slices.Contains(deniesIDs, id)
+			})
+			exhaustive := deniesRecord && len(deniesIDs) > 0
 			sweep := func(before func(context.Context, awstest.Call) error) (map[string]resource.Tags, report.Report) {
 				a := drawn.build()
 				a.Paced, a.Before = true, before
-				r, _ := runWith(context.Background(), &tagger.Tagger{Config: cfg, Accounts: a, Apply: true}, everything)
+				r, _ := runWith(context.Background(), &tagger.Tagger{Config: cfg, Accounts: a, Apply: true, Exhaustive: exhaustive}, everything)
 				return a.Tags(), r
 			}
-			initial := drawn.build().Tags()
 			policy := &countingPolicy{Policy: awstest.Policy{
 				Code:          rapid.SampledFrom([]string{unauthorized, "TagPolicyViolation"}).Draw(t, "code"),
-				NamesResource: rapid.Bool().Draw(t, "named"), Denies: drawDenial(t, drawn.resources),
+				NamesResource: rapid.Bool().Draw(t, "named"), Denies: denies,
 			}}
 			classOf, hasAllowed := classNamer(drawn.resources, initial), map[string]bool{}
 			want, _ := sweep(nil)
@@ -193,7 +199,7 @@ func TestOneRunWritesAllThatAPolicyAllowsWithinTheBoundAndAlwaysTheSame(t *testi
 					continue
 				}
 				deniedClasses++
-				if calls > callsForADeniedClass {
+				if calls > callsForADeniedClass+map[bool]int{true: 4}[deniesRecord] && !exhaustive {
 					t.Fatalf("%s is denied, and costs %d calls", class, calls)
 				}
 			}

@@ -37,11 +37,11 @@ func TestOneResourceDoesNotCostTheOthersTheirTags(t *testing.T) {
 	}{
 		{code: "InvalidInstanceID.NotFound", errorNamesID: true, finding: resource.NotFound, extraCalls: 1},
 		{code: "InvalidID", errorNamesID: false, finding: resource.NotFound, extraCalls: 25},
-		{code: "UnauthorizedOperation", errorNamesID: true, finding: resource.Denied, extraCalls: 5},
-		{code: "UnauthorizedOperation", errorNamesID: false, finding: resource.Denied, extraCalls: 27},
-		{code: "TagLimitExceeded", errorNamesID: false, finding: resource.TagLimit, extraCalls: 27},
-		{code: "NotInAnyList", errorNamesID: true, finding: resource.Failed, extraCalls: 5},
-		{code: "NotInAnyList", errorNamesID: false, finding: resource.Failed, extraCalls: 27},
+		{code: "UnauthorizedOperation", errorNamesID: true, finding: resource.Denied, extraCalls: 7},
+		{code: "UnauthorizedOperation", errorNamesID: false, finding: resource.Denied, extraCalls: 29},
+		{code: "TagLimitExceeded", errorNamesID: false, finding: resource.TagLimit, extraCalls: 29},
+		{code: "NotInAnyList", errorNamesID: true, finding: resource.Failed, extraCalls: 7},
+		{code: "NotInAnyList", errorNamesID: false, finding: resource.Failed, extraCalls: 29},
 		{code: "ConcurrentTagAccess", errorNamesID: true, finding: resource.Failed, extraCalls: 3},
 	} {
 		for _, config := range []string{"", withLabel} {
@@ -192,7 +192,7 @@ func TestTheReportIsTrueWhateverIsRefused(t *testing.T) {
 		r, retry := runWith(t.Context(), &tagger.Tagger{Config: cfg, Accounts: a, Apply: true}, launch(count))
 		after, keys, throttled := a.Tags(), 0, wasThrottled.Load()
 		for _, c := range r.Changes {
-			for key := range c.Tags {
+			for key := range c.Tags.WithoutRecord() {
 				keys++
 				if after[c.Resource].Has(key) != (c.Status == report.Written) {
 					t.Fatalf("%s of %s is reported as %s", key, c.Resource, c.Status)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
@@ -22,7 +23,9 @@ func (j *job) resolve(ctx context.Context, events []*reach, s *Step) map[resourc
 		func(q resource.Query) bool {
 			return q.Kind == resource.Group && q.By == resource.ByID || q.Kind == resource.Fleet
 		},
-		func(q resource.Query) bool { return q.Kind == resource.Instance && q.By != resource.ByID },
+		func(q resource.Query) bool {
+			return q.Kind == resource.Instance && q.By != resource.ByID || q.By.IsRecorded()
+		},
 		func(q resource.Query) bool { return !q.Kind.Spec().Parent && q.By == resource.ByID },
 	}
 	queries := make([][]resource.Query, len(events))
@@ -66,7 +69,7 @@ func (j *job) resolve(ctx context.Context, events []*reach, s *Step) map[resourc
 
 // isLeftToThePlan holds for fleets and volumes, which then share their calls with the instances' fleets and disks.
 func isLeftToThePlan(q resource.Query) bool {
-	return q.Kind == resource.Fleet || q.Kind == resource.Volume
+	return q.Kind == resource.Fleet || q.Kind == resource.Volume && q.By == resource.ByID
 }
 
 // follow returns the resources that a loaded query has found, the queries that they lead to, and the query's problem.
@@ -81,6 +84,8 @@ func (j *job) follow(q resource.Query) (refs []resource.Ref, next []resource.Que
 			return nil, resource.QueriesOf(refs), found.Unread
 		case q.By == resource.ByClientToken && len(refs) == 0:
 			return nil, nil, cmp.Or(found.Unread, resource.Missing("launch with this client token"))
+		case q.By.IsRecorded(): // a CSI driver's disks have no claim, and cost no further read
+			refs = slices.DeleteFunc(refs, func(ref resource.Ref) bool { return !j.hasClaim(ref) })
 		}
 		return refs, nil, found.Unread
 	}
@@ -101,6 +106,12 @@ func (j *job) follow(q resource.Query) (refs []resource.Ref, next []resource.Que
 		return nil, nil, r.Unread
 	}
 	return refs, next, problem
+}
+
+// hasClaim reports whether the inventory has a volume that a teardown would delete because of an own tag.
+func (j *job) hasClaim(volume resource.Ref) bool {
+	v := j.inventory.Get(volume)
+	return v != nil && !j.Config.NoRecord && plan.ClaimedCluster(v.Tags) != ""
 }
 
 // reportMissingFleets reports the fleets that events name and that were not found, if it is worth waiting for them to become

@@ -61,7 +61,7 @@ func (s *sweep) page(ctx context.Context, refs []resource.Ref) {
 	done := slices.Clone(refs)
 	for _, d := range p.Decisions {
 		done = append(done, d.Ref)
-		if d.Kind.Spec().Parent { // only a parent can turn up on another page
+		if d.Kind.Spec().Parent || d.Kind == resource.Volume && s.listsVolumes() { // no other can turn up on another page
 			s.decided[d.Ref] = true
 		}
 	}
@@ -108,8 +108,8 @@ const volumesOnAPage = 5000
 // page, and endOfKind after the nodes and after each further kind.
 func (j *job) list(ctx context.Context, visit func([]resource.Ref), endOfKind func()) Unlisted {
 	unlisted := Unlisted{}
-	list := func(k resource.Kind, visit func([]resource.Ref)) {
-		problem := j.region.List(ctx, k, func(page []*resource.Resource) {
+	listBy := func(k resource.Kind, by resource.Selector, visit func([]resource.Ref)) {
+		problem := j.region.ListBy(ctx, k, by, func(page []*resource.Resource) {
 			j.inventory.Add(page...)
 			visit(resource.RefsOf(page))
 		})
@@ -117,16 +117,27 @@ func (j *job) list(ctx context.Context, visit func([]resource.Ref), endOfKind fu
 			unlisted[k] = problem
 		}
 	}
+	list := func(k resource.Kind, visit func([]resource.Ref)) { listBy(k, resource.ByID, visit) }
 	var parents, volumes []resource.Ref
 	list(resource.Group, func(page []resource.Ref) { parents = append(parents, page...) })
 	if j.Config.TagFleets {
 		list(resource.Fleet, func(page []resource.Ref) { parents = append(parents, page...) })
 	}
 	visit(parents)
-	if j.listsVolumes() { // before the instances, whose disks then take no calls by id
-		list(resource.Volume, func(page []resource.Ref) { volumes = append(volumes, page...) })
+	// Volumes come before the instances, whose disks then take no calls by id.
+	keep := func(page []resource.Ref) { volumes = append(volumes, page...) }
+	if j.listsVolumes() {
+		list(resource.Volume, keep)
+	} else if !j.Config.NoRecord {
+		listBy(resource.Volume, resource.RecordedByID, keep)
 	}
 	list(resource.Instance, visit)
+	if !slices.Contains(j.Config.Resources, resource.Volume.Spec().Option) {
+		claimed := slices.DeleteFunc(volumes, func(ref resource.Ref) bool { return j.decided[ref] || !j.hasClaim(ref) })
+		for page := range slices.Chunk(claimed, volumesOnAPage) {
+			visit(page)
+		}
+	}
 	endOfKind()
 	if j.listsVolumes() && unlisted[resource.Volume] == nil {
 		j.inventory.MarkListed(resource.Volume) // not earlier, as a node may have been launched after the list

@@ -59,7 +59,10 @@ type Result struct {
 // has no use for it. It returns "" for an event that calls for work.
 func (t *Tagger) SkipReason(e event.Event) string {
 	for _, q := range e.Targets.Queries {
-		if option := q.Kind.Spec().Option; option != "" && !slices.Contains(t.Config.Resources, option) {
+		switch option := q.Kind.Spec().Option; {
+		case q.By.IsRecorded() && t.Config.NoRecord:
+			return `the setting "record" is off`
+		case !q.By.IsRecorded() && option != "" && !slices.Contains(t.Config.Resources, option):
 			return `the setting "resources" does not have ` + option
 		}
 	}

@@ -349,7 +349,10 @@ func TestExplainGivesThePlannersDecision(t *testing.T) {
 	tg := newTagger(t, a, "cloudLabels: {K: v}")
 	d, err := tg.Explain(t.Context(), here, volume(0))
 	equal(t, "error", nil, err)
-	equal(t, "the label", plan.Tag{Key: "K", Value: "v", Action: plan.Add, Why: "instance " + instance(0)}, d.Tags[2])
+	equal(t, "the label", plan.Tag{
+		Key: "K", Value: "v", Action: plan.Add, Why: "instance " + instance(0), Origin: resource.FromConfiguration,
+		Sources: []plan.Source{{From: "instance " + instance(0), Value: "v", Own: true}, {From: "cloudLabels", Value: "v"}},
+	}, d.Tags[2])
 	d, _ = tg.Explain(t.Context(), here, volume(1))
 	equal(t, "reason", "its instance "+instance(1)+" is left alone", d.Reason)
 	equal(t, "untagged", 4, len(without(a, "K")))

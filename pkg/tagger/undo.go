@@ -44,6 +44,10 @@ func (j *job) undo(ctx context.Context, h histories) {
 		j.emit(s)
 		return
 	}
+	j.undoOpened(ctx, h)
+}
+
+func (j *job) undoOpened(ctx context.Context, h histories) {
 	j.writer.DecideAgain = func(ctx context.Context, stale []*writer.Write) []*writer.Write {
 		refs := make([]resource.Ref, len(stale))
 		for i, w := range stale {
@@ -52,7 +56,7 @@ func (j *job) undo(ctx context.Context, h histories) {
 		fresh := j.reversals(ctx, h, refs)
 		for i, w := range fresh {
 			if w.Unread != nil {
-				w.Change = stale[i].Change // so that the report has what is left undone
+				w.Change, w.After = stale[i].Change, stale[i].After // so that the report has what is left undone
 			}
 		}
 		return fresh
@@ -114,6 +118,7 @@ func (j *job) reversals(ctx context.Context, h histories, refs []resource.Ref) [
 			w.Current = r.Tags
 		}
 		w.Change, w.Problems = reverse(h[ref], w.Current)
+		orderUndo(w)
 		writes[i] = w
 	}
 	return writes
@@ -132,7 +137,7 @@ func reverse(history []report.Change, now resource.Tags) (c report.Change, edite
 		value := now[key]
 		original, existed, ours := originalValue(writes, key, value)
 		switch {
-		case !ours && len(writes) > 0:
+		case !ours && len(writes) > 0 && key != resource.RecordKey: // a later run changes the record
 			if previous, ok := writes[0].Previous[key]; !ok || previous != value {
 				edited = append(edited, resource.Problem{Code: resource.Edited, Message: fmt.Sprintf("%s has changed since it was written, and is left as it is", key)})
 			}

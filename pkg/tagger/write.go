@@ -43,9 +43,16 @@ func writeOf(inv *resource.Inventory, d plan.Decision, sets tagSets) *writer.Wri
 			c.Previous = c.Previous.With(t.Key, t.Previous)
 		}
 	}
+	current := inv.Get(d.Ref).Tags
+	if d.Record != "" {
+		c.Tags[resource.RecordKey] = d.Record
+		if previous, has := current[resource.RecordKey]; has {
+			c.Previous = c.Previous.With(resource.RecordKey, previous)
+		}
+	}
 	slices.Sort(c.Propagate)
 	c.Tags, c.Previous = sets.share(c.Tags), sets.share(c.Previous)
-	w := &writer.Write{Change: c, Current: inv.Get(d.Ref).Tags, Instance: d.Instance, Problems: d.Problems}
+	w := &writer.Write{Change: c, Current: current, Instance: d.Instance, Problems: d.Problems}
 	w.ReadAt = oldestRead(inv, time.Now(), basisOf(w)...)
 	return w
 }

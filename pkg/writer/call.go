@@ -15,6 +15,7 @@ type call struct {
 	part    part
 
 	// These are set when the call is made.
+	record  string
 	changes []report.Change // of each entry
 	intent  *report.JournalCall
 	answer  *resource.Answer
@@ -27,6 +28,9 @@ func (c *call) request() resource.Call {
 	request := resource.Call{Kind: p.Type, Tags: resource.Tags{}, Propagate: slices.Concat(p.Propagate, p.Propagating), Remove: first[0].remove}
 	for _, it := range first {
 		request.Tags[it.key] = it.value
+	}
+	if c.record != "" {
+		request.Tags[resource.RecordKey] = c.record
 	}
 	for _, e := range c.entries {
 		request.IDs = append(request.IDs, e.resource().Resource)

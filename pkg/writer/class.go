@@ -14,7 +14,7 @@ const (
 )
 
 // step says how narrow a class's calls are. Each refusal takes the class a step further, until a
-// call is accepted. So a class that is denied whole costs at most three calls and its samples.
+// call is accepted. So a class that is denied whole costs at most three calls, its samples, and a try without the record.
 type step int
 
 const (
@@ -32,6 +32,9 @@ type class struct {
 	step        step
 	samplesLeft int
 	lastRefusal resource.Problem
+
+	triedWithoutRecord bool // and refused
+	withoutRecord      bool // only a call without the record was accepted, so the others go without it too
 }
 
 func (c *class) accept() { c.accepted, c.step = true, together }
@@ -40,11 +43,11 @@ func (c *class) accept() { c.accepted, c.step = true, together }
 func (c *class) samplesRefused() bool { return !c.accepted && c.samplesLeft == 0 }
 
 // nextSample returns the first member, then three that are evenly spaced, and then the last. Where
-// that member is closed, it returns the next open one. It returns nil if there is none.
+// that member is not ready, it returns the next that is. It returns nil if there is none.
 func (c *class) nextSample() *item {
 	position := (samples - c.samplesLeft) * (len(c.members) - 1) / (samples - 1)
 	for i := range c.members {
-		if it := c.members[(position+i)%len(c.members)]; !it.closed {
+		if it := c.members[(position+i)%len(c.members)]; it.isReady() {
 			return it
 		}
 	}
@@ -64,7 +67,8 @@ func scopeOf(it *item) scope { return scope{it.key, it.kind, it.Cluster, it.remo
 // peers is the items of a scope whose resources have the same tags of their own.
 type peers struct {
 	scope
-	own string
+	own        string
+	isRecorded bool
 }
 
 type classID struct {
@@ -82,6 +86,8 @@ type ownKey struct {
 type classifier struct {
 	ownValues map[ownKey]map[string]bool // the values seen for each key; counting stops at maxOwnValues+1
 	classes   map[classID]*class
+
+	recordIsRefused bool // some class goes without the record
 }
 
 func newClassifier() *classifier {
@@ -130,11 +136,11 @@ func (c *classifier) noteOwnValues(it *item) {
 func (c *classifier) peersOf(it *item) peers {
 	var own []byte
 	for _, key := range it.Current.Keys() {
-		if len(c.ownValues[ownKey{scopeOf(it), key}]) <= maxOwnValues {
+		if key != resource.RecordKey && len(c.ownValues[ownKey{scopeOf(it), key}]) <= maxOwnValues {
 			own = resource.AppendTag(own, key, it.Current[key])
 		}
 	}
-	return peers{scopeOf(it), string(own)}
+	return peers{scopeOf(it), string(own), it.isRecorded()}
 }
 
 // mostValuesAreUnique reports whether more than half of the items have a value that no other has.

@@ -18,6 +18,9 @@ type pending struct {
 	unconfirmed         report.Change // the keys of calls whose answer was lost
 	refusals            map[string]*resource.Problem
 	calls, refusedCalls int
+	sentRecord          string // of the latest accepted call, unless a read has shown a record since
+	unrecorded          bool   // a call was accepted without the record that was planned
+	mustRead            bool   // a call's answer was lost, so the next record depends on a new read
 }
 
 // item is one tag for one resource.
@@ -27,7 +30,8 @@ type item struct {
 	class      *class
 	part       part
 	remove     bool
-	closed     bool // it is written, refused or no longer wanted
+	closed     bool              // it is written, refused or no longer wanted
+	parked     *resource.Problem // the refusal of a call that had only this item and the record
 }
 
 // wanted returns the value that a call must carry for a key, if the Write has the key.
@@ -53,7 +57,7 @@ func (p *pending) updateItems() (added []*item) {
 			it.closed = true
 		}
 	}
-	for _, key := range clusterTagsFirst(p.Tags) {
+	for _, key := range p.keys() {
 		if value, isWanted := p.wanted(key); isWanted && !slices.ContainsFunc(kept, func(it *item) bool { return it.key == key }) {
 			added = append(added, &item{pending: p, key: key, value: value, remove: p.removes(key)})
 		}
@@ -81,13 +85,23 @@ func (it *item) refuse(why *resource.Problem) {
 
 func (it *item) isClusterTag() bool { return resource.IsClusterTag(it.key) }
 
-func clusterTagsFirst(s resource.Tags) []string {
-	keys := s.Keys()
-	slices.SortStableFunc(keys, func(a, b string) int {
-		return cmp.Compare(oneIf(resource.IsClusterTag(b)), oneIf(resource.IsClusterTag(a)))
+// blockers returns the keys that the item waits for, but for those in the entry that it would join.
+func (it *item) blockers(with entry) []string {
+	return slices.DeleteFunc(slices.Clone(it.After[it.key]), func(key string) bool {
+		return it.written.Tags.Has(key) || slices.Contains(with.keys(), key)
 	})
-	return keys
 }
+
+// refusalOfBlocker returns why an item is still waiting when the search is over.
+func (it *item) refusalOfBlocker() (why *resource.Problem) {
+	for _, key := range it.blockers(nil) {
+		why = cmp.Or(why, it.refusals[key])
+	}
+	return why
+}
+
+// isReady reports whether the item can be sent by itself, as it is.
+func (it *item) isReady() bool { return !it.closed && it.parked == nil && len(it.blockers(nil)) == 0 }
 
 func oneIf(b bool) int {
 	if b {

@@ -19,6 +19,7 @@ type Result struct {
 	*Write                      // of the latest read
 	Changes  []report.Change    // its tags, split by their status
 	Refusals []resource.Problem // the distinct reasons for those that were not written
+	Warning  *resource.Problem  // a finding about the whole account and region
 	// Calls counts the calls that the resource was in. RefusedCalls counts those that would be refused again.
 	Calls, RefusedCalls int
 }
@@ -50,10 +51,10 @@ func (p *pending) result() Result {
 	r := Result{Write: p.Write, Calls: p.calls, RefusedCalls: p.refusedCalls}
 	var denied, failed, unconfirmed []string
 	var untried bool
-	for _, key := range slices.Compact(slices.Sorted(slices.Values(append(p.Tags.Keys(), p.unconfirmed.Tags.Keys()...)))) {
+	for _, key := range slices.Compact(slices.Sorted(slices.Values(append(p.keys(), p.unconfirmed.Tags.Keys()...)))) {
 		problem := cmp.Or(p.refusals[key], p.Unread)
 		switch {
-		case p.written.Tags.Has(key):
+		case p.written.Tags.Has(key), key == resource.RecordKey && !p.Undo:
 			continue
 		case p.unconfirmed.Tags.Has(key):
 			unconfirmed = append(unconfirmed, key)
@@ -65,6 +66,9 @@ func (p *pending) result() Result {
 		if problem != nil && !slices.ContainsFunc(r.Refusals, func(have resource.Problem) bool { return have.Message == problem.Message }) {
 			r.Refusals = append(r.Refusals, *problem)
 		}
+	}
+	if len(unconfirmed) > 0 && !p.Undo && p.unconfirmed.Tags.Has(resource.RecordKey) {
+		unconfirmed = append(unconfirmed, resource.RecordKey)
 	}
 	add := func(c report.Change, status report.Status, untried, unconfirmed bool) {
 		if len(c.Tags) > 0 {
@@ -100,10 +104,10 @@ func joined(first, second report.Change) report.Change {
 
 func withKeys(c, from report.Change, keys []string) report.Change {
 	for _, key := range keys {
-		c.Tags = c.Tags.With(key, from.Tags[key])
-		if previous, replaced := from.Previous[key]; replaced {
+		if previous, replaced := from.Previous[key]; replaced && !c.Tags.Has(key) { // the record is in several calls
 			c.Previous = c.Previous.With(key, previous)
 		}
+		c.Tags = c.Tags.With(key, from.Tags[key])
 		if slices.Contains(from.Propagate, key) && !slices.Contains(c.Propagate, key) {
 			c.Propagate = append(c.Propagate, key)
 		}
@@ -112,10 +116,10 @@ func withKeys(c, from report.Change, keys []string) report.Change {
 	return c
 }
 
-// deniedKeys returns the keys that a permission to write is missing for, sorted.
+// deniedKeys returns the keys that a permission to write is missing for, sorted. An undo has none, as it does not use the function's role.
 func (p *pending) deniedKeys() (keys []string) {
 	for key, problem := range p.refusals {
-		if problem.Code == resource.Denied && !p.removes(key) {
+		if problem.Code == resource.Denied && !p.Undo {
 			keys = append(keys, key)
 		}
 	}

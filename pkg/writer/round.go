@@ -6,6 +6,7 @@ import (
 
 // nextRound returns the calls to make now, or none if the search is over. A class of which nothing has
 // been accepted is in only one call of a round, so that a denial is known before it has cost many calls.
+// So is a resource, because each call's record depends on how the one before has ended.
 func (s *search) nextRound() (round []*call) {
 	calls := append(s.sharedCalls(), s.sampleCalls()...)
 	if len(calls) == 0 {
@@ -16,9 +17,9 @@ func (s *search) nextRound() (round []*call) {
 		turns[i] = turnOf(c)
 	}
 	first := slices.MinFunc(turns, func(a, b turn) int { return slices.Compare(a[:], b[:]) })
-	inRound := map[*class]bool{}
+	inRound, hasCall := map[*class]bool{}, map[*pending]bool{}
 	for i, c := range calls {
-		if turns[i] != first {
+		if turns[i] != first || slices.ContainsFunc(c.entries, func(e entry) bool { return hasCall[e.resource()] }) {
 			continue
 		}
 		unproven := c.unprovenClasses()
@@ -27,6 +28,9 @@ func (s *search) nextRound() (round []*call) {
 		}
 		for _, class := range unproven {
 			inRound[class] = true
+		}
+		for _, e := range c.entries {
+			hasCall[e.resource()] = true
 		}
 		round = append(round, c)
 	}
@@ -41,10 +45,11 @@ type bundle struct {
 	scope   scope // only the fields that the class's step separates calls by
 	labels  bool
 	remove  bool
+	record  bool
 }
 
 func (s *search) bundleOf(it *item) bundle {
-	b := bundle{setting: it.kind.SwitchedOnBy(), part: it.part, step: it.class.step, remove: it.remove}
+	b := bundle{setting: it.kind.SwitchedOnBy(), part: it.part, step: it.class.step, remove: it.remove, record: it.carriesRecord()}
 	switch b.step {
 	case together:
 		b.labels = s.clusterTagsApart && !it.isClusterTag()
@@ -57,35 +62,40 @@ func (s *search) bundleOf(it *item) bundle {
 }
 
 // entriesOf groups a resource's open items by their bundles, with at most as many tags in a group as one call takes.
-// It leaves out the items whose class is being sampled.
+// It leaves out the items that are sent alone, and those that wait for another key.
 func (s *search) entriesOf(r *pending) (entries []entry) {
 	filling := map[bundle]int{} // an index in entries
 	for _, it := range r.items {
-		if it.closed || it.class.step == bySample {
+		if it.closed || it.isSentAlone() {
 			continue
 		}
 		b := s.bundleOf(it)
-		i, ok := filling[b]
-		if !ok || len(entries[i]) == r.kind.MaxTags {
-			i = len(entries)
-			filling[b] = i
-			entries = append(entries, nil)
+		i, hasRoom := filling[b]
+		hasRoom = hasRoom && len(entries[i])+oneIf(b.record) < r.kind.MaxTags
+		switch {
+		case hasRoom && len(it.blockers(entries[i])) == 0:
+			entries[i] = append(entries[i], it)
+		case len(it.blockers(nil)) == 0:
+			filling[b], entries = len(entries), append(entries, entry{it})
 		}
-		entries[i] = append(entries[i], it)
 	}
 	return entries
+}
+
+func (it *item) isSentAlone() bool {
+	return it.class.step == bySample || it.parked != nil && !it.class.withoutRecord
 }
 
 // sharedCalls puts the resources that get equal tags into the same calls, as far as their bundles allow.
 func (s *search) sharedCalls() (calls []*call) {
 	type callID struct {
 		bundle
-		tags string
+		tags, record string
 	}
 	filling := map[callID]*call{}
 	for _, r := range s.resources {
 		for _, e := range s.entriesOf(r) {
-			id := callID{s.bundleOf(e[0]), e.fingerprint()}
+			id := callID{s.bundleOf(e[0]), e.fingerprint(), e.record()}
 			c := filling[id]
 			if c == nil || len(c.entries) == r.kind.MaxBatch {
 				c = &call{step: id.step, part: id.part}
@@ -98,23 +108,23 @@ func (s *search) sharedCalls() (calls []*call) {
 	return calls
 }
 
-// sampleCalls returns the next sample of each class that is at the step bySample. Once all samples of a class are
-// refused, it returns no call for that class. In an exhaustive search it then returns a call for each member.
+// sampleCalls returns the calls with one item. For a class that has not been accepted, that is its next sample, and after the
+// samples its last try. In an exhaustive search, each member gets a call after the samples.
 func (s *search) sampleCalls() (calls []*call) {
-	next := map[*class]*item{}
+	samples, lastTries := map[*class]*item{}, map[*class]*item{}
 	for _, r := range s.resources {
 		for _, it := range r.items {
-			if it.closed || it.class.step != bySample {
+			if it.closed || !it.isSentAlone() || len(it.blockers(nil)) > 0 {
 				continue
 			}
-			if next[it.class] == nil {
-				next[it.class] = it.class.nextSample()
+			c := it.class
+			if _, isKnown := samples[c]; !isKnown && !c.accepted {
+				samples[c] = c.nextSample()
+				if c.samplesRefused() || samples[c] == nil {
+					samples[c], lastTries[c] = nil, s.lastTry(c)
+				}
 			}
-			isDue := it == next[it.class]
-			if it.class.samplesRefused() {
-				isDue = s.exhaustive
-			}
-			if isDue {
+			if c.accepted || it == samples[c] || it == lastTries[c] || s.exhaustive && samples[c] == nil {
 				calls = append(calls, &call{entries: []entry{{it}}, step: bySample})
 			}
 		}

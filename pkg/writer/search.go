@@ -1,6 +1,7 @@
 package writer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -49,6 +50,7 @@ func (s *search) takeAnswer(c *call) {
 	switch {
 	case a.Result == resource.Accepted:
 		for _, it := range slices.Concat(c.entries...) {
+			s.noteAccepted(it)
 			it.close()
 			it.class.accept()
 		}
@@ -69,9 +71,9 @@ func (p *pending) noteCall(c report.Change, a *resource.Answer) {
 		p.refusedCalls++
 	}
 	if a.Result == resource.Accepted {
-		p.written = joined(p.written, c)
+		p.written, p.sentRecord = joined(p.written, c), cmp.Or(c.Tags[resource.RecordKey], p.sentRecord)
 	} else if a.Unconfirmed {
-		p.unconfirmed = joined(p.unconfirmed, c)
+		p.unconfirmed, p.mustRead = joined(p.unconfirmed, c), p.isRecorded()
 	}
 }
 
@@ -88,7 +90,7 @@ func (s *search) takeRefusal(c *call, blamed, others []entry) {
 	}
 	switch {
 	case c.hasOneItem():
-		refuse(c.entries, c.answer)
+		c.entries[0][0].refuseAlone(c)
 	case len(unproven) > 0 && len(others) > 0:
 		s.split(blamed, nil)
 	case len(unproven) > 0: // at the classes' next step, each key gets a call of its own
@@ -133,11 +135,20 @@ func refuse(entries []entry, a *resource.Answer) {
 
 // finish gives each item that is still open its refusal. stopped is why no more calls were made, or nil.
 func (s *search) finish(stopped error) {
+	isSetAside := map[*class]bool{}
+	for _, c := range s.classes.classes {
+		isSetAside[c] = !c.accepted && !s.exhaustive && (c.samplesRefused() || c.nextSample() == nil) && s.lastTry(c) == nil
+	}
 	for _, r := range s.resources {
+		var waiting []*item
 		for _, it := range r.items {
 			switch {
 			case it.closed:
-			case it.class.samplesRefused() && !s.exhaustive:
+			case len(it.blockers(nil)) > 0:
+				waiting = append(waiting, it)
+			case isSetAside[it.class] && it.parked != nil:
+				it.refuse(it.parked)
+			case isSetAside[it.class]:
 				untried := it.class.lastRefusal
 				untried.Untried = true
 				it.refuse(&untried)
@@ -145,9 +156,12 @@ func (s *search) finish(stopped error) {
 				it.refuse(notSent(it.kind.Action(it.remove), stopped))
 			}
 		}
+		for _, it := range waiting {
+			it.refuse(it.refusalOfBlocker())
+		}
 	}
-	for _, class := range s.classes.classes {
-		class.members = nil
+	for _, c := range s.classes.classes {
+		c.members, c.triedWithoutRecord = nil, c.triedWithoutRecord && c.samplesRefused()
 	}
 }
 

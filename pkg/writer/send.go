@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 const (
@@ -100,15 +101,16 @@ func (s *sender) prepare(ctx context.Context, c *call, later []*call) error {
 	}
 	s.preparing <- struct{}{}
 	defer func() { <-s.preparing }()
-	if slices.ContainsFunc(c.entries, func(e entry) bool { return time.Since(e.resource().ReadAt) > maxReadAge }) {
+	if slices.ContainsFunc(c.entries, func(e entry) bool { return e.resource().mustRead || time.Since(e.resource().ReadAt) > maxReadAge }) {
 		s.decideAgain(ctx, resourcesToRead(c, later))
 		c.dropClosed() // what remains is sent however long that took, or a slow API would allow no write at all
 	}
 	if err := s.health.checkTime(ctx); err != nil || len(c.entries) == 0 {
 		return err
 	}
+	c.keepEqualRecords()
 	for _, e := range c.entries {
-		change := only(e.resource().Change, e.keys())
+		change := e.change(c.record)
 		change.Status = report.Written
 		c.changes = append(c.changes, change)
 	}
@@ -128,7 +130,11 @@ func (s *sender) decideAgain(ctx context.Context, resources []*pending) {
 		stale[i] = p.Write
 	}
 	for i, fresh := range s.DecideAgain(ctx, stale) {
-		resources[i].Write = fresh
+		p := resources[i]
+		p.Write, p.mustRead = fresh, false
+		if fresh.Unread == nil && fresh.Current.Has(resource.RecordKey) {
+			p.sentRecord = ""
+		}
 	}
 	s.search.update(resources)
 }

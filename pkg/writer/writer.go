@@ -31,6 +31,8 @@ type Write struct {
 	Unread *resource.Problem
 	// Propagating has, in the undo of a group's change, the keys that keep PropagateAtLaunch.
 	Propagating []string
+	// After has, in an undo, the keys that must be accepted before a key is sent, or in the same call.
+	After map[string][]string
 }
 
 // Writer writes to one account and region. It remembers what was refused from one Apply
@@ -48,8 +50,9 @@ type Writer struct {
 	// Exhaustive tries every resource, also after the samples of its class were refused.
 	Exhaustive bool
 
-	services map[string]*service // by the action that tags
-	queue    queue
+	services          map[string]*service // by the action that tags
+	queue             queue
+	hasWarnedOfRecord bool
 }
 
 // service is what a Writer remembers of one AWS service.
@@ -80,7 +83,11 @@ func (w *Writer) Apply(ctx context.Context, writes []*Write) []Result {
 		})
 	}
 	running.Wait()
-	return resultsOf(all)
+	results := resultsOf(all)
+	if i := slices.IndexFunc(all, func(p *pending) bool { return p.unrecorded }); i >= 0 && !w.hasWarnedOfRecord {
+		results[i].Warning, w.hasWarnedOfRecord = &recordRefused, true
+	}
+	return results
 }
 
 func (w *Writer) serviceOf(k *resource.Spec) *service {
