@@ -70,7 +70,7 @@ func (a *app) sweep(ctx context.Context, flags sweepFlags) error {
 	})
 	a.hideProgress()
 	a.noticeUnseen(&conn.tagger.Config, flags.cluster, seen)
-	a.noticeUnmatched(conn.tagger.Config, unmatched)
+	a.noticeUnmatched(conn.tagger.Config, flags.cluster, unmatched)
 	a.passedOver = describePassedOver(passedOver)
 	return a.printReport(conn, r)
 }
@@ -93,7 +93,12 @@ func describePassedOver(disks map[string]int) string {
 
 // noticeUnmatched names the patterns of "inherit", and the cost tags, for which a sweep found no key.
 // It leaves out a cost tag that gets its values from the configuration, because no resource needs to have that key yet.
-func (a *app) noticeUnmatched(cfg config.Config, unmatched []string) {
+// only is the value of --cluster.
+func (a *app) noticeUnmatched(cfg config.Config, only string, unmatched []string) {
+	member := "member"
+	if only != "" { // other clusters were not read whole, and may have the key
+		member += fmt.Sprintf(" of the cluster %q", only)
+	}
 	cfg.Inherit = nil
 	configuredKeys := cfg.Keys()
 	for _, pattern := range unmatched {
@@ -104,6 +109,6 @@ func (a *app) noticeUnmatched(cfg config.Config, unmatched []string) {
 			}
 			what = fmt.Sprintf("the cost tag %q", pattern)
 		}
-		a.notice(what + " matched no key on any member, or on what was read above one; keys are case-sensitive")
+		a.notice(what + " matched no key on any " + member + ", or on what was read above one; keys are case-sensitive")
 	}
 }
