@@ -118,8 +118,16 @@ func (a *account) networkInterface(instance string) string {
 
 type tagsByID map[string]resource.Tags
 
-// tags returns the tags, but for AWS's own, of every resource that has some.
+// tags returns the tags, but for AWS's own and the records, of every resource that has some.
 func (a *account) tags() tagsByID {
+	all := a.tagsWithRecords()
+	for _, s := range all {
+		delete(s, resource.RecordKey)
+	}
+	return all
+}
+
+func (a *account) tagsWithRecords() tagsByID {
 	all := tagsByID{}
 	add := func(id, key, value *string) {
 		if strings.HasPrefix(*key, "aws:") {

@@ -232,7 +232,12 @@ func forbiddenWhateverIsInherited(by *role) (requests []iamRequest) {
 	add("ec2:CreateTags", arn("ec2", "subnet/subnet-1"), "Team")
 	add("ec2:CreateTags", arn("ec2", "instance/i-1"))
 	add("ec2:CreateTags", "arn:aws:ec2:us-east-1:999999999999:instance/i-1", "Team")
-	add("ec2:DeleteTags", arn("ec2", "instance/i-1"), "Team")
+	for _, key := range []string{"Team", clusterKey, "clustertag:written"} {
+		add("ec2:DeleteTags", arn("ec2", "instance/i-1"), key)
+		add("ec2:DeleteTags", arn("ec2", "volume/vol-1"), key)
+		add("autoscaling:DeleteTags", arn("autoscaling", "autoScalingGroup:1a2b:autoScalingGroupName/nodes"), key)
+		add("elasticloadbalancing:RemoveTags", arn("elasticloadbalancing", "loadbalancer/net/web/1"), key)
+	}
 	add("ec2:TerminateInstances", arn("ec2", "instance/i-1"))
 	return requests
 }

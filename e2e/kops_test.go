@@ -192,7 +192,6 @@ func TestKopsDeletesWhatOurModelSays(t *testing.T) {
 	everyKind := "volumes: launched\ntagGroups: true\ntagFleets: true\ncloudLabels: {Team: web}\nresources: [" + strings.Join(resource.Options(), ",") + "]\n"
 	for _, c := range []struct {
 		name, config string
-		afterwards   func(a *kopsAccount, instance string)
 		takenToo     string
 	}{
 		{name: "the default settings"},
@@ -203,7 +202,6 @@ func TestKopsDeletesWhatOurModelSays(t *testing.T) {
 			takenToo: "in-old-group in-old-group-root owned-in-shared-group owned-in-shared-group-root without-legacy without-legacy-root"},
 		{name: "Cluster Autoscaler's keys", config: "tagGroups: true\ngroupTags: {k8s.io/cluster-autoscaler/enabled: 'true'}"},
 		{name: "a label that a controller acts on", config: "cloudLabels: {kubernetes.io/role/node: '1'}"},
-		{name: "a root disk that is kept later", afterwards: func(a *kopsAccount, instance string) { a.setDeleteOnTermination(instance, "/dev/sda1", false) }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			scenario(t, func() {
@@ -215,11 +213,24 @@ func TestKopsDeletesWhatOurModelSays(t *testing.T) {
 				after := a.teardown(t, "after the sweep")
 				equal(t, "what is taken", slices.Sorted(slices.Values(slices.Concat(before, strings.Fields(c.takenToo)))), after)
 				t.Logf("of %d resources, kops takes %d before and %d after", len(a.names), len(before), len(after))
-				if c.afterwards != nil {
-					c.afterwards(a, *a.group("nodes").Instances[0].InstanceId)
-					equal(t, "the kept disk is taken", true, slices.Contains(a.teardown(t, "once the disk is kept"), "in-group-root"))
-				}
 			})
+		})
+	}
+}
+
+func TestKopsDeletesNoRootDiskThatIsKeptLater(t *testing.T) {
+	for flag, isTaken := range map[string]bool{"--record=true": false, "--record=false": true} {
+		scenario(t, func() {
+			a := newKopsAccount()
+			instance := *a.group("nodes").Instances[0].InstanceId
+			clustertag(t, 0, "sweep", "--yes", flag)
+			a.setDeleteOnTermination(instance, "/dev/sda1", false)
+			equal(t, flag+": the disk is taken before its event", true, slices.Contains(a.teardown(t, "once the disk is kept"), "in-group-root"))
+
+			at := awstest.Origin{Account: a.Account, Region: a.Region}
+			event := at.Call("ec2", "ModifyInstanceAttribute", fmt.Sprintf(`{"instanceId":%q}`, instance), "null")
+			clustertag(t, 0, "replay", awstest.File(t, "event.json", event), "--yes", flag)
+			equal(t, flag+": the disk is taken after its event", isTaken, slices.Contains(a.teardown(t, "after the event"), "in-group-root"))
 		})
 	}
 }

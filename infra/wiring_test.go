@@ -122,6 +122,16 @@ func TestEachKindsEventsAreMatchedOnlyWhileItIsOn(t *testing.T) {
 	}
 }
 
+func TestTheDisksEventsAreMatchedUnlessTheRecordIsOff(t *testing.T) {
+	for value, want := range map[string]string{"": "DiskRule", "true": "DiskRule", "false": ""} {
+		for _, template := range []string{hubTemplate, memberTemplate} {
+			for _, call := range event.DiskCalls {
+				equal(t, call+" with Record="+value, want, matching(t, deploy(t, template, parameters{"Record": value}), awstest.Now().Call("ec2", call, "{}", "{}")))
+			}
+		}
+	}
+}
+
 func TestEveryRuleMaySendToItsQueues(t *testing.T) {
 	type queuePolicy struct {
 		Document document `yaml:"PolicyDocument"`
