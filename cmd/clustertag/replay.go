@@ -37,9 +37,12 @@ func (a *app) replay(ctx context.Context, paths []string) error {
 		return err
 	}
 	read, skipped := targetsByPlace{}, map[string]int{}
+	var events []event.Event
 	a.reader().Events(ctx, paths, func(e event.Event) {
 		e.Skipped = conn.tagger.SkipReason(e)
 		switch {
+		case e.Skipped == "" && e.IsRecent(): // its time tells what is late from what is gone
+			events = append(events, e)
 		case e.Skipped == "":
 			read.add(e.Place, e.Targets)
 		case skipped[e.Skipped] > 0 || len(skipped) < 100: // a reason can quote its event, so their number is limited
@@ -51,23 +54,21 @@ func (a *app) replay(ctx context.Context, paths []string) error {
 	for _, reason := range slices.Sorted(maps.Keys(skipped)) {
 		a.notice(fmt.Sprintf("skipped %s: %s", text.Count(skipped[reason], "event"), reason))
 	}
-	located := targetsByPlace{}
 	for named, targets := range read {
-		at, err := conn.place(ctx, named.Account, named.Region)
-		if err != nil {
+		events = append(events, event.Event{Place: named, Targets: targets})
+	}
+	var located []event.Event
+	for _, e := range events {
+		if e.Place, err = conn.place(ctx, e.Account, e.Region); err != nil {
 			a.fail(fmt.Errorf("an event does not name its account and region: %w", err))
 		} else {
-			located.add(at, targets)
+			located = append(located, e)
 		}
 	}
-	var events []event.Event
-	for at, targets := range located {
-		events = append(events, event.Event{Place: at, Targets: targets})
-	}
-	return a.printReport(conn, runEvents(ctx, conn, events, func(tagger.Step) {}))
+	return a.printReport(conn, runEvents(ctx, conn, located, func(tagger.Step) {}))
 }
 
-// targetsByPlace merges the events of each place into one, as a log may hold millions.
+// targetsByPlace merges the older events of each place into one, as a log may hold millions.
 type targetsByPlace map[resource.Place]event.Targets
 
 func (m targetsByPlace) add(at resource.Place, more event.Targets) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"slices"
 	"strings"
 	"sync"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
-	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
@@ -30,7 +28,7 @@ type Account struct {
 	Before func(context.Context, Call) error // fails the call by returning an error
 	After  func(context.Context, Call) error // likewise, but once the call has taken effect
 	Paced  bool                              // Open gives a region that paces its writes
-	Hidden func(id string) bool              // keeps an instance or volume out of descriptions
+	Hidden func(id string) bool              // keeps a resource, or a part of it, out of descriptions
 
 	mu    sync.Mutex
 	calls map[string]int
@@ -216,14 +214,10 @@ func (a *Account) call(ctx context.Context, input any) (any, error) {
 			return nil, err
 		}
 	}
-	hidden := func(id *string) bool { return a.Hidden != nil && a.Hidden(*id) }
-	switch out := output.(type) {
-	case *ec2.DescribeInstancesOutput:
-		for n, r := range out.Reservations {
-			out.Reservations[n].Instances = slices.DeleteFunc(r.Instances, func(i types.Instance) bool { return hidden(i.InstanceId) })
+	if a.Hidden != nil {
+		if err := a.hide(output); err != nil {
+			return nil, err
 		}
-	case *ec2.DescribeVolumesOutput:
-		out.Volumes = slices.DeleteFunc(out.Volumes, func(v types.Volume) bool { return hidden(v.VolumeId) })
 	}
 	return output, nil
 }

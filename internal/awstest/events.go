@@ -38,6 +38,35 @@ func (o Origin) RunInstances(ids ...string) string {
 	return o.Call("ec2", "RunInstances", "{}", `{"instancesSet":{"items":[`+strings.Join(items, ",")+`]}}`)
 }
 
+// RunTagged returns the event of a launch that shows the tags of the instance and of its root volume.
+func (o Origin) RunTagged(id string, instance, volume resource.Tags) string {
+	request := `{"tagSpecificationSet":{"items":[{"resourceType":"volume","tags":` + tagList(volume) + `}]}}`
+	return o.Call("ec2", "RunInstances", request, fmt.Sprintf(`{"instancesSet":{"items":[{"instanceId":%q,"tagSet":{"items":%s}}]}}`, id, tagList(instance)))
+}
+
+// CreateTagged returns the event of a new volume or security group that shows its tags.
+func (o Origin) CreateTagged(ref resource.Ref, s resource.Tags) string {
+	specification := fmt.Sprintf(`"requestParameters":{"tagSpecificationSet":{"items":[{"resourceType":%q,"tags":%s}]},`, ref.Kind, tagList(s))
+	return strings.Replace(o.Created(ref.Kind.Spec(), ref.ID), `"requestParameters":{`, specification, 1)
+}
+
+// Attach returns the event that attaches a volume or an address to an instance.
+func (o Origin) Attach(ref resource.Ref, instance string) string {
+	if ref.Kind == resource.Address {
+		return o.Call("ec2", "AssociateAddress", fmt.Sprintf(`{"allocationId":%q,"instanceId":%q}`, ref.ID, instance), `{"associationId":"eipassoc-0000000f"}`)
+	}
+	both := fmt.Sprintf(`{"volumeId":%q,"instanceId":%q}`, ref.ID, instance)
+	return o.Call("ec2", "AttachVolume", both, both)
+}
+
+func tagList(s resource.Tags) string {
+	var items []string
+	for _, key := range s.Keys() {
+		items = append(items, fmt.Sprintf(`{"key":%s,"value":%s}`, marshal(key), marshal(s[key])))
+	}
+	return "[" + strings.Join(items, ",") + "]"
+}
+
 // CreateFleet returns the event of an instant fleet.
 func (o Origin) CreateFleet(fleet string, ids ...string) string {
 	return o.Call("ec2", "CreateFleet", `{"CreateFleetRequest":{"Type":"instant"}}`,

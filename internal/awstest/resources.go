@@ -41,6 +41,10 @@ func (b *Builder) Interface(n int, s resource.Tags) string {
 	b.NetworkInterfaces = append(b.NetworkInterfaces, types.NetworkInterface{
 		NetworkInterfaceId: &id, TagSet: EC2Tags(s), Attachment: &types.NetworkInterfaceAttachment{InstanceId: aws.String(InstanceID(n))},
 	})
+	if n < len(b.Reservations) && *b.Reservations[n].Instances[0].InstanceId == InstanceID(n) {
+		i := &b.Reservations[n].Instances[0]
+		i.NetworkInterfaces = append(i.NetworkInterfaces, types.InstanceNetworkInterface{NetworkInterfaceId: &id})
+	}
 	return id
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 // instanceDetails is what EC2 says of an instance beyond what a tagger reads.
-// With it an instance takes about 6 KB, all of which a client has to parse.
+// With it an instance takes about 6 KB, all of which a client has to parse. Its interfaces have no ids, so that none is waited for.
 var instanceDetails = `<imageId>ami-0123456789abcdef0</imageId><privateDnsName>ip-10-0-1-10.ec2.internal</privateDnsName><dnsName/>` +
 	`<amiLaunchIndex>0</amiLaunchIndex><instanceType>m7g.large</instanceType><launchTime>2026-01-15T09:00:00.000Z</launchTime>` +
 	`<placement><availabilityZone>us-east-1a</availabilityZone><groupName/><tenancy>default</tenancy></placement>` +
@@ -24,7 +24,7 @@ var instanceDetails = `<imageId>ami-0123456789abcdef0</imageId><privateDnsName>i
 	`<cpuOptions><coreCount>2</coreCount><threadsPerCore>1</threadsPerCore></cpuOptions><platformDetails>Linux/UNIX</platformDetails>` +
 	`<metadataOptions><state>applied</state><httpTokens>required</httpTokens><httpPutResponseHopLimit>2</httpPutResponseHopLimit>` +
 	`<httpEndpoint>enabled</httpEndpoint><instanceMetadataTags>disabled</instanceMetadataTags></metadataOptions>` +
-	`<networkInterfaceSet>` + strings.Repeat(networkInterface, 2) + `</networkInterfaceSet>`
+	`<networkInterfaceSet>` + strings.Repeat(strings.ReplaceAll(networkInterface, "networkInterfaceId>", "description>"), 2) + `</networkInterfaceSet>`
 
 var networkInterface = `<item><networkInterfaceId>eni-0123456789abcdef0</networkInterfaceId><subnetId>subnet-0123456789abcdef0</subnetId>` +
 	`<vpcId>vpc-0123456789abcdef0</vpcId><ownerId>111122223333</ownerId><status>in-use</status><macAddress>02:00:00:00:00:01</macAddress>` +

@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
@@ -51,6 +53,16 @@ func instanceOf(in *types.Instance) *resource.Resource {
 	if in.State != nil {
 		i.Instance.State = string(in.State.Name)
 		i.Ending = in.State.Name == types.InstanceStateNameShuttingDown || in.State.Name == types.InstanceStateNameTerminated
+	}
+	for _, n := range in.NetworkInterfaces {
+		a, id := cmp.Or(n.Attachment, &types.InstanceNetworkInterfaceAttachment{}), aws.ToString(n.NetworkInterfaceId)
+		switch {
+		case id == "", a.Status == types.AttachmentStatusDetaching, a.Status == types.AttachmentStatusDetached:
+		case a.DeviceIndex != nil && *a.DeviceIndex == 0 && aws.ToInt32(a.NetworkCardIndex) == 0:
+			i.Instance.Interfaces = slices.Insert(i.Instance.Interfaces, 0, id)
+		default:
+			i.Instance.Interfaces = append(i.Instance.Interfaces, id)
+		}
 	}
 	for _, m := range in.BlockDeviceMappings {
 		if m.Ebs != nil && aws.ToString(m.Ebs.VolumeId) != "" {

@@ -1,7 +1,7 @@
 // Package event decodes CloudTrail and EventBridge events into targets.
 //
-// An event only says where to look. Tags, state and volumes always
-// come from the API, so late, repeated and reordered events do no harm.
+// An event only says where to look, and what to wait for. Tags, state and volumes
+// always come from the API, so late, repeated and reordered events do no harm.
 package event
 
 import (
@@ -35,7 +35,9 @@ type Event struct {
 	Time           time.Time // zero if the event does not say
 	Bare           bool      // a CloudTrail record without an envelope
 	Targets        Targets
-	Skipped        string // why there are no targets
+	// Shown is what it says of the resources that it names. It is left out for an event that is known to be old.
+	Shown   map[resource.Ref]resource.Shown
+	Skipped string // why there are no targets
 }
 
 // message has the fields of an envelope and of a bare record, so that one pass
@@ -115,14 +117,16 @@ func (m *message) decodeDetail(e *Event) error {
 		}
 		return err
 	case m.DetailType == sweepType && m.Source == sweepSource:
-		e.Targets.Sweep = true
-		return nil
+		return e.decodeSweep(m.Detail)
 	}
 	e.Skipped = notOfInterest
 	return nil
 }
 
 const notOfInterest = "not an event that clustertag acts on"
+
+// IsRecent reports whether what the event names may not be visible yet. Without a time it is not.
+func (e *Event) IsRecent() bool { return time.Since(e.Time).Abs() < resource.LateWindow }
 
 // name adds resources to the targets.
 func (e *Event) name(k resource.Kind, ids ...string) { e.Targets.AddQueries(k, resource.ByID, ids...) }

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/clustertag/clustertag/pkg/resource"
 )
@@ -58,7 +59,11 @@ func (r *record) decodeCall(e *Event) error {
 	case r.ErrorCode != "":
 		e.Skipped = fmt.Sprintf("the call failed with %.80s", r.ErrorCode)
 	default:
-		return decode(r, e)
+		err := decode(r, e)
+		if err == nil && (e.Time.IsZero() || time.Since(e.Time) < resource.LateWindow) {
+			e.Shown = r.shown(e.Targets)
+		}
+		return err
 	}
 	return nil
 }

@@ -16,12 +16,6 @@ type retry struct {
 	after time.Duration
 }
 
-// backoff is the wait after a message's nth receive. Each wait uses up a
-// receive, so the queue's maxReceiveCount must be high enough to outlast notFoundRetryWindow.
-func backoff(receives int) time.Duration {
-	return min(15*time.Second<<min(max(receives-1, 0), 5), 5*time.Minute)
-}
-
 // unreadableRetryDelay is short, so that an unreadable message soon becomes a dead letter.
 const unreadableRetryDelay = 5 * time.Second
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/clustertag/clustertag/pkg/event"
+	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
@@ -47,23 +48,21 @@ func (inv *invocation) forwardSweeps(ctx context.Context, all []delivery) (here,
 }
 
 // sweepOfEachRegion returns one message for each region, however many of the events need it swept.
+// Unless one of them needs the whole region, the message names their clusters.
 func sweepOfEachRegion(sweeps []delivery) (bodies []string) {
-	var places []resource.Place
-	latestLaunch := map[resource.Place]time.Time{}
-	for _, d := range sweeps {
-		at := d.Place
-		latest, seen := latestLaunch[at]
-		if !seen {
-			places = append(places, at)
+	for _, group := range report.GroupBy(sweeps, func(d delivery) resource.Place { return d.Place }) {
+		var all event.Targets
+		var latestLaunch time.Time
+		for _, d := range group {
+			all.Add(d.Targets)
+			if isLaunch := d.Targets.Sweep && !d.IsSweep(); isLaunch && d.Time.After(latestLaunch) {
+				latestLaunch = d.Time
+			}
 		}
-		isLaunch := d.Targets.Sweep && !d.IsSweep()
-		if isLaunch && d.Time.After(latest) {
-			latest = d.Time
+		if all.Sweep {
+			all.Clusters = nil
 		}
-		latestLaunch[at] = latest
-	}
-	for _, at := range places {
-		bodies = append(bodies, event.Sweep(at, latestLaunch[at]))
+		bodies = append(bodies, event.Sweep(group[0].Place, latestLaunch, all.Clusters...))
 	}
 	return bodies
 }

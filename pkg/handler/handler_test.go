@@ -21,6 +21,7 @@ import (
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/report"
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
@@ -144,7 +145,7 @@ func TestADenialIsOneWarningAndASuccess(t *testing.T) {
 func TestWhatIsNotFoundIsTriedForFifteenMinutes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f, e := newFixture(1), []byte(launch(7))
-		time.Sleep(notFoundRetryWindow - time.Second)
+		time.Sleep(resource.LateWindow - time.Second)
 		if _, err := f.Invoke(t.Context(), e); err == nil {
 			t.Error("a young event succeeds")
 		}

@@ -3,34 +3,13 @@ package handler
 import (
 	"context"
 	"log/slog"
-	"strconv"
 	"time"
 
-	"github.com/aws/aws-lambda-go/events"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/tagger"
 )
-
-// notFoundRetryWindow is how long after an event a resource that is not visible yet
-// is retried. AWS advises about five minutes.
-const notFoundRetryWindow = 15 * time.Minute
-
-// delivery is an event, and the message that holds it. A single event has no message.
-type delivery struct {
-	event.Event
-	message *events.SQSMessage
-}
-
-// receives returns how often the message has been delivered, or 0 if it does not say.
-func (d delivery) receives() int {
-	if d.message == nil {
-		return 0
-	}
-	n, _ := strconv.Atoi(d.message.Attributes["ApproximateReceiveCount"])
-	return n
-}
 
 // invocation is one run of the function.
 type invocation struct {
@@ -73,7 +52,10 @@ func (inv *invocation) run(ctx context.Context, deliveries []delivery, collect f
 			inv.metrics.TooLarge = 1
 			inv.log.WarnContext(ctx, `the region is too large for the function: its sweep ran out of time before it wrote anything, `+
 				`and is not tried again; run "clustertag sweep" there`, "account", d.Account, "region", d.Region)
-		case needsRetry(retries[i], d.Event):
+		case retries[i] == tagger.Refused && d.isLastTry():
+			inv.log.WarnContext(ctx, `time ran out on the last try of an event of which every write so far was refused, so its other writes are not made; `+
+				`lift the denial, then run "clustertag sweep"`, "account", d.Account, "region", d.Region, "event", d.Name)
+		case d.needsRetry(retries[i]):
 			unfinished, triggers[i].Retry = append(unfinished, d), true
 			if d.message != nil {
 				triggers[i].RetryInSeconds = int(backoff(d.receives()).Seconds())
@@ -113,9 +95,4 @@ func (inv *invocation) takeStep(ctx context.Context, s tagger.Step, list []event
 	if swept != nil {
 		report.LogSwept(ctx, inv.log, s.Place, swept.Summary)
 	}
-}
-
-func needsRetry(retry tagger.Retry, e event.Event) bool {
-	// A scheduled sweep has no time, and so does not wait: a node that is launching has its own event.
-	return retry == tagger.Failed || retry == tagger.Waiting && time.Since(e.Time).Abs() < notFoundRetryWindow
 }

@@ -95,8 +95,37 @@ func TestADenialNeverBecomesADeadLetter(t *testing.T) {
 			equal(t, name+": labelled by the first try", 800, labelled)
 
 			f.log.Reset()
-			equal(t, name+": handed back by the second try", nil, invokeAsDeployed(t, f.Handler, awstest.Batch(bodies...)))
+			lastTry := strings.ReplaceAll(awstest.Batch(bodies...), `"ApproximateReceiveCount":"1"`, fmt.Sprintf(`"ApproximateReceiveCount":"%d"`, maxReceives))
+			equal(t, name+": handed back by the last try", nil, invokeAsDeployed(t, f.Handler, lastTry))
 			equal(t, name+": it warns", true, strings.Contains(f.log.String(), "every write so far was refused"))
+		})
+	}
+}
+
+func TestALaunchDoesNotAnswerForTheDenialOfOthersInItsBatch(t *testing.T) {
+	const pools, poolSize, allowed = 9, 3, 50
+	for _, named := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			var b awstest.Builder
+			var bodies []string
+			for pool := range pools + 1 {
+				size := map[bool]int{false: poolSize, true: allowed}[pool == pools]
+				b.Nodes(fmt.Sprint("g", pool), "a", pool*poolSize, size, fmt.Sprint("Pool=p", pool))
+				bodies = append(bodies, awstest.Now().RunInstances(awstest.InstanceIDs(pool*poolSize, size)...))
+			}
+			f, a := newFixture(0), b.Build()
+			policy := awstest.Policy{Code: "UnauthorizedOperation", NamesResource: named, Denies: func(id, _, _ string) bool { return awstest.NodeNumber(id) < pools*poolSize }}
+			a.Paced, a.Before = true, func(ctx context.Context, c awstest.Call) error {
+				return cmp.Or(awstest.Latency(100*time.Millisecond)(ctx, c), policy.Check(ctx, c))
+			}
+			f.Tagger = &tagger.Tagger{Config: awstest.Config(t, "cloudLabels: {A: x, B: x, C: x, D: x}"), Accounts: a, Apply: true}
+			again := invokeAsDeployed(t, f.Handler, awstest.Batch(bodies...))
+			equal(t, "the allowed launch comes again", false, slices.Contains(again, fmt.Sprint(pools)))
+			for id, s := range a.Tags() {
+				if awstest.NodeNumber(id) >= pools*poolSize {
+					equal(t, "the labels of "+id, "xxxx owned", s["A"]+s["B"]+s["C"]+s["D"]+" "+s[clusterKey])
+				}
+			}
 		})
 	}
 }

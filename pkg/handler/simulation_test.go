@@ -49,6 +49,9 @@ func TestTheQueueOutlastsTheRetries(t *testing.T) {
 	if waited < time.Hour {
 		t.Errorf("a message is dead-lettered after %s", waited)
 	}
+	for _, queue := range []string{"Queue", "PartsQueue"} {
+		equal(t, "the last try in "+queue, maxReceives, deployedIn(t, queue, "maxReceiveCount"))
+	}
 }
 
 // life is when a resource is known to EC2, counted from the simulation's start.
@@ -121,7 +124,8 @@ type simulatedQueue struct {
 	timeout, functionTime  time.Duration
 	messages               map[string]*queued
 	dead                   []string
-	closed                 bool // no more messages will be added
+	closed                 bool              // no more messages will be added
+	finished               func(body string) // if set, it is called when a message is deleted
 }
 
 // newSimulatedQueue has the settings that the template gives a queue and its function.
@@ -193,6 +197,9 @@ func (q *simulatedQueue) settle(batch []events.SQSMessage, failed []string) {
 	for _, m := range batch {
 		if !slices.Contains(failed, m.MessageId) {
 			delete(q.messages, m.MessageId)
+			if q.finished != nil {
+				q.finished(m.Body)
+			}
 		} else if seconds, ok := q.visibility[m.MessageId]; ok {
 			q.messages[m.MessageId].visible = time.Now().Add(time.Duration(seconds) * time.Second)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 
 	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 const partsURL = "https://sqs.example/111122223333/parts"
@@ -55,6 +56,18 @@ func TestABatchForwardsOneSweepOfEachRegionAndDoesOnlyItsLaunches(t *testing.T) 
 	equal(t, "tagged", 6, tagged(f.account))
 }
 
+func TestAChangeToAClustersTagsSweepsOnlyThatCluster(t *testing.T) {
+	f := forwardingFixture(t, 0)
+	f.account = awstest.EKSClusters(3, 3).Build()
+	f.Tagger.Accounts = f.account
+	failures(t.Context(), t, f.Handler, awstest.Batch(awstest.Now().TagCluster("c0"), awstest.Now().TagCluster("c2")))
+	equal(t, "forwarded", 1, len(f.queue.sent))
+	equal(t, "failures", nil, failures(t.Context(), t, f.Handler, fromPartsQueue(f.queue.sent[0])))
+	for n, want := range []string{"team0", "", "team2"} {
+		equal(t, fmt.Sprint("the team of c", n), want, f.account.Tags()[awstest.VolumeID(n)]["Team"])
+	}
+}
+
 func TestWithoutAQueueOrABatchTheTaggerSweepsItself(t *testing.T) {
 	for name, c := range map[string]struct{ url, payload string }{"no queue": {"", awstest.Batch(wholeSweep)}, "a single event": {partsURL, wholeSweep}} {
 		f := newFixture(3)
@@ -86,7 +99,7 @@ func TestOnlyTheSweepForALaunchWaitsForNodesThatAreNotReady(t *testing.T) {
 		equal(t, "forwarded", 1, len(f.queue.sent))
 		equal(t, "the schedule's sweep comes again", nil, failures(t.Context(), t, f.Handler, fromPartsQueue(wholeSweep)))
 		equal(t, "the launch's sweep comes again", []string{"0"}, failures(t.Context(), t, f.Handler, fromPartsQueue(f.queue.sent[0])))
-		time.Sleep(notFoundRetryWindow)
+		time.Sleep(resource.LateWindow)
 		equal(t, "and later", nil, failures(t.Context(), t, f.Handler, fromPartsQueue(f.queue.sent[0])))
 	})
 }

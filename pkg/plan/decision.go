@@ -50,7 +50,9 @@ type Source struct {
 }
 
 // isChosenAfresh reports whether the resource will have a label with the value that a fresh run gives.
-func (t Tag) isChosenAfresh() bool { return t.Origin != 0 && !t.Held && (t.Written() || t.Action == Keep) }
+func (t Tag) isChosenAfresh() bool {
+	return t.Origin != 0 && !t.Held && (t.Written() || t.Action == Keep)
+}
 
 // Written reports whether the plan writes the tag.
 func (t Tag) Written() bool { return t.Action == Add || t.Action == Replace }

@@ -78,7 +78,7 @@ func (p *planner) clusterOfInstances(d *Decision) []string {
 			named = append(named, m.Cluster)
 		default:
 			hasNonMember = true
-			if len(m.Problems) > 0 && m.Problems[0].Code == resource.Failed {
+			if len(m.Problems) > 0 && (m.Problems[0].Code == resource.Failed || m.Problems[0].Late) {
 				waiting = &m.Problems[0]
 			}
 		}

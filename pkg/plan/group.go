@@ -12,8 +12,8 @@ import (
 
 type groupPlan struct {
 	Decision
-	named []string      // the clusters that its tags name
-	link  link          // its field "given" is set even without tagGroups
+	named []string // the clusters that its tags name
+	link  link     // its field "given" is set even without tagGroups
 }
 
 // group decides on a group, once. It returns nil for one that does not exist.
@@ -29,7 +29,7 @@ func (p *planner) group(ref resource.Ref) *groupPlan {
 	p.groups[ref.ID] = planned
 	d := &planned.Decision
 	s := ownSubject(g.Tags, "")
-	s.group = g.ID
+	s.group, s.isRecent = g.ID, p.isRecent(g)
 	switch {
 	case g.Unread != nil:
 		d.leaveUnread("", g.Unread)

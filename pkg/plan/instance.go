@@ -22,6 +22,11 @@ type instancePlan struct {
 // instance adds the decisions on an instance and its volumes to the plan.
 func (p *planner) instance(i *resource.Resource) {
 	if i.Unread != nil {
+		if i.Unread.Late { // any other problem is reported where the instance is looked for
+			d := Decision{Ref: i.Ref}
+			d.leaveUnread("", i.Unread)
+			p.addDecision(d, nil)
+		}
 		return
 	}
 	n := p.planInstance(i)

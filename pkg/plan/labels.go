@@ -27,8 +27,8 @@ type labeler struct {
 	cluster       string
 	configured    map[string]candidate
 	defaultName   string
-	noDefaultName string     // why the resource does not get it, if it does not
-	chain         []link // the farthest first
+	noDefaultName string          // why the resource does not get it, if it does not
+	chain         []link          // the farthest first
 	ruleOrigin    resource.Origin // of a configured value that is not the same for the whole cluster
 	explain       bool
 	forGroup      bool

@@ -16,7 +16,8 @@ func (p *planner) linkedLabeler(s subject, sets ...resource.Tags) (*labeler, *re
 	l := p.labeler(s)
 	var unread *resource.Problem
 	add := func(name string, ref resource.Ref) {
-		r := p.needFor(s.cluster, ref)
+		// An EKS cluster is never late, as most clusters that EKS does not know are not its own.
+		r := lateIfMissing(p.needFor(s.cluster, ref), s.isRecent && ref.Kind == resource.Nodegroup)
 		switch {
 		case r.IsGone(), ref.Kind == resource.Nodegroup && !namesNoOtherCluster(r.Tags, s.cluster):
 		case r.Unread != nil:

@@ -18,17 +18,22 @@ type parent struct {
 
 // parents returns the instance's groups, and then its fleets. Nothing is read for the sake of an instance that is ending.
 func (p *planner) parents(i *resource.Resource) (parents []parent) {
-	for _, ref := range p.inv.ParentsOf(i) {
+	refs := p.inv.ParentsOf(i)
+	for _, ref := range refs {
 		if i.Ending && p.inv.Get(ref) == nil {
 			continue
 		}
-		r := p.need(ref)
+		// The fleet that a group launches with has none of the user's tags, and may never be visible.
+		isGroupsFleet := ref.Kind == resource.Fleet && refs[0].Kind == resource.Group
+		r := lateIfMissing(p.need(ref), p.isRecent(i) && !isGroupsFleet)
 		switch {
 		case r.IsGone():
+		case r.Unread != nil:
+			parents = append(parents, parent{Ref: ref, unread: r.Unread})
 		case ref.Kind == resource.Group:
-			parents = append(parents, parent{Ref: ref, tags: p.group(ref).link.tags, unread: r.Unread})
+			parents = append(parents, parent{Ref: ref, tags: p.group(ref).link.tags})
 		default:
-			parents = append(parents, parent{Ref: ref, tags: r.Tags, unread: r.Unread, deleted: r.Ending})
+			parents = append(parents, parent{Ref: ref, tags: r.Tags, deleted: r.Ending})
 		}
 	}
 	return parents

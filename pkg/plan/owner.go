@@ -23,7 +23,7 @@ type owner struct {
 
 func (p *planner) ownerOf(r *resource.Resource) (o owner) {
 	for n, ref := range r.Owners {
-		next := p.asOwner(p.need(ref))
+		next := p.asOwner(lateIfMissing(p.need(ref), p.isRecent(r)))
 		if n > 0 { // a volume on several instances is a member only if all of them are
 			next.named, next.unread = distinct(slices.Concat(o.named, next.named)), cmp.Or(o.unread, next.unread)
 			if next.cluster != o.cluster {
@@ -63,7 +63,7 @@ func (p *planner) instanceAsOwner(i *resource.Resource) owner {
 		o.named = []string{n.Cluster}
 	} else if len(n.Problems) > 0 {
 		o.ignored = n.Problems[0].Code == resource.Ignored
-		if n.Problems[0].Code == resource.Denied || n.Problems[0].Code == resource.Failed {
+		if n.Problems[0].IsUnread() {
 			o.unread = &n.Problems[0]
 		}
 	}

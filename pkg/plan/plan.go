@@ -23,6 +23,11 @@ type Request struct {
 	Clusters []string
 	// Explain fills in each decision's Evidence, and the plan's Uncovered.
 	Explain bool
+
+	// Recent has the resources that a recent event reaches, with what it says of them. Now is the time in seconds
+	// since 1970, by which an instance's launch is recent. Without either, all that was not found is gone.
+	Recent map[resource.Ref]resource.Shown
+	Now    int64
 }
 
 // Plan is the decision on each resource that was looked at.
@@ -66,6 +71,7 @@ type Namespace struct{ Cluster, Name string }
 func Make(inv *resource.Inventory, req Request, cfg *config.Config) Plan {
 	p := newPlanner(inv, req, cfg)
 	refs := p.withParents(req.Refs)
+	p.noteRecent(req.Refs)
 	// The parents say who is a member. Asking for them first lets all that the members need share its calls.
 	for _, ref := range slices.Concat(refs[resource.Group], refs[resource.Fleet]) {
 		p.need(ref)
@@ -112,6 +118,7 @@ type planner struct {
 	attachments   map[string]int                  // how many live instances map each volume
 	volumes       map[string]bool                 // those that a rule has decided on
 	clusterLabels map[string]map[string]candidate // what the configuration gives to all of a cluster
+	recent        map[resource.Ref]bool
 	out           Plan
 }
 
@@ -119,7 +126,7 @@ func newPlanner(inv *resource.Inventory, req Request, cfg *config.Config) *plann
 	p := &planner{
 		Request: req, inv: inv, cfg: cfg, fleetsBy: resource.ByID,
 		groups: map[string]*groupPlan{}, instances: map[string]*instancePlan{}, attachments: map[string]int{},
-		volumes: map[string]bool{}, clusterLabels: map[string]map[string]candidate{},
+		volumes: map[string]bool{}, recent: map[resource.Ref]bool{}, clusterLabels: map[string]map[string]candidate{},
 	}
 	p.out.Uncovered, p.out.PassedOver, p.out.Namespaces = map[string]string{}, map[string]int{}, map[Namespace]bool{}
 	if !cfg.TagFleets && !slices.ContainsFunc(req.Refs, func(ref resource.Ref) bool { return ref.Kind == resource.Fleet }) {
@@ -147,7 +154,7 @@ func (p *planner) withParents(refs []resource.Ref) map[resource.Kind][]resource.
 // need returns a resource. If the inventory lacks it, the plan asks for it, and it counts as unread.
 func (p *planner) need(ref resource.Ref) *resource.Resource {
 	if r := p.inv.Get(ref); r != nil {
-		return r
+		return p.lateIfIncomplete(r)
 	}
 	q := ref.Query()
 	if ref.Kind == resource.Fleet {

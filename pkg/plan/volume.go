@@ -26,8 +26,10 @@ func (p *planner) countMappings(i *resource.Resource) {
 // coveredVolumes returns the mappings that the setting "volumes" covers.
 func (p *planner) coveredVolumes(i *resource.Resource, d *Decision) (covered []coveredVolume) {
 	root := i.Instance.RootVolume()
-	if root == "" && i.Instance.State == "pending" && !i.Instance.EphemeralOS {
-		d.addProblem(resource.NotReady, "it is pending, and its root volume is not attached yet")
+	switch state := i.Instance.State; {
+	case root != "" || i.Instance.EphemeralOS:
+	case state == "pending" || state == "running" && p.isRecent(i):
+		d.Problems = append(d.Problems, resource.Problem{Code: resource.NotReady, Message: "it is " + state + ", and its root volume is not attached yet", Late: p.isRecent(i)})
 	}
 	for _, m := range i.Instance.Mappings {
 		switch {
@@ -74,7 +76,7 @@ func (p *planner) volume(n *instancePlan, c coveredVolume) {
 	if !p.isWanted(d.Ref) {
 		return
 	}
-	v := p.need(d.Ref)
+	v := lateIfMissing(p.need(d.Ref), p.isRecent(p.need(n.Ref)))
 	if v.Unread == nil {
 		p.addEvidence(&d, "the volume", v.Tags)
 	}

@@ -11,7 +11,8 @@ import (
 type subject struct {
 	cluster, role, group, nodegroup, namespace string
 	tags                                       resource.Tags
-	isVolume bool // a persistent one
+	isVolume                                   bool // a persistent one
+	isRecent                                   bool
 }
 
 // ruleOrigin returns the origin of a configured value that depends on more than the cluster. What takes such a value
@@ -33,6 +34,7 @@ func ownSubject(s resource.Tags, cluster string) subject {
 // subject takes the role and node group from the instance, else from its group.
 func (p *planner) subject(i *resource.Resource, parents []parent, cluster string) subject {
 	s := ownSubject(i.Tags, cluster)
+	s.isRecent = p.isRecent(i)
 	if len(parents) > 0 && parents[0].Kind == resource.Group {
 		group := parents[0]
 		s.group = group.ID

@@ -27,7 +27,7 @@ const (
 	Denied              Code = "denied"               // A permission is missing. The message names the action.
 	Failed              Code = "failed"               // Throttling, a server error or a timeout, which may pass; or another error, which the message quotes.
 	NotFound            Code = "not-found"            // The resource is gone, or not visible yet.
-	NotReady            Code = "not-ready"            // A pending instance has no root volume yet.
+	NotReady            Code = "not-ready"            // A new instance shows no root volume yet, or a resource does not show yet what its event says.
 	ForeignAccount      Code = "foreign-account"      // The event is another account's, and roleName is not set.
 	RegionDisabled      Code = "region-disabled"      // The account has not enabled the region, so it is passed over.
 	Unpriced            Code = "unpriced"             // In the output of coverage: a price is missing, ambiguous or unreadable.
@@ -50,6 +50,7 @@ type Problem struct {
 	Message   string
 	Lasting   bool // the code is Failed, but another try would fail in the same way
 	Untried   bool // no call was made for it, because many like it had been refused
+	Late      bool // the code is NotFound or NotReady, and it is too early to take anything for gone
 	OutOfTime bool // the code is Failed, because a deadline had passed
 }
 
@@ -63,6 +64,9 @@ func (p *Problem) Error() string { return p.Message }
 
 // Has reports whether there is a problem, and it has the code.
 func (p *Problem) Has(code Code) bool { return p != nil && p.Code == code }
+
+// IsUnread reports whether the problem leaves something unknown that another try or a permission would show.
+func (p *Problem) IsUnread() bool { return p.Code == Denied || p.Code == Failed || p.Late }
 
 // Missing returns the problem of something that was looked for and not found.
 func Missing(what string) *Problem {

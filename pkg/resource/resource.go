@@ -50,8 +50,8 @@ type Resource struct {
 // Missing returns the entry of a resource that was looked for and not found.
 func (r Ref) Missing() *Resource { return &Resource{Ref: r, Unread: Missing(string(r.Kind))} }
 
-// IsGone reports whether the resource was looked for and not found.
-func (r *Resource) IsGone() bool { return r.Unread.Has(NotFound) }
+// IsGone reports whether the resource was looked for and not found, and is not just late.
+func (r *Resource) IsGone() bool { return r.Unread.Has(NotFound) && !r.Unread.Late }
 
 // IsLive reports whether the resource was read, and is not ending.
 func (r *Resource) IsLive() bool { return r.Unread == nil && !r.Ending }
@@ -66,6 +66,7 @@ type InstanceDetails struct {
 	RootDevice    string
 	EphemeralOS   bool // the root device is instance store
 	Mappings      []Mapping
+	Interfaces    []string // the one that it was launched with is first
 	ClientToken   string
 	Host          string // the first part of its private DNS name
 	Launched      int64  // seconds since 1970; a restart sets it anew

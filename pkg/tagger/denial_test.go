@@ -98,6 +98,11 @@ func TestAllThatAPartialDenialAllowsIsWrittenInOneRun(t *testing.T) {
 				return nodes(400).OwnTag("Locked", func(n int) string { return fmt.Sprint(n%10 != 3) })
 			},
 			withLabel, ofNodes(func(n int) bool { return n%10 != 3 })},
+		"one of 11 node groups, by its name": {
+			func() *awstest.Builder {
+				return nodes(420).OwnTag("Pool", func(n int) string { return fmt.Sprint(map[bool]int{true: 1 + n/21%10}[n%21 == 3]) })
+			},
+			withLabel, ofNodes(func(n int) bool { return n%21 != 3 })},
 		"the cluster keys of 40 clusters": {
 			func() *awstest.Builder { return awstest.Clusters(40, 80) }, withLabel, func(_, key, _ string) bool { return resource.IsClusterTag(key) }},
 		"the whole first page": {

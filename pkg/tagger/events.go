@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/plan"
@@ -16,8 +17,11 @@ import (
 
 // reach is what one event reaches. Its retry, the rank of its writes and the log's line "examined" all come from this.
 type reach struct {
-	index   int // among the events of the run
-	targets event.Targets
+	index    int // among the events of the run
+	targets  event.Targets
+	shown    map[resource.Ref]resource.Shown
+	time     time.Time
+	isRecent bool
 
 	refs      []resource.Ref // what it names, and the instances of its groups and fleets
 	instances int            // how many of those are instances
@@ -38,8 +42,10 @@ type Seen struct {
 func (j *job) runEvents(ctx context.Context, events []*reach) []Seen {
 	s := j.newStep()
 	reachedBy := j.resolve(ctx, events, &s)
+	j.noteRecent(events)
 	decisions, statuses := j.decideWithAttached(ctx, slices.Collect(maps.Keys(reachedBy)), &s)
 	j.reportMissingFleets(events, &s)
+	j.awaitDetachments(events, &s)
 
 	writes, results := j.writesOf(decisions, &s)
 	if len(events) > 1 {
@@ -123,6 +129,13 @@ func (j *job) decideWithAttached(ctx context.Context, refs []resource.Ref, s *St
 		if found.Unread != nil {
 			s.addFindings(instance.ID, *found.Unread)
 			statuses[instance] = statuses[instance].merge(statusOf(*found.Unread))
+		}
+	}
+	for ref, id := range j.awaitedInterfaces(decisions) {
+		instance, q := resource.Instance.Ref(id), resource.Query{Kind: ref.Kind, By: resource.ByInstance, Value: id}
+		if j.inventory.Get(ref) == nil && j.inventory.Found(q).Unread == nil {
+			s.addFindings(id, lateInterface)
+			statuses[instance] = statuses[instance].merge(statusOf(lateInterface))
 		}
 	}
 	take(j.decideOnce(ctx, attached))

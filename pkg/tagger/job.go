@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/plan"
@@ -20,6 +21,7 @@ type job struct {
 	inventory *resource.Inventory
 	clusters  []string              // if not empty, the only clusters to work on
 	decided   map[resource.Ref]bool // resources that a later step must not decide on again
+	recent    map[resource.Ref]resource.Shown
 
 	// open sets these.
 	region *cloud.Region
@@ -27,7 +29,7 @@ type job struct {
 }
 
 func (t *Tagger) newJob(at resource.Place, emit func(Step)) *job {
-	return &job{Tagger: t, Place: at, emit: emit, inventory: resource.NewInventory(at), decided: map[resource.Ref]bool{}}
+	return &job{Tagger: t, Place: at, emit: emit, inventory: resource.NewInventory(at), decided: map[resource.Ref]bool{}, recent: map[resource.Ref]resource.Shown{}}
 }
 
 // open opens the region, or returns why nothing is done there.
@@ -63,16 +65,12 @@ func (j *job) run(ctx context.Context, events []*reach) {
 	if sweeps := slices.DeleteFunc(slices.Clone(events), func(e *reach) bool { return !e.targets.ListsRegion() }); len(sweeps) > 0 {
 		last.Result.Sweep = j.runSweep(ctx, sweeps)
 	}
-	if slices.ContainsFunc(events, func(e *reach) bool { return e.status.ranOutOnRefusals() }) {
-		last.addFindings(j.Account, resource.Problem{Code: resource.Denied, Message: "time ran out for an event of which every write " +
-			`so far was refused, so its other writes are not tried again; lift the denial, then run "clustertag sweep"`})
-	}
 }
 
 // decide is the only read loop. It plans, reads what the plan asks for, and plans again, so only what concerns members is
 // read. It ends, because load leaves an entry for each need, even if its read fails.
 func (j *job) decide(ctx context.Context, inv *resource.Inventory, req plan.Request, load loadFunc) plan.Plan {
-	req.Clusters = j.clusters
+	req.Clusters, req.Recent, req.Now = j.clusters, j.recent, time.Now().Unix()
 	for {
 		p := plan.Make(inv, req, &j.Config)
 		if len(p.Needs) == 0 {
@@ -104,6 +102,9 @@ func (s *Step) addResult(r writer.Result) status {
 		s.addFindings(s.Account, *r.Warning)
 	}
 	problems := slices.Concat(r.Problems, r.Refusals)
+	for i := len(r.Problems); i < len(problems); i++ { // what a read shows, a write may still not find
+		problems[i].Late = problems[i].Late || r.IsNew && problems[i].Code == resource.NotFound
+	}
 	s.addFindings(r.Resource, problems...)
 	return statusOf(problems...).merge(status{refusedCall: r.RefusedCalls > 0, otherCall: r.Calls > r.RefusedCalls})
 }

@@ -136,8 +136,9 @@ func drawDenial(t *rapid.T, resources map[string]drawnResource) (denies denial, 
 
 // classNamer returns the name of a tag's class. Of the drawn resources' own tags, only Tier and Name differ within a kind and cluster.
 func classNamer(resources map[string]drawnResource, own map[string]resource.Tags) func(id, key, value string) string {
-	named := map[drawnResource]int{}
+	named, alike := map[drawnResource]int{}, map[drawnResource]int{}
 	for id, r := range resources {
+		alike[r]++
 		if own[id].Has("Name") {
 			named[drawnResource{kind: r.kind, cluster: r.cluster}]++
 		}
@@ -147,7 +148,7 @@ func classNamer(resources map[string]drawnResource, own map[string]resource.Tags
 		if named[drawnResource{kind: r.kind, cluster: r.cluster}] > 10 {
 			ownName = ""
 		}
-		if key == "Name" {
+		if key == "Name" && alike[r] > 10 {
 			value = ""
 		}
 		return fmt.Sprintf("%s=%s on %+v %s", key, value, r, ownName)

@@ -38,10 +38,10 @@ func TestOneResourceDoesNotCostTheOthersTheirTags(t *testing.T) {
 		{code: "InvalidInstanceID.NotFound", errorNamesID: true, finding: resource.NotFound, extraCalls: 1},
 		{code: "InvalidID", errorNamesID: false, finding: resource.NotFound, extraCalls: 25},
 		{code: "UnauthorizedOperation", errorNamesID: true, finding: resource.Denied, extraCalls: 7},
-		{code: "UnauthorizedOperation", errorNamesID: false, finding: resource.Denied, extraCalls: 29},
-		{code: "TagLimitExceeded", errorNamesID: false, finding: resource.TagLimit, extraCalls: 29},
+		{code: "UnauthorizedOperation", errorNamesID: false, finding: resource.Denied, extraCalls: 31},
+		{code: "TagLimitExceeded", errorNamesID: false, finding: resource.TagLimit, extraCalls: 31},
 		{code: "NotInAnyList", errorNamesID: true, finding: resource.Failed, extraCalls: 7},
-		{code: "NotInAnyList", errorNamesID: false, finding: resource.Failed, extraCalls: 29},
+		{code: "NotInAnyList", errorNamesID: false, finding: resource.Failed, extraCalls: 31},
 		{code: "ConcurrentTagAccess", errorNamesID: true, finding: resource.Failed, extraCalls: 3},
 	} {
 		for _, config := range []string{"", withLabel} {

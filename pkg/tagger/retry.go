@@ -9,6 +9,8 @@ type Retry int
 const (
 	Done    Retry = iota
 	Waiting       // something is not visible or not ready; it may also be gone for good
+	Late          // likewise, and it is too early to take it for gone
+	Refused       // the time ended with changes left, and every call that the event was in was refused
 	Failed        // throttling, a server error or a timeout
 )
 
@@ -28,6 +30,8 @@ func statusOf(problems ...resource.Problem) (s status) {
 			s.outOfTime = true
 		case p.Code == resource.Failed:
 			s.problems = Failed
+		case p.Late:
+			s.problems = max(s.problems, Late)
 		case p.Code == resource.NotFound, p.Code == resource.NotReady:
 			s.problems = max(s.problems, Waiting)
 		}
@@ -39,13 +43,13 @@ func (s status) merge(other status) status {
 	return status{max(s.problems, other.problems), s.outOfTime || other.outOfTime, s.refusedCall || other.refusedCall, s.otherCall || other.otherCall}
 }
 
-// ranOutOnRefusals reports whether the time ended with nothing but refusals. Another try would
-// send the same calls, and end in the same way until the event is a dead letter.
-func (s status) ranOutOnRefusals() bool { return s.outOfTime && s.refusedCall && !s.otherCall }
-
+// retry takes no refusal for evidence against an event's other changes, as the refused call may have been shared with another event.
 func (s status) retry() Retry {
-	if s.outOfTime && !s.ranOutOnRefusals() {
-		return Failed
+	switch {
+	case !s.outOfTime:
+		return s.problems
+	case s.refusedCall && !s.otherCall:
+		return max(s.problems, Refused)
 	}
-	return s.problems
+	return Failed
 }

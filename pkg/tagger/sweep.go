@@ -2,6 +2,7 @@ package tagger
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/clustertag/clustertag/pkg/event"
@@ -14,7 +15,7 @@ import (
 type Swept struct {
 	Summary  report.Summary
 	Unlisted Unlisted
-	// TooLarge means that it ran out of time and wrote nothing, although no call failed. Another try would end in the same way.
+	// TooLarge means that it ran out of time before its first write, although no read failed. Another try would end in the same way.
 	TooLarge bool
 }
 
@@ -25,7 +26,8 @@ type Unlisted map[resource.Kind]*resource.Problem
 type sweep struct {
 	*job
 	Swept
-	status status
+	status  status
+	awaited map[resource.Ref]string // the interfaces that new nodes name and no page has had, each with its instance
 }
 
 // runSweep tags the region, or the clusters that all of the events keep to, a page at a time.
@@ -37,18 +39,24 @@ func (j *job) runSweep(ctx context.Context, events []*reach) *Swept {
 	if !all.Sweep {
 		j.clusters = all.Clusters
 	}
-	s := &sweep{job: j}
+	s := &sweep{job: j, awaited: map[resource.Ref]string{}}
 	s.Unlisted = j.list(ctx, func(page []resource.Ref) { s.page(ctx, page) }, func() { s.finishStep(j.newStep(), j.writer.Flush(ctx)) })
 	unlisted := j.newStep()
 	for _, problem := range s.Unlisted {
 		unlisted.addFindings(j.Account, *problem)
 		s.status = s.status.merge(statusOf(*problem))
 	}
+	for _, instance := range s.awaited {
+		if s.Unlisted[resource.NetworkInterface] == nil {
+			unlisted.addFindings(instance, lateInterface)
+			s.status = s.status.merge(statusOf(lateInterface))
+		}
+	}
 	s.finishStep(unlisted, nil)
 	for _, e := range events {
 		e.status = e.status.merge(s.status)
 	}
-	s.TooLarge = s.status.outOfTime && !s.status.otherCall && s.status.problems != Failed
+	s.TooLarge = s.status.outOfTime && !s.status.otherCall && !s.status.refusedCall && s.status.problems != Failed
 	return &s.Swept
 }
 
@@ -58,6 +66,10 @@ func (s *sweep) page(ctx context.Context, refs []resource.Ref) {
 	step := s.newStep()
 	step.Notes = p.Notes
 	writes, results := s.writesOf(p.Decisions, &step)
+	maps.Copy(s.awaited, s.awaitedInterfaces(p.Decisions))
+	for _, ref := range refs {
+		delete(s.awaited, ref)
+	}
 	done := slices.Clone(refs)
 	for _, d := range p.Decisions {
 		done = append(done, d.Ref)

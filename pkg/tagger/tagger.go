@@ -11,13 +11,14 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/clustertag/clustertag/pkg/cloud"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
-	"golang.org/x/sync/errgroup"
 )
 
 // Accounts opens a region of an account.
@@ -66,10 +67,8 @@ func (t *Tagger) SkipReason(e event.Event) string {
 			return `the setting "resources" does not have ` + option
 		}
 	}
-	for _, name := range e.Targets.Clusters {
-		if !slices.Contains(t.Config.InheritFrom, config.FromCluster) || !t.Config.Covers(name) {
-			return `the setting "inheritFrom" does not have cluster, or "clusters" leaves this one out`
-		}
+	if names := e.Targets.Clusters; len(names) > 0 && (!slices.Contains(t.Config.InheritFrom, config.FromCluster) || !slices.ContainsFunc(names, t.Config.Covers)) {
+		return `the setting "inheritFrom" does not have cluster, or "clusters" leaves this one out`
 	}
 	return e.Skipped
 }
@@ -83,7 +82,7 @@ func (t *Tagger) Run(ctx context.Context, events []event.Event, emit func(Step))
 		if e.Skipped != "" {
 			continue
 		}
-		all[i] = reach{index: i, targets: e.Targets}
+		all[i] = reach{index: i, targets: e.Targets, shown: e.Shown, time: e.Time, isRecent: e.IsRecent()}
 		byPlace[e.Place] = append(byPlace[e.Place], &all[i])
 		if e.Targets.ListsRegion() {
 			sweeps[e.Place] = 1

@@ -53,6 +53,9 @@ func writeOf(inv *resource.Inventory, d plan.Decision, sets tagSets) *writer.Wri
 	slices.Sort(c.Propagate)
 	c.Tags, c.Previous = sets.share(c.Tags), sets.share(c.Previous)
 	w := &writer.Write{Change: c, Current: current, Instance: d.Instance, Problems: d.Problems}
+	if node := inv.Get(nodeOf(d.Ref, d.Instance)); node != nil {
+		w.IsNew = node.LaunchedNear(time.Now().Unix())
+	}
 	w.ReadAt = oldestRead(inv, time.Now(), basisOf(w)...)
 	return w
 }

@@ -1,6 +1,9 @@
 package writer
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
@@ -8,9 +11,8 @@ const (
 	// samples is how many single resources of a class must be refused before it is set aside.
 	samples = 5
 
-	// maxOwnValues is how many values one of the resources' own keys may have and still tell classes
-	// apart. A key with more values, such as Name, identifies single resources, and policies do not depend on such a key.
-	maxOwnValues = 10
+	// fewValues is how many values a tag can have and still tell classes apart, even if each is on one resource.
+	fewValues = 10
 )
 
 // step says how narrow a class's calls are. Each refusal takes the class a step further, until a
@@ -25,7 +27,7 @@ const (
 )
 
 // class is the items with one key that a policy nearly always treats alike: their resources are of one
-// kind and cluster and have the same tags of their own, and they have the same value.
+// kind and cluster and already have the same tags, and they get the same value.
 type class struct {
 	members     []*item // the class's items in the present Apply, in order
 	accepted    bool    // a call with one of its items was accepted
@@ -64,10 +66,10 @@ type scope struct {
 
 func scopeOf(it *item) scope { return scope{it.key, it.kind, it.Cluster, it.remove} }
 
-// peers is the items of a scope whose resources have the same tags of their own.
+// peers is the items of a scope whose resources already have the same tags.
 type peers struct {
 	scope
-	own        string
+	current    string
 	isRecorded bool
 }
 
@@ -77,35 +79,25 @@ type classID struct {
 	anyValue bool
 }
 
-type ownKey struct {
-	scope
-	key string
-}
-
 // classifier puts items into classes. It lasts for a run, so a class reaches over a sweep's pages.
 type classifier struct {
-	ownValues map[ownKey]map[string]bool // the values seen for each key; counting stops at maxOwnValues+1
-	classes   map[classID]*class
+	classes map[classID]*class
 
 	recordIsRefused bool // some class goes without the record
 }
 
 func newClassifier() *classifier {
-	return &classifier{ownValues: map[ownKey]map[string]bool{}, classes: map[classID]*class{}}
+	return &classifier{classes: map[classID]*class{}}
 }
 
 // classify gives each item its class. A class that was set aside gets one more sample for its new members.
 func (c *classifier) classify(items []*item) {
-	for _, it := range items {
-		c.noteOwnValues(it)
-	}
-	byPeers := map[peers][]*item{}
-	for _, it := range items {
-		p := c.peersOf(it)
-		byPeers[p] = append(byPeers[p], it)
-	}
-	for p, list := range byPeers {
-		anyValue := mostValuesAreUnique(list)
+	for p, list := range groupByPeers(items) {
+		counts := map[string]int{}
+		for _, it := range list {
+			counts[it.value]++
+		}
+		anyValue := namesSingleResources(counts, len(list))
 		for _, it := range list {
 			id := classID{peers: p, anyValue: anyValue}
 			if !anyValue {
@@ -121,39 +113,52 @@ func (c *classifier) classify(items []*item) {
 	}
 }
 
-func (c *classifier) noteOwnValues(it *item) {
-	for key, value := range it.Current {
-		id := ownKey{scopeOf(it), key}
-		if c.ownValues[id] == nil {
-			c.ownValues[id] = map[string]bool{}
-		}
-		if values := c.ownValues[id]; len(values) <= maxOwnValues {
-			values[value] = true
-		}
-	}
-}
-
-func (c *classifier) peersOf(it *item) peers {
-	var own []byte
-	for _, key := range it.Current.Keys() {
-		if key != resource.RecordKey && len(c.ownValues[ownKey{scopeOf(it), key}]) <= maxOwnValues {
-			own = resource.AppendTag(own, key, it.Current[key])
-		}
-	}
-	return peers{scopeOf(it), string(own), it.isRecorded()}
-}
-
-// mostValuesAreUnique reports whether more than half of the items have a value that no other has.
-func mostValuesAreUnique(items []*item) bool {
-	counts := map[string]int{}
+func groupByPeers(items []*item) map[peers][]*item {
+	byScope, byPeers := map[scope][]*item{}, map[peers][]*item{}
 	for _, it := range items {
-		counts[it.value]++
+		byScope[scopeOf(it)] = append(byScope[scopeOf(it)], it)
 	}
+	for s, list := range byScope {
+		keys := keysThatTellApart(list)
+		for _, it := range list {
+			var current []byte
+			for _, key := range keys {
+				if value, has := it.Current[key]; has {
+					current = resource.AppendTag(current, key, value)
+				}
+			}
+			p := peers{s, string(current), it.isRecorded()}
+			byPeers[p] = append(byPeers[p], it)
+		}
+	}
+	return byPeers
+}
+
+// keysThatTellApart returns the keys of the tags that the items' resources already have, and that a policy may depend on.
+func keysThatTellApart(items []*item) (keys []string) {
+	counts := map[string]map[string]int{}
+	for _, it := range items {
+		for key, value := range it.Current {
+			if counts[key] == nil {
+				counts[key] = map[string]int{}
+			}
+			counts[key][value]++
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(counts)) {
+		if key != resource.RecordKey && !namesSingleResources(counts[key], len(items)) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// namesSingleResources reports whether a tag is like Name: it has more than a few values, and most of the
+// resources have one that no other has. Such a tag splits no class. counts says how many resources have each value.
+func namesSingleResources(counts map[string]int, resources int) bool {
 	unique := 0
 	for _, count := range counts {
-		if count == 1 {
-			unique++
-		}
+		unique += oneIf(count == 1)
 	}
-	return 2*unique > len(items)
+	return len(counts) > fewValues && 2*unique > resources
 }

@@ -145,37 +145,3 @@ func labelsWouldDelayClusterTags(resources []*pending) bool {
 	}
 	return len(with) > len(without)+maxInFlight
 }
-
-// The stages, which are the first thing that calls are ordered by.
-const (
-	clusterTags = iota // a resource without them outlives its cluster
-	// firstTries are the calls of classes that have not been accepted yet. They come before the bulk of every rank, so that
-	// each rank gets an accepted call early, if its tags can be written at all.
-	firstTries
-	theRest
-)
-
-// bulkSize orders the first tries: a call with at least this many resources goes before the smaller calls.
-const bulkSize = 10
-
-// turn says when a call is made: the lowest first, compared from left to right. The calls of a round have the same turn.
-type turn [6]int
-
-func turnOf(c *call) turn {
-	var (
-		rank   = c.entries[0].resource().Rank                                    // a launch goes before a change to a whole group
-		few    = oneIf(len(c.entries) < bulkSize)                                // a large call writes more, if it is accepted
-		step   = int(c.step)                                                     // a wide call may spare the narrow ones
-		labels = oneIf(!slices.ContainsFunc(c.entries[0], (*item).isClusterTag)) // cluster tags matter more
-		split  = -c.part.split                                                   // the latest first, so that a search which is cut short has written something
-	)
-	switch {
-	case c.step == bySample:
-		return turn{theRest, rank, 0, step, 0, 0}
-	case c.part.split > 0, labels == 1 && len(c.unprovenClasses()) == 0:
-		return turn{theRest, rank, 0, 0, labels, split}
-	case labels == 0 && c.step <= byKey:
-		return turn{clusterTags, 0, 0, step, 0, 0}
-	}
-	return turn{firstTries, rank, few, step, labels, 0}
-}

@@ -13,7 +13,8 @@ import (
 const (
 	maxInFlight = 4
 	// maxReadAge is how long after the start of its read a write may start. The
-	// docs promise 5 seconds, which leaves one for calls of unequal speed.
+	// docs promise 5 seconds, which leaves one for calls of unequal speed. They also
+	// say that a write follows its second read at once, however long that read took.
 	maxReadAge = 4 * time.Second
 	// When a call's read is too old, the resources of the next calls are read again with it, up to these limits.
 	// The pace allows about that many calls before the new read is too old, and one read takes that many ids.

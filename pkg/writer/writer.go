@@ -1,7 +1,19 @@
 // Package writer writes tags in few calls, journals each call, and finds out what is refused.
 // It knows no SDK: it is given a function that makes a call.
 //
-// One refused resource or key fails a whole call, so the writer searches. It works in rounds.
+// One refused resource or key fails a whole call, so the writer searches. For each key, it puts the resources into classes
+// (class.go). Until AWS has accepted a call of a class, only one call at a time has resources of that class.
+//
+//  1. Resources that get equal tags share a call.
+//  2. If that call is refused, the class's key is sent without the other keys.
+//  3. If that is refused, the key is sent to the resources of one kind and cluster.
+//  4. If that is refused, it is sent to five single resources of the class: the first, the last, and three between.
+//  5. If all five are refused, one is tried without the record. If that is refused too, the rest of the class is set aside.
+//  6. Once a call is accepted, the rest of the class is sent. A call that is refused then is halved, down to single tags.
+//
+// If a denial names a resource, that resource gets a call of its own. If AWS says that a resource does not exist, the call is sent again without it.
+//
+// The search works in rounds, in the order that turn.go gives.
 // round.go plans a round from what is known so far, send.go makes its calls, and search.go takes
 // in the answers in the order of the calls. So the result depends neither on chance nor on timing.
 package writer
@@ -25,6 +37,7 @@ type Write struct {
 	Instance string             // the instance that the decision depends on, or ""
 	Problems []resource.Problem // the decision's findings
 	ReadAt   time.Time          // when the oldest of the reads began that it was decided on
+	IsNew    bool               // its instance was launched recently
 	Rank     int                // lower ranks are written first
 
 	// Unread is set if the resource could not be read again. Nothing more is then written to it.
