@@ -89,12 +89,13 @@ func (r *Region) ListBy(ctx context.Context, k resource.Kind, by resource.Select
 	return r.read(ctx, request{kind: k, by: by}, visit)
 }
 
-// read gives each resource the time at which the call for its page began.
+// read gives each resource the time at which the call for its page began. Resources of a page share equal tags.
 func (r *Region) read(ctx context.Context, q request, visit func([]*resource.Resource)) *resource.Problem {
 	d, began := driverOf(q.kind, q.by), time.Now()
 	return readProblem(d.action, d.read(ctx, r, q, func(page []*resource.Resource) {
+		sets := resource.TagSets{}
 		for _, res := range page {
-			res.ReadAt = began
+			res.ReadAt, res.Tags = began, sets.Share(res.Tags)
 			if !r.Billing {
 				res.Billing = nil
 			}

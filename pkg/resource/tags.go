@@ -55,6 +55,21 @@ func AppendTag(text []byte, key, value string) []byte {
 	return text
 }
 
+// TagSets keeps one copy of equal sets, to save memory.
+type TagSets map[string]Tags
+
+// Share returns the first set that it was given that equals s. Nothing may change either set afterwards.
+func (sets TagSets) Share(s Tags) Tags {
+	if len(s) == 0 {
+		return s
+	}
+	key := s.Fingerprint()
+	if _, has := sets[key]; !has {
+		sets[key] = s
+	}
+	return sets[key]
+}
+
 // With sets a tag, and returns the set, which it makes if s is nil.
 func (s Tags) With(key, value string) Tags {
 	if s == nil {

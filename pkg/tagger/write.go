@@ -15,7 +15,7 @@ import (
 
 // writesOf counts the decisions as examined. It returns a write for each that calls for a change, and the result of each of the others.
 func (j *job) writesOf(decisions []plan.Decision, s *Step) (writes []*writer.Write, unchanged []writer.Result) {
-	sets := tagSets{}
+	sets := resource.TagSets{}
 	for _, d := range decisions {
 		if j.Config.WritesTo(d.Kind) {
 			s.Report.Summary.Examined++
@@ -30,7 +30,7 @@ func (j *job) writesOf(decisions []plan.Decision, s *Step) (writes []*writer.Wri
 	return writes, unchanged
 }
 
-func writeOf(inv *resource.Inventory, d plan.Decision, sets tagSets) *writer.Write {
+func writeOf(inv *resource.Inventory, d plan.Decision, sets resource.TagSets) *writer.Write {
 	c := report.Change{Account: inv.Account, Region: inv.Region, Resource: d.ID, Type: d.Kind, Cluster: d.Cluster, Reason: d.Reason}
 	for _, t := range d.Tags {
 		if t.Written() {
@@ -51,24 +51,13 @@ func writeOf(inv *resource.Inventory, d plan.Decision, sets tagSets) *writer.Wri
 		}
 	}
 	slices.Sort(c.Propagate)
-	c.Tags, c.Previous = sets.share(c.Tags), sets.share(c.Previous)
+	c.Tags, c.Previous = sets.Share(c.Tags), sets.Share(c.Previous)
 	w := &writer.Write{Change: c, Current: current, Instance: d.Instance, Problems: d.Problems}
 	if node := inv.Get(nodeOf(d.Ref, d.Instance)); node != nil {
 		w.IsNew = node.LaunchedNear(time.Now().Unix())
 	}
 	w.ReadAt = oldestRead(inv, time.Now(), basisOf(w)...)
 	return w
-}
-
-// tagSets keeps one copy of equal sets, as most of a step's writes have equal tags.
-type tagSets map[string]resource.Tags
-
-func (sets tagSets) share(s resource.Tags) resource.Tags {
-	key := s.Fingerprint()
-	if _, has := sets[key]; !has {
-		sets[key] = s
-	}
-	return sets[key]
 }
 
 func refOf(c report.Change) resource.Ref { return c.Type.Ref(c.Resource) }
@@ -119,7 +108,7 @@ func (j *job) decideAgain(ctx context.Context, stale []*writer.Write) []*writer.
 	p := j.decide(ctx, inv, plan.Request{Refs: refs, Wanted: func(ref resource.Ref) bool { return isStale[ref] }}, j.region.LoadAtOnce)
 	decisions := p.ByRef()
 
-	fresh, sets := make([]*writer.Write, len(stale)), tagSets{}
+	fresh, sets := make([]*writer.Write, len(stale)), resource.TagSets{}
 	for i, old := range stale {
 		d := decisions[refOf(old.Change)] // the zero value, if no rule looks at the resource any more
 		d.Ref = refOf(old.Change)
