@@ -109,6 +109,8 @@ func (s *Server) answer(ctx context.Context, w *bufio.Writer, id, action string,
 		return nil
 	case "ec2:DescribeFleets":
 		return respond(ctx, w, a, &ec2.DescribeFleetsInput{}, writeNone[ec2.DescribeFleetsOutput](action))
+	case "ec2:GetInstanceMetadataDefaults":
+		return respond(ctx, w, a, &ec2.GetInstanceMetadataDefaultsInput{}, writeNone[ec2.GetInstanceMetadataDefaultsOutput](action))
 	case "ec2:DescribeInstances":
 		in := &ec2.DescribeInstancesInput{InstanceIds: q.list("InstanceId"), Filters: q.filters(), MaxResults: q.number("MaxResults"), NextToken: q.text("NextToken")}
 		return respond(ctx, w, a, in, writeInstances)

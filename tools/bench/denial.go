@@ -2,134 +2,170 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-// taggerTimeout is what the template gives the tagger.
-const taggerTimeout = 2 * time.Minute
+// denial is a launch in an account that refuses some writes.
+type denial struct {
+	name          string
+	nodes         func() *awstest.Builder
+	labels        resource.Tags
+	ownNames      bool // each instance has a Name, which its volume is to get
+	denies        func(id, key, value string) bool
+	namesResource bool // an error names a resource that is denied
 
-// denying returns a maker of accounts that refuse what b.denies says.
-func (b *bench) denying(nodes func() *awstest.Builder, namesResource bool) func() *awstest.Account {
-	return func() *awstest.Account {
-		a := nodes().Build()
-		a.Before = awstest.Policy{Code: "UnauthorizedOperation", NamesResource: namesResource, Denies: b.denies}.Check
-		return a
-	}
+	mostCalls      int // in the first try
+	mostCallsAgain int // in a second try; 0 if the first must leave no message
+	mostWrites     int // in the first try; 0 for no limit of its own
 }
 
-// deliver invokes the tagger with a launch of the account's nodes, and once more if the message is handed back.
-// It returns the first try. A try is run only once, because its writes depend on nothing but the time that it has.
-func (b *bench) deliver(name string, a *awstest.Account) result {
-	b.timeout = taggerTimeout
-	payload := awstest.Batch(launch(0, len(a.State().Reservations)))
-	try := func(label string) result {
-		return show(label, b.measure(a, func() result { return b.invoke("tagger", b.env, payload) }))
+// isPaced reports whether the launch makes more writes than the pace allows at once.
+func (d denial) isPaced() bool { return d.mostCalls > 45 }
+
+// limit returns the limit for a count of calls. A paced launch may make 2% more,
+// because the machine's load decides how many of its reads become too old and are repeated.
+func (d denial) limit(calls int) int {
+	if d.isPaced() {
+		return calls * 102 / 100
 	}
-	first := try("clustertag, " + name)
-	last := first
-	if first.handedBack > 0 {
-		last = try("  its second try")
-	}
-	checkLimit(b, "untagged resources after the first try, "+name, first.untagged, 0)
-	checkLimit(b, "messages left after two tries, "+name, last.handedBack, 0)
-	return first
+	return calls
 }
 
-// labelAll has the function write the same labels on every node.
-func (b *bench) labelAll(labels resource.Tags) {
-	b.env = []string{"CLUSTERTAG_CLOUD_LABELS=" + labels.String()}
-	b.labels = func(int) resource.Tags { return labels }
-}
-
-func oneCluster() *awstest.Builder { return new(awstest.Builder).Nodes("nodes", "prod", 0, 1000, "") }
-
-// deniedEverywhere measures a denial that leaves nothing to find, on each shape of launch.
-func (b *bench) deniedEverywhere(what string) {
-	for _, c := range []struct {
-		name                    string
-		clusters                int
-		ownNames, namesResource bool
-	}{
-		{name: "one cluster", clusters: 1},
-		{name: "the errors name a resource", clusters: 1, namesResource: true},
-		{name: "a Name for each node", clusters: 1, ownNames: true},
-		{name: "20 clusters", clusters: 20},
-	} {
-		b.labelAll(resource.Tags{"Team": "web"})
-		nodes, classes := awstest.Clusters(c.clusters, 1000), 4*c.clusters // two keys on two kinds
-		if c.ownNames {
-			nodes, classes = nodes.OwnNames(), classes+c.clusters
-			b.env = append(b.env, "CLUSTERTAG_DEFAULT_NAME=true")
-			b.labels = func(n int) resource.Tags {
-				return resource.Tags{"Team": "web", "Name": "node-" + awstest.InstanceID(n)}
-			}
+func denials() (all []benchmark) {
+	everything := func(_, _, _ string) bool { return true }
+	labels := func(_, key, _ string) bool { return !isClusterKey(key) }
+	for _, d := range slices.Concat(
+		partlyDenied, littleAllowed,
+		deniedEverywhere("all labels", labels, 27, 30, 31, 362),
+		deniedEverywhere("everything", everything, 37, 39, 41, 449),
+	) {
+		c := benchmark{"denied: " + d.name, alone, d.run}
+		if d.isPaced() {
+			c.schedule = waiting
 		}
-		r := b.deliver(c.name, b.denying(func() *awstest.Builder { return nodes }, c.namesResource)())
-		checkLimit(b, "writes with "+what+" denied, "+c.name, r.writes, 8*classes)
+		all = append(all, c)
 	}
+	return all
 }
 
-func (b *bench) allDenied() {
-	b.denies = func(_, _, _ string) bool { return true }
-	show("one instance at a time", b.function(b.denying(oneCluster, false), "bare", launch(0, 1000)))
-	b.deniedEverywhere("everything")
-}
+func isClusterKey(key string) bool { return strings.HasPrefix(key, resource.ClusterKey("")) }
 
-func (b *bench) labelsDenied() {
-	b.denies = func(_, key, _ string) bool { return !resource.IsClusterTag(key) }
-	b.deniedEverywhere("the labels")
+func clusters(count, nodes int) func() *awstest.Builder {
+	return func() *awstest.Builder { return awstest.Clusters(count, nodes) }
 }
 
 func ofNodes(denied func(n int) bool) func(id, _, _ string) bool {
 	return func(id, _, _ string) bool { return denied(awstest.NodeNumber(id)) }
 }
 
-func (b *bench) partlyDenied() {
-	for _, c := range []struct {
-		name   string
-		nodes  func() *awstest.Builder
-		denies func(id, key, value string) bool
-	}{
-		{"one of three clusters", func() *awstest.Builder { return awstest.Clusters(3, 1000) }, func(_, key, _ string) bool { return strings.HasSuffix(key, "/c1") }},
-		{"four nodes of a second cluster", func() *awstest.Builder {
-			return new(awstest.Builder).Nodes("locked", "other", 0, 4, "").Nodes("nodes", "prod", 4, 996, "")
-		}, ofNodes(func(n int) bool { return n < 4 })},
-		{"every 50th node", oneCluster, ofNodes(func(n int) bool { return n%50 == 0 })},
-	} {
-		b.denies = c.denies
-		account := b.denying(c.nodes, true)
-		b.deliver(c.name, account())
-		b.measureAlternatives(account)
+// partlyDenied has policies that allow most tags.
+var partlyDenied = []denial{{
+	name: "one of three clusters", mostCalls: 27, namesResource: true,
+	nodes:  clusters(3, 1000),
+	denies: func(_, key, _ string) bool { return strings.HasSuffix(key, "/c1") },
+}, {
+	name: "the 4 nodes of a second cluster", mostCalls: 25, namesResource: true,
+	nodes: func() *awstest.Builder {
+		return new(awstest.Builder).Nodes("locked", "other", 0, 4, "").Nodes("nodes", "prod", 4, 996, "")
+	},
+	denies: ofNodes(func(n int) bool { return n < 4 }),
+}, {
+	name: "every 50th node", mostCalls: 173, namesResource: true,
+	nodes:  clusters(1, 1000),
+	denies: ofNodes(func(n int) bool { return n%50 == 0 }),
+}}
+
+func isLocked(node int) bool { return node%10 != 3 }
+
+// littleAllowed has policies that deny most tags.
+var littleAllowed = []denial{{
+	name: "90% of 400 nodes, by a tag", mostCalls: 37,
+	nodes: func() *awstest.Builder {
+		return awstest.Clusters(1, 400).OwnTag("Locked", func(n int) string { return fmt.Sprint(isLocked(n)) })
+	},
+	labels: awstest.Tags("Team=web"),
+	denies: ofNodes(isLocked),
+}, {
+	name: "19 labels of 20", mostCalls: 305,
+	nodes:  clusters(1, 1000),
+	labels: numberedLabels(20, "x"),
+	denies: func(_, key, _ string) bool { return key != "Key13" },
+}, {
+	name: "all but one label on one cluster's volumes", mostCalls: 309,
+	nodes:  clusters(5, 1000),
+	labels: awstest.Tags("A=x B=x C=x"),
+	denies: func(id, key, _ string) bool {
+		return key != "B" || !strings.HasPrefix(id, "vol-") || awstest.NodeNumber(id)/200 != 3
+	},
+}, {
+	name: "the keys of 40 clusters", mostCalls: 414, mostCallsAgain: 412,
+	nodes:  clusters(40, 400),
+	labels: awstest.Tags("Team=web"),
+	denies: func(_, key, _ string) bool { return isClusterKey(key) },
+}}
+
+// deniedEverywhere returns a denial that leaves nothing to find, on each shape of launch. It takes the limit on each one's calls.
+func deniedEverywhere(what string, denies func(id, key, value string) bool, oneCluster, namesResource, ownNames, manyClusters int) []denial {
+	const writesPerClass, classes = 8, 4 // of one cluster: two keys on two kinds
+	shapes := []denial{
+		{name: "one cluster", nodes: clusters(1, 1000), mostCalls: oneCluster, mostWrites: writesPerClass * classes},
+		{name: "errors name a resource", nodes: clusters(1, 1000), namesResource: true, mostCalls: namesResource, mostWrites: writesPerClass * classes},
+		{name: "own names", nodes: clusters(1, 1000), ownNames: true, mostCalls: ownNames, mostWrites: writesPerClass * (classes + 1)},
+		{name: "20 clusters", nodes: clusters(20, 1000), mostCalls: manyClusters, mostWrites: writesPerClass * classes * 20},
 	}
+	for i := range shapes {
+		d := &shapes[i]
+		d.name, d.labels, d.denies = what+", "+d.name, awstest.Tags("Team=web"), denies
+	}
+	return shapes
 }
 
-// littleAllowed measures policies that deny most tags, and whose errors name no resource.
-func (b *bench) littleAllowed() {
-	twenty := resource.Tags{}
-	for n := range 20 {
-		twenty[fmt.Sprint("Key", n)] = "x"
+func (d denial) account() *awstest.Account {
+	nodes := d.nodes()
+	if d.ownNames {
+		nodes.OwnNames()
 	}
-	isLocked := func(n int) bool { return n%10 != 3 }
-	for _, c := range []struct {
-		name   string
-		nodes  *awstest.Builder
-		labels resource.Tags
-		denies func(id, key, value string) bool
-	}{
-		{"1 label of 20", oneCluster(), twenty, func(_, key, _ string) bool { return key != "Key13" }},
-		{"1 label of 3, on the volumes of 1 cluster of 5", awstest.Clusters(5, 1000), awstest.Tags("A=x B=x C=x"), func(id, key, _ string) bool {
-			return key != "B" || !strings.HasPrefix(id, "vol-") || awstest.NodeNumber(id)/200 != 3
-		}},
-		{"10% of 400 nodes, by a tag", awstest.Clusters(1, 400).OwnTag("Locked", func(n int) string { return fmt.Sprint(isLocked(n)) }),
-			awstest.Tags("Team=web"), ofNodes(isLocked)},
-		{"a label, but no key of 40 clusters", awstest.Clusters(40, 400), awstest.Tags("Team=web"), func(_, key, _ string) bool { return resource.IsClusterTag(key) }},
-	} {
-		b.labelAll(c.labels)
-		b.denies = c.denies
-		b.deliver(c.name, b.denying(func() *awstest.Builder { return c.nodes }, false)())
+	a := nodes.Build()
+	a.Before = awstest.Policy{Code: "UnauthorizedOperation", NamesResource: d.namesResource, Denies: d.denies}.Check
+	return a
+}
+
+// run invokes the tagger with a launch of the account's nodes, and once more if the message is handed back.
+// A try is run only once, because its writes depend on nothing but the time that it has.
+func (d denial) run(b *bench) {
+	b.denies = d.denies
+	b.labelAll(d.labels)
+	if d.ownNames {
+		b.env = append(b.env, "CLUSTERTAG_DEFAULT_NAME=true")
+		b.labels = func(n int) resource.Tags {
+			return resource.Tags{"Team": "web", "Name": "node-" + awstest.InstanceID(n)}
+		}
 	}
+	a := d.account()
+	try := b.side(tagger, func() *awstest.Account { return a }, awstest.Batch(launch(0, len(a.State().Reservations))))
+	r := try()
+	first := b.show(d.name, r).limitCalls(d.limit(d.mostCalls))
+	if d.mostWrites > 0 {
+		first.limit(float64(r.writes), "writes", float64(d.mostWrites))
+	}
+	b.require("untagged resources after the first try", r.untagged, 0)
+	if r.handedBack > 0 {
+		r = try()
+		b.show("its second try", r).limitCalls(d.limit(d.mostCallsAgain))
+	}
+	b.require("messages left after two tries", r.handedBack, 0)
+}
+
+func otherToolsWithDenials(b *bench) {
+	for _, d := range partlyDenied {
+		b.denies = d.denies
+		b.showAlternatives(d.name, d.account)
+	}
+	all := denial{nodes: clusters(1, 1000), denies: func(_, _, _ string) bool { return true }}
+	b.denies = all.denies
+	b.show("everything: one at a time", median(b.side(bare, all.account, launch(0, 1000))))
 }

@@ -1,11 +1,10 @@
 // Bench measures clustertag beside what a user would pick instead. Every side is
-// a process of its own, against one loopback server that counts the calls and
+// a process of its own, against a loopback server that counts the calls and
 // whose tags are checked afterwards. It runs on Linux; see docs/benchmarks.md.
 package main
 
 import (
 	"flag"
-	"fmt"
 	"log"
 	"net/http/httptest"
 	"os"
@@ -13,67 +12,186 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-type bench struct {
-	dir       string
-	custodian string
-	server    *awstest.Server
-	endpoint  string
-	missed    []string
-	setUp
+// schedule says what a benchmark may run beside.
+type schedule int
+
+const (
+	// alone is for short benchmarks whose wall time counts. They run first, with nothing beside them.
+	alone schedule = iota
+	// waiting is for benchmarks that mostly wait, for the pace of writes or for the server's latency. They all run at once.
+	waiting
+	// computing is for benchmarks that keep a core busy. They run one after another, beside the waiting ones.
+	computing
+)
+
+type benchmark struct {
+	name     string
+	schedule schedule
+	run      func(*bench)
 }
 
-// setUp is what a benchmark can set besides the account. It is reset for each.
-type setUp struct {
+// section is a table of docs/benchmarks.md.
+type section struct {
+	title, about string
+	benchmarks   []benchmark
+}
+
+// sections has every benchmark. Those that compare CPU times come last, when the waiting ones have read their accounts.
+var sections = []section{{
+	"A launch of 1,000 nodes", "The nodes of one group and their root volumes lack the cluster key.",
+	[]benchmark{
+		{"one batch", alone, oneBatch},
+		{"separate events", alone, separateEvents},
+		{"one dead id", alone, deadID},
+		{"launch with interfaces", alone, launchWithInterfaces},
+	},
+}, {
+	"Denials", "A launch in an account that refuses these writes. The long times come from [pacing](operations.md#calls-and-pacing).",
+	append(denials(), benchmark{"other tools with denials", computing, otherToolsWithDenials}),
+}, {
+	"Sweeps in the function", "With `examples/everything.yaml`, and 400 ms for each call. The first row is the largest region that the function has swept.",
+	[]benchmark{
+		{"large region", waiting, largeRegion},
+		{"many snapshots", waiting, manySnapshots},
+		{"changed clusters", alone, changedClusters},
+		{"launches in many clusters", alone, launchesInManyClusters},
+		{"many regions", waiting, manyRegions},
+		{"warm function", computing, warmFunction},
+	},
+}, {
+	"Memory and start", "A function may use 80% of its size. The bare function makes the same SDK calls for one node.",
+	[]benchmark{
+		{"changed groups", computing, changedGroups},
+		{"many labels", waiting, manyLabels},
+		{"largest tables", computing, largestTables},
+		{"cold start", alone, coldStart},
+		{"cold start with a table", alone, coldStartWithTable},
+		{"zip", computing, zipSize},
+	},
+}, {
+	"Size and scale", "A quiet sweep finds nothing to write. A ratio compares with the row above.",
+	[]benchmark{
+		{"undo", computing, undo},
+		{"propagate", computing, propagate},
+		{"log", computing, trailLog},
+		{"fleets that are gone", computing, goneFleets},
+		{"large table", computing, largeTable},
+		{"sweep of nodes", computing, sweepNodes},
+		{"sweep of every kind", computing, sweepEveryKind},
+	},
+}}
+
+// suite is what all benchmarks share.
+type suite struct {
+	programs  string // the folder of the built programs
+	custodian string
+}
+
+// bench is one benchmark while it runs.
+type bench struct {
+	*suite
+	benchmark
+	section  string
+	dir      string
+	server   *awstest.Server
+	endpoint string
+
 	env    []string                         // for the functions
 	labels func(node int) resource.Tags     // what a node and its volume should get besides the cluster key
 	denies func(id, key, value string) bool // the tags that the account refuses
 
-	timeout time.Duration // of an invocation; by default Lambda's longest
+	rows   []*row
+	missed []string
 }
 
 func main() {
 	custodian := flag.String("custodian", "", "Cloud Custodian's command; without it, it is not measured")
-	only := flag.String("run", "", "run only the benchmarks whose name matches")
+	pattern := flag.String("run", "", "run only the benchmarks whose name matches this `REGEXP`")
 	flag.Parse()
 	log.SetFlags(0)
 
-	b := &bench{dir: must(os.MkdirTemp("", "clustertag-bench")), custodian: *custodian, server: &awstest.Server{}}
-	server := httptest.NewServer(b.server)
-	b.endpoint = server.URL
-	b.build()
-	fmt.Printf("%s, %s/%s, %d processors\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	for _, c := range []struct {
-		name string
-		run  func()
-	}{
-		{"one batch", b.oneBatch}, {"separate events", b.separateEvents}, {"one dead id", b.deadID}, {"all denied", b.allDenied},
-		{"labels denied", b.labelsDenied}, {"partly denied", b.partlyDenied}, {"little allowed", b.littleAllowed},
-		{"cold start", b.coldStart}, {"cold start with a table", b.coldStartWithTable}, {"large table", b.largeTable},
-		{"sweep", b.sweep}, {"log", b.trailLog},
-		{"launch with interfaces", b.launchWithInterfaces}, {"every kind", b.sweepEveryKind},
-		{"changed clusters", b.changedClusters}, {"launches in many clusters", b.launchesInManyClusters}, {"many regions", b.manyRegions},
-		{"warm function", b.warmFunction}, {"many snapshots", b.manySnapshots}, {"large region", b.largeRegion},
-	} {
-		if regexp.MustCompile(*only).MatchString(c.name) {
-			fmt.Printf("\n%s\n", c.name)
-			b.setUp = setUp{}
-			c.run()
-		}
+	s := &suite{custodian: *custodian}
+	benches := s.choose(must(regexp.Compile(*pattern)))
+	s.programs = must(os.MkdirTemp("", "clustertag-bench"))
+	s.build()
+	start := time.Now()
+	runAll(benches)
+	log.Printf("all took %s, with %s on %s/%s and %d processors\n\n", time.Since(start).Round(time.Second), runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	must(0, os.RemoveAll(s.programs))
+
+	for _, section := range sections {
+		printSection(section, benches)
 	}
-	server.Close()
-	must(0, os.RemoveAll(b.dir))
-	if len(b.missed) > 0 {
-		log.Fatal("\nmissed: ", strings.Join(b.missed, "; "))
+	var missed []string
+	for _, b := range benches {
+		missed = append(missed, b.missed...)
+	}
+	if len(missed) > 0 {
+		log.Fatal("missed:\n  ", strings.Join(missed, "\n  "))
 	}
 }
+
+// choose returns the benchmarks whose name matches.
+func (s *suite) choose(pattern *regexp.Regexp) (benches []*bench) {
+	var names []string
+	for _, section := range sections {
+		for _, c := range section.benchmarks {
+			names = append(names, c.name)
+			if pattern.MatchString(c.name) {
+				benches = append(benches, &bench{suite: s, benchmark: c, section: section.title})
+			}
+		}
+	}
+	if len(benches) == 0 {
+		log.Fatalf("-run %q matches none of the benchmarks:\n%s", pattern, strings.Join(names, "\n"))
+	}
+	return benches
+}
+
+func runAll(benches []*bench) {
+	bySchedule := map[schedule][]*bench{}
+	for _, b := range benches {
+		bySchedule[b.schedule] = append(bySchedule[b.schedule], b)
+	}
+	for _, b := range bySchedule[alone] {
+		b.runWithServer()
+	}
+	var running sync.WaitGroup
+	for _, b := range bySchedule[waiting] {
+		running.Go(b.runWithServer)
+	}
+	for _, b := range bySchedule[computing] {
+		b.runWithServer()
+	}
+	running.Wait()
+}
+
+// runWithServer gives the benchmark a server and a folder of its own. It logs the rows at once, as the tables come only at the end.
+func (b *bench) runWithServer() {
+	b.dir, b.server = b.newFolder(), &awstest.Server{}
+	server := httptest.NewServer(b.server)
+	b.endpoint = server.URL
+	start := time.Now()
+	b.run(b)
+	server.Close()
+	b.server.Accounts = nil // frees their memory
+	log.Printf("%s took %s\n%s", b.name, time.Since(start).Round(time.Second), b.table())
+}
+
+// withoutConfiguration returns a copy for a side that has a configuration of its own. It shares the server, and is not for showing rows.
+func (b *bench) withoutConfiguration() *bench {
+	return &bench{suite: b.suite, benchmark: b.benchmark, dir: b.newFolder(), server: b.server, endpoint: b.endpoint}
+}
+
+func (s *suite) newFolder() string { return must(os.MkdirTemp(s.programs, "files")) }
 
 func must[T any](v T, err error) T {
 	if err != nil {
@@ -82,7 +200,14 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func (b *bench) path(name string) string { return filepath.Join(b.dir, name) }
+func (s *suite) program(name string) string { return filepath.Join(s.programs, name) }
+
+// writeFile puts a file into the benchmark's folder, and returns its path.
+func (b *bench) writeFile(name, content string) string {
+	path := filepath.Join(b.dir, name)
+	must(0, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
 
 func execute(cmd *exec.Cmd) {
 	out, err := cmd.CombinedOutput()
@@ -91,64 +216,16 @@ func execute(cmd *exec.Cmd) {
 	}
 }
 
-// build makes both functions as the Makefile does: to run here, and to deploy.
-func (b *bench) build() {
-	execute(exec.Command("go", "build", "-o", b.path("clustertag"), "./cmd/clustertag"))
-	for name, source := range map[string]string{"tagger": "./functions/tagger", "bare": "./tools/bench/bare"} {
-		for output, arch := range map[string]string{b.path(name): runtime.GOARCH, b.path(name + "-zip/bootstrap"): "arm64"} {
-			cmd := exec.Command("go", "build", "-tags", "lambda.norpc", "-ldflags", "-s -w", "-o", output, source)
-			cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOARCH="+arch)
-			execute(cmd)
-		}
-		execute(exec.Command("go", "run", "./tools/zipdir", b.path(name+"-zip"), b.path(name+".zip")))
+func (s *suite) build() {
+	execute(exec.Command("go", "build", "-o", s.program("clustertag"), "./cmd/clustertag"))
+	for _, f := range []function{tagger, sweeper, bare} {
+		buildFunction(f, runtime.GOARCH, s.program(filepath.Base(f.source)))
 	}
 }
 
-// result is one run of one side.
-type result struct {
-	took          time.Duration
-	peakMB        float64 // 0 where it is not measured
-	calls, writes int
-	mostCalls     int // of any run
-	untagged      int // resources that lack a tag which the account would accept
-	denied        int // others that lack a tag
-	warns         int
-	handedBack    int // messages
-}
-
-// median runs a side several times, and returns the run of the median time with
-// the highest peak, and the most untagged resources, of all.
-func median(run func() result) result {
-	results := make([]result, runs)
-	for i := range results {
-		results[i] = run()
-	}
-	return medianOf(results)
-}
-
-func medianOf(results []result) result {
-	slices.SortFunc(results, func(a, b result) int { return int(a.took - b.took) })
-	r := results[len(results)/2]
-	for _, other := range results {
-		r.peakMB, r.mostCalls, r.untagged = max(r.peakMB, other.peakMB), max(r.mostCalls, other.calls), max(r.untagged, other.untagged)
-	}
-	return r
-}
-
-func show(side string, r result) result {
-	fmt.Printf("  %-58s %5d calls %5d writes %5d untagged %5d denied %9.3f s", side, r.calls, r.writes, r.untagged, r.denied, r.took.Seconds())
-	if r.peakMB > 0 {
-		fmt.Printf(" %6.1f MB", r.peakMB)
-	}
-	fmt.Println()
-	return r
-}
-
-// checkLimit reports a figure beside its limit.
-func checkLimit[T int | float64](b *bench, what string, got, most T) {
-	verdict := "met"
-	if got > most {
-		verdict, b.missed = "MISSED", append(b.missed, what)
-	}
-	fmt.Printf("  %s: %s is %.4g, at most %v\n", verdict, what, float64(got), most)
+// buildFunction builds a function as the Makefile does.
+func buildFunction(f function, arch, output string) {
+	cmd := exec.Command("go", "build", "-tags", "lambda.norpc", "-ldflags", "-s -w", "-o", output, f.source)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOARCH="+arch)
+	execute(cmd)
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"log"
@@ -10,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -18,9 +18,34 @@ import (
 	"github.com/clustertag/clustertag/internal/awstest"
 )
 
+// function is a Lambda function, with the size and the timeout that the template gives it.
+type function struct {
+	source   string
+	memoryMB int
+	timeout  time.Duration
+	queue    string // the variable that names the queue to which it sends
+}
+
+var (
+	tagger  = function{"./functions/tagger", 256, 2 * time.Minute, "CLUSTERTAG_PARTS_QUEUE_URL"}
+	worker  = function{"./functions/tagger", 1024, 15 * time.Minute, ""}
+	sweeper = function{"./functions/sweeper", 128, 2 * time.Minute, "CLUSTERTAG_QUEUE_URL"}
+	bare    = function{"./tools/bench/bare", 256, 2 * time.Minute, ""}
+)
+
+// mostMB leaves a fifth of the function's memory free.
+func (f function) mostMB() float64 { return float64(f.memoryMB) * 0.8 }
+
+// side returns a run of a function on a new account.
+func (b *bench) side(f function, account func() *awstest.Account, payloads ...string) func() result {
+	return func() result {
+		return b.measure(account(), func() result { return b.invoke(f, payloads...) })
+	}
+}
+
 // invoke starts a function, plays Lambda's side of the runtime API for the
 // payloads, and times it from the start to the last answer.
-func (b *bench) invoke(binary string, env []string, payloads ...string) result {
+func (b *bench) invoke(f function, payloads ...string) result {
 	next, answers := make(chan string, 1), make(chan string, 1)
 	runtimeAPI := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost {
@@ -31,15 +56,19 @@ func (b *bench) invoke(binary string, env []string, payloads ...string) result {
 		select {
 		case payload := <-next:
 			w.Header().Set("Lambda-Runtime-Aws-Request-Id", "1")
-			w.Header().Set("Lambda-Runtime-Deadline-Ms", strconv.FormatInt(time.Now().Add(cmp.Or(b.timeout, 15*time.Minute)).UnixMilli(), 10))
+			w.Header().Set("Lambda-Runtime-Deadline-Ms", strconv.FormatInt(time.Now().Add(f.timeout).UnixMilli(), 10))
 			fmt.Fprint(w, payload)
 		case <-r.Context().Done():
 		}
 	}))
 
 	var output bytes.Buffer
-	cmd := exec.Command(b.path(binary))
-	cmd.Env = append(append(awstest.Environment(b.endpoint), env...), "AWS_LAMBDA_RUNTIME_API="+strings.TrimPrefix(runtimeAPI.URL, "http://"))
+	cmd := exec.Command(b.program(filepath.Base(f.source)))
+	cmd.Env = append(awstest.Environment(b.endpoint), b.env...)
+	cmd.Env = append(cmd.Env, "AWS_LAMBDA_RUNTIME_API="+strings.TrimPrefix(runtimeAPI.URL, "http://"), fmt.Sprint("AWS_LAMBDA_FUNCTION_MEMORY_SIZE=", f.memoryMB))
+	if f.queue != "" {
+		cmd.Env = append(cmd.Env, f.queue+"="+b.endpoint+"/queue")
+	}
 	cmd.Stdout, cmd.Stderr = &output, &output
 	start, ended := time.Now(), make(chan error)
 	must(0, cmd.Start())
@@ -49,11 +78,11 @@ func (b *bench) invoke(binary string, env []string, payloads ...string) result {
 		next <- payload
 		select {
 		case err := <-ended:
-			log.Fatalf("%s ended: %v\n%s", binary, err, &output)
+			log.Fatalf("%s: %s ended: %v\n%s", b.name, f.source, err, &output)
 		case answer := <-answers:
 			if !strings.Contains(answer, "/response ") {
 				must(0, cmd.Process.Kill())
-				log.Fatalf("%s failed: %s", binary, answer)
+				log.Fatalf("%s: %s failed: %s", b.name, f.source, answer)
 			}
 			handedBack += strings.Count(answer, "itemIdentifier")
 		}
@@ -62,8 +91,34 @@ func (b *bench) invoke(binary string, env []string, payloads ...string) result {
 	must(0, cmd.Process.Kill())
 	<-ended
 	runtimeAPI.Close()
+	r.cpu = cpuTime(cmd)
 	r.warns = strings.Count(output.String(), `"level":"WARN"`)
 	return r
+}
+
+// command returns a call of the command, in the benchmark's folder and against its server.
+func (b *bench) command(args ...string) *exec.Cmd {
+	cmd := exec.Command(b.program("clustertag"), args...)
+	cmd.Dir = b.dir
+	cmd.Env = append(awstest.Environment(b.endpoint), "XDG_STATE_HOME="+b.dir)
+	return cmd
+}
+
+// runCommand runs the command, which must succeed, and returns its standard output too.
+func (b *bench) runCommand(args ...string) (result, string) {
+	var stdout, stderr strings.Builder
+	cmd := b.command(args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		log.Fatalf("%s: %s: %v\n%s", b.name, cmd, err, &stderr)
+	}
+	return result{took: time.Since(start), cpu: cpuTime(cmd)}, stdout.String()
+}
+
+// cpuTime returns the CPU time of a process that has ended.
+func cpuTime(cmd *exec.Cmd) time.Duration {
+	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 }
 
 // peakMB returns the most memory that a running process has held. The figure of
@@ -72,52 +127,3 @@ func peakMB(cmd *exec.Cmd) float64 {
 	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid)))
 	return must(strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s+(\d+) kB`).FindSubmatch(status)[1]), 64)) / 1024
 }
-
-// runCustodian runs Cloud Custodian with a file of policies.
-func (b *bench) runCustodian(policies string) result {
-	must(0, os.WriteFile(b.path("policies.yaml"), []byte(policies), 0o600))
-	// With its cache on, the second policy would not see what the first one wrote.
-	scratch := must(os.MkdirTemp(b.dir, "custodian"))
-	cmd := exec.Command(b.custodian, "run", "--output-dir", scratch, "--cache-period", "0", b.path("policies.yaml"))
-	cmd.Env = append(awstest.Environment(b.endpoint), "PATH="+os.Getenv("PATH"), "HOME="+scratch)
-	start := time.Now()
-	// It exits with 2 when a policy fails, which shows in the tags that it leaves.
-	out, err := cmd.CombinedOutput()
-	if err != nil && cmd.ProcessState.ExitCode() != 2 {
-		log.Fatalf("%s: %v\n%s", cmd, err, out)
-	}
-	return result{took: time.Since(start)}
-}
-
-// custodianPolicies returns two ways to tag an account's nodes and their volumes, each with its name.
-func custodianPolicies(a *awstest.Account) [][2]string {
-	byGroup, keys := "policies:", []string{}
-	for _, g := range a.State().AutoScalingGroups {
-		byGroup += fmt.Sprintf(custodianTag, *g.AutoScalingGroupName, *g.Tags[0].Key)
-		keys = append(keys, *g.Tags[0].Key)
-	}
-	return [][2]string{{"tag", byGroup}, {"copy-related-tag", fmt.Sprintf(custodianCopy, strings.Join(keys, ", "))}}
-}
-
-// custodianTag takes a group's name and its cluster key.
-const custodianTag = `
-  - name: %[1]s-instances
-    resource: ec2
-    filters: [{"tag:aws:autoscaling:groupName": %[1]s}, {"tag:%[2]s": absent}]
-    actions: [{type: tag, key: %[2]s, value: owned}]
-  - name: %[1]s-volumes
-    resource: ebs
-    filters: [{type: instance, key: "tag:aws:autoscaling:groupName", value: %[1]s}, {"tag:%[2]s": absent}]
-    actions: [{type: tag, key: %[2]s, value: owned}]`
-
-// custodianCopy takes the cluster keys.
-const custodianCopy = `
-policies:
-  - name: nodes
-    resource: ec2
-    filters: [{"tag:aws:autoscaling:groupName": present}]
-    actions: [{type: copy-related-tag, resource: asg, key: "tag:aws:autoscaling:groupName", tags: [%[1]s], skip_missing: true}]
-  - name: volumes
-    resource: ebs
-    actions: [{type: copy-related-tag, resource: ec2, key: "Attachments[0].InstanceId", tags: [%[1]s], skip_missing: true}]
-`

@@ -2,45 +2,33 @@ package main
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
+// These benchmarks have every kind in the setting "resources" on.
+
 func (b *bench) labelEveryKind() {
-	b.env = []string{"CLUSTERTAG_CLOUD_LABELS=Team=web", "CLUSTERTAG_RESOURCES=" + strings.Join(resource.Options(), ",")}
-	b.labels = func(int) resource.Tags { return resource.Tags{"Team": "web"} }
+	b.labelAll(resource.Tags{"Team": "web"})
+	b.env = append(b.env, "CLUSTERTAG_RESOURCES=persistent-volumes,snapshots,load-balancers,network-interfaces,addresses,security-groups")
 }
 
-// custodianLabel takes a resource type of Cloud Custodian, its filters and its tags.
-const custodianLabel = `
-  - name: %[1]s
-    resource: %[1]s
-    filters: [%[2]s{"tag:Team": absent}]
-    actions: [{type: tag, tags: {%[3]sTeam: web}}]`
-
-func (b *bench) showCustodian(account func() *awstest.Account, policies string) {
-	if b.custodian != "" {
-		show("Cloud Custodian, tag", median(func() result { return b.measure(account(), func() result { return b.runCustodian(policies) }) }))
-	}
-}
-
-func (b *bench) launchWithInterfaces() {
+func launchWithInterfaces(b *bench) {
 	b.labelEveryKind()
 	account := func() *awstest.Account {
-		nodes := oneCluster()
+		nodes := group(1000)
 		for n := range 1000 {
 			nodes.Interface(n, nil)
 		}
 		return nodes.Build()
 	}
-	r := show("clustertag", b.function(account, "tagger", awstest.Batch(launch(0, 1000))))
+	r := median(b.side(tagger, account, awstest.Batch(launch(0, 1000))))
+	b.show("with interfaces", r).limitCalls(20)
+	b.require("untagged resources", r.untagged, 0)
 	const key = "kubernetes.io/cluster/prod: owned, "
-	b.showCustodian(account, "policies:"+fmt.Sprintf(custodianLabel, "ec2", `{"tag:aws:autoscaling:groupName": nodes}, `, key)+
+	b.showCustodian("with interfaces", "tag", account, "policies:"+fmt.Sprintf(custodianLabel, "ec2", `{"tag:aws:autoscaling:groupName": nodes}, `, key)+
 		fmt.Sprintf(custodianLabel, "ebs", `{type: instance, key: "tag:aws:autoscaling:groupName", value: nodes}, `, key)+fmt.Sprintf(custodianLabel, "eni", "", ""))
-	checkLimit(b, "calls for a launch with interfaces", r.mostCalls, 20)
-	checkLimit(b, "untagged resources after it", r.untagged, 0)
 }
 
 // labelledAccount has nodes in 20 clusters, each with an interface; a disk for each 5 nodes, with
@@ -49,8 +37,8 @@ func labelledAccount(nodes int) *awstest.Account {
 	var b awstest.Builder
 	team := resource.Tags{"Team": "web"}
 	for c := range 20 {
-		owned := fmt.Sprintf("kubernetes.io/cluster/c%d=owned Team=web", c)
-		b.Nodes(fmt.Sprint("nodes", c), fmt.Sprint("c", c), c*nodes/20, nodes/20, owned)
+		own := fmt.Sprintf("kubernetes.io/cluster/c%d=owned Team=web", c)
+		b.Nodes(fmt.Sprint("nodes", c), fmt.Sprint("c", c), c*nodes/20, nodes/20, own)
 		for n := c * nodes / 20; n < (c+1)*nodes/20; n++ {
 			b.Interface(n, team)
 			if n%5 == 0 {
@@ -60,7 +48,7 @@ func labelledAccount(nodes int) *awstest.Account {
 				}
 			}
 			if n%50 == 0 {
-				b.Balancer(n, awstest.Tags(owned+" kubernetes.io/service-name=shop/web"))
+				b.Balancer(n, awstest.Tags(own+" kubernetes.io/service-name=shop/web"))
 			}
 		}
 	}
@@ -74,23 +62,18 @@ func fewestCalls(nodes int) int {
 	return pages(nodes, 1000) + pages(nodes+nodes/5, 500) + pages(nodes, 1000) + pages(2*nodes, 1000) + pages(nodes/50, 400) + pages(nodes/50, 20) + 5
 }
 
-func (b *bench) sweepEveryKind() {
+func sweepEveryKind(b *bench) {
 	b.labelEveryKind()
-	sweep := func(nodes int) result {
-		r := show(fmt.Sprint(nodes, " nodes and what goes with them"), b.function(func() *awstest.Account { return labelledAccount(nodes) },
-			"tagger", awstest.Batch(awstest.Sweep(awstest.AccountID, awstest.Region))))
-		fmt.Printf("  the page sizes allow %d calls\n", fewestCalls(nodes))
-		return r
+	account := func(nodes int) func() *awstest.Account {
+		return func() *awstest.Account { return labelledAccount(nodes) }
 	}
-	small := sweep(10_000)
+	small, large := smallAndLarge(b.sweep(account(10_000)), b.sweep(account(100_000)))
+	b.show("quiet sweep of every kind, 52,200 resources", small).limitCalls(fewestCalls(10_000)).limitMB(128)
+	b.show("of ten times as many", large).limitCalls(fewestCalls(100_000)).limitMB(400).limit(large.cpuRatio(small), "times", 12)
+	b.require("writes and warnings where nothing lacks", small.writes+large.writes+small.warns+large.warns, 0)
 	policies := "policies:"
-	for _, resource := range []string{"ec2", "ebs", "eni", "ebs-snapshot", "app-elb"} {
-		policies += fmt.Sprintf(custodianLabel, resource, "", "")
+	for _, kind := range []string{"ec2", "ebs", "eni", "ebs-snapshot", "app-elb"} {
+		policies += fmt.Sprintf(custodianLabel, kind, "", "")
 	}
-	b.showCustodian(func() *awstest.Account { return labelledAccount(10_000) }, policies)
-	large := sweep(100_000)
-	checkLimit(b, "calls for a sweep of every kind", small.mostCalls, 150)
-	checkLimit(b, "MB for it", small.peakMB, 128)
-	checkLimit(b, "writes and warnings where nothing lacks", small.writes+large.writes+small.warns+large.warns, 0)
-	checkLimit(b, "time for ten times as much", large.took.Seconds()/small.took.Seconds(), 12)
+	b.showCustodian("every kind, 52,200 resources", "tag", account(10_000), policies)
 }

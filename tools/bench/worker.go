@@ -15,30 +15,21 @@ import (
 
 // These benchmarks run the tagger and the worker as they are deployed, with examples/everything.yaml, against a server with latency.
 
-const (
-	latency      = 400 * time.Millisecond
-	workerMemory = 1024 // MB, as in the template
-)
+const latency = 400 * time.Millisecond
 
-var wholeSweep = awstest.Sweep(awstest.AccountID, awstest.Region)
-
-func everything() []string {
-	return []string{"CLUSTERTAG_CONFIG=" + must(filepath.Abs("examples/everything.yaml")), "CLUSTERTAG_ROLE_NAME=member"}
-}
-
-func (b *bench) asTagger(payloads ...string) result {
-	b.timeout = taggerTimeout
-	return b.invoke("tagger", append(everything(), "CLUSTERTAG_PARTS_QUEUE_URL="+b.endpoint+"/parts"), payloads...)
+// asDeployed invokes a function with that configuration, once for each batch.
+func (b *bench) asDeployed(f function, batches ...string) result {
+	b.env = []string{"CLUSTERTAG_CONFIG=" + must(filepath.Abs("examples/everything.yaml")), "CLUSTERTAG_ROLE_NAME=member"}
+	return b.invoke(f, batches...)
 }
 
 // asWorker gives each message an invocation of its own.
 func (b *bench) asWorker(bodies ...string) result {
-	b.timeout = 0
-	var payloads []string
+	var batches []string
 	for _, body := range bodies {
-		payloads = append(payloads, awstest.Batch(body))
+		batches = append(batches, awstest.Batch(body))
 	}
-	return b.invoke("tagger", everything(), payloads...)
+	return b.asDeployed(worker, batches...)
 }
 
 // measureLabels runs a side on accounts. It counts the resources that end up without the account's cost centre or a cluster's team.
@@ -89,13 +80,13 @@ func untaggedRegion(nodes int, disksHaveLabels bool) *awstest.Builder {
 	return b
 }
 
-func (b *bench) largeRegion() {
-	r := show("20,000 nodes and 100,000 snapshots, without labels", b.measureLabels(withLatency(untaggedRegion(20_000, false)), func() result { return b.asWorker(wholeSweep) }))
-	checkLimit(b, "MB for a large region", r.peakMB, workerMemory/2)
-	checkLimit(b, "untagged resources after one invocation", r.untagged+r.handedBack, 0)
+func largeRegion(b *bench) {
+	r := b.measureLabels(withLatency(untaggedRegion(20_000, false)), func() result { return b.asWorker(wholeSweep) })
+	b.show("20,000 nodes and 100,000 snapshots", r).limitCalls(2407).limitMB(512)
+	b.require("untagged resources after one invocation", r.untagged+r.handedBack, 0)
 }
 
-func (b *bench) manySnapshots() {
+func manySnapshots(b *bench) {
 	accounts := withLatency(untaggedRegion(100, true))
 	var writes atomic.Int32
 	accounts[awstest.AccountID].After = func(_ context.Context, c awstest.Call) error {
@@ -104,9 +95,9 @@ func (b *bench) manySnapshots() {
 		}
 		return nil
 	}
-	r := show("100,000 snapshots with 100 tag sets, and 100 nodes", b.measureLabels(accounts, func() result { return b.asWorker(wholeSweep) }))
-	checkLimit(b, "writes to snapshots", int(writes.Load()), 300)
-	checkLimit(b, "untagged snapshots after one invocation", r.untagged+r.handedBack, 0)
+	r := b.measureLabels(accounts, func() result { return b.asWorker(wholeSweep) })
+	b.show("100,000 snapshots with 100 sets of tags", r).limit(float64(writes.Load()), "writes to them", 200)
+	b.require("untagged snapshots after one invocation", r.untagged+r.handedBack, 0)
 }
 
 // firstWrite returns a function that gives the time from now to the account's first write.
@@ -122,28 +113,28 @@ func firstWrite(a *awstest.Account) func() float64 {
 	return func() float64 { return time.Duration(first.Load()).Seconds() }
 }
 
-func (b *bench) changedClusters() {
+func changedClusters(b *bench) {
 	bodies := []string{launch(0, 1)}
 	for n := range 50 {
 		bodies = append(bodies, awstest.Now().TagCluster(fmt.Sprint("c", n)))
 	}
 	const nodes = 5000
-	r := show("50 changes and a launch, in one batch", b.measureLabels(withLatency(awstest.EKSClusters(50, nodes)), func() result { return b.asTagger(awstest.Batch(bodies...)) }))
-	checkLimit(b, "sweeps for 50 changed clusters", len(b.server.Sent()), 1)
-	checkLimit(b, "untagged resources of the launch", r.untagged-2*(nodes-1), 0)
-	checkLimit(b, "seconds for that batch", r.took.Seconds(), 8)
+	r := b.measureLabels(withLatency(awstest.EKSClusters(50, nodes)), func() result { return b.asDeployed(tagger, awstest.Batch(bodies...)) })
+	b.show("a launch and 50 changed clusters", r).limit(r.took.Seconds(), "seconds", 8).limitCalls(9)
+	b.require("sweeps for 50 changed clusters", len(b.server.Sent()), 1)
+	b.require("untagged resources of the launch", r.untagged-2*(nodes-1), 0)
 }
 
-func (b *bench) launchesInManyClusters() {
+func launchesInManyClusters(b *bench) {
 	var bodies []string
 	for n := range 50 {
 		bodies = append(bodies, launch(n, 1))
 	}
 	accounts := withLatency(awstest.EKSClusters(50, 50))
 	seconds := firstWrite(accounts[awstest.AccountID])
-	r := show("a launch in each of 50 clusters", b.measureLabels(accounts, func() result { return b.asTagger(awstest.Batch(bodies...)) }))
-	checkLimit(b, "seconds to the first write", seconds(), 8)
-	checkLimit(b, "untagged resources in 50 clusters", r.untagged, 0)
+	r := b.measureLabels(accounts, func() result { return b.asDeployed(tagger, awstest.Batch(bodies...)) })
+	b.show("a launch in each of 50 clusters", r).limit(seconds(), "seconds to a write", 8).limitCalls(162)
+	b.require("untagged resources in 50 clusters", r.untagged, 0)
 }
 
 // smallAccounts returns accounts of two nodes each, and a sweep of each of their regions. The first account is the hub.
@@ -163,29 +154,32 @@ func smallAccounts(count int, regions []string, latency time.Duration) (accounts
 	return accounts, sweeps
 }
 
-func (b *bench) manyRegions() {
+func manyRegions(b *bench) {
 	accounts, sweeps := smallAccounts(100, []string{awstest.Region}, latency/20) // scaled down, as the sweeps run one after another here
 	var forwarded []string
-	r := show("100 small regions in one batch, through both queues", b.measureLabels(accounts, func() result {
-		first := b.asTagger(awstest.Batch(sweeps...))
+	r := b.measureLabels(accounts, func() result {
+		first := b.asDeployed(tagger, awstest.Batch(sweeps...))
 		forwarded = b.server.Sent()
 		second := b.asWorker(forwarded...)
 		second.handedBack += first.handedBack
 		return second
-	}))
-	checkLimit(b, "sweeps for 100 regions", len(forwarded)+len(b.server.Sent()), 100)
-	checkLimit(b, "untagged resources and messages left in 100 regions", r.untagged+r.handedBack, 0)
+	})
+	b.show("100 small regions, at 20 ms", r).limitCalls(1400)
+	b.require("sweeps for 100 regions", len(forwarded)+len(b.server.Sent()), 100)
+	b.require("untagged resources and messages left in 100 regions", r.untagged+r.handedBack, 0)
 }
 
-func (b *bench) warmFunction() {
+func warmFunction(b *bench) {
 	var regions []string
 	for n := range 17 {
 		regions = append(regions, fmt.Sprint("us-east-", n+1))
 	}
 	sweep := func(count int) result {
 		accounts, sweeps := smallAccounts(count, regions, 0)
-		return show(fmt.Sprint(len(sweeps), " regions, one after another"), b.measureLabels(accounts, func() result { return b.asWorker(sweeps...) }))
+		return b.measureLabels(accounts, func() result { return b.asWorker(sweeps...) })
 	}
 	few, many := sweep(20), sweep(200)
-	checkLimit(b, "memory for ten times the regions", many.peakMB/few.peakMB, 1.2)
+	b.show("340 regions in one process, at 0 ms", few)
+	b.show("3,400 regions", many).limit(many.peakMB/few.peakMB, "times the memory", 1.2)
+	b.require("untagged resources and messages left", few.untagged+many.untagged+few.handedBack+many.handedBack, 0)
 }
