@@ -81,6 +81,7 @@ var sections = []section{{
 	[]benchmark{
 		{"undo", computing, undo},
 		{"propagate", computing, propagate},
+		{"changed value", computing, changedValue},
 		{"log", computing, trailLog},
 		{"fleets that are gone", computing, goneFleets},
 		{"large table", computing, largeTable},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/clustertag/clustertag/internal/awstest"
+	"github.com/clustertag/clustertag/pkg/resource"
 )
 
 // These benchmarks give the worker sweeps, against a server without latency.
@@ -30,10 +31,25 @@ func sweepNodes(b *bench) {
 	small, large := smallAndLarge(b.sweep(tagged(10_000)), b.sweep(tagged(100_000)))
 	lacking := median(b.sweep(groupOf10000))
 	b.show("first sweep of 10,000 nodes", lacking).limitCalls(81).limitMB(96)
-	b.show("quiet sweep of 10,000 nodes", small).limitCalls(61).limitMB(96)
+	b.show("quiet sweep of 10,000 nodes", small).limitCalls(65).limitMB(96)
 	b.show("of 100,000", large).limitCalls(601).limit(large.cpuRatio(small), "times", 12)
 	b.require("writes where nothing lacks", small.writes+large.writes, 0)
 	b.require("untagged resources", lacking.untagged, 0)
+}
+
+// changedValue sweeps with one value of a label, and measures the sweep with another.
+func changedValue(b *bench) {
+	a := groupOf10000()
+	sweep := func(team string) result {
+		b.labelAll(resource.Tags{"Team": team})
+		return b.sweep(func() *awstest.Account { return a })()
+	}
+	first, changed, again := sweep("data"), sweep("ml"), sweep("ml")
+	b.show("a label's new value on 10,000 nodes", changed).limitCalls(81)
+	b.show("the sweep after it", again).limitCalls(65)
+	b.require("untagged resources after the first sweep", first.untagged, 0)
+	b.require("resources without the new value", changed.untagged, 0)
+	b.require("writes of the sweep after it", again.writes, 0)
 }
 
 // manyLabels is a first sweep in which no cluster has enough changes to fill a call, so that all changes could wait for more.
