@@ -55,7 +55,11 @@ var sections = []section{{
 	},
 }, {
 	"Denials", "A launch in an account that refuses these writes. The long times come from [pacing](operations.md#calls-and-pacing).",
-	append(denials(), benchmark{"other tools with denials", computing, otherToolsWithDenials}),
+	append(denials(),
+		benchmark{"denied: nine pools beside a launch", waiting, deniedPools},
+		benchmark{"denied: one of 11 groups", waiting, deniedGroup},
+		benchmark{"other tools with denials", computing, otherToolsWithDenials},
+	),
 }, {
 	"Sweeps in the function", "With `examples/everything.yaml`, and 400 ms for each call. The first row is the largest region that the function has swept.",
 	[]benchmark{

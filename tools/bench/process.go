@@ -73,7 +73,7 @@ func (b *bench) invoke(f function, payloads ...string) result {
 	start, ended := time.Now(), make(chan error)
 	must(0, cmd.Start())
 	go func() { ended <- cmd.Wait() }()
-	handedBack := 0
+	handedBack, lastAnswer := 0, ""
 	for _, payload := range payloads {
 		next <- payload
 		select {
@@ -85,9 +85,10 @@ func (b *bench) invoke(f function, payloads ...string) result {
 				log.Fatalf("%s: %s failed: %s", b.name, f.source, answer)
 			}
 			handedBack += strings.Count(answer, "itemIdentifier")
+			lastAnswer = answer
 		}
 	}
-	r := result{took: time.Since(start), peakMB: peakMB(cmd), handedBack: handedBack}
+	r := result{took: time.Since(start), peakMB: peakMB(cmd), handedBack: handedBack, lastAnswer: lastAnswer}
 	must(0, cmd.Process.Kill())
 	<-ended
 	runtimeAPI.Close()
