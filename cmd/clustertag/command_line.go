@@ -43,9 +43,18 @@ func (a *app) undoCommandLine(conn *connection, path string) string {
 	return strings.Join(append(args, "--yes"), " ")
 }
 
-// sweepCommandLine returns a shell command for a sweep that writes, with this run's configuration, settings and
-// scope, and then further flags. What this run took from variables is spelled out, so that it works in another shell.
+// sweepCommandLine returns a shell command for a sweep like this run that writes, with further flags.
 func (a *app) sweepCommandLine(conn *connection, s sweepFlags, more []string) string {
+	line := a.commandLine("sweep", conn, s, more)
+	if conn.tagger.Config.DryRun {
+		line += " --dry-run=false"
+	}
+	return line + " --yes"
+}
+
+// commandLine returns a shell command with this run's configuration, settings and scope, and further
+// flags. What this run took from variables is spelled out, so that it works in another shell.
+func (a *app) commandLine(command string, conn *connection, s sweepFlags, more []string) string {
 	var variables, args shellWords
 	args.add("--config", a.configPath())
 	for _, setting := range config.Settings() {
@@ -91,10 +100,7 @@ func (a *app) sweepCommandLine(conn *connection, s sweepFlags, more []string) st
 		args = append(args, "--all-regions")
 	}
 	args.add("--cluster", s.cluster)
-	if conn.tagger.Config.DryRun {
-		args = append(args, "--dry-run=false")
-	}
-	return strings.Join(slices.Concat(variables, []string{"clustertag sweep"}, args, []string{"--yes"}), " ")
+	return strings.Join(slices.Concat(variables, []string{"clustertag", command}, args), " ")
 }
 
 // filters returns the flags that leave out some accounts or regions.

@@ -36,7 +36,7 @@ and what to do next. It reads every kind of resource, and changes nothing.`,
 		},
 	}
 	s.addFlags(cmd)
-	cmd.Flags().Float64Var(&failUnder, "fail-under", 0, "exit with 2 if less than this `PERCENT` is allocated, or if the report is partial")
+	cmd.Flags().Float64Var(&failUnder, "fail-under", 0, "exit with 2 if less than this `PERCENT` of the spend, or of the resources without a price, is allocated, or if the report is partial")
 	a.addExitFlag(cmd)
 	a.addOutputFlag(cmd, "csv", "html")
 	return cmd
@@ -64,6 +64,7 @@ func (a *app) coverage(ctx context.Context, s sweepFlags, failUnder *float64) er
 	run := coverage.Run{
 		Prices: coverage.NewPriceBook(conn.sdk, conn.accounts), Now: time.Now(), ScopeFlags: s.filters(),
 		SweepCommand: func(flags ...string) string { return a.sweepCommandLine(conn, s, flags) },
+		ListCommand:  a.commandLine("list", conn, s, nil), OnState: conn.saved != nil,
 	}
 	run.AccountNames, _ = cloud.AccountNames(ctx, conn.homeSDK()) // most accounts may not list the organization; the report then shows ids without names
 	survey.LookUp(ctx, conn.tagger.Accounts, run.Prices)
@@ -94,12 +95,8 @@ func (a *app) printCoverage(r *coverage.Report) error {
 
 // checkShare applies --fail-under.
 func (a *app) checkShare(r *coverage.Report, percent float64) {
-	switch {
-	case r.Partial:
+	if reason := r.WhyBelow(percent); reason != "" {
 		a.belowShare = true
-		a.notice("--fail-under: the report is partial")
-	case r.Total.IsBelow(percent):
-		a.belowShare = true
-		a.notice(fmt.Sprintf("--fail-under: the allocated share is %s, and must be %v%%", r.Total.Share(), percent))
+		a.notice("--fail-under: " + reason)
 	}
 }

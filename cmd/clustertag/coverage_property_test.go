@@ -2,12 +2,15 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"math"
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -19,8 +22,8 @@ import (
 
 // figures and coverageJSON have the fields of coverage's JSON that the tests read. A null amount is read as 0.
 type figures struct {
-	Resources, Unpriced                     int
-	Monthly, Unallocated, Unknown, Leftover float64
+	Resources, Unpriced                             int
+	Monthly, Unallocated, Unknown, Leftover, Unused float64
 }
 
 type coverageJSON struct {
@@ -36,9 +39,9 @@ type coverageJSON struct {
 		figures
 		Cluster, Status string
 	}
-	ByTag       map[string][]figures
-	Leftovers   []struct{ Resource string }
-	Suggestions []struct {
+	ByTag             map[string][]figures
+	Leftovers, Unused []struct{ Resource, Reason string }
+	Suggestions       []struct {
 		Hint, Command string
 		Monthly       *float64
 	}
@@ -69,10 +72,10 @@ func coverageProperty(t *testing.T, holds func(*rapid.T, trial)) {
 
 func (tr trial) path(name string) string { return filepath.Join(tr.dir, name) }
 
-func (tr trial) run(args ...string) []byte {
+func runOrFail(t *rapid.T, args ...string) []byte {
 	var out, errs strings.Builder
-	if code := (&app{stdout: &out, stderr: &errs}).run(tr.t.Context(), args); code != 0 {
-		tr.t.Fatalf("%q: exit code %d\n%s%s", args, code, &out, &errs)
+	if code := (&app{stdout: &out, stderr: &errs}).run(t.Context(), args); code != 0 {
+		t.Fatalf("%q: exit code %d\n%s%s", args, code, &out, &errs)
 	}
 	return []byte(out.String())
 }
@@ -83,7 +86,7 @@ func query[T any](tr trial, command, state string, more ...string) (result T) {
 	if state == "before.json" { // a saved state has the prices already
 		args = append(args, "--state", "../../events/account/sample-prices.json")
 	}
-	if err := json.Unmarshal(tr.run(append(args, more...)...), &result); err != nil {
+	if err := json.Unmarshal(runOrFail(tr.t, append(args, more...)...), &result); err != nil {
 		tr.t.Fatal(err)
 	}
 	return result
@@ -135,15 +138,15 @@ func TestEachResourceIsCountedOnceAndThePartsAddUp(t *testing.T) {
 func mustAddUp(t *rapid.T, what string, parts []figures, total figures) {
 	var sum figures
 	for _, p := range parts {
-		sum = figures{sum.Resources + p.Resources, sum.Unpriced + p.Unpriced, sum.Monthly + p.Monthly, sum.Unallocated + p.Unallocated, sum.Unknown + p.Unknown, sum.Leftover + p.Leftover}
+		sum = figures{sum.Resources + p.Resources, sum.Unpriced + p.Unpriced, sum.Monthly + p.Monthly, sum.Unallocated + p.Unallocated, sum.Unknown + p.Unknown, sum.Leftover + p.Leftover, sum.Unused + p.Unused}
 	}
 	if diff := cmp.Diff(total, sum, cmp.Comparer(near)); diff != "" {
 		t.Fatalf("%s do not add up (-total +sum):\n%s", what, diff)
 	}
 }
 
-func TestNoLeftoverIsInUseAndNoDeniedReadGoesUnsaid(t *testing.T) {
-	leftovers := 0
+func TestNothingOnEitherListIsInUseAndNoDeniedReadGoesUnsaid(t *testing.T) {
+	listed := 0
 	coverageProperty(t, func(t *rapid.T, tr trial) {
 		action := one(t, "ec2:DescribeInstances", "ec2:DescribeVolumes", "ec2:DescribeSnapshots", "ec2:DescribeNetworkInterfaces", "ec2:DescribeAddresses",
 			"ec2:DescribeSecurityGroups", "ec2:DescribeFleets", "autoscaling:Describe*", "elasticloadbalancing:DescribeTags", "elasticloadbalancing:DescribeTargetGroups",
@@ -156,16 +159,44 @@ func TestNoLeftoverIsInUseAndNoDeniedReadGoesUnsaid(t *testing.T) {
 		if diff := cmp.Diff(whole, denied, cmp.Exporter(func(reflect.Type) bool { return true })); diff != "" && !denied.Partial {
 			t.Fatalf("without %s the report is not partial, but differs:\n%s", action, diff)
 		}
-		for _, l := range slices.Concat(whole.Leftovers, denied.Leftovers) {
-			leftovers++
+		for _, l := range slices.Concat(whole.Leftovers, whole.Unused, denied.Leftovers, denied.Unused) {
+			listed++
 			drawn := tr.resources[l.Resource]
-			if drawn.inUse || drawn.own.Has("clustertag:ignore") || drawn.own["kubernetes.io/cluster/dead"] == "shared" || len(drawn.own.Clusters()) > 1 {
-				t.Fatalf("%s is a leftover, with or without %s: %+v", l.Resource, action, drawn)
+			if drawn.inUse || drawn.own.Has("clustertag:ignore") || drawn.own["kubernetes.io/cluster/dead"] == "shared" {
+				t.Fatalf("%s is listed, with or without %s: %+v", l.Resource, action, drawn)
 			}
 		}
 	})
-	if leftovers < 50 {
-		t.Errorf("the draws have only %d leftovers", leftovers)
+	if listed < 50 {
+		t.Errorf("the draws have only %d entries", listed)
+	}
+}
+
+func TestEveryFormatGivesTheSameShare(t *testing.T) {
+	shares := map[string]bool{}
+	coverageProperty(t, func(t *rapid.T, tr trial) {
+		deny := one(t, "ec2:CreateTags", "ec2:CreateTags", "pricing:*", "ec2:DescribeVolumes", "eks:*")
+		output := func(format string) string {
+			return string(runOrFail(t, "coverage", "--config", tr.path("tags.yaml"), "--state", tr.path("before.json"),
+				"--state", "../../events/account/sample-prices.json", "--deny", deny, "--output", format))
+		}
+		find := func(format, pattern string) string {
+			return regexp.MustCompile(pattern).FindStringSubmatch(output(format))[1]
+		}
+		inJSON := find("json", `"allocatedShare": ([^,]+),`)
+		wantInCSV, wantInWords := "", "unknown"
+		if share, err := strconv.ParseFloat(inJSON, 64); err == nil {
+			wantInCSV, wantInWords = inJSON, fmt.Sprintf("%d%%", int(math.Round(share*1e6))/1e4)
+		}
+		inCSV, inText := find("csv", `\ntotal,,,,,,\d+,\d+,\d+,([^,]*),`), find("text", `\nTotal +\d+ +([^ *]+)`)
+		onPage := find("html", `<b>([^<*]+)\*?</b><small>of the priced spend`)
+		if inCSV != wantInCSV || inText != wantInWords || onPage != wantInWords || deny == "pricing:*" && inJSON != "null" {
+			t.Fatalf("without %s the share is %s in JSON, %q in CSV, %s in text and %s on the page", deny, inJSON, inCSV, inText, onPage)
+		}
+		shares[inText] = true
+	})
+	if len(shares) < 20 && !t.Failed() {
+		t.Errorf("the draws have only the shares %v", shares)
 	}
 }
 
@@ -181,7 +212,7 @@ func TestAStepAllocatesWhatItPromises(t *testing.T) {
 				continue
 			}
 			args := strings.Fields(step.Command)[1:]
-			tr.run(append(args, "--state-out", tr.path("after.json"))...)
+			runOrFail(t, append(args, "--state-out", tr.path("after.json"))...)
 			settings := args[3:slices.Index(args, "--state")] // after "sweep --config FILE"
 			after := query[coverageJSON](tr, "coverage", "after.json", settings...)
 			if fall := before.Total.Unallocated - after.Total.Unallocated; !near(fall, *step.Monthly) {

@@ -62,7 +62,7 @@ func TestCoverageOfAnOrganizationSaysWhatItCouldNotRead(t *testing.T) {
 	firstLine, _, _ := strings.Cut(text, "\n")
 	mustContain(t, firstLine, "Could not read anything in 3 places: ")
 	mustContain(t, text, "2 of 3 accounts and 3 regions", "333333333333 eu-west-1, 333333333333 eu-west-2, 333333333333 us-east-1")
-	mustContain(t, run(0, "--output", "csv"), "allowed\nwarning,")
+	mustContain(t, run(0, "--output", "csv"), "moved\nwarning,")
 
 	page := run(0, "--output", "html")
 	inOrder := `(?s)Could not read anything in 3 places.*class="totals".*id="steps".*id="clusters".*id="accounts".*&lt;shop&gt; \(222222222222\).*id="places".*333333333333 eu-west-1.*id="legend"`
@@ -72,7 +72,7 @@ func TestCoverageOfAnOrganizationSaysWhatItCouldNotRead(t *testing.T) {
 	for _, link := range regexp.MustCompile(`href="#([^"]*)"`).FindAllStringSubmatch(page, -1) {
 		mustContain(t, page, `id="`+link[1]+`"`)
 	}
-	mustContain(t, page, `href="#account-222222222222"`)
+	mustContain(t, page, `href="#account-222222222222"`, `closed (333333333333)</a> <span class="status">could not be read`)
 
 	// An account that is excluded is filtered out, and was not refused.
 	mustContain(t, run(0, "--exclude-accounts", "333333333333", "--fail-under", "0"), "Filtered by --regions us-east-1,eu-west-1,eu-west-2; excludeAccounts: 333333333333.")

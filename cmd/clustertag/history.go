@@ -199,13 +199,14 @@ func (a *app) clusterInstances(ctx context.Context, conn *connection, places []r
 	cfg := conn.tagger.Config
 	conn.tagger.Config = config.Config{Clusters: cfg.Clusters, ExcludeAccounts: cfg.ExcludeAccounts, Adopt: cfg.Adopt}
 	unread = report.New(false)
-	a.readAll(ctx, conn, places, flags, func(r tagger.Reading) {
+	a.readAll(ctx, conn, places, flags, func(r tagger.Reading) []string {
 		unread.Findings = append(unread.Findings, r.Findings()...)
 		for _, d := range r.Plan.Decisions {
 			if d.Kind == resource.Instance && d.Cluster != "" {
 				members = append(members, r.Inventory.Get(d.Ref))
 			}
 		}
+		return r.Plan.Clusters
 	})
 	unread.Findings = slices.DeleteFunc(unread.Findings, func(f report.Finding) bool { return f.Code != resource.Denied && f.Code != resource.Failed })
 	return members, unread

@@ -47,20 +47,21 @@ func (a *app) survey(ctx context.Context, conn *connection, s sweepFlags) (*cove
 	}
 	var survey *coverage.Survey
 	survey, conn.tagger.Config = coverage.NewSurvey(conn.tagger.Config, s.only())
-	a.readAll(ctx, conn, places, s, survey.Add)
+	a.readAll(ctx, conn, places, s, func(r tagger.Reading) []string { return survey.Add(r, conn.saved.about(r.Place)) })
 	survey.Finish()
 	a.recordResult(conn, &survey.Sweep)
 	return survey, nil
 }
 
-// readAll reads the places whole, and shows its progress on a terminal.
-func (a *app) readAll(ctx context.Context, conn *connection, places []resource.Place, flags sweepFlags, visit func(tagger.Reading)) {
+// readAll reads the places whole, and shows its progress on a terminal. visit returns the clusters that it saw.
+func (a *app) readAll(ctx context.Context, conn *connection, places []resource.Place, flags sweepFlags, visit func(tagger.Reading) []string) {
 	seen := newSightings(places, flags.organization && conn.saved == nil)
 	show := func() { a.showProgress(fmt.Sprintf("%d of %d regions done", len(seen.isListed), len(places))) }
 	show()
 	conn.tagger.ReadAll(ctx, places, flags.only(), func(r tagger.Reading) {
-		visit(r)
-		seen.add(r.Place, r.Plan.Notes)
+		notes := r.Plan.Notes
+		notes.Clusters = visit(r)
+		seen.add(r.Place, notes)
 		seen.addEnd(r.Place, &conn.tagger.Config, r.Problem == nil, r.Unlisted)
 		show()
 	})

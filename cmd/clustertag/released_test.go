@@ -134,7 +134,7 @@ func TestEveryReleasedJSONFieldAndExitCodeIsKept(t *testing.T) {
 		{sample: "state.json", args: "snapshot --state state.json"},
 		{sample: "sweep.json", args: "sweep --state state.json --yes --detailed-exitcode"},
 		{sample: "undo.json", args: "undo sweep.json --state swept.json --yes"},
-		{sample: "65c79c9/coverage.json", args: "coverage --state 65c79c9/state.json --deny ec2:DescribeSecurityGroups --detailed-exitcode", exitCode: 2},
+		{sample: "65c79c9/coverage.json", args: "coverage --state 65c79c9/state.json --deny ec2:DescribeFleets --detailed-exitcode", exitCode: 2},
 		{sample: "65c79c9/list.json", args: "list --state 65c79c9/state.json --deny ec2:DescribeSecurityGroups"},
 		{sample: "65c79c9/state.json", args: "snapshot --state 65c79c9/state.json"},
 		{sample: "65c79c9/sweep.json", args: "sweep --state 65c79c9/state.json --yes"},

@@ -60,5 +60,6 @@ func (a *app) snapshot(ctx context.Context, account string) error {
 	a.saveState(conn)
 	s := a.recorder.State()
 	s.Account, s.Region, s.PriceList = at.Account, at.Region, book.Rows()
+	s.LeaveOut(conn.saved.about(at))
 	return s.Write(a.stdout)
 }

@@ -82,11 +82,27 @@ type savedPlaces []savedPlace
 
 func (s savedPlaces) Self(context.Context, string) (string, error) { return s[0].Account, nil }
 
-func (s savedPlaces) Config(_ context.Context, account, region string) (aws.Config, error) {
-	for _, p := range s {
-		if len(s) == 1 || p.Account == account && p.Region == region {
-			return p.sdk, nil
+// serving returns the saved place that answers for a place, or nil.
+func (s savedPlaces) serving(at resource.Place) *savedPlace {
+	for i, p := range s {
+		if len(s) == 1 || p.Place == at {
+			return &s[i]
 		}
+	}
+	return nil
+}
+
+// about returns what --state tells of a place besides the answers to calls. Without --state, that is the zero value.
+func (s savedPlaces) about(at resource.Place) resource.Saved {
+	if p := s.serving(at); p != nil {
+		return p.account.Saved()
+	}
+	return resource.Saved{}
+}
+
+func (s savedPlaces) Config(_ context.Context, account, region string) (aws.Config, error) {
+	if p := s.serving(resource.Place{Account: account, Region: region}); p != nil {
+		return p.sdk, nil
 	}
 	return aws.Config{}, &resource.Problem{Code: resource.Failed, Lasting: true, Message: "no file of --state is of this account and region"}
 }

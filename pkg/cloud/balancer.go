@@ -73,7 +73,8 @@ func (r *Region) listBalancers(ctx context.Context, k resource.Kind) (ids []stri
 	pages := elbv2.NewDescribeLoadBalancersPaginator(r.balancers, &elbv2.DescribeLoadBalancersInput{PageSize: size})
 	err = eachPage(ctx, pages, func(page *elbv2.DescribeLoadBalancersOutput) {
 		for _, b := range page.LoadBalancers {
-			add(b.LoadBalancerArn, resource.Billing{Created: seconds(b.CreatedTime), SecurityGroups: b.SecurityGroups})
+			isNew := b.State != nil && b.State.Code == elbv2types.LoadBalancerStateEnumProvisioning
+			add(b.LoadBalancerArn, resource.Billing{Created: seconds(b.CreatedTime), SecurityGroups: b.SecurityGroups, InTransition: isNew})
 		}
 	})
 	classicPages := elb.NewDescribeLoadBalancersPaginator(r.classic, &elb.DescribeLoadBalancersInput{PageSize: size})
@@ -149,11 +150,14 @@ func writeBalancer(ctx context.Context, r *Region, c resource.Call) error {
 	return errorOf(r.balancers.AddTags(ctx, &elbv2.AddTagsInput{ResourceArns: c.IDs, Tags: tags}))
 }
 
-// readTargets reads whether anything is registered with a target group, healthy or not.
+// readTargets reads whether a target group has a target that is not known to be unhealthy.
 func readTargets(ctx context.Context, r *Region, q request, visit func([]*resource.Resource)) error {
 	out, err := r.balancers.DescribeTargetHealth(ctx, &elbv2.DescribeTargetHealthInput{TargetGroupArn: &q.values[0]})
 	if err == nil {
-		visit([]*resource.Resource{{Ref: q.kind.Ref(q.values[0]), Billing: &resource.Billing{Attached: len(out.TargetHealthDescriptions) > 0}}})
+		mayServe := slices.ContainsFunc(out.TargetHealthDescriptions, func(t elbv2types.TargetHealthDescription) bool {
+			return t.TargetHealth == nil || !strings.HasPrefix(string(t.TargetHealth.State), "unhealthy") // or "unhealthy.draining"
+		})
+		visit([]*resource.Resource{{Ref: q.kind.Ref(q.values[0]), Billing: &resource.Billing{Attached: mayServe}}})
 	}
 	return unlessNotFound(err)
 }

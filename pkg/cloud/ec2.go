@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -97,9 +98,12 @@ func volumeOf(in *types.Volume) *resource.Resource {
 	*v.Billing = resource.Billing{
 		Class: string(in.VolumeType), Zone: aws.ToString(in.AvailabilityZone), Created: seconds(in.CreateTime),
 		SizeGiB: aws.ToInt32(in.Size), IOPS: aws.ToInt32(in.Iops), Throughput: aws.ToInt32(in.Throughput),
+		Attached:     in.State == types.VolumeStateInUse,
+		InTransition: in.State == types.VolumeStateCreating || in.State == types.VolumeStateDeleting || in.State == types.VolumeStateDeleted,
 	}
 	for _, a := range in.Attachments {
 		if a.State != types.VolumeAttachmentStateDetached {
+			v.Billing.Attached = true // a disk of an ECS task has no instance
 			addOwner(v, resource.Instance, aws.ToString(a.InstanceId))
 			v.Kept, v.Detaching = a.DeleteOnTermination != nil && !*a.DeleteOnTermination, a.State == types.VolumeAttachmentStateDetaching
 		}
@@ -119,12 +123,26 @@ func snapshotOf(in *types.Snapshot) *resource.Resource {
 	if in.StorageTier == types.StorageTierArchive {
 		s.Billing.Class, s.Billing.Bytes = resource.ArchivedSnapshot, aws.ToInt64(in.FullSnapshotSizeInBytes)
 	}
-	// The volume id of a copy is arbitrary. These are the usual id and the default description of one.
-	if volume := aws.ToString(in.VolumeId); volume != "vol-ffffffff" && !strings.HasPrefix(aws.ToString(in.Description), "[Copied ") {
+	s.Billing.InTransition = in.State == types.SnapshotStatePending || in.State == types.SnapshotStateRecovering
+	// The volume id of a copy is arbitrary. These are the usual ids and the default description of one.
+	volume, description := aws.ToString(in.VolumeId), aws.ToString(in.Description)
+	isCopy := strings.TrimRight(volume, "f") == "vol-" || strings.HasPrefix(description, "[Copied ")
+	if !isCopy {
 		addOwner(s, resource.Volume, volume)
+	}
+	switch {
+	case slices.ContainsFunc(backupKeys, s.Tags.Has):
+		s.Billing.Purpose = resource.BackupSnapshot
+	case strings.HasPrefix(description, "Created by CreateImage("), strings.HasPrefix(description, "Copied for DestinationAmi"):
+		s.Billing.Purpose = resource.ImageSnapshot
+	case isCopy:
+		s.Billing.Purpose = resource.CopiedSnapshot
 	}
 	return s
 }
+
+// backupKeys mark the snapshots of AWS Backup, Data Lifecycle Manager and Velero.
+var backupKeys = []string{"aws:backup:source-resource", "aws:dlm:lifecycle-policy-id", "velero.io/backup"}
 
 func readInterfaces(ctx context.Context, r *Region, q request, visit func([]*resource.Resource)) error {
 	filter := "network-interface-id"
@@ -141,6 +159,9 @@ func interfaceOf(in *types.NetworkInterface) *resource.Resource {
 	n := ec2Resource(resource.NetworkInterface, in.NetworkInterfaceId, in.TagSet)
 	n.Managed = managed(in.Operator) || aws.ToBool(in.RequesterManaged)
 	n.Billing.SecurityGroups = securityGroupIDs(in.Groups)
+	if n.Managed && strings.HasPrefix(aws.ToString(in.Description), "ELB ") {
+		n.Billing.Class = resource.BalancerInterface
+	}
 	// A pod's branch interface is in use, and has no attachment.
 	n.Billing.Attached = in.Status != "" && in.Status != types.NetworkInterfaceStatusAvailable
 	if in.Attachment != nil && in.Attachment.Status != types.AttachmentStatusDetached {
@@ -184,8 +205,18 @@ func addressOf(in *types.Address) *resource.Resource {
 func readSecurityGroups(ctx context.Context, r *Region, q request, visit func([]*resource.Resource)) error {
 	in := &ec2.DescribeSecurityGroupsInput{Filters: q.filters("group-id"), MaxResults: aws.Int32(ec2PageSize), DryRun: q.dryRun()}
 	return eachPage(ctx, ec2.NewDescribeSecurityGroupsPaginator(r.ec2, in), func(page *ec2.DescribeSecurityGroupsOutput) {
-		visit(convertAll(page.SecurityGroups, func(g *types.SecurityGroup) *resource.Resource {
-			return ec2Resource(resource.SecurityGroup, g.GroupId, g.Tags)
-		}))
+		visit(convertAll(page.SecurityGroups, securityGroupOf))
 	})
+}
+
+func securityGroupOf(in *types.SecurityGroup) *resource.Resource {
+	g := ec2Resource(resource.SecurityGroup, in.GroupId, in.Tags)
+	for _, rule := range slices.Concat(in.IpPermissions, in.IpPermissionsEgress) {
+		for _, pair := range rule.UserIdGroupPairs {
+			if named := aws.ToString(pair.GroupId); named != g.ID {
+				g.Billing.GroupsInRules = append(g.Billing.GroupsInRules, named)
+			}
+		}
+	}
+	return g
 }

@@ -30,6 +30,8 @@ type advice struct {
 	lacking           []string      // the keys that keep it from being allocated
 	allocationUnknown bool
 	obstacle          string   // the hint of what keeps those keys off it, whatever the settings
+	obstructed        []string // the lacking keys that the obstacle is about
+	changed           []string // the labels whose value a sweep would change
 	allocatedBy       []string // the hints of the steps that would allocate it
 	externalKeys      []string // the keys that it gets only if they are under externalManagedTags
 }
@@ -71,8 +73,9 @@ func (a *adviser) advise(row *Row) {
 	if !row.allocationUnknown {
 		row.lacking = a.goal.lacks(row, row.Tags)
 	}
+	row.obstructed = row.lacking
 	if row.obstacle == "" && len(row.lacking) > 0 {
-		row.obstacle = a.obstacleOfMember(row, d, unknown)
+		row.obstacle, row.obstructed = a.obstacleOfMember(row, d, unknown)
 	}
 	if len(a.goal.costTags) > 0 && !row.Type.Spec().Free && !unknown {
 		for _, key := range row.lacking {
@@ -102,6 +105,9 @@ func (a *adviser) adviseMember(row *Row, d plan.Decision) {
 	for _, t := range actual.Tags {
 		if t.Written() {
 			written[t.Key] = t.Value
+		}
+		if t.Action == plan.Replace && t.Previous != "" && t.Key != "Name" && !resource.IsReserved(t.Key) {
+			row.changed = append(row.changed, t.Key)
 		}
 		if t.Written() || t.Action == plan.Withhold && isNodeKind(d) && !isUnusable(t) {
 			row.Missing[t.Key] = t.Value
@@ -153,21 +159,31 @@ func (a *adviser) settingThatCovers(d plan.Decision) string {
 	return resource.Group.Spec().Setting // also for the nodes of a group that only an adopt rule makes a member
 }
 
-// obstacleOfMember returns what would keep a member from being allocated even with every kind on.
-func (a *adviser) obstacleOfMember(row *Row, d plan.Decision, unknown bool) string {
+// obstacleOfMember returns what would keep a member from being allocated even with every kind on, and the keys that it keeps off.
+func (a *adviser) obstacleOfMember(row *Row, d plan.Decision, unknown bool) (hint string, keys []string) {
 	if unknown {
-		return string(Unknown)
+		return string(Unknown), row.lacking
 	}
+	withoutValue := slices.Clone(row.lacking)
 	for _, t := range d.Tags {
-		if slices.Contains(row.lacking, t.Key) && t.Hint != "" && t.Hint != hintExternal {
-			return t.Hint
+		if t.Written() || t.Hint == hintExternal {
+			withoutValue = slices.DeleteFunc(withoutValue, func(key string) bool { return key == t.Key })
+		} else if slices.Contains(row.lacking, t.Key) && t.Hint != "" && t.Hint == cmp.Or(hint, t.Hint) {
+			hint, keys = t.Hint, append(keys, t.Key)
 		}
 	}
-	isEmpty := func(key string) bool { return row.Tags.Has(key) && row.Tags[key] == "" }
-	if len(a.goal.costTags) == 0 && slices.ContainsFunc(row.lacking, isEmpty) {
-		return hintEmpty
+	empty := slices.DeleteFunc(slices.Clone(row.lacking), func(key string) bool { return !row.Tags.Has(key) || row.Tags[key] != "" })
+	switch {
+	case hint != "" && resource.ControllerOf(row.Type, row.Tags) != nil: // every label has to be set in that tool
+		return hint, row.lacking
+	case hint != "":
+		return hint, keys
+	case len(a.goal.costTags) == 0 && len(empty) > 0:
+		return hintEmpty, empty
+	case len(withoutValue) > 0:
+		return hintNoValue, withoutValue
 	}
-	return hintNoValue
+	return hintNoValue, row.lacking // it takes several settings at once
 }
 
 // adviseLeftAlone is for a resource that clustertag will not tag. Its missing keys are the keys that it would get as a member.

@@ -15,7 +15,7 @@ type cells map[string]string
 var csvHeader = []string{
 	"level", "account", "accountName", "region", "cluster", "status", "resources", "complete", "unpriced", "allocatedShare",
 	"monthly", "unallocated", "unknown", "leftover", "currency", "resource", "type", "sizeGiB", "ageDays", "claim", "note",
-	"tag", "value", "allowed",
+	"tag", "value", "allowed", "unused", "unpricedUnallocated", "reason", "created", "moved",
 }
 
 // WriteCSV prints the report as one table. A price that is unknown is an empty cell.
@@ -39,7 +39,7 @@ func (r *Report) WriteCSV(out io.Writer) error {
 		add("cluster", c.Location.cells(), c.Totals.cells(), cells{"status": c.Status})
 	}
 	for _, a := range r.Accounts {
-		add("account", a.cells(), cells{"account": a.Account, "accountName": a.Name})
+		add("account", a.cells(), cells{"account": a.Account, "accountName": a.Name, "status": a.Status()})
 	}
 	add("total", r.Total.cells(), cells{"note": strings.Join(r.notes(), " ")})
 	for _, key := range r.Labels {
@@ -48,6 +48,9 @@ func (r *Report) WriteCSV(out io.Writer) error {
 			if v.Value != "" {
 				c["allowed"] = strconv.FormatBool(v.Allowed == nil)
 			}
+			if v.Unread {
+				c["note"] = "the tags of these resources could not be read"
+			}
 			add("tag", c)
 		}
 	}
@@ -55,12 +58,18 @@ func (r *Report) WriteCSV(out io.Writer) error {
 		add("unread", cells{"account": g.Account, "region": g.Region, "note": g.What() + ": " + g.Reason})
 	}
 	for _, l := range r.Leftovers {
-		add("leftover", l.Location.cells(), l.cells())
+		add("leftover", l.Location.cells(), l.cells(), cells{"note": l.Why() + ". " + leftoversNote})
+	}
+	for _, l := range r.Unused {
+		add("unused", l.Location.cells(), l.cells(), cells{"note": l.Why() + ". " + unusedNote})
 	}
 	for _, s := range r.Suggestions {
 		c := cells{"resources": strconv.Itoa(s.Resources), "unallocated": csvMoney(s.Unallocated), "note": s.Action}
 		if s.Monthly != nil {
 			c["monthly"] = csvMoney(*s.Monthly)
+		}
+		if s.Moved != nil {
+			c["moved"] = csvMoney(*s.Moved)
 		}
 		add("suggestion", c)
 	}
@@ -75,6 +84,7 @@ func (t Totals) cells() cells {
 	c := cells{
 		"resources": strconv.Itoa(t.Resources), "complete": strconv.Itoa(t.Complete), "unpriced": strconv.Itoa(t.Unpriced),
 		"monthly": csvMoney(t.Monthly), "unallocated": csvMoney(t.Unallocated), "unknown": csvMoney(t.Unknown), "leftover": csvMoney(t.Leftover),
+		"unused": csvMoney(t.Unused), "unpricedUnallocated": strconv.Itoa(t.UnpricedUnallocated),
 	}
 	if t.AllocatedShare != nil {
 		c["allocatedShare"] = strconv.FormatFloat(*t.AllocatedShare, 'f', -1, 64)
@@ -85,8 +95,8 @@ func (t Totals) cells() cells {
 	return c
 }
 
-func (l Leftover) cells() cells {
-	c := cells{"resource": l.Resource, "type": string(l.Type), "monthly": csvMoney(l.Monthly), "claim": l.ClaimName(), "note": l.Why()}
+func (l Idle) cells() cells {
+	c := cells{"resource": l.Resource, "type": string(l.Type), "monthly": csvMoney(l.Monthly), "claim": l.ClaimName(), "reason": l.Reason, "created": l.Created}
 	if l.SizeGiB > 0 {
 		c["sizeGiB"] = strconv.Itoa(int(l.SizeGiB))
 	}

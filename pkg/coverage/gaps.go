@@ -3,6 +3,7 @@ package coverage
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,9 +38,13 @@ func (g Gap) place() resource.Place { return resource.Place{Account: g.Account, 
 // addGap records a read's problem, unless there is none or the thing only does not exist.
 func (s *Survey) addGap(at resource.Place, t resource.Kind, problem *resource.Problem) {
 	if problem != nil && problem.Code != resource.NotFound {
-		reason, _, _ := strings.Cut(problem.Message, "; ") // the finding has the advice that follows
-		s.gaps[Gap{at.Account, at.Region, t, reason}] = true
+		s.gaps[Gap{at.Account, at.Region, t, withoutAdvice(problem.Message)}] = true
 	}
+}
+
+func withoutAdvice(message string) string {
+	reason, _, _ := strings.Cut(message, "; ")
+	return reason
 }
 
 // addGapsOf records the reads by name or id that failed.
@@ -66,7 +71,7 @@ func (s *Survey) Gaps() []Gap {
 	return gaps
 }
 
-// Cause is the gaps that differ only in their account and region.
+// Cause is what could not be read for one reason, and where.
 type Cause struct {
 	What, Reason string
 	Places       []string
@@ -75,22 +80,69 @@ type Cause struct {
 // maxNamedPlaces is how many places the line of a cause names. More than that are listed further down.
 const maxNamedPlaces = 2
 
-// Causes groups gaps by their cause.
+// Causes groups gaps by their cause, which may name the account and region that it is in.
 func Causes(gaps []Gap) (causes []Cause) {
-	general := func(g Gap) Gap {
-		return Gap{Type: g.Type, Reason: strings.NewReplacer(g.Account, "ACCOUNT", g.Region, "REGION").Replace(g.Reason)}
+	general := func(c localCause) [2]string {
+		return [2]string{c.what, strings.NewReplacer(c.Account, "ACCOUNT", c.Region, "REGION").Replace(c.reason)}
 	}
-	for _, group := range report.GroupBy(gaps, general) {
-		c := Cause{What: group[0].What(), Reason: group[0].Reason}
-		for _, g := range group {
-			c.Places = append(c.Places, g.Account+" "+g.Region)
-			if g.Reason != c.Reason {
-				c.Reason = general(g).Reason
+	for _, group := range report.GroupBy(localCauses(gaps), general) {
+		c := Cause{What: group[0].what, Reason: group[0].reason}
+		for _, local := range group {
+			c.Places = append(c.Places, local.Account+" "+local.Region)
+			if local.reason != c.Reason {
+				c.Reason = general(local)[1]
 			}
 		}
 		causes = append(causes, c)
 	}
 	return causes
+}
+
+// localCause is a cause in one place.
+type localCause struct {
+	resource.Place
+	what, reason string
+}
+
+// actionAndOutcome splits a reason such as "ec2:DescribeVolumes is denied".
+var actionAndOutcome = regexp.MustCompile(`(?s)^(\w+:\w+ )?(.*)`)
+
+// localCauses joins the reads of one place that ended in the same way, such as ten that are denied.
+func localCauses(gaps []Gap) (causes []localCause) {
+	byOutcome := func(g Gap) localCause {
+		return localCause{Place: g.place(), reason: actionAndOutcome.FindStringSubmatch(g.Reason)[2]}
+	}
+	for _, alike := range report.GroupBy(gaps, byOutcome) {
+		what, actions := set{}, set{}
+		for _, g := range alike {
+			what.add(g.What())
+			actions.add(strings.Fields(actionAndOutcome.FindStringSubmatch(g.Reason)[1])...)
+		}
+		c := localCause{alike[0].place(), nameList(what.sorted()), alike[0].Reason}
+		names := actions.sorted()
+		if !slices.ContainsFunc(resource.Tagged, func(k *resource.Spec) bool { return !what[k.Kind.Plural()] }) {
+			c.what = otherReads[""]
+			if len(names) > 1 {
+				names = []string{names[0], text.Count(len(names)-1, "other read")}
+			}
+		}
+		if len(names) > 1 {
+			c.reason = nameList(names) + " " + strings.Replace(byOutcome(alike[0]).reason, "is denied", "are denied", 1)
+		}
+		causes = append(causes, c)
+	}
+	return causes
+}
+
+// findingsBesideCauses leaves out the findings on a whole account's lists, as the warnings have those.
+func (r *Report) findingsBesideCauses() []report.Finding {
+	inWarnings := map[Gap]bool{}
+	for _, g := range r.Scope.Unread {
+		inWarnings[Gap{Account: g.Account, Region: g.Region, Reason: g.Reason}] = g.Type != "" // the finding on a role says how to mend it
+	}
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool {
+		return f.Resource == f.Account && inWarnings[Gap{Account: f.Account, Region: f.Region, Reason: withoutAdvice(f.Message)}]
+	})
 }
 
 // HasManyPlaces reports whether the cause's line gives only their number.

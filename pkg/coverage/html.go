@@ -8,6 +8,7 @@ import (
 	"html/template"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
@@ -21,7 +22,7 @@ const (
 	rowsInView = 15 // the rest of a list is folded away on a screen
 
 	// JSON and CSV have all rows.
-	maxPageRows        = 1000 // of the leftovers of one account, of a cost tag's values, and of the findings' causes
+	maxPageRows        = 1000 // of either list of one account, of a cost tag's values, and of the findings' causes
 	maxFindingExamples = 10
 )
 
@@ -55,11 +56,12 @@ type tagTable struct {
 	Values folded[TagValue]
 }
 
-// section is some clusters and leftovers.
+// section is some clusters, and their two lists.
 type section struct {
 	Account
-	Clusters  folded[Cluster]
-	Leftovers folded[Leftover]
+	Clusters   folded[Cluster]
+	Leftovers  folded[Idle]
+	UnusedRows folded[Idle]
 }
 
 // findingRow is the findings that have one code and message, in any account and region.
@@ -76,22 +78,24 @@ func (r *Report) page() page {
 			p.Tags = append(p.Tags, tagTable{key, fold(r.ByTag[key], maxPageRows)})
 		}
 	}
-	p.Overview = section{Clusters: fold(r.Clusters, len(r.Clusters)), Leftovers: fold(r.Leftovers, maxPageRows)}
 	if len(r.Accounts) <= 1 {
+		p.Overview = section{Account{}, fold(r.Clusters, len(r.Clusters)), fold(r.Leftovers, maxPageRows), fold(r.Unused, maxPageRows)}
 		return p
 	}
-	p.Overview = section{Clusters: fold(r.Clusters, rowsInView), Leftovers: fold(r.Leftovers, rowsInView)}
+	p.Overview = section{Account{}, fold(r.Clusters, rowsInView), fold(r.Leftovers, rowsInView), fold(r.Unused, rowsInView)}
 	for _, a := range r.Accounts {
 		clusters := slices.DeleteFunc(slices.Clone(r.Clusters), func(c Cluster) bool { return c.Account != a.Account })
-		leftovers := slices.DeleteFunc(slices.Clone(r.Leftovers), func(l Leftover) bool { return l.Account != a.Account })
-		p.PerAccount = append(p.PerAccount, section{a, fold(clusters, len(clusters)), fold(leftovers, maxPageRows)})
+		own := func(list []Idle) folded[Idle] {
+			return fold(slices.DeleteFunc(slices.Clone(list), func(l Idle) bool { return l.Account != a.Account }), maxPageRows)
+		}
+		p.PerAccount = append(p.PerAccount, section{a, fold(clusters, len(clusters)), own(r.Leftovers), own(r.Unused)})
 	}
 	return p
 }
 
 func (r *Report) findingRows() (rows []findingRow) {
 	cause := func(f report.Finding) resource.Problem { return resource.Problem{Code: f.Code, Message: f.Message} }
-	for _, group := range report.GroupBy(r.Findings, cause) {
+	for _, group := range report.GroupBy(r.findingsBesideCauses(), cause) {
 		row := findingRow{Problem: cause(group[0]), Count: len(group)}
 		for _, f := range group {
 			example := ShortID(f.Resource)
@@ -122,14 +126,18 @@ func (r *Report) WriteHTML(out io.Writer) error {
 	for _, c := range r.Clusters {
 		largest = max(largest, c.Monthly.Sum)
 	}
-	folds := 0
 	t, err := template.New("page").Funcs(template.FuncMap{
 		"text": text.Safe, "count": text.Count, "money": r.Money, "headline": r.headline, "sprintf": text.Sprintf,
 		"shortID": ShortID, "clusterName": ClusterName, "terms": r.Terms, "promise": r.Promise,
-		"nextFold":   func() int { folds++; return folds },
+		"words":      func(s string) []string { return strings.Split(text.Safe(s), " ") },
+		"hasHyphen":  func(s string) bool { return strings.Contains(s, "-") },
+		"hasBars":    func() bool { return r.Total.AllocatedShare != nil },
 		"totalBar":   func() bar { return barOf(r.Total.Unallocated, r.Total.Unknown, r.Total.Allocated, r.Total.Monthly.Sum) },
 		"clusterBar": func(c Cluster) bar { return barOf(c.Unallocated, c.Unknown, c.Allocated, largest) },
 		"valueBar": func(v TagValue) bar {
+			if v.Unread {
+				return barOf(Amount{}, v.Monthly, Amount{}, r.Total.Monthly.Sum)
+			}
 			if v.Value == "" || v.Allowed != nil {
 				return barOf(v.Monthly, Amount{}, Amount{}, r.Total.Monthly.Sum)
 			}

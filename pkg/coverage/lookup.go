@@ -14,13 +14,15 @@ import (
 
 // This file has the reads that only coverage makes. A read that fails is a gap, and changes no exit code.
 
-// LookUp reads the price of each row, the status of each cluster, and the targets of the load balancers whose
-// cluster is gone. It then marks the leftovers. The survey must be finished.
+// LookUp reads the price of each row and the status of each cluster, and then decides which rows are on the
+// two lists. The survey must be finished.
 func (s *Survey) LookUp(ctx context.Context, accounts tagger.Accounts, book *PriceBook) {
 	s.lookUpPrices(ctx, book)
-	s.lookUpStatuses(ctx, accounts)
-	s.lookUpTargets(ctx, accounts)
-	s.markLeftovers()
+	clusters := s.reportedClusters()
+	s.lookUpInEKS(ctx, accounts, clusters)
+	s.lookUpTargets(ctx, accounts, clusters)
+	s.decideStatuses(clusters)
+	s.decideReasons()
 	s.Findings = sortedFindings(s.Findings)
 }
 
@@ -59,108 +61,64 @@ func (s *Survey) lookUpPrices(ctx context.Context, book *PriceBook) {
 	}
 }
 
-// placed is a name or id within its account and region.
+// placed is a resource within its account and region.
 type placed struct {
 	resource.Place
-	name string
+	resource.Ref
 }
 
-// The statuses of a cluster, besides "unknown".
-const (
-	running = "running"
-	idle    = "idle"
-	gone    = "gone"
-)
-
-func (s *Survey) lookUpStatuses(ctx context.Context, accounts tagger.Accounts) {
-	s.statuses = map[placed]string{}
-	inDoubt := map[placed]bool{}
-	for _, row := range s.Rows {
-		seen := s.regions[row.place()]
-		for _, name := range row.clusters {
-			id := placed{row.place(), name}
-			switch {
-			case seen.running[name]:
-				s.statuses[id] = running
-			case seen.unread[resource.Instance] != nil, seen.unread[resource.Group] != nil, seen.undecided:
-				s.statuses[id] = string(Unknown)
-			case seen.idle[name]:
-				s.statuses[id] = idle
-			default:
-				inDoubt[id] = true
-			}
+// readAll reads each resource once, a few at a time.
+func readAll(ctx context.Context, accounts tagger.Accounts, wanted map[placed]bool) map[placed]*resource.Resource {
+	return cloud.ReadByKey(slices.Collect(maps.Keys(wanted)), func(id placed) *resource.Resource {
+		region, err := accounts.Open(ctx, id.Account, id.Region)
+		if err != nil {
+			return &resource.Resource{Ref: id.Ref, Unread: &resource.Problem{Code: resource.Failed, Message: "the region could not be opened again: " + err.Error()}}
 		}
-	}
-	problems := cloud.ReadByKey(slices.Collect(maps.Keys(inDoubt)), func(id placed) *resource.Problem {
-		return readOne(ctx, accounts, id.Place, resource.EKSCluster.Ref(id.name)).Unread
+		billed := *region
+		billed.Billing = true
+		return billed.Read(ctx, id.Ref)
 	})
-	for id, problem := range problems {
-		switch {
-		case problem == nil:
-			s.statuses[id] = idle
-		case problem.Has(resource.NotFound):
-			s.statuses[id] = gone
-		default:
-			s.statuses[id] = string(Unknown)
-			s.addGap(id.Place, resource.EKSCluster, problem)
-			s.addFinding(id.Place, id.name, problem.Code, "it is not known whether the cluster is gone: "+problem.Message)
-		}
-	}
 }
 
-func readOne(ctx context.Context, accounts tagger.Accounts, at resource.Place, ref resource.Ref) *resource.Resource {
-	region, err := accounts.Open(ctx, at.Account, at.Region)
-	if err != nil {
-		return &resource.Resource{Ref: ref, Unread: &resource.Problem{Code: resource.Failed, Message: "the region could not be opened again: " + err.Error()}}
-	}
-	region.Billing = true
-	return region.Read(ctx, ref)
-}
-
-// targetGroupsOf returns the target groups whose targets say whether a row is in use.
-func (s *Survey) targetGroupsOf(row *Row) (ids []placed) {
-	if row.use != unused || !s.namesAGoneCluster(row) {
-		return nil
-	}
-	arns := s.regions[row.place()].targetGroups[row.Resource]
-	if row.Type.Spec() == resource.TargetGroup.Spec() {
-		arns = []string{row.Resource}
-	}
-	for _, arn := range arns {
-		ids = append(ids, placed{row.place(), arn})
-	}
-	return ids
-}
-
-func (s *Survey) lookUpTargets(ctx context.Context, accounts tagger.Accounts) {
+// lookUpInEKS asks for each cluster whose status EKS can change.
+func (s *Survey) lookUpInEKS(ctx context.Context, accounts tagger.Accounts, clusters []*cluster) {
 	wanted := map[placed]bool{}
-	for _, row := range s.Rows {
-		for _, id := range s.targetGroupsOf(row) {
-			wanted[id] = true
+	for _, c := range clusters {
+		if c.wasEKS || !c.inUse {
+			wanted[placed{c.Place, resource.EKSCluster.Ref(c.name)}] = true
 		}
 	}
-	answers := cloud.ReadByKey(slices.Collect(maps.Keys(wanted)), func(id placed) *resource.Resource {
-		return readOne(ctx, accounts, id.Place, resource.Targets.Ref(id.name))
-	})
-	for _, row := range s.Rows {
-		ids := s.targetGroupsOf(row)
-		if row.use == unused && hasTargetGroups(row) && s.regions[row.place()].unread[resource.TargetGroup] != nil {
-			row.use = useUnknown
+	for id, answer := range readAll(ctx, accounts, wanted) {
+		c := s.regions[id.Place].clusters[id.ID]
+		c.inEKS, c.notInEKS = answer.Unread == nil, answer.IsGone()
+		s.noteFailure(c, answer)
+	}
+}
+
+// lookUpTargets asks for the targets of each cluster that shows no other sign of life.
+func (s *Survey) lookUpTargets(ctx context.Context, accounts tagger.Accounts, clusters []*cluster) {
+	clusters = slices.DeleteFunc(slices.Clone(clusters), func(c *cluster) bool { return c.inUse || !c.notInEKS })
+	wanted := map[placed]bool{}
+	for _, c := range clusters {
+		for _, arn := range c.targetGroups {
+			wanted[placed{c.Place, resource.Targets.Ref(arn)}] = true
 		}
-		for _, id := range ids {
-			if problem := answers[id].Unread; problem != nil && !answers[id].IsGone() {
-				row.use = useUnknown
-				s.addGap(id.Place, resource.Targets, problem)
-				s.addFinding(id.Place, row.Resource, problem.Code, "it is not known whether it is in use: "+problem.Message)
-			}
-		}
-		if slices.ContainsFunc(ids, func(id placed) bool { return answers[id].Unread == nil && answers[id].Billing.Attached }) {
-			row.use = inUse
+	}
+	answers := readAll(ctx, accounts, wanted)
+	for _, c := range clusters {
+		for _, arn := range c.targetGroups {
+			answer := answers[placed{c.Place, resource.Targets.Ref(arn)}]
+			c.inUse = c.inUse || answer.Unread == nil && answer.Billing.Attached
+			s.noteFailure(c, answer)
 		}
 	}
 }
 
-// hasTargetGroups reports whether a row is a load balancer, and not a classic one.
-func hasTargetGroups(row *Row) bool {
-	return row.Type.Spec() == resource.LoadBalancer.Spec() && ShortID(row.Resource) != row.Resource
+// noteFailure records a read about a cluster, if that read failed.
+func (s *Survey) noteFailure(c *cluster, answer *resource.Resource) {
+	if answer.Unread != nil && !answer.IsGone() {
+		c.readFailed = true
+		s.addGap(c.Place, answer.Kind, answer.Unread)
+		s.addFinding(c.Place, c.name, answer.Unread.Code, "it is not known whether the cluster is gone or unused: "+answer.Unread.Message)
+	}
 }

@@ -134,6 +134,7 @@ func (b *PriceBook) Dates() (days []string, sample bool) {
 		}
 	}
 	for _, s := range b.usedSpot {
+		sample = sample || aws.ToString(s.AvailabilityZoneId) == sampleMark
 		if s.Timestamp != nil {
 			days = append(days, s.Timestamp.UTC().Format("2006-01-02"))
 		}

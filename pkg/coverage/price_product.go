@@ -145,8 +145,11 @@ func parseRow(text string) (priceRow, error) {
 	return r, nil
 }
 
+// sampleMark starts the SKU of each of the sample account's rows, and is the zone id of its Spot prices.
+const sampleMark = "SAMPLE"
+
 // isSample reports whether the row is one of the sample account's, whose prices are made up.
-func (r *priceRow) isSample() bool { return strings.HasPrefix(r.Product.SKU, "SAMPLE") }
+func (r *priceRow) isSample() bool { return strings.HasPrefix(r.Product.SKU, sampleMark) }
 
 func (r *priceRow) usageType() string { return r.Product.Attributes["usagetype"] }
 

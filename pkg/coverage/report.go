@@ -2,6 +2,7 @@ package coverage
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -28,9 +29,17 @@ type Report struct {
 	ByTag       map[string][]TagValue `json:"byTag"`    // of each cost tag
 	Accounts    []Account             `json:"accounts"` // this list and those below have the most money first
 	Clusters    []Cluster             `json:"clusters"`
-	Leftovers   []Leftover            `json:"leftovers"`
+	Leftovers   []Idle                `json:"leftovers"`
+	Unused      []Idle                `json:"unused"`
+	ListNotes   ListNotes             `json:"listNotes"`
 	Suggestions []Step                `json:"suggestions"`
 	Findings    []report.Finding      `json:"findings"`
+}
+
+// ListNotes says what each of the two lists means.
+type ListNotes struct {
+	Leftovers string `json:"leftovers"`
+	Unused    string `json:"unused"`
 }
 
 // Prices says what kind of prices a report has.
@@ -55,12 +64,14 @@ type Scope struct {
 	OtherDisks      int      `json:"otherDisks,omitempty"` // members' kept disks that no setting covers; they have rows
 
 	regionNamesCovered int
+	coveredAccounts    set
 }
 
 // Account is the totals of one account.
 type Account struct {
 	Account string `json:"account"`
 	Name    string `json:"accountName,omitempty"`
+	Unread  bool   `json:"unread,omitempty"` // its instances could be read in no region
 	Totals
 }
 
@@ -89,6 +100,7 @@ type TagValue struct {
 	Resources int    `json:"resources"`
 	Monthly   Amount `json:"monthly"`
 	Allowed   *bool  `json:"allowed,omitzero"` // nil or false
+	Unread    bool   `json:"unread,omitempty"` // it stands for the resources whose tags could not be read
 }
 
 // Run is what a report needs to know of the command's run.
@@ -98,6 +110,8 @@ type Run struct {
 	Now          time.Time
 	ScopeFlags   []string                     // those that chose the accounts and regions, such as "--regions eu-west-1"
 	SweepCommand func(flags ...string) string // the command for a sweep like this run, with further flags
+	ListCommand  string                       // the command that lists the rows of this run
+	OnState      bool                         // the run, and so each of these commands, has --state
 }
 
 // Report sums the rows up, after LookUp.
@@ -105,7 +119,8 @@ func (s *Survey) Report(run Run) *Report {
 	r := &Report{
 		Version: report.Version, Warnings: []string{}, Date: run.Now.UTC().Format(time.DateOnly), Currency: s.currency(), Prices: pricesOf(run.Prices),
 		UnallocatedMeans: "label", Labels: append([]string{}, s.goal.labels...), Scope: s.scope(run),
-		Accounts: []Account{}, Clusters: []Cluster{}, Leftovers: []Leftover{}, Findings: s.Findings,
+		Accounts: []Account{}, Clusters: []Cluster{}, Findings: s.Findings,
+		Leftovers: s.idleList((*Row).isLeftover, run), Unused: s.idleList((*Row).isUnused, run), ListNotes: ListNotes{leftoversNote, unusedNote},
 	}
 	if len(s.goal.labels) == 0 {
 		r.UnallocatedMeans = "cluster-key"
@@ -113,29 +128,37 @@ func (s *Survey) Report(run Run) *Report {
 	for _, cause := range Causes(r.Scope.Unread) {
 		r.Partial, r.Warnings = true, append(r.Warnings, cause.String())
 	}
-	r.Total = totalsOf(s.Rows, r.Scope.Unread)
-	gapsOfAccount, gapsOfPlace := map[string][]Gap{}, map[resource.Place][]Gap{}
+	s.addTotals(r, run)
+	r.ByTag, r.Suggestions = s.byTag(r.Total.Monthly.AtLeast), s.steps(run, r.Total.Unallocated.AtLeast)
+	return r
+}
+
+// addTotals adds the sums of the whole report, of each account and of each cluster.
+func (s *Survey) addTotals(r *Report, run Run) {
+	gapsOfAccount, gapsOfPlace, rowsOfAccount := map[string][]Gap{}, map[resource.Place][]Gap{}, map[string][]*Row{}
 	for _, g := range r.Scope.Unread {
 		gapsOfAccount[g.Account], gapsOfPlace[g.place()] = append(gapsOfAccount[g.Account], g), append(gapsOfPlace[g.place()], g)
-	}
-	for _, rows := range report.GroupBy(s.Rows, func(row *Row) string { return row.Account }) {
-		id := rows[0].Account
-		r.Accounts = append(r.Accounts, Account{id, run.AccountNames[id], totalsOf(rows, gapsOfAccount[id])})
-	}
-	for _, rows := range report.GroupBy(s.Rows, run.locate) {
-		first := rows[0]
-		r.Clusters = append(r.Clusters, Cluster{run.locate(first), s.statuses[placed{first.place(), first.Cluster}], totalsOf(rows, gapsOfPlace[first.place()])})
+		rowsOfAccount[g.Account] = nil // such an account is listed even without rows
 	}
 	for _, row := range s.Rows {
-		if row.leftover != "" {
-			r.Leftovers = append(r.Leftovers, leftoverOf(row, run))
-		}
+		rowsOfAccount[row.Account] = append(rowsOfAccount[row.Account], row)
 	}
-	r.ByTag, r.Suggestions = s.byTag(r.Total.Monthly.AtLeast), s.steps(run, r.Total.Unallocated.AtLeast)
+	r.Total = totalsOf(s.Rows, r.Scope.Unread)
+	if r.Partial && len(s.Rows) == 0 && r.Scope.AccountsCovered == 0 {
+		r.Total = unreadTotals()
+	}
+	for _, id := range slices.Sorted(maps.Keys(rowsOfAccount)) {
+		a := Account{id, run.AccountNames[id], !r.Scope.coveredAccounts[id], totalsOf(rowsOfAccount[id], gapsOfAccount[id])}
+		if a.Unread && a.Resources == 0 {
+			a.Totals = unreadTotals()
+		}
+		r.Accounts = append(r.Accounts, a)
+	}
+	for _, rows := range report.GroupBy(s.Rows, run.locate) {
+		r.Clusters = append(r.Clusters, Cluster{run.locate(rows[0]), s.statusOf(rows[0]), totalsOf(rows, gapsOfPlace[rows[0].place()])})
+	}
 	slices.SortStableFunc(r.Accounts, func(a, b Account) int { return largestGapFirst(a.Totals, b.Totals) })
 	slices.SortStableFunc(r.Clusters, func(a, b Cluster) int { return largestGapFirst(a.Totals, b.Totals) })
-	slices.SortStableFunc(r.Leftovers, func(a, b Leftover) int { return largestFirst(a.Monthly, b.Monthly) })
-	return r
 }
 
 func largestGapFirst(a, b Totals) int {
@@ -148,14 +171,16 @@ func (s *Survey) byTag(atLeast bool) map[string][]TagValue {
 	all := map[string][]TagValue{}
 	for key, costTag := range s.goal.costTags {
 		all[key] = []TagValue{}
-		for _, rows := range report.GroupBy(s.Rows, func(row *Row) string { return row.Tags[key] }) {
-			v := TagValue{Value: rows[0].Tags[key], Resources: len(rows), Monthly: costOf(rows, atLeast)}
+		valueOf := func(row *Row) TagValue { return TagValue{Value: row.Tags[key], Unread: row.tagsUnread} }
+		for _, rows := range report.GroupBy(s.Rows, valueOf) {
+			v := valueOf(rows[0])
+			v.Resources, v.Monthly = len(rows), costOf(rows, atLeast)
 			if v.Value != "" && !costTag.Allows(v.Value) {
 				v.Allowed = new(false)
 			}
 			all[key] = append(all[key], v)
 		}
-		slices.SortFunc(all[key], func(a, b TagValue) int {
+		slices.SortStableFunc(all[key], func(a, b TagValue) int {
 			return cmp.Or(largestFirst(a.Monthly, b.Monthly), cmp.Compare(b.Resources, a.Resources), cmp.Compare(a.Value, b.Value))
 		})
 	}
@@ -170,12 +195,12 @@ func (s *Survey) scope(run Run) Scope {
 	accounts, regions, coveredAccounts, coveredRegions := set{}, set{}, set{}, set{}
 	for at, r := range s.regions {
 		accounts[at.Account], regions[at.Region] = true, true
-		if r.opened && r.unread[resource.Instance] == nil {
+		if r.problem == nil && r.unread[resource.Instance] == nil {
 			scope.RegionsCovered++
 			coveredAccounts[at.Account], coveredRegions[at.Region] = true, true
 		}
 	}
-	scope.Accounts, scope.AccountsCovered = len(accounts), len(coveredAccounts)
+	scope.Accounts, scope.AccountsCovered, scope.coveredAccounts = len(accounts), len(coveredAccounts), coveredAccounts
 	scope.RegionNames, scope.regionNamesCovered = regions.sorted(), len(coveredRegions)
 
 	for _, cluster := range s.only {

@@ -33,19 +33,24 @@ type Row struct {
 	advice
 
 	// LookUp sets these.
-	cost     Cost
-	leftover string // why the resource is a leftover; empty if it is not
+	cost          Cost
+	reason        string // why the resource is on one of the two lists; empty if it is on neither
+	statusUnknown bool   // of a cluster that it names
 }
 
 // facts is what a resource's own description and its owner's say. No setting changes it.
 type facts struct {
 	clusters     []string // the clusters that the resource, its parents or its owner name
 	ownClusters  []string // those that its own tags name
+	onlyMentions bool     // no tag that the rules act on names its clusters
 	isKubernetes bool
 	item         Item
 	claim        string
-	use          use
-	balancers    []string // of a target group
+	inUse        bool
+	useUnknown   bool   // of a security group: the interfaces could not be read
+	users        []*Row // of a security group: the instances, interfaces and load balancers that have it
+	referenced   bool   // of a security group: a rule of another group names it
+	disk         *Row   // of a snapshot, if the disk exists
 
 	tagsUnread bool // it is known only from its instance
 	undecided  bool // its parent or owner could not be read
@@ -54,22 +59,11 @@ type facts struct {
 	optedOut   bool // it, its parent or its owner has clustertag:ignore
 }
 
-// use says whether anything still depends on a resource.
-type use int
-
-const (
-	unused use = iota
-	inUse
-	useUnknown
-)
-
 func (r *Row) ref() resource.Ref     { return r.Type.Ref(r.Resource) }
 func (r *Row) place() resource.Place { return resource.Place{Account: r.Account, Region: r.Region} }
 
-// isShared reports whether a cluster key says that the resource outlives that cluster.
-func (r *Row) isShared() bool {
-	return slices.ContainsFunc(r.clusters, func(cluster string) bool { return r.Tags.Ownership(cluster) == resource.Shared })
-}
+// isShared reports whether a tag says that the resource, or the disk that it is a snapshot of, outlives its cluster.
+func (r *Row) isShared() bool { return r.Tags.MarkedShared() || r.disk != nil && r.disk.isShared() }
 
 // isOfANode reports whether it is a group, an instance, or a disk on one that is not Kubernetes storage.
 func (r *Row) isOfANode() bool {
@@ -83,17 +77,17 @@ func (r *Row) isKeptButOwned() bool {
 
 // rowMaker makes the rows of one region, each after those of its parents and its owner.
 type rowMaker struct {
-	*region
-	inv   *resource.Inventory
-	ideal decisions
-	rows  []*Row
-	byRef map[resource.Ref]*Row
+	unread tagger.Unlisted
+	inv    *resource.Inventory
+	ideal  decisions
+	rows   []*Row
+	byRef  map[resource.Ref]*Row
 }
 
 // rowsOf returns a row for each resource that exists, also if it has nothing to do with Kubernetes.
-// It notes in the region which clusters are alive. ideal has the decisions with every kind on.
-func rowsOf(read *tagger.Reading, r *region, ideal decisions) []*Row {
-	m := rowMaker{region: r, inv: read.Inventory, ideal: ideal, byRef: map[resource.Ref]*Row{}}
+// ideal has the decisions with every kind on.
+func rowsOf(read *tagger.Reading, ideal decisions) []*Row {
+	m := rowMaker{unread: read.Unlisted, inv: read.Inventory, ideal: ideal, byRef: map[resource.Ref]*Row{}}
 	var instances, others []*resource.Resource
 	for _, ref := range read.Refs {
 		res := m.inv.Get(ref)
@@ -105,7 +99,7 @@ func rowsOf(read *tagger.Reading, r *region, ideal decisions) []*Row {
 	}
 	m.addParents()
 	m.addVolumes(m.addInstances(instances))
-	m.addOthers(instances, others)
+	m.addOthers(others)
 	return m.rows
 }
 
@@ -120,22 +114,32 @@ func (m *rowMaker) add(r *resource.Resource, owners []resource.Ref) *Row {
 	row.item = itemOf(m.inv.Place, r)
 	row.SizeGiB, row.Namespace, row.claim = row.item.SizeGiB, own.Namespace(), own["kubernetes.io/created-for/pvc/name"]
 	row.ownClusters, _ = r.Kind.Spec().ClustersOf(own)
-	row.clusters = slices.Concat(row.ownClusters, d.Named)
 	row.isKubernetes = slices.ContainsFunc(own.Keys(), resource.IsOfKubernetes)
 	row.undecided, row.managed, row.optedOut = d.Cluster == "" && isUnread(d), r.Managed, own.Ignored()
 	row.autoMode = r.Managed && own.Has(resource.AutoModeKey)
+	named, mentioned := slices.Concat(row.ownClusters, d.Named), own.MentionedClusters()
 	for _, ref := range owners {
-		if owner := m.byRef[ref]; owner != nil {
-			row.clusters = append(row.clusters, owner.clusters...)
-			row.isKubernetes, row.undecided = row.isKubernetes || owner.isKubernetes, row.undecided || owner.undecided && d.Cluster == ""
-			row.managed, row.autoMode, row.optedOut = row.managed || owner.managed, row.autoMode || owner.autoMode, row.optedOut || owner.optedOut
+		owner := m.byRef[ref]
+		if owner == nil { // it is gone, or was not read
+			row.undecided = row.undecided || d.Cluster == "" && ref.Kind == resource.Instance && m.unread[ref.Kind] != nil
+			continue
 		}
+		if owner.onlyMentions {
+			mentioned = append(mentioned, owner.clusters...)
+		} else {
+			named = append(named, owner.clusters...)
+		}
+		row.isKubernetes, row.undecided = row.isKubernetes || owner.isKubernetes, row.undecided || owner.undecided && d.Cluster == ""
+		row.managed, row.autoMode, row.optedOut = row.managed || owner.managed, row.autoMode || owner.autoMode, row.optedOut || owner.optedOut
 	}
-	if d.Cluster != "" { // an adopted member names no cluster, and a member's own cluster key wins over its group's
+	switch {
+	case d.Cluster != "": // an adopted member names no cluster, and a member's own cluster key wins over its group's
 		row.clusters = []string{d.Cluster}
+	case len(named) > 0:
+		row.clusters = setOf(named).sorted()
+	default:
+		row.clusters, row.onlyMentions = setOf(mentioned).sorted(), true
 	}
-	slices.Sort(row.clusters)
-	row.clusters = slices.Compact(row.clusters)
 	row.isKubernetes = row.isKubernetes || len(row.clusters) > 0
 	if len(row.clusters) == 1 {
 		row.Cluster, row.Ownership = row.clusters[0], own.Ownership(row.clusters[0])
@@ -147,9 +151,7 @@ func (m *rowMaker) add(r *resource.Resource, owners []resource.Ref) *Row {
 func (m *rowMaker) addParents() {
 	for _, g := range m.inv.All(resource.Group) {
 		if g.Unread == nil {
-			row := m.add(g, nil)
-			row.use = inUse
-			m.idle.add(row.clusters...)
+			m.add(g, nil).inUse = true
 		}
 	}
 	for _, f := range m.inv.All(resource.Fleet) {
@@ -168,16 +170,10 @@ func (m *rowMaker) addInstances(instances []*resource.Resource) (mappedBy map[st
 		}
 		parents := m.inv.ParentsOf(i)
 		row := m.add(i, parents)
-		row.InstanceType, row.use = row.item.Class, inUse
-		m.undecided = m.undecided || row.undecided
-		alive := m.running
-		if row.item.Stopped {
-			alive = m.idle
-		}
-		alive.add(slices.Concat(row.clusters, row.ownClusters)...)
+		row.InstanceType, row.inUse = row.item.Class, true
 		for _, ref := range parents {
 			if parent := m.byRef[ref]; parent != nil {
-				parent.use = inUse
+				parent.inUse = true
 			}
 		}
 		for _, mapping := range i.Instance.Mappings {
@@ -195,49 +191,49 @@ func (m *rowMaker) addVolumes(mappedBy map[string][]resource.Ref) {
 		}
 		row := m.add(v, instances)
 		row.tagsUnread = v.Unread != nil
-		row.setAttached(len(instances) > 0)
+		row.setAttached(len(instances) > 0 || row.item.Attached)
 	}
 }
 
-func (r *Row) setAttached(attached bool) {
-	r.Unattached = !attached
-	if attached {
-		r.use = inUse
-	}
-}
+func (r *Row) setAttached(attached bool) { r.Unattached, r.inUse = !attached, attached }
 
 // addOthers is for the kinds in the setting "resources", but for volumes.
-func (m *rowMaker) addOthers(instances, others []*resource.Resource) {
-	usedGroups := set{}
-	for _, r := range slices.Concat(instances, others) {
-		usedGroups.add(r.Billing.SecurityGroups...)
-		for _, balancer := range r.Billing.Balancers {
-			m.targetGroups[balancer] = append(m.targetGroups[balancer], r.ID)
-		}
-	}
+func (m *rowMaker) addOthers(others []*resource.Resource) {
 	for _, r := range others {
 		row := m.add(r, r.Owners)
-		row.balancers = r.Billing.Balancers
-		isBackup := r.Kind == resource.Snapshot && len(r.Owners) > 0
-		var volume *Row
-		if isBackup {
-			volume = m.byRef[r.Owners[0]]
-		}
-		if volume != nil && volume.Namespace != "" {
-			row.Namespace, row.claim = volume.Namespace, volume.claim
-		}
-		switch {
-		case r.Kind.Spec().OfInstance:
+		row.inUse = r.Billing.Attached
+		row.useUnknown = r.Kind == resource.SecurityGroup && m.unread[resource.NetworkInterface] != nil
+		if r.Kind.Spec().OfInstance {
 			row.setAttached(r.Billing.Attached)
-		case r.Billing.Attached, usedGroups[r.ID], volume != nil && volume.use == inUse: // the last is a backup of a disk in use
-			row.use = inUse
-		case r.Kind == resource.SecurityGroup && m.unread[resource.NetworkInterface] != nil, isBackup && m.unread[resource.Volume] != nil:
-			row.use = useUnknown
+		}
+		if r.Kind == resource.Snapshot && len(r.Owners) > 0 {
+			row.disk = m.byRef[r.Owners[0]]
+		}
+		if row.disk != nil && row.disk.Namespace != "" {
+			row.Namespace, row.claim = row.disk.Namespace, row.disk.claim
+		}
+	}
+	for _, row := range m.rows {
+		for _, id := range row.item.SecurityGroups {
+			if group := m.byRef[resource.SecurityGroup.Ref(id)]; group != nil {
+				group.inUse, group.users = true, append(group.users, row)
+			}
+		}
+		for _, id := range row.item.GroupsInRules {
+			if group := m.byRef[resource.SecurityGroup.Ref(id)]; group != nil {
+				group.referenced = true
+			}
 		}
 	}
 }
 
 type set map[string]bool
+
+func setOf(names []string) set {
+	s := set{}
+	s.add(names...)
+	return s
+}
 
 func (s set) add(names ...string) {
 	for _, name := range names {

@@ -7,6 +7,7 @@ package coverage
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/clustertag/clustertag/pkg/config"
@@ -30,19 +31,15 @@ type Survey struct {
 	gaps    map[Gap]bool
 
 	notKubernetes, filteredOut, otherDisks int
-	statuses                               map[placed]string
 }
 
 // region is what is known of one region of one account, besides its rows.
 type region struct {
-	opened    bool
+	problem   *resource.Problem // why it could not be opened
+	saved     resource.Saved
 	unread    tagger.Unlisted
 	undecided bool // an instance has a parent that could not be read, so it may be in any cluster
-
-	// The clusters that a running instance names, and the clusters that a stopped instance or a group names.
-	running, idle set
-	// The target groups of each load balancer.
-	targetGroups map[string][]string
+	clusters  map[string]*cluster
 }
 
 // NewSurvey returns a survey for a configuration, and the configuration to read with.
@@ -59,19 +56,17 @@ func withEveryKind(cfg config.Config) config.Config {
 	return cfg
 }
 
-// Add takes in a region.
-func (s *Survey) Add(read tagger.Reading) {
+// Add takes in a region, and returns the names of its clusters, also of those that a filter leaves out.
+func (s *Survey) Add(read tagger.Reading, saved resource.Saved) []string {
 	at := read.Place
-	s.regions[at] = &region{
-		opened: read.Problem == nil, unread: read.Unlisted, running: set{}, idle: set{}, targetGroups: map[string][]string{},
-	}
+	s.regions[at] = &region{problem: read.Problem, saved: saved, unread: read.Unlisted, clusters: map[string]*cluster{}}
 	s.Findings = append(s.Findings, read.Findings()...)
 	if read.Problem != nil {
 		s.Sweep.AddFindings(at, at.Account, *read.Problem)
 		if read.Problem.Code.Undone() { // an account in excludeAccounts is filtered out, and so is a region that is not enabled
 			s.addGap(at, "", read.Problem)
 		}
-		return
+		return nil
 	}
 	for k, problem := range read.Unlisted {
 		s.addGap(at, k, problem)
@@ -81,6 +76,7 @@ func (s *Survey) Add(read tagger.Reading) {
 	}
 	s.addGapsOf(read.Inventory)
 	s.addRows(&read)
+	return slices.AppendSeq(read.Plan.Clusters, maps.Keys(s.regions[at].clusters))
 }
 
 func (s *Survey) addRows(read *tagger.Reading) {
@@ -89,7 +85,9 @@ func (s *Survey) addRows(read *tagger.Reading) {
 	unfiltered.Clusters = nil
 	ideal := planWith(read, unfiltered, nil).ByRef()
 	var rows []*Row
-	for _, row := range rowsOf(read, s.regions[at], ideal) {
+	all := rowsOf(read, ideal)
+	s.regions[at].noteClusters(all)
+	for _, row := range all {
 		switch {
 		case !row.isKubernetes:
 			s.notKubernetes++

@@ -12,7 +12,7 @@ import (
 	"github.com/clustertag/clustertag/pkg/text"
 )
 
-// maxTextRows keeps the totals on the screen. JSON and CSV have all leftovers, and all values of a cost tag.
+// maxTextRows keeps the totals on the screen. JSON and CSV have the two lists whole, and all values of a cost tag.
 const maxTextRows = 20
 
 type textWriter struct {
@@ -29,9 +29,14 @@ func (r *Report) WriteText(out io.Writer) error {
 	w.line()
 	w.totals()
 	w.byTag()
-	w.leftovers()
+	w.idle("Leftovers", leftoversNote, r.Leftovers)
+	if caveat := r.LeftoversCaveat(); caveat != "" {
+		w.line(caveat)
+		w.line()
+	}
+	w.idle("Unused", unusedNote, r.Unused)
 	w.places()
-	if err := cmp.Or(w.table.Flush(), (&report.Report{Findings: r.Findings}).WriteText(out)); err != nil {
+	if err := cmp.Or(w.table.Flush(), (&report.Report{Findings: r.findingsBesideCauses()}).WriteText(out)); err != nil {
 		return err
 	}
 	w.steps()
@@ -42,15 +47,16 @@ func (w textWriter) line(cells ...string) { text.PrintRow(w.table, cells...) }
 
 func (w textWriter) totals() {
 	row := func(t Totals, first ...string) {
-		w.line(append(first, text.Sprintf("%d", t.Resources), t.Share(), w.Money(t.Monthly), w.Money(t.Unallocated), w.Money(t.Unknown), w.Money(t.Leftover))...)
+		w.line(append(first, text.Sprintf("%d", t.Resources), t.Share(), text.Sprintf("%d", t.UnpricedUnallocated),
+			w.Money(t.Monthly), w.Money(t.Unallocated), w.Money(t.Unknown), w.Money(t.Leftover), w.Money(t.Unused))...)
 	}
-	w.line("Cluster", "Account and region", "Status", "Resources", w.Terms().Done, "A month", w.Terms().Gap, "Unknown", "Leftover")
+	w.line("Cluster", "Account and region", "Status", "Resources", w.Terms().Done, "Unpriced, "+w.Terms().NotDone, "A month", w.Terms().Gap, "Unknown", "Leftover", "Unused")
 	for _, c := range w.Clusters {
 		row(c.Totals, ClusterName(c.Cluster), c.Where(), c.Status)
 	}
 	if len(w.Accounts) > 1 {
 		for _, a := range w.Accounts {
-			row(a.Totals, "Account", a.Label(), "")
+			row(a.Totals, "Account", a.Label(), a.Status())
 		}
 	}
 	row(w.Total, "Total", "", "")
@@ -79,16 +85,19 @@ func (w textWriter) byTag() {
 	}
 }
 
-func (w textWriter) leftovers() {
-	if len(w.Leftovers) == 0 {
+func (w textWriter) idle(heading, note string, list []Idle) {
+	if len(list) == 0 {
 		return
 	}
-	w.line("Leftovers, to look at; nothing deletes them")
-	for _, l := range w.Leftovers[:min(len(w.Leftovers), maxTextRows)] {
-		where := ClusterName(l.Cluster) + " (" + l.Account + ", " + l.Region + ")"
-		w.line("  "+w.Money(l.Monthly), l.What(), ShortID(l.Resource), where, l.Why(), cmp.Or(l.Age(), "-"), cmp.Or(l.ClaimName(), "-"))
+	w.line(heading + ". " + note)
+	for _, l := range list[:min(len(list), maxTextRows)] {
+		where, created := ClusterName(l.Cluster)+" ("+l.Account+", "+l.Region+")", "-"
+		if l.Created != "" {
+			created = "created " + l.Created
+		}
+		w.line("  "+w.Money(l.Monthly), l.What(), ShortID(l.Resource), where, l.Why(), created, cmp.Or(l.ClaimName(), "-"))
 	}
-	w.more(len(w.Leftovers))
+	w.more(len(list))
 }
 
 func (w textWriter) places() {
@@ -109,7 +118,7 @@ func (w textWriter) steps() {
 	w.line("Next steps")
 	for n, s := range w.Suggestions {
 		w.line(fmt.Sprintf("  %d. For %s. %s", n+1, w.Concerns(s), s.Text))
-		for _, line := range []string{s.Command, w.Promise(s)} {
+		for _, line := range []string{s.Command, s.ListCommand, w.Promise(s)} {
 			if line != "" {
 				w.line("     " + line)
 			}

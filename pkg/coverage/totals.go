@@ -3,9 +3,11 @@ package coverage
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"math"
 
 	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/text"
 )
 
 // Amount is a sum of monthly prices, some of which may be unknown.
@@ -14,6 +16,7 @@ type Amount struct {
 	Priced, Unpriced int  // how many billed resources have a price, and how many have none
 	Snapshots        int  // how many of the unpriced ones are snapshots, whose price no one can know
 	AtLeast          bool // something could not be read
+	Unread           bool // nothing could be read
 }
 
 func (a *Amount) add(c Cost) {
@@ -38,11 +41,11 @@ func costOf(rows []*Row, atLeast bool) Amount {
 }
 
 func (a Amount) plus(b Amount) Amount {
-	return Amount{a.Sum + b.Sum, a.Priced + b.Priced, a.Unpriced + b.Unpriced, a.Snapshots + b.Snapshots, a.AtLeast || b.AtLeast}
+	return Amount{a.Sum + b.Sum, a.Priced + b.Priced, a.Unpriced + b.Unpriced, a.Snapshots + b.Snapshots, a.AtLeast || b.AtLeast, a.Unread || b.Unread}
 }
 
-// IsUnknown reports whether the sum has billed resources, and none of them has a price.
-func (a Amount) IsUnknown() bool { return a.Priced == 0 && a.Unpriced > 0 }
+// IsUnknown reports whether nothing could be read, or the sum has billed resources and none of them has a price.
+func (a Amount) IsUnknown() bool { return a.Unread || a.Priced == 0 && a.Unpriced > 0 }
 
 // IsEmpty reports whether it has no billed resource.
 func (a Amount) IsEmpty() bool { return a.Priced+a.Unpriced == 0 }
@@ -69,9 +72,13 @@ type Totals struct {
 	Unallocated Amount `json:"unallocated"`
 	Unknown     Amount `json:"unknown"`
 	Leftover    Amount `json:"leftover"`
+	Unused      Amount `json:"unused"`
 
-	// AllocatedShare is Allocated as a part of Monthly, from 0 to 1. It is null if nothing has a price.
+	// AllocatedShare is Allocated as a part of Monthly, from 0 to 1. Every format shows this one figure. It is
+	// null if prices could not be read, or if nothing that has a price could be judged.
 	AllocatedShare *float64 `json:"allocatedShare"`
+	// UnpricedUnallocated counts the billed resources that are not in the share, and are not allocated.
+	UnpricedUnallocated int `json:"unpricedUnallocated"`
 	// Partial says that a read was refused or failed.
 	Partial bool `json:"partial,omitempty"`
 }
@@ -91,13 +98,20 @@ func totalsOf(rows []*Row, gaps []Gap) Totals {
 		default:
 			t.Allocated.add(row.cost)
 		}
-		if row.leftover != "" {
+		if row.isLeftover() {
 			t.Leftover.add(row.cost)
+		} else if row.isUnused() {
+			t.Unused.add(row.cost)
 		}
+		t.Leftover.AtLeast = t.Leftover.AtLeast || row.statusUnknown
 	}
-	t.Unpriced = t.Monthly.Unpriced
-	if t.Monthly.Sum > 0 {
-		t.AllocatedShare = new(math.Round(t.Allocated.Sum/t.Monthly.Sum*1e6) / 1e6)
+	t.Unpriced, t.UnpricedUnallocated = t.Monthly.Unpriced, t.Monthly.Unpriced-t.Allocated.Unpriced
+	if t.Monthly.Priced > t.Unknown.Priced {
+		share := math.Round(t.Allocated.Sum/t.Monthly.Sum*1e6) / 1e6
+		if t.Allocated.Priced < t.Monthly.Priced {
+			share = min(share, 0.999999) // 1 means that everything is allocated
+		}
+		t.AllocatedShare = &share
 	}
 	for _, g := range gaps {
 		t.mark(g)
@@ -109,18 +123,39 @@ func totalsOf(rows []*Row, gaps []Gap) Totals {
 func (t *Totals) mark(g Gap) {
 	t.Partial = true
 	if g.Type == "" || g.Type.Spec() != nil {
-		t.Monthly.AtLeast, t.Allocated.AtLeast, t.Unallocated.AtLeast, t.Leftover.AtLeast = true, true, true, true
+		t.Monthly.AtLeast, t.Allocated.AtLeast, t.Unallocated.AtLeast, t.Leftover.AtLeast, t.Unused.AtLeast = true, true, true, true, true
 	}
 	if !t.Unknown.IsEmpty() {
 		t.Allocated.AtLeast, t.Unallocated.AtLeast = true, true
 	}
 	if g.Type == resource.EKSCluster || g.Type == resource.Targets {
-		t.Leftover.AtLeast = true
+		t.Leftover.AtLeast, t.Unused.AtLeast = true, true
+	}
+	if g.Type == prices {
+		t.AllocatedShare = nil
 	}
 }
 
-// IsBelow reports whether less than a percentage is allocated, or whether that cannot be ruled out for lack of any price.
-func (t Totals) IsBelow(percent float64) bool {
+// unreadTotals returns the totals of a place of which nothing could be read.
+func unreadTotals() Totals {
+	unread := Amount{Unread: true, AtLeast: true}
+	return Totals{Monthly: unread, Allocated: unread, Unallocated: unread, Unknown: unread, Leftover: unread, Unused: unread, Partial: true}
+}
+
+// WhyBelow returns why the report does not show that a percentage is allocated, or "" if it does.
+func (r *Report) WhyBelow(percent float64) string {
 	const rounding = 1e-9
-	return t.Monthly.IsUnknown() || 100*t.Allocated.Sum < percent*t.Monthly.Sum*(1-rounding)
+	isBelow := func(part, whole float64) bool { return 100*part < percent*whole*(1-rounding) }
+	t := r.Total
+	switch {
+	case r.Partial:
+		return "the report is partial"
+	case t.Monthly.Priced == 0 && t.Unpriced > t.Monthly.Snapshots:
+		return "no price is known, so there is no allocated share"
+	case isBelow(t.Allocated.Sum, t.Monthly.Sum):
+		return fmt.Sprintf("the allocated share is %s, and must be %v%%", t.Share(), percent)
+	case isBelow(float64(t.Allocated.Unpriced), float64(t.Unpriced)):
+		return text.Sprintf("%d of %s without a price are allocated, and %v%% must be", t.Allocated.Unpriced, text.Count(t.Unpriced, "billed resource"), percent)
+	}
+	return ""
 }

@@ -5,22 +5,24 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/clustertag/clustertag/pkg/resource"
 	"github.com/clustertag/clustertag/pkg/text"
 )
 
 // This file has the wording that the text, the CSV and the page share.
 
 // Terms are the words for what a report measures.
-type Terms struct{ Title, Done, Gap, Gain string }
+type Terms struct{ Title, Done, Gap, Gain, NotDone string }
 
 // Terms speaks of allocation only if the configuration has labels.
 func (r *Report) Terms() Terms {
 	if len(r.Labels) == 0 {
-		return Terms{"Cluster tag coverage", "With cluster tag", "Without cluster tag", "Would tag"}
+		return Terms{"Cluster tag coverage", "With cluster tag", "Without cluster tag", "Would tag", "untagged"}
 	}
-	return Terms{"Cluster cost allocation", "Allocated", "Unallocated", "Would allocate"}
+	return Terms{"Cluster cost allocation", "Allocated", "Unallocated", "Would allocate", "unallocated"}
 }
 
 // Money returns an amount in the report's currency. A plus marks an amount that leaves out something unknown.
@@ -48,25 +50,42 @@ func (r *Report) money(a Amount, format string) string {
 	return text.Sprintf(format, symbol, a.Sum, more)
 }
 
-// Share returns the allocated share. It rounds down, so 100% means that everything is allocated. A star marks a
-// share of only what could be read and priced. A share that would mislead is not given.
+// Share returns the allocated share. It rounds down, so 100% means that all priced spend is allocated. A star marks a
+// share of only what could be read and priced.
 func (t Totals) Share() string {
-	mark := ""
-	if t.Allocated.AtLeast || t.Unpriced > 0 {
-		mark = "*"
-	}
-	mostlyUnpriced := t.Unpriced-t.Monthly.Snapshots >= t.Monthly.Priced
+	isPartOfAll := t.Allocated.AtLeast || t.Unpriced > 0
 	switch {
-	case t.Monthly.IsEmpty() && mark == "":
+	case t.Monthly.IsEmpty() && !isPartOfAll:
 		return "no cost"
-	case mostlyUnpriced, t.Unknown.Priced == t.Monthly.Priced:
-		return "unknown"
-	case t.Allocated.Priced < t.Monthly.Priced:
-		return fmt.Sprintf("%.0f%%%s", min(math.Floor(*t.AllocatedShare*100+1e-9), 99), mark)
-	case t.Allocated.AtLeast || t.Allocated.Unpriced < t.Unpriced:
+	case t.AllocatedShare == nil:
 		return "unknown"
 	}
-	return "100%" + mark
+	share := fmt.Sprintf("%.0f%%", math.Floor(*t.AllocatedShare*100+1e-9))
+	if isPartOfAll {
+		share += "*"
+	}
+	return share
+}
+
+// What each of the two lists means.
+const (
+	leftoversNote = "Nothing uses these, and their cluster is gone and has nothing in use. Look before you delete, as a disk may hold the only copy of its data."
+	unusedNote    = "These are idle, but may still be needed: a sleeping cluster or a nightly job may come back to its disk, and a backup is meant to outlive its cluster. This is no list to delete from."
+)
+
+// reasonWords says in a few words why a resource is on its list.
+var reasonWords = map[string]string{
+	reasonLeftover: "cluster is gone", reasonReferenced: "named in a rule", reasonUnattached: "unattached",
+	resource.BackupSnapshot: "a backup", resource.ImageSnapshot: "part of an image", resource.CopiedSnapshot: "a copy",
+}
+
+// LeftoversCaveat says why the leftovers may not be all, or returns "".
+func (r *Report) LeftoversCaveat() string {
+	if !slices.ContainsFunc(r.Clusters, func(c Cluster) bool { return c.Status == statusUnknown }) {
+		return ""
+	}
+	return "A cluster whose status is unknown has no leftovers, as it may be in use where nothing could be read. " +
+		"Mend those reads, or leave out with --regions the regions that you do not use."
 }
 
 const sampleNote = "Sample prices, made up for the sample account. "
@@ -136,6 +155,9 @@ func (r *Report) Caveats() (list []string) {
 	if snapshots > 0 {
 		list = append(list, "The price of "+text.Count(snapshots, "snapshot")+" is unknown, because only a snapshot's changes are billed.")
 	}
+	if slices.ContainsFunc(r.Scope.Unread, func(g Gap) bool { return g.Type == prices }) {
+		list = append(list, "There is no share where prices could not be read.")
+	}
 	if r.Partial || r.Total.Unpriced > 0 {
 		list = append(list, "A + marks a sum, and a * a share, of only what could be read and priced.")
 	}
@@ -155,32 +177,48 @@ func (r *Report) NoStepsNote() string {
 
 // Concerns says which resources need a step.
 func (r *Report) Concerns(s Step) string {
-	if s.Unallocated.IsUnknown() {
+	if s.Price.IsUnknown() {
 		return text.Count(s.Resources, "resource") + " of unknown price"
 	}
-	return r.Money(s.Unallocated) + " on " + text.Count(s.Resources, "resource")
+	return r.Money(s.Price) + " on " + text.Count(s.Resources, "resource")
 }
 
 // Promise says what a step's command would do, or returns "" if it promises no amount.
 func (r *Report) Promise(s Step) string {
+	var sentences []string
 	switch {
-	case s.Monthly == nil || s.Monthly.IsUnknown():
-		return ""
+	case s.Monthly == nil || s.Monthly.Priced == 0:
 	case s.Monthly.Sum == s.Unallocated.Sum:
-		return r.Terms().Gain + " " + r.Money(*s.Monthly) + "."
+		sentences = append(sentences, r.Terms().Gain+" "+r.Money(*s.Monthly)+".")
+	default:
+		sentences = append(sentences, r.Terms().Gain+" "+r.Money(*s.Monthly)+", which includes what a sweep does without the setting.")
 	}
-	return r.Terms().Gain + " " + r.Money(*s.Monthly) + ", which includes what a sweep does without the setting."
+	if s.Moved != nil && s.Moved.Priced > 0 {
+		sentences = append(sentences, "Would move "+r.Money(*s.Moved)+" to another value.")
+	}
+	return strings.Join(sentences, " ")
 }
 
 // ClusterName returns a cluster's name for a reader.
-func ClusterName(name string) string { return cmp.Or(name, "cluster not known") }
+func ClusterName(name string) string { return cmp.Or(quoteIfUnclear(name), "cluster not known") }
 
 // Name returns the value for a reader.
 func (v TagValue) Name() string {
-	if v.Allowed != nil {
-		return v.Value + " (not allowed)"
+	switch {
+	case v.Unread:
+		return "(not read)"
+	case v.Allowed != nil:
+		return quoteIfUnclear(v.Value) + " (not allowed)"
 	}
-	return cmp.Or(v.Value, "(no value)")
+	return cmp.Or(quoteIfUnclear(v.Value), "(no value)")
+}
+
+// quoteIfUnclear quotes a value that could pass for another: by its spaces, or as one of our own words in brackets.
+func quoteIfUnclear(value string) string {
+	if strings.Join(strings.Fields(value), " ") != value || strings.HasPrefix(value, "(") || strings.HasPrefix(value, `"`) {
+		return strconv.Quote(value)
+	}
+	return value
 }
 
 // Where names an account and a region.
@@ -189,6 +227,14 @@ func (l Location) Where() string { return accountLabel(l.Account, l.AccountName)
 // Label names the account.
 func (a Account) Label() string { return accountLabel(a.Account, a.Name) }
 
+// Status says if the account could not be read, or returns "".
+func (a Account) Status() string {
+	if a.Unread {
+		return "could not be read"
+	}
+	return ""
+}
+
 func accountLabel(id, name string) string {
 	if name == "" {
 		return id
@@ -196,8 +242,8 @@ func accountLabel(id, name string) string {
 	return name + " (" + id + ")"
 }
 
-// What names a leftover's kind and size.
-func (l Leftover) What() string {
+// What names the resource's kind and size.
+func (l Idle) What() string {
 	what := strings.ReplaceAll(string(l.Type), "-", " ")
 	if l.SizeGiB > 0 {
 		what += text.Sprintf(", %d GiB", l.SizeGiB)
@@ -214,16 +260,8 @@ func ShortID(id string) string {
 	return id
 }
 
-// Why says why the resource is a leftover.
-func (l Leftover) Why() string { return strings.ReplaceAll(l.Reason, "-", " is ") }
-
-// Age returns the time since it was created, or "".
-func (l Leftover) Age() string {
-	if l.AgeDays == nil {
-		return ""
-	}
-	return text.Count(*l.AgeDays, "day")
-}
+// Why says why the resource is on its list.
+func (l Idle) Why() string { return reasonWords[l.Reason] }
 
 // ClaimName returns its claim, with the namespace in front; or only the namespace; or "".
-func (l Leftover) ClaimName() string { return strings.Trim(l.Namespace+"/"+l.Claim, "/") }
+func (l Idle) ClaimName() string { return strings.Trim(l.Namespace+"/"+l.Claim, "/") }

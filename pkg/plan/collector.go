@@ -74,3 +74,11 @@ func (p *planner) whyClusterKeyMustNotPropagate(g *resource.Resource, d *Decisio
 	}
 	return ""
 }
+
+// nodeController returns the controller that would remove a label even from an instance, a disk, a group or a fleet, or nil.
+func (s *tagPlan) nodeController() *resource.Controller {
+	if c := resource.ControllerOf(s.Kind, s.current); c != nil && c.OnNodes {
+		return c
+	}
+	return nil
+}

@@ -131,3 +131,12 @@ func TestADecisionSaysWhyAKeyIsNotWritten(t *testing.T) {
 		}
 	}
 }
+
+func TestANodeThatCrossplaneManagesGetsNoLabel(t *testing.T) {
+	const label, kind = "cloudLabels: {K: v}\n", "crossplane-kind=instance.ec2.aws.upbound.io"
+	check(t, withClusterKey([]row{
+		{name: "its disk does", config: label, instance: kind, writes: writes{"volume": "K=v"}, findings: "instance:controller-managed"},
+		{name: "and does not inherit the key", config: label + `inherit: ["*"]`, instance: kind, writes: writes{"volume": "K=v"}, findings: "instance:controller-managed"},
+		{name: "a label that it has is no finding", config: label, instance: kind + " K=v", writes: writes{"volume": "K=v"}},
+	}))
+}

@@ -198,7 +198,13 @@ func TestLabelsAreWithheldOnlyForAToolWhoseTagIsThere(t *testing.T) {
 	const namespace = "externalManagedTags: [K]\ncloudLabels: {K: '{namespace}'}"
 	checkResources(t, []resourceRow{
 		{name: "no tool", kind: "load-balancer", tags: ownedByA, gets: "K=v"},
-		{name: "kops", kind: "load-balancer", tags: "KubernetesCluster=a", finding: "controller-managed"},
+		{name: "Talos", kind: "load-balancer", tags: "KubernetesCluster=a", gets: "K=v"},
+		{name: "Gardener's group", kind: "security-group", tags: "kubernetes.io/cluster/shoot--p--c=owned", finding: "controller-managed"},
+		{name: "Gardener's address", kind: "address", tags: "kubernetes.io/cluster/shoot--p--c=owned", finding: "controller-managed"},
+		{name: "a disk in Gardener's cluster", kind: "volume", tags: "kubernetes.io/cluster/shoot--p--c=owned", gets: "K=v"},
+		{name: "Crossplane", config: "externalManagedTags: [K]", kind: "security-group", tags: ownedByA + "crossplane-kind=securitygroup.ec2.aws.upbound.io", finding: "controller-managed"},
+		{name: "a copy of the key of Crossplane's cluster", kind: "volume", tags: ownedByA + "crossplane-kind=cluster.eks.aws.upbound.io", gets: "K=v"},
+		{name: "kops", kind: "load-balancer", tags: ownedByA + "KubernetesCluster=a", finding: "controller-managed"},
 		{name: "kops's own key", kind: "target-group", tags: ownedByA + "kops.k8s.io/revision=1", finding: "controller-managed"},
 		{name: "Cluster API", kind: "load-balancer", tags: ownedByA + "sigs.k8s.io/cluster-api-provider-aws/role=apiserver", finding: "controller-managed"},
 		{name: "a Service in a kops cluster", kind: "load-balancer", tags: service + "KubernetesCluster=a", gets: "K=v"},

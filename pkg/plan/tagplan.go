@@ -52,6 +52,9 @@ func (s *tagPlan) wantLabels(labels []Tag) {
 			s.withholdUnusable(t)
 		case resource.IsReserved(t.Key):
 			s.withhold(t, resource.InvalidTag, "the key is reserved once it is filled in")
+		case (!has || value != t.Value) && s.nodeController() != nil:
+			t.Hint = s.nodeController().Hint
+			s.withhold(t, resource.ControllerManaged, s.nodeController().Removes)
 		case has && value != t.Value:
 			t.Previous = value
 			s.write(t, Replace)

@@ -17,7 +17,11 @@ const (
 	EKSClusterKey   = "eks:cluster-name"
 	EKSNodegroupKey = "eks:nodegroup-name"
 
+	// ByEKSKey is a key that only EKS can write.
+	ByEKSKey = "aws:eks:cluster-name"
+
 	eksctlNodegroupKey = "alpha.eksctl.io/nodegroup-name"
+	clusterAPIPrefix   = "sigs.k8s.io/cluster-api-provider-aws/cluster/"
 )
 
 // The values of a cluster key. Tools delete what is Owned with its cluster.
@@ -90,15 +94,42 @@ func (s *Spec) ClustersOf(own Tags) (names []string, evidence Tags) {
 func (s Tags) clusterNamedBy(key string) string {
 	// EKS and eksctl also put the cluster's name on resources that are not nodes,
 	// so it counts only together with the name of a node group.
-	isEksctlKey := key == "alpha.eksctl.io/cluster-name" || key == "eksctl.cluster.k8s.io/v1alpha1/cluster-name"
-	withNodegroup := key == EKSClusterKey && s[EKSNodegroupKey] != "" || isEksctlKey && s[eksctlNodegroupKey] != ""
-	if key == LegacyKey || key == "aws:eks:cluster-name" || withNodegroup {
+	withNodegroup := key == EKSClusterKey && s[EKSNodegroupKey] != "" || isEksctlClusterKey(key) && s[eksctlNodegroupKey] != ""
+	if key == LegacyKey || key == ByEKSKey || withNodegroup {
 		return s[key]
 	}
 	if name, ok := strings.CutPrefix(key, clusterPrefix); ok {
 		return name
 	}
 	return ""
+}
+
+func isEksctlClusterKey(key string) bool {
+	return key == "alpha.eksctl.io/cluster-name" || key == "eksctl.cluster.k8s.io/v1alpha1/cluster-name"
+}
+
+// MentionedClusters returns the names in the tags that are enough to count a resource under a cluster, but not to write to it.
+func (s Tags) MentionedClusters() (names []string) {
+	for key, value := range s {
+		name, mentions := strings.CutPrefix(key, clusterAPIPrefix)
+		if isEksctlClusterKey(key) || key == "io.cilium/cluster-name" {
+			name, mentions = value, true
+		}
+		if mentions && name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// MarkedShared reports whether a cluster key, or Cluster API's key for a cluster, has exactly the value Shared.
+func (s Tags) MarkedShared() bool {
+	for key, value := range s {
+		if value == Shared && (strings.HasPrefix(key, clusterPrefix) || strings.HasPrefix(key, clusterAPIPrefix)) {
+			return true
+		}
+	}
+	return false
 }
 
 // Ownership returns Owned or Shared by the cluster's key, or "" without it.
@@ -142,7 +173,7 @@ func (s Tags) Role() string {
 
 // namespacedNameKeys have "namespace/name" as their value.
 var namespacedNameKeys = []string{
-	"kubernetes.io/service-name",
+	serviceNameKey,
 	// the AWS Load Balancer Controller
 	"service.k8s.aws/stack", "ingress.k8s.aws/stack", "gateway.k8s.aws.alb/stack", "gateway.k8s.aws.nlb/stack",
 	// EKS Auto Mode

@@ -15,6 +15,14 @@ func (p Place) Compare(other Place) int {
 	return cmp.Or(cmp.Compare(p.Account, other.Account), cmp.Compare(p.Region, other.Region))
 }
 
+// Saved is what a state file tells of its place, besides the answers to calls. A file answers with an empty list for a
+// section that it lacks, and for these three sections that proves nothing. The zero value is right for AWS itself.
+type Saved struct {
+	LacksInstances, LacksTargets, LacksClusterList bool
+
+	Clusters []string // the EKS clusters that the file has
+}
+
 // IsAccount reports whether s is an account id.
 func IsAccount(s string) bool { return len(s) == 12 && strings.Trim(s, "0123456789") == "" }
 

@@ -138,7 +138,7 @@ type LaunchDetails struct {
 
 // Billing is what a resource's price, age and use depend on. No rule reads it.
 type Billing struct {
-	Class   string // the instance type or volume type; for an address or a snapshot, empty or one of the constants
+	Class   string // the instance type or volume type; for another kind, empty or one of the constants
 	Zone    string
 	Created int64 // seconds since 1970, or 0 if that is not known
 
@@ -147,14 +147,25 @@ type Billing struct {
 	IOPS, Throughput             int32  // of a volume; the latter in MiB/s
 	Bytes                        int64  // of an archived snapshot
 
-	Attached       bool     // an interface or an address, to anything; a classic load balancer or a target group's Targets, to a target
+	Attached       bool     // a volume, an interface or an address, to anything; a classic load balancer or a target group's Targets, to a target
+	InTransition   bool     // it is being created or deleted
+	Purpose        string   // of a snapshot: empty, or one of the constants
 	SecurityGroups []string // of an instance, an interface or a load balancer
+	GroupsInRules  []string // of a security group: the other groups that its rules name
 	Balancers      []string // of a target group
 }
 
+// The values of Billing.Purpose.
+const (
+	BackupSnapshot = "backup"
+	ImageSnapshot  = "image"
+	CopiedSnapshot = "copy"
+)
+
 // The values of Billing.Class that are not AWS's own.
 const (
-	IdleAddress      = "idle"
-	OwnAddress       = "own"     // from a range that the user brought, which is free
-	ArchivedSnapshot = "archive" // it is billed by its full size
+	IdleAddress       = "idle"
+	OwnAddress        = "own"      // from a range that the user brought, which is free
+	ArchivedSnapshot  = "archive"  // it is billed by its full size
+	BalancerInterface = "balancer" // an interface that Elastic Load Balancing keeps for a load balancer
 )

@@ -67,6 +67,13 @@ func (a *Account) Home() resource.Place {
 	return a.state.home()
 }
 
+// Saved returns what the state tells besides the answers to calls.
+func (a *Account) Saved() resource.Saved {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.state.saved()
+}
+
 // Deny has the account refuse the IAM actions that match a pattern.
 func (a *Account) Deny(pattern string) error {
 	a.mu.Lock()

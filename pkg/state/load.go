@@ -117,13 +117,13 @@ func (d *decoder) object() (*part, error) {
 		case name == "version":
 			d.EndRecord() // so that an error points here
 			fallthrough
-		case name == "Account" || name == "Region":
+		case name == "Account" || name == "Region" || name == "clusters":
 			value, err := d.ReadValue()
 			header[name] = value.Clone()
 			return err
 		case name == "cluster" && d.PeekKind() == '{': // as "aws eks describe-cluster" prints one
-			singles.Clusters = make([]ExportedCluster, 1)
-			into = &singles.Clusters[0]
+			singles.DescribedClusters = make([]ExportedCluster, 1)
+			into = &singles.DescribedClusters[0]
 		case name == "nodegroup":
 			singles.Nodegroups = make([]ExportedNodegroup, 1)
 			into = &singles.Nodegroups[0]
@@ -141,6 +141,15 @@ func (d *decoder) object() (*part, error) {
 		}
 		return d.section(name, into)
 	})
+	// This is what "aws eks list-clusters" prints. Beside other fields it is another program's list, or one page of a longer list.
+	var names []string
+	if (fields == 1 || sections > 0) && json.Unmarshal(header["clusters"], &names) == nil && names != nil {
+		singles.ClusterNames, d.hasSection = names, true
+		sections++
+		for range names {
+			err = cmp.Or(err, d.budget.addResource())
+		}
+	}
 	if err == nil && fields > 0 && sections == 0 {
 		return nil, errNotState
 	}

@@ -51,7 +51,7 @@ func (all *parts) add(object *part, file string) error {
 
 func (s *State) hasMoreThanPrices() bool {
 	withoutID := len(s.LaunchTemplateVersions) + len(s.Nodegroups) + len(s.AccountTags) + len(s.UnreadActions)
-	return s.AccountLevel != nil || withoutID > 0 || len(s.entries()) > 0
+	return s.AccountLevel != nil || s.ClusterNames != nil || withoutID > 0 || len(s.entries()) > 0
 }
 
 // byPlace returns one part for each account and region.

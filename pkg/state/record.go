@@ -33,7 +33,8 @@ type Recorder struct {
 // NewRecorder returns an empty Recorder. isAbsence reports whether an error only says that
 // something does not exist. Any other error puts its action in UnreadActions.
 func NewRecorder(isAbsence func(action string, err error) bool) *Recorder {
-	return &Recorder{isAbsence: isAbsence, ids: positions{}}
+	emptyAndNotAbsent := Export{Reservations: []types.Reservation{}, Targets: []ExportedTargets{}, Clusters: []ExportedCluster{}}
+	return &Recorder{isAbsence: isAbsence, ids: positions{}, read: emptyAndNotAbsent}
 }
 
 // Watch returns a copy of a configuration whose calls are recorded.

@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"maps"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
@@ -27,14 +28,13 @@ func (a *Account) answerOtherServices(input any) (any, error) {
 		if cluster := find[ExportedCluster](a.index, aws.ToString(in.Name)); cluster != nil {
 			return &eks.DescribeClusterOutput{Cluster: &ekstypes.Cluster{Name: in.Name, Tags: maps.Clone(cluster.Tags)}}, nil
 		}
+		if slices.Contains(a.state.ClusterNames, aws.ToString(in.Name)) {
+			return &eks.DescribeClusterOutput{Cluster: &ekstypes.Cluster{Name: in.Name}}, nil
+		}
 		return nil, apiError("ResourceNotFoundException", "No cluster found for name: %s.", aws.ToString(in.Name))
 
 	case *eks.ListClustersInput:
-		out := &eks.ListClustersOutput{}
-		for _, cluster := range a.state.Clusters {
-			out.Clusters = append(out.Clusters, cluster.Name)
-		}
-		return out, nil
+		return &eks.ListClustersOutput{Clusters: a.state.saved().Clusters}, nil
 
 	case *organizations.ListTagsForResourceInput: // this account's tags, whichever account is asked for
 		out := &organizations.ListTagsForResourceOutput{}

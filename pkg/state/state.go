@@ -9,6 +9,7 @@ import (
 	"io"
 	"iter"
 	"reflect"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
@@ -22,7 +23,7 @@ import (
 	"github.com/clustertag/clustertag/pkg/text"
 )
 
-// State is the content of a state file. Every field may be absent.
+// State is the content of a state file. Every field may be absent. A list that is absent is nil, and differs from an empty one.
 type State struct {
 	Account string // where a snapshot was taken
 	Region  string
@@ -49,7 +50,11 @@ type Export struct {
 	Addresses                []types.Address
 	SecurityGroups           []types.SecurityGroup
 
-	Clusters    []ExportedCluster
+	// Clusters and ClusterNames each say that the region has no other EKS cluster. DescribedClusters does not.
+	Clusters          []ExportedCluster
+	ClusterNames      []string
+	DescribedClusters []ExportedCluster
+
 	AccountTags []types.Tag
 
 	PriceList        []string
@@ -88,13 +93,38 @@ type ExportedTargets struct {
 
 // Write prints the state as one object that Load reads.
 func (s State) Write(w io.Writer) error {
-	if s.Reservations == nil {
-		s.Reservations = []types.Reservation{} // marks even an empty account as a state file
+	if s.Reservations == nil && s.Volumes == nil {
+		s.Volumes = []types.Volume{} // marks even an empty account as a state file
 	}
 	return json.MarshalEncode(jsontext.NewEncoder(text.JSONWriter{W: w}, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), struct {
 		Version int `json:"version"`
 		State
 	}{1, s}, json.OmitZeroStructFields(true), json.Deterministic(true))
+}
+
+func (s *State) saved() resource.Saved {
+	names := slices.Clone(s.ClusterNames)
+	for _, c := range slices.Concat(s.Clusters, s.DescribedClusters) {
+		if !slices.Contains(s.ClusterNames, c.Name) {
+			names = append(names, c.Name)
+		}
+	}
+	return resource.Saved{
+		LacksInstances: s.Reservations == nil, LacksTargets: s.Targets == nil, LacksClusterList: s.Clusters == nil && s.ClusterNames == nil, Clusters: names,
+	}
+}
+
+// LeaveOut makes a state that was recorded from another lack the sections which that one lacks.
+func (s *State) LeaveOut(source resource.Saved) {
+	if source.LacksInstances {
+		s.Reservations = nil
+	}
+	if source.LacksTargets {
+		s.Targets = nil
+	}
+	if source.LacksClusterList {
+		s.Clusters, s.DescribedClusters = nil, s.Clusters
+	}
 }
 
 // home returns the account and the region that the state says it is from. Either may be empty.
@@ -156,8 +186,13 @@ func (s *State) add(other *State) {
 	s.AccountLevel = cmp.Or(s.AccountLevel, other.AccountLevel)
 	ours, theirs := reflect.ValueOf(&s.Export).Elem(), reflect.ValueOf(&other.Export).Elem()
 	for i := range ours.NumField() {
-		if list := ours.Field(i); list.Kind() == reflect.Slice {
-			list.Set(reflect.AppendSlice(list, theirs.Field(i)))
+		list, more := ours.Field(i), theirs.Field(i)
+		if list.Kind() != reflect.Slice || more.IsNil() {
+			continue
 		}
+		if list.IsNil() {
+			list.Set(reflect.MakeSlice(list.Type(), 0, more.Len()))
+		}
+		list.Set(reflect.AppendSlice(list, more))
 	}
 }
