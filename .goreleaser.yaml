@@ -54,7 +54,7 @@ archives:
     meta: true
     formats: [zip]
     name_template: "clustertag-templates_{{.Version}}"
-    files: [LICENSE, template.yaml, layer/README.md, infra/*.yaml]
+    files: [LICENSE, template.yaml, infra/*.yaml]
 
 checksum:
   name_template: checksums.txt

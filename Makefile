@@ -2,7 +2,7 @@
 CONFIG ?= $(or $(CLUSTERTAG_CONFIG),$(wildcard clustertag.yaml))
 STACK   = clustertag
 ARCH    = arm64
-# PARAMS are further template parameters, such as DryRun=true.
+# PARAMS are further template parameters, such as DryRun=false.
 PARAMS  =
 BUNDLE  = build/bundle
 # STAGING is where the functions are built before they go into the bundle.

@@ -53,10 +53,13 @@ func deployChain(t *testing.T) *chain {
 	tofu.Run(0, "get")
 	tofu.Run(0, "apply", "-auto-approve")
 
-	checks, _ := clustertag(t, 1, "doctor", "--config", filepath.Join(tofu.Folder, "tags.yaml")) // it fails for lack of a trail
-	contains(t, strings.Join(strings.Fields(checks), " "), "ok dry run", "ok configuration", "ok event queue", "ok worker", "ok sweep queue")
+	tagger := deploy(t, unzipped(t, "tagger"), moto, functionNamed("clustertag-tagger").environment(tofu)...)
+	checks, _ := clustertag(t, 1, "doctor", "--config", filepath.Join(tofu.Folder, "tags.yaml"), "--endpoint-url", invoking(t, tagger)) // it fails for lack of a trail
+	contains(t, strings.Join(strings.Fields(checks), " "), "ok start", "ok dry run", "ok configuration", "ok event queue", "ok worker", "ok sweep queue")
 
 	c.events, c.sweeps = takeOverQueue(c.hub, "clustertag-events"), takeOverQueue(c.hub, "clustertag-parts")
+	schedule := must(eventbridge.NewFromConfig(c.hub.sdk).DescribeRule(ctx, &eventbridge.DescribeRuleInput{Name: aws.String("clustertag-schedule")}))
+	equal(t, "the schedule, which no input has set", "rate(1 day)", *schedule.ScheduleExpression)
 	// moto would run the schedule's target for every event.
 	must(eventbridge.NewFromConfig(c.hub.sdk).RemoveTargets(ctx, &eventbridge.RemoveTargetsInput{Rule: aws.String("clustertag-schedule"), Ids: []string{"sweeper"}}))
 	c.auditor = &auditor{organization: id, memberRole: deployedMemberRole(t, c.hub, c.member.Account, nil)}
@@ -105,7 +108,7 @@ func (c *chain) checkEvents(t *testing.T) {
 	})
 }
 
-// checkSweep launches a node whose event is held back, and returns it.
+// checkSweep launches a node whose event is lost, has the scheduled sweep tag it, and returns it.
 func (c *chain) checkSweep(t *testing.T) string {
 	node := c.member.runInstance(owned)
 	const labels = " CostCenter=0012 Team=web"

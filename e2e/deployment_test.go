@@ -8,7 +8,10 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
 	"net/url"
 	"os"
 	"path"
@@ -81,6 +84,25 @@ func (f deployedFunction) role(hub *account) *role {
 	}
 	document := must(client.GetRolePolicy(ctx, &iam.GetRolePolicyInput{RoleName: name, PolicyName: &policies[0]})).PolicyDocument
 	return &role{account: hub.Account, arn: f.Role, policy: json.RawMessage(must(url.PathUnescape(*document)))}
+}
+
+// invoking returns the URL of a moto whose invocations go to a function in the emulator. moto itself would need Docker for them.
+func invoking(t *testing.T, f function) string {
+	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(moto)))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !strings.HasSuffix(r.URL.Path, "/invocations") {
+			proxy.ServeHTTP(w, r)
+			return
+		}
+		answer := f.invoke(string(must(io.ReadAll(r.Body))))
+		if answer != `{"batchItemFailures":[]}` { // the emulator does not set Lambda's headers
+			w.Header().Set("X-Amz-Function-Error", "Unhandled")
+			w.Header().Set("X-Amz-Log-Result", base64.StdEncoding.EncodeToString([]byte(f.log())))
+		}
+		fmt.Fprint(w, answer)
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
 }
 
 // deployedMemberRole returns the role that the deployed StackSet makes in an account, as moto itself makes none.

@@ -38,15 +38,21 @@ func TestTheModuleAppliesStaysAndIsDestroyed(t *testing.T) {
 		tofu.Run(0, "apply", "-auto-approve")
 		tofu.Run(0, "plan", "-detailed-exitcode")
 
-		checks, _ := clustertag(t, 1, "doctor", "--config", filepath.Join(tofu.Folder, "tags.yaml")) // there is no trail
-		contains(t, regexp.MustCompile(" +").ReplaceAllString(checks, " "), "ok role", "ok rules", "1 failed")
+		doctor := func(f function) string {
+			checks, _ := clustertag(t, 1, "doctor", "--config", filepath.Join(tofu.Folder, "tags.yaml"), "--endpoint-url", invoking(t, f)) // there is no trail
+			return regexp.MustCompile(" +").ReplaceAllString(checks, " ")
+		}
 		node, env := a.runInstance(owned), functionNamed("clustertag-tagger").environment(tofu)
+		tagger := deploy(t, unzipped(t, "tagger"), moto, env...)
 		a.gains(t, nil, func() {
-			contains(t, deploy(t, unzipped(t, "tagger"), moto, env...).invoke(a.RunInstances(node)), `"planned":2`, `"CostCenter":"0012"`)
+			contains(t, doctor(tagger), "ok role", "ok rules", "ok start", "1 failed")
+			contains(t, tagger.invoke(a.RunInstances(node)), `"planned":2`, `"CostCenter":"0012"`)
 		})
+		withEmptyLayer := deploy(t, unzipped(t, "tagger"), moto, "CLUSTERTAG_CONFIG="+filepath.Join(t.TempDir(), "0.pack"))
+		contains(t, doctor(withEmptyLayer), "failed start", "cannot read the configuration", "2 failed")
 
 		tofu.Write("tags.yaml", "cloudLabels: {CostCenter: 0013}\nresources: [snapshots]")
-		contains(t, tofu.Run(2, "plan", "-detailed-exitcode"), "aws_lambda_layer_version.config must be replaced", "1 to add, 2 to change, 1 to destroy")
+		contains(t, tofu.Run(2, "plan", "-detailed-exitcode"), "aws_lambda_layer_version.config must be replaced", "1 to add, 3 to change, 1 to destroy")
 
 		tofu.Run(0, "destroy", "-auto-approve")
 		equal(t, "queues", 0, len(must(sqs.NewFromConfig(a.sdk).ListQueues(ctx, nil)).QueueUrls))

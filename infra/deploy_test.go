@@ -22,10 +22,11 @@ type function struct {
 	Logging map[string]string `yaml:"LoggingConfig"`
 	Events  map[string]struct {
 		Properties struct {
-			Queue   string            `yaml:"Queue"`
-			Batch   int               `yaml:"BatchSize"`
-			Window  int               `yaml:"MaximumBatchingWindowInSeconds"`
-			Scaling map[string]string `yaml:"ScalingConfig"`
+			Queue    string            `yaml:"Queue"`
+			Schedule string            `yaml:"Schedule"`
+			Batch    int               `yaml:"BatchSize"`
+			Window   int               `yaml:"MaximumBatchingWindowInSeconds"`
+			Scaling  map[string]string `yaml:"ScalingConfig"`
 		} `yaml:"Properties"`
 	} `yaml:"Events"`
 	Environment struct {
@@ -69,6 +70,9 @@ func TestEachQueueHidesAMessageForSixTimesItsFunctionsTimeout(t *testing.T) {
 	s := deploy(t, hubTemplate)
 	for name, f := range functions(s) {
 		for _, e := range f.Events {
+			if e.Properties.Schedule != "" {
+				continue
+			}
 			q := cfntest.Resources[queue](s, "AWS::SQS::Queue")[strings.TrimSuffix(e.Properties.Queue, ".Arn")]
 			equal(t, "the queue of "+name, true, q.Visibility >= 6*f.Timeout+e.Properties.Window)
 		}
@@ -80,7 +84,7 @@ func TestInitCountsTheFunctionsVariablesAsTheTemplateSetsThem(t *testing.T) {
 	for name := range deployment.Hub() {
 		every[name] = "the value of " + name
 	}
-	for _, p := range []parameters{{"ConfigDigest": someDigest}, {"ConfigDigest": someDigest, "DryRun": "true"}, every} {
+	for _, p := range []parameters{{"ConfigDigest": someDigest}, {"ConfigDigest": someDigest, "DryRun": "false", "SweepSchedule": "off"}, {"ConfigDigest": someDigest, "MemberRegions": "eu-west-1"}, every} {
 		largest := 0
 		for _, f := range functions(deploy(t, hubTemplate, p)) {
 			for name := range f.Environment.Variables {

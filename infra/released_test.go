@@ -58,6 +58,12 @@ func checkTemplatesKeep(t *testing.T, templates map[string]releasedTemplate) {
 				continue
 			}
 			got := now.Parameters[name]
+			switch name { // docs/upgrading.md has a step for both
+			case "DryRun":
+				want.Default = new("true")
+			case "SweepSchedule":
+				want.AllowedPattern = strings.TrimSuffix(want.AllowedPattern, ")?") + "|off)?"
+			}
 			if len(want.AllowedValues) > 0 {
 				got.AllowedValues = slices.DeleteFunc(got.AllowedValues, func(value string) bool { return !slices.Contains(want.AllowedValues, value) })
 			}

@@ -26,6 +26,7 @@ import (
 type planned struct {
 	Policy           string
 	Pattern          string `json:"event_pattern"`
+	Schedule         string `json:"schedule_expression"`
 	Body             string `json:"template_body"`
 	Parameters       parameters
 	Environment      []struct{ Variables map[string]string }
@@ -44,7 +45,7 @@ type planned struct {
 // plans has what a plan would create, by the index of the module, then by the resource's type, then by its key.
 type plans map[int]map[string]map[string]planned
 
-// withModules returns a folder in which each configuration has both modules. Every second one is a hub that sweeps.
+// withModules returns a folder in which each configuration has both modules. Every second one is a hub, and every third does not sweep.
 func withModules(t *testing.T, configs []string) awstest.Tofu {
 	server := httptest.NewServer(&awstest.Server{})
 	t.Cleanup(server.Close)
@@ -65,7 +66,7 @@ module "account" {
   bundle               = "."
   config_file          = "${count.index}.yaml"
   organization_id      = count.index %% 2 == 1 ? "o-1234567890" : ""
-  sweep_schedule       = count.index %% 2 == 1 ? "rate(1 day)" : ""
+  sweep_schedule       = ["", "rate(6 hours)", "off"][count.index %% 3]
   state_change_trigger = count.index %% 2 == 1
 }
 module "members" {
@@ -173,8 +174,9 @@ func TestTheTerraformModulesEqualTheTemplatesAndTheCommand(t *testing.T) {
 			equal(t, "the members' template", string(member), got["aws_cloudformation_stack_set"][""].Body)
 
 			if i%2 == 1 {
-				maps.Copy(derived, parameters{"OrganizationId": "o-1234567890", "SweepSchedule": "rate(1 day)", "StateChangeTrigger": "true"})
+				maps.Copy(derived, parameters{"OrganizationId": "o-1234567890", "StateChangeTrigger": "true"})
 			}
+			derived["SweepSchedule"] = []string{"", "rate(6 hours)", "off"}[i%3]
 			s := deploy(t, hubTemplate, derived)
 			compareRolesAndRules(t, s, got)
 			compareTheRest(t, s, got)
@@ -208,6 +210,7 @@ func compareRolesAndRules(t *testing.T, s *stack, got map[string]map[string]plan
 		}
 	}
 	equal(t, "the rules", wantRules, gotRules)
+	equal(t, "the schedule", functions(s)["SweeperFunction"].Events["Schedule"].Properties.Schedule, got["aws_cloudwatch_event_rule"]["0"].Schedule)
 }
 
 func compareTheRest(t *testing.T, s *stack, got map[string]map[string]planned) {
@@ -259,6 +262,34 @@ func TestTerraformTakesAFileOfAnySizeAndShowsAChange(t *testing.T) {
 	got := plan(withModules(t, []string{large + "cloudLabels: {Team: a}", large + "cloudLabels: {Team: b}"}))
 	variables := func(i int) map[string]string { return got[i]["aws_lambda_function"]["worker"].Environment[0].Variables }
 	equal(t, "another value gives another plan", false, variables(0)["CLUSTERTAG_CONFIG"] == variables(1)["CLUSTERTAG_CONFIG"])
+}
+
+func TestTerraformRefusesAHubThatWouldNotSweepTheMembersRegions(t *testing.T) {
+	modules, _ := filepath.Abs("..")
+	tofu := withModules(t, []string{""})
+	planWith := func(code int, hub, regions string) string {
+		tofu.Write("main.tf", fmt.Sprintf(`
+module "account" {
+  source          = "%[1]s//infra/terraform/account"
+  bundle          = "."
+  config_file     = "0.yaml"
+  organization_id = "o-1234567890"
+  %[2]s
+}
+module "members" {
+  source                  = "%[1]s//infra/terraform/members"
+  config_file             = "0.yaml"
+  hub                     = module.account.hub
+  organizational_unit_ids = ["r-abcd"]
+  regions                 = %[3]s
+}`, modules, hub, regions))
+		return strings.Join(strings.Fields(tofu.Run(code, "plan")), " ")
+	}
+	const two = `["us-east-1","eu-west-1"]`
+	got := planWith(1, "", two)
+	equal(t, "it asks for the regions: "+got, true, strings.Contains(got, "sweep_regions = "+two))
+	planWith(0, "", `["us-east-1"]`)
+	planWith(0, `sweep_schedule = "off"`, two)
 }
 
 func TestTerraformRefusesAConfigurationThatIsNotAPath(t *testing.T) {

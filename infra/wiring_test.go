@@ -158,7 +158,31 @@ func TestEverySettingIsAParameter(t *testing.T) {
 	for _, s := range config.Settings() {
 		name := strings.ToUpper(s.Name[:1]) + s.Name[1:]
 		equal(t, name, "true", variables(parameters{name: "true", "OrganizationId": "o-1234567890"})[s.Variable()])
-		equal(t, name+" by default, which leaves it to the file", "", variables(nil)[s.Variable()])
+		equal(t, name+" by default, which leaves it to the file", "", variables(parameters{"DryRun": "false"})[s.Variable()])
+	}
+}
+
+func TestANewStackIsInDryRun(t *testing.T) {
+	all := functions(deploy(t, hubTemplate))
+	equal(t, "functions", 3, len(all))
+	for name, f := range all {
+		equal(t, name, "true", f.Environment.Variables["CLUSTERTAG_DRY_RUN"])
+	}
+}
+
+func TestAStackSweepsEveryDayUnlessItSaysOtherwise(t *testing.T) {
+	for _, c := range []struct {
+		given             parameters
+		schedule, regions string
+	}{
+		{nil, "rate(1 day)", ""},
+		{parameters{"MemberRegions": "us-east-1,eu-west-1"}, "rate(1 day)", "us-east-1,eu-west-1"},
+		{parameters{"SweepSchedule": "rate(6 hours)", "SweepRegions": "ap-south-1", "MemberRegions": "us-east-1"}, "rate(6 hours)", "ap-south-1"},
+		{parameters{"SweepSchedule": "off"}, "", ""},
+	} {
+		sweeper := functions(deploy(t, hubTemplate, c.given))["SweeperFunction"]
+		equal(t, "the schedule", c.schedule, sweeper.Events["Schedule"].Properties.Schedule)
+		equal(t, "the regions", c.regions, sweeper.Environment.Variables["CLUSTERTAG_SWEEP_REGIONS"])
 	}
 }
 

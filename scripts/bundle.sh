@@ -6,13 +6,14 @@ functions=${1:?usage: bundle.sh FUNCTIONS GOARCH FOLDER} architecture=$2 bundle=
 if [ "$architecture" = amd64 ]; then architecture=x86_64; fi
 
 # Nothing in the folder is removed, so that a samconfig.toml there stays.
+# The bundle has no folder "layer", so that "sam deploy" fails until init has put a configuration there.
 mkdir -p "$bundle"
 if [ "$(cd "$bundle" && pwd -P)" = "$(pwd -P)" ]; then
 	echo "bundle.sh: the bundle cannot be put over the source" >&2
 	exit 1
 fi
 tar -cf - --exclude '.terraform*' --exclude '*.tfstate*' \
-	LICENSE README.md layer/README.md docs examples schema infra/*.yaml infra/definitions infra/terraform | tar -xf - -C "$bundle"
+	LICENSE README.md docs examples schema infra/*.yaml infra/definitions infra/terraform | tar -xf - -C "$bundle"
 for name in tagger sweeper; do
 	go run ./tools/zipdir "$functions/$name" "$bundle/$name.zip"
 done

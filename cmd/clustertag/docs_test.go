@@ -110,6 +110,9 @@ func TestTheDocumentedCommandsWork(t *testing.T) {
 		if !strings.Contains(command, "--state") && !strings.HasPrefix(command, "clustertag demo") {
 			command += " --state events/account"
 		}
+		if strings.HasPrefix(command, "clustertag init ") {
+			command += " --new-stack"
+		}
 		fmt.Fprintf(&script, "exec %s\n", command)
 		if redirected {
 			fmt.Fprintf(&script, "cp stdout %s\n", target)

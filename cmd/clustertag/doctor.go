@@ -27,8 +27,9 @@ func (a *app) doctorCommand() *cobra.Command {
 		Short: "Check the permissions, the trail, the rules and the deployed functions",
 		Long: `Check that one account and region are ready, and say how to fix what is not.
 Nothing is changed. Your own permissions are tested with dry-run calls, and the
-deployed role's are read from its policy. It also says whether the function is in
-dry run, and whether it has the configuration that you give. Exits with 1 if a check fails.
+deployed role's are read from its policy. The function is invoked with no events, to
+see that it starts. doctor also says whether the function is in dry run, and whether it
+has the configuration that you give. Exits with 1 if a check fails.
 
 With --organization, it names instead each account and region whose member stack
 is missing or has failed. Run that where the StackSet is. With --role-name, it
@@ -108,7 +109,7 @@ func (a *app) runChecks(ctx context.Context, conn *connection, account, role, st
 	}
 	checks := []doctor.Check{{Name: "credentials", Status: doctor.OK, Message: "the account " + at.Account + " in " + at.Region}}
 	checks = append(append(checks, permissions...), doctor.Roles(ctx, sdk, cfg, at, role)...)
-	checks = append(checks, doctor.Trail(ctx, sdk), doctor.Rules(ctx, sdk, cfg))
+	checks = append(checks, doctor.Events(ctx, sdk, cfg)...)
 	checks = append(checks, doctor.Deployment{SDK: sdk, Stack: stack, Config: cfg, ConfigFile: a.configPath()}.Check(ctx)...)
 	labels := slices.DeleteFunc(deploy.LabelKeys(cfg), func(key string) bool { return key == "Name" })
 	if len(labels) > 0 {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +17,7 @@ import (
 type initFlags struct {
 	parameters           []string
 	stackName, fromStack string
+	newStack             bool
 }
 
 func (a *app) initCommand() *cobra.Command {
@@ -26,12 +26,14 @@ func (a *app) initCommand() *cobra.Command {
 		Use:   "init",
 		Short: `Write samconfig.toml, so that "sam deploy" deploys a configuration`,
 		Long: `Write samconfig.toml in the working folder, which should be the release's bundle.
-It states every parameter, and starts in dry run. The configuration goes into the
-folder layer, whatever its size. A later run keeps the earlier choices and
-configuration, and shows what changes. Nothing is deployed, and only --from-stack
-calls AWS. --region and --profile are saved for SAM.`,
+It states every parameter, and a new stack starts in dry run. The configuration goes
+into the folder layer, whatever its size. Nothing is deployed.
+
+The first run looks for the deployed stack, and starts from its parameters. So does a
+run with another --stack-name, --region or --profile, which are saved for SAM. Any
+other run keeps the choices and the configuration in the folder. Each shows what changes.`,
 		Example: `  clustertag init --config tags.yaml
-  clustertag init --parameter DryRun=false --parameter "SweepSchedule=rate(1 day)"
+  clustertag init --parameter DryRun=false --parameter Clusters=staging
   clustertag init --config tags.yaml --from-stack clustertag`,
 		Args:        cobra.NoArgs,
 		Annotations: usesFlags("config profile region endpoint-url"),
@@ -39,7 +41,8 @@ calls AWS. --region and --profile are saved for SAM.`,
 	}
 	cmd.Flags().StringArrayVar(&flags.parameters, "parameter", nil, "set a template parameter, as `Name=value`; repeatable")
 	cmd.Flags().StringVar(&flags.stackName, "stack-name", "", "the stack's `NAME` (default clustertag)")
-	cmd.Flags().StringVar(&flags.fromStack, "from-stack", "", "start from the parameters of the deployed stack of this `NAME`: the hub's, or the members'")
+	cmd.Flags().StringVar(&flags.fromStack, "from-stack", "", "start from the deployed stack of this `NAME`, in place of samconfig.toml: the hub's, or the members'")
+	cmd.Flags().BoolVar(&flags.newStack, "new-stack", false, "ask AWS nothing, unless --from-stack names a stack; if a stack does exist, deploying resets its parameters")
 	cmd.MarkFlagsMutuallyExclusive("stack-name", "from-stack")
 	return cmd
 }
@@ -54,32 +57,54 @@ func (a *app) runInit(ctx context.Context, flags initFlags) error {
 		return err
 	}
 	saved := deployments{hub: samconfig.Get(deploy.HubEnv), members: samconfig.Get(deploy.MembersEnv)}
-	before, after := saved, saved
-	if flags.fromStack == "" {
-		after.moveHub(cmp.Or(flags.stackName, saved.hub.Stack, defaultStack), a.region, a.profile)
-	} else {
-		before, after, err = a.startFromStack(ctx, flags.fromStack, saved)
-		if err != nil {
-			return err
-		}
+	search := stackSearch{app: a, saved: saved, before: saved, start: saved}
+	if err := search.run(ctx, flags, choice.Given); err != nil {
+		return err
 	}
+	before, after := search.before, search.start
 	choice.Earlier = after.values()
 	values, configFile, err := choice.Values()
 	if err != nil {
 		return err
 	}
-	isKnown := saved.hub.Parameters.StatesConfiguration() && after.hub.Stack == saved.hub.Stack
-	if flags.fromStack == "" && !isKnown {
-		a.warn(fmt.Sprintf("if the stack %s exists already, deploying this resets its other parameters, such as OrganizationId and Clusters; to keep them, run init again with --from-stack %[1]s", after.hub.Stack))
-	}
 	if err := after.state(samconfig, values); err != nil {
 		return err
+	}
+	listedBefore := before.hub.IsAt(after.hub) && before.hub.Parameters.ListsAccounts()
+	if values.ListsAccounts() && !listedBefore {
+		if err := a.checkAccountList(ctx, after.hub, flags); err != nil {
+			return err
+		}
 	}
 	lines := describeInit(before, after, configFile) // before the earlier configuration is removed
 	if err := samconfig.Save(configFile); err != nil {
 		return err
 	}
 	return a.printLines(lines)
+}
+
+// checkAccountList refuses a hub whose sweeper would fail each time, because it may not list the accounts.
+func (a *app) checkAccountList(ctx context.Context, hub deploy.Deployment, flags initFlags) error {
+	const advice = "only the management account or a delegated administrator may, so for any other hub give --parameter SweepAccounts=ID,ID or --parameter SweepSchedule=off"
+	const unchecked = "it was not checked that the hub may list the organization's accounts for its sweep"
+	if flags.newStack {
+		a.warn(unchecked + "; " + advice)
+		return nil
+	}
+	sdk, err := a.loadSDK(ctx, hub.Region, hub.Profile)
+	if err != nil {
+		return err
+	}
+	mayList, err := deploy.MayListAccounts(ctx, sdk)
+	switch {
+	case err != nil:
+		a.warn(fmt.Sprintf("%s (%v); %s", unchecked, err, advice))
+	case !mayList:
+		return errors.New("the hub's sweep lists the organization's accounts, but these credentials may not call organizations:ListAccounts; " + advice)
+	default:
+		a.notice("the sweep covers every active account, and raises an alarm for each that has no member stack; list those in excludeAccounts (StackSets skip the management account)")
+	}
+	return nil
 }
 
 var stackName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]{0,55}$`) // a function's name has 64 characters, with "-sweeper"

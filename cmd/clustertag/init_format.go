@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -36,7 +37,18 @@ func describeInit(before, after deployments, config deploy.File) []string {
 	if after.hub.Parameters["DryRun"] == "true" {
 		mode = "This is a dry run: the function will only log. To let it write, run init with --parameter DryRun=false."
 	}
-	return append(append(lines, "", mode, "Next:"), next...)
+	return append(append(lines, "", mode, describeSweep(after.hub), "Next:"), next...)
+}
+
+func describeSweep(hub deploy.Deployment) string {
+	if !hub.Parameters.Sweeps() {
+		return "No sweep is scheduled, so nothing mends a lost event."
+	}
+	when := "every day"
+	if schedule := hub.Parameters["SweepSchedule"]; schedule != "" {
+		when = "at " + schedule
+	}
+	return "It sweeps " + cmp.Or(hub.Parameters.SweepRegions(), hub.Region, "its own region") + " " + when + "."
 }
 
 // recordsIn is false for a stack of a release that had no such parameter.
@@ -82,6 +94,9 @@ func changes(template deploy.Template, before, after deploy.Deployment, config d
 		if name != "ConfigDigest" && !deploy.MeansTheSame(name, old[name], after.Parameters[name]) {
 			compare(name, old[name], after.Parameters[name])
 		}
+	}
+	if len(before.Parameters) > 0 && !before.Parameters.Sweeps() && after.Parameters.Sweeps() {
+		lines = append(lines, `  the scheduled sweep: off -> on; it also tags older resources, so preview it with "clustertag sweep", or give --parameter SweepSchedule=off`)
 	}
 	if template.Has("ConfigDigest") && old["ConfigDigest"] != config.Digest() {
 		lines = append(lines, configChanges(before.Parameters, config)...)

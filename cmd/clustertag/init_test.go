@@ -56,7 +56,7 @@ func mustState(t *testing.T, env string, want deploy.Values) deploy.Deployment {
 
 func TestInitStartsFromAReleasedOrganizationsStacks(t *testing.T) {
 	const bus, role = "arn:aws:events:us-east-1:111122223333:event-bus/tags", "arn:aws:iam::111122223333:role/clustertag/tagger/tags-TaggerRole-X"
-	run := inFolderWith(t, awstest.Stacks{
+	run := inFolderWith(t, &hubAccount{Stacks: awstest.Stacks{
 		"tags": {
 			Parameters: deploy.Values{"DryRun": "false", "OrganizationId": "o-1234567890", "Clusters": "staging", "RoleName": "tagger", "ExtraTagKeys": "Old"},
 			Outputs:    deploy.Values{"HubBusArn": bus, "HubRoleArn": role},
@@ -64,7 +64,7 @@ func TestInitStartsFromAReleasedOrganizationsStacks(t *testing.T) {
 		"rollout": {Parameters: deploy.Values{"OrganizationalUnitIds": "r-abcd", "Regions": "eu-west-1,us-east-1", "HubBusArn": bus, "HubRoleArn": role,
 			"RoleName": "tagger", "ExtraTagKeys": "Old", "MemberTemplateUrl": "https://example.com/member.yaml"}},
 		"network": {Parameters: deploy.Values{"Cidr": "10.0.0.0/16"}},
-	})
+	}})
 	tagsFile := awstest.File(t, "tags.yaml", "cloudLabels: {Team: a}")
 	mustContain(t, run(1, "init", "--from-stack", "tasg", "--config", tagsFile), "there is no such stack")
 	mustContain(t, run(1, "init", "--from-stack", "network", "--config", tagsFile), "is not the hub's or the members' stack")

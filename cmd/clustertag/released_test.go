@@ -197,11 +197,14 @@ func inReleasedFolder(t *testing.T, release string) func(code int, args ...strin
 	return run
 }
 
+// hubGetsTheRegions is the one change to the parameters of the released hubs.
+const hubGetsTheRegions = "The stack tags:\n  MemberRegions: \"\" -> \"eu-west-1,us-east-1\"\n"
+
 func TestInitKeepsEveryValueOfAReleasedSamconfig(t *testing.T) {
 	retired := regexp.MustCompile(`^  '(ConfigData|BundledConfig|MemberTemplateUrl)=`)
 	for release, hubChanges := range map[string]string{
-		"65c79c9": "The stack tags:\n  the configuration: moves from ConfigData to the layer\n\n",
-		"4ba0d0f": "The stack tags: nothing changes.",
+		"65c79c9": hubGetsTheRegions + "  the configuration: moves from ConfigData to the layer\n\n",
+		"4ba0d0f": hubGetsTheRegions + "\n",
 	} {
 		t.Run(release, func(t *testing.T) {
 			released := releasedFile(t, release+"/samconfig.toml")
@@ -226,7 +229,7 @@ func TestInitMakesTheReleasedLayerOfTheReleasedConfiguration(t *testing.T) {
 	if err := os.RemoveAll("layer"); err != nil {
 		t.Fatal(err)
 	}
-	mustContain(t, run(0, "init", "--config", "config.yaml"), "The stack tags: nothing changes.")
+	mustContain(t, run(0, "init", "--config", "config.yaml"), hubGetsTheRegions+"\n")
 	if now, err := os.ReadFile(releasedLayer); err != nil || string(now) != released {
 		t.Errorf("the layer's file is %q (%v), and was %q", now, err, released)
 	}

@@ -21,7 +21,7 @@
 - {name: InheritsFromCluster, parameter: InheritFrom, has: cluster}
 - {name: InheritsFromAccount, parameter: InheritFrom, has: account, hubOnly: true}
 - {name: IsHub, parameter: OrganizationId, isNot: "", hubOnly: true}
-- {name: Sweeps, parameter: SweepSchedule, isNot: "", hubOnly: true}
+- {name: Sweeps, parameter: SweepSchedule, isNot: "off", hubOnly: true}
 - {name: HasNoSweepAccounts, parameter: SweepAccounts, is: "", hubOnly: true}
 - {name: ListsAccounts, allOf: [IsHub, HasNoSweepAccounts], hubOnly: true}
 - {name: FollowsTags, anyOf: [Inherits, Overwrites]}

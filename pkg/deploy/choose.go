@@ -29,7 +29,7 @@ func (c Choice) Values() (Values, File, error) {
 	if err != nil {
 		return nil, File{}, err
 	}
-	values := Values{"DryRun": "true"}
+	values := Values{}
 	maps.Copy(values, earlierChoices)
 	maps.Copy(values, c.Given)
 	values = Both().State(values)
@@ -42,6 +42,7 @@ func (c Choice) Values() (Values, File, error) {
 	maps.Copy(values, DerivedValues(cfg))
 	values["ExtraTagKeys"] = strings.Join(slices.Compact(slices.Sorted(slices.Values(keys))), ",")
 	values["ConfigDigest"] = file.Digest()
+	values["MemberRegions"] = memberRegions(values)
 
 	if err := cmp.Or(checkKeys(values), checkVariables(values), Both().Check(values), c.checkOrganization(values)); err != nil {
 		return nil, File{}, err
@@ -58,6 +59,9 @@ func (c Choice) checkGiven() error {
 		if _, given := c.Given[name]; given {
 			return errors.New("the parameter " + name + " cannot be given; give the configuration with --config")
 		}
+	}
+	if _, given := c.Given["MemberRegions"]; given {
+		return errors.New("the parameter MemberRegions cannot be given; it follows Regions, and SweepRegions overrides it")
 	}
 	return cmp.Or(checkNoMemberTemplate(c.Earlier, c.Given), Both().Check(c.Given.without("MemberTemplateUrl")))
 }

@@ -20,10 +20,10 @@ func VariablesSize(values Values) int {
 	longestQueueURL := strings.Repeat("x", 150) // a host, an account, and a name of up to 80 characters
 	all := variables(values)
 	all["CLUSTERTAG_PARTS_QUEUE_URL"] = longestQueueURL
-	if values["SweepSchedule"] != "" { // the sweeper has more than the tagger
+	if values.Sweeps() { // the sweeper has more than the tagger
 		delete(all, "CLUSTERTAG_PARTS_QUEUE_URL")
 		all["CLUSTERTAG_QUEUE_URL"], all["CLUSTERTAG_ORGANIZATION_ID"] = longestQueueURL, values["OrganizationId"]
-		all["CLUSTERTAG_SWEEP_ACCOUNTS"], all["CLUSTERTAG_SWEEP_REGIONS"] = values["SweepAccounts"], values["SweepRegions"]
+		all["CLUSTERTAG_SWEEP_ACCOUNTS"], all["CLUSTERTAG_SWEEP_REGIONS"] = values["SweepAccounts"], values.SweepRegions()
 	}
 	text, _ := json.Marshal(all) // a map of strings cannot fail
 	return len(text)

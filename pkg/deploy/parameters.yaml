@@ -7,7 +7,7 @@ hub:
     ConstraintDescription: must name the configuration in the layer. Run "clustertag init", as docs/upgrading.md says
   DryRun:
     Type: String
-    Default: "false"
+    Default: "true"
     AllowedValues: ["true", "false"]
   Volumes:
     Type: String
@@ -108,8 +108,11 @@ hub:
   SweepSchedule:
     Type: String
     Default: ""
-    AllowedPattern: '((rate|cron)\(.+\))?'
+    AllowedPattern: '((rate|cron)\(.+\)|off)?'
   SweepRegions:
+    Type: String
+    Default: ""
+  MemberRegions:
     Type: String
     Default: ""
   SweepAccounts:

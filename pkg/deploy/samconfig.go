@@ -38,6 +38,11 @@ type Deployment struct {
 	Parameters             Values
 }
 
+// IsAt reports whether both deployments have the same stack, region and profile.
+func (d Deployment) IsAt(other Deployment) bool {
+	return d.Stack == other.Stack && d.Region == other.Region && d.Profile == other.Profile
+}
+
 // SAMConfig is a samconfig.toml. A change keeps its comments, and the settings that init does not know.
 type SAMConfig struct {
 	text []byte
@@ -55,7 +60,7 @@ func OpenSAMConfig(warn func(string)) (*SAMConfig, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		for _, other := range []string{"samconfig.yaml", "samconfig.yml"} {
 			if _, err := os.Stat(other); err == nil {
-				return nil, fmt.Errorf("SAM would no longer read %s beside a %s; move it away, and give --from-stack to keep the stack's parameters", other, SAMConfigName)
+				return nil, fmt.Errorf("SAM would no longer read %s beside a %s; move it away, and init will start from the deployed stack", other, SAMConfigName)
 			}
 		}
 		return parseSAMConfig(nil, warn)

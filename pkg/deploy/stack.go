@@ -8,6 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 	"github.com/aws/smithy-go"
 )
 
@@ -23,8 +24,7 @@ var ErrNoStack = errors.New("there is no such stack")
 // ReadStack reads the stack of a name or an id.
 func ReadStack(ctx context.Context, sdk aws.Config, name string) (*Stack, error) {
 	out, err := cloudformation.NewFromConfig(sdk).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &name})
-	// CloudFormation has no code of its own for a missing stack.
-	if api, ok := errors.AsType[smithy.APIError](err); ok && strings.Contains(api.ErrorMessage(), "does not exist") || err == nil && len(out.Stacks) == 0 {
+	if isAbsent(out, err) {
 		err = ErrNoStack
 	}
 	if err != nil {
@@ -39,4 +39,13 @@ func ReadStack(ctx context.Context, sdk aws.Config, name string) (*Stack, error)
 		stack.Outputs[aws.ToString(o.OutputKey)] = aws.ToString(o.OutputValue)
 	}
 	return stack, nil
+}
+
+func isAbsent(out *cloudformation.DescribeStacksOutput, err error) bool {
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		// CloudFormation has no code of its own for a missing stack.
+		return api.ErrorCode() == "ValidationError" && strings.Contains(api.ErrorMessage(), "does not exist")
+	}
+	// A stack is in review while its first change set has not been executed.
+	return err == nil && (len(out.Stacks) == 0 || out.Stacks[0].StackStatus == types.StackStatusReviewInProgress)
 }

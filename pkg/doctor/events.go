@@ -17,9 +17,24 @@ import (
 	"github.com/clustertag/clustertag/pkg/resource"
 )
 
-// Trail checks for a trail that logs the region's write calls. Without one,
-// EventBridge gets no launch events.
-func Trail(ctx context.Context, cfg aws.Config) Check {
+// Events checks the trail, and clustertag's rules on the default bus, where AWS puts its events.
+func Events(ctx context.Context, sdk aws.Config, settings *config.Config) []Check {
+	trail := checkTrail(ctx, sdk)
+	passed, err := readRules(ctx, sdk)
+	if err != nil {
+		return []Check{trail, failedRead("rules", "events:ListRules and events:ListTargetsByRule", err)}
+	}
+	if trail.Status == Failed && passed.stateChanges {
+		trail.Status = Warning
+		trail.Message += "; instances are tagged when they start running, but these events need a trail: " + strings.Join(passed.calls, ", ")
+		trail.Fix = "deploy infra/trail.yaml or start a stopped trail; until then, what only those events announce waits for a sweep"
+	}
+	return []Check{trail, checkRules(passed, sdk.Region, settings)}
+}
+
+// checkTrail checks for a trail that logs the region's write calls. Without one,
+// EventBridge gets no event of an API call.
+func checkTrail(ctx context.Context, cfg aws.Config) Check {
 	const name = "trail"
 	client := cloudtrail.NewFromConfig(cfg)
 	trails, err := client.DescribeTrails(ctx, &cloudtrail.DescribeTrailsInput{IncludeShadowTrails: aws.Bool(true)})
@@ -69,11 +84,51 @@ func logsWrites(s *cloudtrail.GetEventSelectorsOutput) bool {
 	return basic || advanced || len(s.EventSelectors)+len(s.AdvancedEventSelectors) == 0
 }
 
-// Rules checks that clustertag's rules on the default bus, where AWS puts its
-// events, pass on the three launch calls, those that may leave a disk behind, and those of the kinds in the setting "resources".
-func Rules(ctx context.Context, cfg aws.Config, settings *config.Config) Check {
+// passedEvents are the events that clustertag's enabled rules send to a target.
+type passedEvents struct {
+	calls        []string // sorted
+	stateChanges bool
+}
+
+func readRules(ctx context.Context, sdk aws.Config) (passed passedEvents, err error) {
+	client := eventbridge.NewFromConfig(sdk)
+	in := &eventbridge.ListRulesInput{}
+	for {
+		page, err := client.ListRules(ctx, in)
+		if err != nil {
+			return passed, err
+		}
+		for _, rule := range page.Rules {
+			var pattern struct {
+				Detail struct{ EventName, State []string }
+			}
+			if !strings.HasPrefix(aws.ToString(rule.Description), "clustertag") || rule.State == types.RuleStateDisabled ||
+				json.Unmarshal([]byte(aws.ToString(rule.EventPattern)), &pattern) != nil {
+				continue
+			}
+			targets, err := client.ListTargetsByRule(ctx, &eventbridge.ListTargetsByRuleInput{Rule: rule.Name})
+			if err != nil {
+				return passed, err
+			}
+			if len(targets.Targets) > 0 {
+				passed.calls = append(passed.calls, pattern.Detail.EventName...)
+				passed.stateChanges = passed.stateChanges || slices.Contains(pattern.Detail.State, "running")
+			}
+		}
+		in.NextToken = page.NextToken
+		if aws.ToString(in.NextToken) == "" {
+			break
+		}
+	}
+	slices.Sort(passed.calls)
+	passed.calls = slices.Compact(passed.calls)
+	return passed, nil
+}
+
+// checkRules checks that the three launch calls are passed on, those that may leave a disk behind,
+// and those of the kinds in the setting "resources".
+func checkRules(passed passedEvents, region string, settings *config.Config) Check {
 	const name = "rules"
-	client := eventbridge.NewFromConfig(cfg)
 	missing := []string{"RunInstances", "CreateFleet", "CreateAutoScalingGroup"}
 	if !settings.NoRecord {
 		missing = append(missing, event.DiskCalls...)
@@ -85,35 +140,9 @@ func Rules(ctx context.Context, cfg aws.Config, settings *config.Config) Check {
 			}
 		}
 	}
-	in := &eventbridge.ListRulesInput{}
-	for {
-		page, err := client.ListRules(ctx, in)
-		if err != nil {
-			return failedRead(name, "events:ListRules", err)
-		}
-		for _, rule := range page.Rules {
-			var pattern struct {
-				Detail struct{ EventName []string }
-			}
-			if !strings.HasPrefix(aws.ToString(rule.Description), "clustertag") || rule.State == types.RuleStateDisabled ||
-				json.Unmarshal([]byte(aws.ToString(rule.EventPattern)), &pattern) != nil {
-				continue
-			}
-			targets, err := client.ListTargetsByRule(ctx, &eventbridge.ListTargetsByRuleInput{Rule: rule.Name})
-			if err != nil {
-				return failedRead(name, "events:ListTargetsByRule", err)
-			}
-			missing = slices.DeleteFunc(missing, func(call string) bool {
-				return len(targets.Targets) > 0 && slices.Contains(pattern.Detail.EventName, call)
-			})
-		}
-		in.NextToken = page.NextToken
-		if aws.ToString(in.NextToken) == "" {
-			break
-		}
-	}
+	missing = slices.DeleteFunc(missing, func(call string) bool { return slices.Contains(passed.calls, call) })
 	if len(missing) > 0 {
-		return Check{name, Failed, "no enabled clustertag rule in " + cfg.Region + " passes on " + strings.Join(missing, ", "),
+		return Check{name, Failed, "no enabled clustertag rule in " + region + " passes on " + strings.Join(missing, ", "),
 			"deploy this configuration in this region or, in an organization, add the region to the StackSet"}
 	}
 	return Check{Name: name, Status: OK, Message: "launches are passed on"}

@@ -43,7 +43,7 @@ type function struct {
 	variables variables
 }
 
-// Check checks the tagger's mode and configuration, the worker, and the queues of both.
+// Check checks the tagger's start, mode and configuration, the worker, and the queues of both.
 func (d Deployment) Check(ctx context.Context) []Check {
 	tagger, err := d.readFunction(ctx, d.Stack+"-tagger")
 	if isMissing(err) {
@@ -52,8 +52,7 @@ func (d Deployment) Check(ctx context.Context) []Check {
 	} else if err != nil {
 		return []Check{failedRead("function", "lambda:GetFunctionConfiguration", err)}
 	}
-	deployed, configuration := d.checkConfiguration(tagger.variables)
-	checks := []Check{checkMode(tagger.variables, deployed), configuration, d.checkQueue(ctx, "event queue", tagger, "")}
+	checks := append(d.checkTagger(ctx, tagger), d.checkQueue(ctx, "event queue", tagger, ""))
 
 	worker, err := d.readFunction(ctx, d.Stack+"-worker")
 	switch {
@@ -67,6 +66,19 @@ func (d Deployment) Check(ctx context.Context) []Check {
 		checks = append(checks, Check{Name: "worker", Status: OK, Message: worker.name + " has the tagger's settings"})
 	}
 	return append(checks, d.checkQueue(ctx, "sweep queue", worker, path.Base(cmp.Or(tagger.variables[queueVariable], "none"))))
+}
+
+// checkTagger checks the start first. The variables only name a configuration, and the start shows that the layer has it.
+func (d Deployment) checkTagger(ctx context.Context, tagger function) []Check {
+	start := d.checkStart(ctx, tagger)
+	if start.Status == Failed {
+		return []Check{start}
+	}
+	deployed, configuration := d.checkConfiguration(tagger.variables)
+	if start.Status != OK && configuration.Status == OK {
+		configuration = Check{configuration.Name, Unknown, "the function's variables agree with this run, but only its start shows that its layer does", start.Fix}
+	}
+	return []Check{start, checkMode(tagger.variables, deployed), configuration}
 }
 
 func isMissing(err error) bool {

@@ -67,7 +67,7 @@ resource "aws_cloudwatch_event_rule" "schedule" {
   count = local.holds.Sweeps ? 1 : 0
 
   name                = "${var.name}-schedule"
-  schedule_expression = var.sweep_schedule
+  schedule_expression = coalesce(var.sweep_schedule, "rate(1 day)")
 }
 
 resource "aws_lambda_permission" "schedule" {

@@ -6,6 +6,7 @@ output "hub" {
     role_name            = var.role_name
     state_change_trigger = var.state_change_trigger
     alarm_topic_arn      = var.alarm_topic_arn
+    default_sweep_region = local.holds.Sweeps && length(var.sweep_regions) == 0 ? local.region : ""
   } : null
 }
 

@@ -81,18 +81,18 @@ variable "sweep_concurrency" {
 }
 
 variable "sweep_schedule" {
-  description = "When to sweep, such as rate(1 day). Empty means never."
+  description = "When to sweep, such as rate(6 hours), or off. Empty means every day."
   type        = string
   default     = ""
 
   validation {
-    condition     = can(regex("^((rate|cron)\\(.+\\))?$", var.sweep_schedule))
-    error_message = "Want rate(...) or cron(...)."
+    condition     = can(regex("^((rate|cron)\\(.+\\)|off)?$", var.sweep_schedule))
+    error_message = "Want rate(...), cron(...) or off."
   }
 }
 
 variable "sweep_regions" {
-  description = "The regions to sweep. By default this one."
+  description = "The regions to sweep. By default this one. In a hub, give the members' regions."
   type        = list(string)
   default     = []
 

@@ -42,6 +42,11 @@ resource "aws_cloudformation_stack_set" "members" {
     ignore_changes = [administration_role_arn] # AWS fills it in
 
     precondition {
+      # The hub's module is applied first, so it cannot take the regions from this one.
+      condition     = var.hub.default_sweep_region == "" || toset(var.regions) == toset([var.hub.default_sweep_region])
+      error_message = "The hub would sweep only ${var.hub.default_sweep_region}. Give its module sweep_regions = ${jsonencode(var.regions)}, or sweep_schedule = \"off\"."
+    }
+    precondition {
       # In base64, three bytes take four characters.
       condition     = length(trimsuffix(trimsuffix(base64encode(module.parameters.values.ExtraTagKeys), "="), "=")) <= ceil(4096 * 4 / 3)
       error_message = "The members' policy must list ${length(split(",", module.parameters.values.ExtraTagKeys))} tag keys, which is over the 4,096 bytes that CloudFormation takes in a parameter. Use fewer or shorter keys, or a pattern under inherit that covers several."

@@ -12,6 +12,7 @@ variable "hub" {
     role_name            = optional(string, "clustertag-member")
     state_change_trigger = optional(bool, false)
     alarm_topic_arn      = optional(string, "")
+    default_sweep_region = optional(string, "") # the hub's own region, if it sweeps that for lack of sweep_regions
   })
   nullable = false
 }
