@@ -195,3 +195,24 @@ func TestAHubThatMayNotListAccountsNeedsSweepAccounts(t *testing.T) {
 	run(0, "init")
 	account.wasAsked(t, "clustertag", "clustertag-members", "ListAccounts")
 }
+
+func TestAnUpgradeSaysThatItTurnsTheRecordOn(t *testing.T) {
+	const notice, membersFirst = "a new kind of tag: clustertag:written", "Next:\n  sam deploy --config-env members"
+	released := func() http.Handler {
+		hub, members := deployed(deploy.Hub(), inOrganization), deployed(deploy.Members(), membersChoices)
+		delete(hub.Parameters, "Record")
+		delete(members.Parameters, "Record")
+		return &hubAccount{Stacks: awstest.Stacks{"clustertag": hub, "clustertag-members": members}}
+	}
+	mustContain(t, inFolderWith(t, released())(0, "init"), notice, "Terraform's ignored keys", `"record: false"`, membersFirst)
+
+	for name, out := range map[string]string{
+		"the record is off":    inFolderWith(t, released())(0, "init", "--config", awstest.File(t, "tags.yaml", "record: false")),
+		"the stack records":    inFolderWith(t, awstest.Stacks{"clustertag": deployed(deploy.Hub())})(0, "init"),
+		"the stack is missing": inFolderWith(t, awstest.Stacks{})(0, "init"),
+	} {
+		if strings.Contains(out, notice) || strings.Contains(out, membersFirst) {
+			t.Errorf("%s:\n%s", name, out)
+		}
+	}
+}
