@@ -204,6 +204,8 @@ func TestLabelsAreWithheldOnlyForAToolWhoseTagIsThere(t *testing.T) {
 		{name: "a disk in Gardener's cluster", kind: "volume", tags: "kubernetes.io/cluster/shoot--p--c=owned", gets: "K=v"},
 		{name: "Crossplane", config: "externalManagedTags: [K]", kind: "security-group", tags: ownedByA + "crossplane-kind=securitygroup.ec2.aws.upbound.io", finding: "controller-managed"},
 		{name: "a copy of the key of Crossplane's cluster", kind: "volume", tags: ownedByA + "crossplane-kind=cluster.eks.aws.upbound.io", gets: "K=v"},
+		{name: "a backup of Crossplane's disk", kind: "snapshot", tags: ownedByA + "crossplane-kind=ebsvolume.ec2.aws.upbound.io", gets: "K=v"},
+		{name: "Crossplane's snapshot", kind: "snapshot", tags: ownedByA + "crossplane-kind=ebssnapshot.ec2.aws.upbound.io", finding: "controller-managed"},
 		{name: "kops", kind: "load-balancer", tags: ownedByA + "KubernetesCluster=a", finding: "controller-managed"},
 		{name: "kops's own key", kind: "target-group", tags: ownedByA + "kops.k8s.io/revision=1", finding: "controller-managed"},
 		{name: "Cluster API", kind: "load-balancer", tags: ownedByA + "sigs.k8s.io/cluster-api-provider-aws/role=apiserver", finding: "controller-managed"},

@@ -57,7 +57,10 @@ var Controllers = []Controller{
 	{
 		Hint: "Crossplane", Place: "Crossplane's spec.forProvider.tags", OnNodes: true,
 		Removes: "Crossplane removes other tags from what it manages; set the label in its spec.forProvider.tags",
-		manages: func(_ Kind, s Tags) bool {
+		manages: func(k Kind, s Tags) bool {
+			if k == Snapshot { // AWS Backup and Velero copy the key from the disk
+				return strings.Contains(s[crossplaneKey], "snapshot")
+			}
 			// The key of an EKS cluster, a node group or a launch template is a copy.
 			return s.Has(crossplaneKey) && !MatchAny([]string{"*.eks.*", "launchtemplate.*"}, s[crossplaneKey])
 		},
