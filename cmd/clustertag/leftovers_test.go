@@ -26,7 +26,7 @@ const (
 	lifeLive     = "live"
 	lifeSleeping = "sleeping" // it has no running node, but one thing that is in use
 	lifeDeleted  = "deleted"
-	lifeOrphaned = "orphaned" // EKS has deleted it, and a node still runs
+	lifeOrphaned = "orphaned" // EKS has deleted it, and a node or one other thing is still in use
 )
 
 // idleResource is a drawn resource that nothing uses.
@@ -70,10 +70,12 @@ func drawEstate(t *rapid.T) *drawnEstate {
 	}
 	if one(t, true, false) {
 		e.isWhole = false
-		one(t, e.regions...).UnreadActions = []string{one(t,
+		reads := []string{
 			"ec2:DescribeInstances", "ec2:DescribeVolumes", "ec2:DescribeSnapshots", "ec2:DescribeNetworkInterfaces", "ec2:DescribeAddresses",
 			"ec2:DescribeSecurityGroups", "autoscaling:DescribeAutoScalingGroups", "eks:DescribeCluster", "elasticloadbalancing:DescribeTags",
-			"elasticloadbalancing:DescribeTargetGroups", "elasticloadbalancing:DescribeLoadBalancers", "elasticloadbalancing:DescribeTargetHealth")}
+			"elasticloadbalancing:DescribeTargetGroups", "elasticloadbalancing:DescribeLoadBalancers", "elasticloadbalancing:DescribeTargetHealth",
+		}
+		one(t, e.regions...).UnreadActions = rapid.SliceOfNDistinct(rapid.SampledFrom(reads), 1, 4, rapid.ID).Draw(t, "denied")
 	}
 	return e
 }
@@ -86,9 +88,13 @@ func ownedBy(cluster, more string) resource.Tags {
 func (e *drawnEstate) drawLife(b *awstest.Builder, cluster string) {
 	own, byEKS := ownedBy(cluster, ""), ownedBy(cluster, "aws:eks:cluster-name="+cluster)
 	sign := map[string][]string{
-		lifeLive: {"node", "EKS node"}, lifeOrphaned: {"orphan"}, lifeDeleted: {"nothing", "EKS's group"},
+		lifeLive: {"node", "EKS node"}, lifeDeleted: {"nothing", "EKS's group"},
+		lifeOrphaned: {"orphan", "address", "disk", "security group", "target"},
 		lifeSleeping: {"stopped node", "group", "EKS", "address", "disk", "security group", "target"},
 	}[e.lives[cluster]]
+	if e.lives[cluster] == lifeOrphaned {
+		b.SecurityGroup(e.next(), byEKS)
+	}
 	switch one(e.t, sign...) {
 	case "node":
 		b.Node(e.next(), own, nil)
