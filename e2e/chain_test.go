@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
@@ -110,6 +111,8 @@ func (c *chain) checkEvents(t *testing.T) {
 
 // checkSweep launches a node whose event is lost, has the scheduled sweep tag it, and returns it.
 func (c *chain) checkSweep(t *testing.T) string {
+	// EC2 gives a launch's time in whole seconds. In the second of the log's first line, history would take the launch to be older than the log.
+	time.Sleep(time.Second)
 	node := c.member.runInstance(owned)
 	const labels = " CostCenter=0012 Team=web"
 	putEvents(c.hub, c.member.TagCluster("prod"))

@@ -123,7 +123,8 @@ func TestDoctorFindsWhatIsMissing(t *testing.T) {
 			{"Effect": "Allow", "Action": "ec2:CreateTags", "Resource": "*", "Condition": %s}]}`, condition))}))
 		rules := eventbridge.NewFromConfig(a.sdk)
 		must(rules.PutRule(ctx, &eventbridge.PutRuleInput{
-			Name: role, Description: aws.String("clustertag - launches"), EventPattern: aws.String(`{"detail": {"eventName": ["RunInstances", "CreateFleet", "CreateAutoScalingGroup"]}}`),
+			Name: role, Description: aws.String("clustertag - launches and disks"),
+			EventPattern: aws.String(`{"detail": {"eventName": ["RunInstances", "CreateFleet", "CreateAutoScalingGroup", "DetachVolume", "ModifyInstanceAttribute", "CreateReplaceRootVolumeTask"]}}`),
 		}))
 		must(rules.PutTargets(ctx, &eventbridge.PutTargetsInput{Rule: role, Targets: []types.Target{{Id: role, Arn: aws.String("arn:aws:sqs:us-east-1:" + motoAccount + ":events")}}}))
 		request(http.MethodPut, moto+"/trail-bucket", "")

@@ -191,7 +191,8 @@ func clustertagIn(t *testing.T, folder string, code int, args ...string) (stdout
 	t.Helper()
 	var out, errs strings.Builder
 	cmd := exec.Command(filepath.Join(built, "clustertag"), args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = folder, awstest.Environment(moto), &out, &errs
+	cmd.Dir, cmd.Stdout, cmd.Stderr = folder, &out, &errs
+	cmd.Env = append(awstest.Environment(moto), "XDG_STATE_HOME="+t.TempDir()) // for the journal
 	if err := cmd.Run(); cmd.ProcessState.ExitCode() != code {
 		t.Fatalf("clustertag %v: %v, want the exit code %d\n%s%s", args, err, code, &out, &errs)
 	}
