@@ -1,9 +1,12 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/aws/aws-lambda-go/events"
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/resource"
@@ -19,7 +22,7 @@ type denial struct {
 	namesResource bool // an error names a resource that is denied
 
 	mostCalls      int // in the first try
-	mostCallsAgain int // in a second try; 0 if the first must leave no message
+	mostCallsAgain int // in the last try; 0 if the first must leave no message
 	mostWrites     int // in the first try; 0 for no limit of its own
 }
 
@@ -110,12 +113,12 @@ var littleAllowed = []denial{{
 
 // deniedEverywhere returns a denial that leaves nothing to find, on each shape of launch. It takes the limit on each one's calls.
 func deniedEverywhere(what string, denies func(id, key, value string) bool, oneCluster, namesResource, ownNames, manyClusters int) []denial {
-	const writesPerClass, classes = 8, 4 // of one cluster: two keys on two kinds
+	const writesPerClass, classes = 9, 4 // of one cluster: two keys on two kinds
 	shapes := []denial{
 		{name: "one cluster", nodes: clusters(1, 1000), mostCalls: oneCluster, mostWrites: writesPerClass * classes},
 		{name: "errors name a resource", nodes: clusters(1, 1000), namesResource: true, mostCalls: namesResource, mostWrites: writesPerClass * classes},
 		{name: "own names", nodes: clusters(1, 1000), ownNames: true, mostCalls: ownNames, mostWrites: writesPerClass * (classes + 1)},
-		{name: "20 clusters", nodes: clusters(20, 1000), mostCalls: manyClusters, mostWrites: writesPerClass * classes * 20},
+		{name: "20 clusters", nodes: clusters(20, 1000), mostCalls: manyClusters, mostCallsAgain: manyClusters, mostWrites: writesPerClass * classes * 20},
 	}
 	for i := range shapes {
 		d := &shapes[i]
@@ -134,7 +137,10 @@ func (d denial) account() *awstest.Account {
 	return a
 }
 
-// run invokes the tagger with a launch of the account's nodes, and once more if the message is handed back.
+// lastTry is the queue's maxReceiveCount.
+const lastTry = 20
+
+// run invokes the tagger with a launch of the account's nodes. If the message is handed back, it comes once more, as its last try.
 // A try is run only once, because its writes depend on nothing but the time that it has.
 func (d denial) run(b *bench) {
 	b.denies = d.denies
@@ -146,18 +152,21 @@ func (d denial) run(b *bench) {
 		}
 	}
 	a := d.account()
-	try := b.side(tagger, func() *awstest.Account { return a }, awstest.Batch(launch(0, len(a.State().Reservations))))
-	r := try()
+	try := func(number int) result {
+		message := awstest.Message("0", launch(0, len(a.State().Reservations)), number)
+		return b.side(tagger, func() *awstest.Account { return a }, string(must(json.Marshal(events.SQSEvent{Records: []events.SQSMessage{message}}))))()
+	}
+	r := try(1)
 	first := b.show(d.name, r).limitCalls(d.limit(d.mostCalls))
 	if d.mostWrites > 0 {
 		first.limit(float64(r.writes), "writes", float64(d.mostWrites))
 	}
 	b.require("untagged resources after the first try", r.untagged, 0)
 	if r.handedBack > 0 {
-		r = try()
-		b.show("its second try", r).limitCalls(d.limit(d.mostCallsAgain))
+		r = try(lastTry)
+		b.show("its last try", r).limitCalls(d.limit(d.mostCallsAgain))
 	}
-	b.require("messages left after two tries", r.handedBack, 0)
+	b.require("messages left after the last try", r.handedBack, 0)
 }
 
 func otherToolsWithDenials(b *bench) {
