@@ -241,7 +241,7 @@ func planWith(r *tagger.Reading, cfg config.Config, clusters []string) plan.Plan
 		hasClaim := ref.Kind == resource.Volume && plan.ClaimedCluster(r.Inventory.Get(ref).Tags) != ""
 		return option != "" && !slices.Contains(cfg.Resources, option) && !hasClaim
 	})
-	return plan.Make(r.Inventory, plan.Request{Refs: refs, Clusters: clusters}, &cfg)
+	return plan.Make(r.Inventory, plan.Request{Refs: refs, Clusters: clusters, Now: r.Finished}, &cfg)
 }
 
 // decisions has the decisions of a plan. The zero Decision stands for a resource that no rule looked at.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/clustertag/clustertag/pkg/plan"
 	"github.com/clustertag/clustertag/pkg/report"
@@ -19,6 +20,7 @@ type Reading struct {
 	Refs      []resource.Ref // what the lists had
 	Unlisted  Unlisted
 	Plan      plan.Plan
+	Finished  int64 // seconds since 1970; another plan on this reading needs it to tell what is late
 }
 
 // ReadAll reads each place whole, with billing details, and writes nothing. clusters is empty, or the only clusters to
@@ -49,6 +51,7 @@ func (j *job) readAll(ctx context.Context) Reading {
 		r.Refs = append(r.Refs, page...)
 		j.emit(j.newStep()) // it keeps its worker while pages come
 	}, decideOnNew)
+	r.Finished = time.Now().Unix()
 	r.Plan = j.decideOnce(ctx, r.Refs)
 	return r
 }
