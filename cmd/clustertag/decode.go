@@ -49,12 +49,13 @@ func decoded(e event.Event) decodedEvent {
 		Groups: t.Values(resource.Group, resource.ByID), Fleets: t.Values(resource.Fleet, resource.ByID),
 	}
 	for _, q := range t.Queries {
-		if q.By == resource.ByNodegroup {
+		switch {
+		case q.By == resource.ByNodegroup:
 			cluster, name, _ := strings.Cut(q.Value, "/")
 			d.Nodegroups = append(d.Nodegroups, decodedNodegroup{cluster, name})
-		} else if q.By.IsRecorded() {
+		case q.By.IsRecorded():
 			d.Disks = append(d.Disks, q.Value)
-		} else if q.Kind.Spec().Option != "" {
+		case q.Kind.Spec().Option != "":
 			d.Resources = append(d.Resources, decodedResource{q.Kind, q.Value})
 		}
 	}

@@ -215,7 +215,7 @@ func TestKeysAreExactlyWhatCanBeWritten(t *testing.T) {
 	for file, want := range map[string][]string{
 		"": {"KubernetesCluster", "clustertag:written", "kubernetes.io/cluster/*"},
 		`{record: false, legacyTag: never, defaultName: true, inherit: ["t/*"], overwrite: [X], cloudLabels: {"c/{cluster}": x}}`: {"Name", "c/*", "kubernetes.io/cluster/*", "t/*"},
-		`{legacyTag: never, clusters: [a], rules: [{when: {role: node}, cloudLabels: {"{cluster}-{role}": x}}]}`:   {"a-node", "clustertag:written", "kubernetes.io/cluster/a"},
+		`{legacyTag: never, clusters: [a], rules: [{when: {role: node}, cloudLabels: {"{cluster}-{role}": x}}]}`:                  {"a-node", "clustertag:written", "kubernetes.io/cluster/a"},
 	} {
 		cfg, err := parse(file, nil, nil)
 		if diff := cmp.Diff(want, cfg.Keys()); err != nil || diff != "" {
