@@ -40,11 +40,11 @@ func (d denial) limit(calls int) int {
 
 func denials() (all []benchmark) {
 	everything := func(_, _, _ string) bool { return true }
-	labels := func(_, key, _ string) bool { return !isClusterKey(key) }
+	labels := func(_, key, _ string) bool { return !isClusterKey(key) && key != resource.RecordKey }
 	for _, d := range slices.Concat(
 		partlyDenied, littleAllowed,
-		deniedEverywhere("all labels", labels, 27, 30, 31, 362),
-		deniedEverywhere("everything", everything, 37, 39, 41, 449),
+		deniedEverywhere("all labels", labels, 27, 30, 31, 384),
+		deniedEverywhere("everything", everything, 41, 43, 46, 449),
 	) {
 		c := benchmark{"denied: " + d.name, alone, d.run}
 		if d.isPaced() {
@@ -67,17 +67,17 @@ func ofNodes(denied func(n int) bool) func(id, _, _ string) bool {
 
 // partlyDenied has policies that allow most tags.
 var partlyDenied = []denial{{
-	name: "one of three clusters", mostCalls: 27, namesResource: true,
+	name: "one of three clusters", mostCalls: 29, namesResource: true,
 	nodes:  clusters(3, 1000),
 	denies: func(_, key, _ string) bool { return strings.HasSuffix(key, "/c1") },
 }, {
-	name: "the 4 nodes of a second cluster", mostCalls: 25, namesResource: true,
+	name: "the 4 nodes of a second cluster", mostCalls: 27, namesResource: true,
 	nodes: func() *awstest.Builder {
 		return new(awstest.Builder).Nodes("locked", "other", 0, 4, "").Nodes("nodes", "prod", 4, 996, "")
 	},
 	denies: ofNodes(func(n int) bool { return n < 4 }),
 }, {
-	name: "every 50th node", mostCalls: 173, namesResource: true,
+	name: "every 50th node", mostCalls: 221, namesResource: true,
 	nodes:  clusters(1, 1000),
 	denies: ofNodes(func(n int) bool { return n%50 == 0 }),
 }}
@@ -86,24 +86,29 @@ func isLocked(node int) bool { return node%10 != 3 }
 
 // littleAllowed has policies that deny most tags.
 var littleAllowed = []denial{{
-	name: "90% of 400 nodes, by a tag", mostCalls: 37,
+	name: "90% of 400 nodes, by a tag", mostCalls: 41,
 	nodes: func() *awstest.Builder {
 		return awstest.Clusters(1, 400).OwnTag("Locked", func(n int) string { return fmt.Sprint(isLocked(n)) })
 	},
 	labels: awstest.Tags("Team=web"),
 	denies: ofNodes(isLocked),
 }, {
-	name: "19 labels of 20", mostCalls: 305,
+	name: "19 labels of 20", mostCalls: 320,
 	nodes:  clusters(1, 1000),
 	labels: numberedLabels(20, "x"),
-	denies: func(_, key, _ string) bool { return key != "Key13" },
+	denies: func(_, key, _ string) bool { return key != "Key13" && key != resource.RecordKey },
 }, {
-	name: "all but one label on one cluster's volumes", mostCalls: 309,
+	name: "all but one label on one cluster's volumes", mostCalls: 359,
 	nodes:  clusters(5, 1000),
 	labels: awstest.Tags("A=x B=x C=x"),
 	denies: func(id, key, _ string) bool {
-		return key != "B" || !strings.HasPrefix(id, "vol-") || awstest.NodeNumber(id)/200 != 3
+		return key != resource.RecordKey && (key != "B" || !strings.HasPrefix(id, "vol-") || awstest.NodeNumber(id)/200 != 3)
 	},
+}, {
+	name: "all labels and the record", mostCalls: 51,
+	nodes:  clusters(1, 1000),
+	labels: awstest.Tags("Team=web"),
+	denies: func(_, key, _ string) bool { return !isClusterKey(key) },
 }, {
 	name: "the keys of 40 clusters", mostCalls: 414, mostCallsAgain: 412,
 	nodes:  clusters(40, 400),

@@ -15,9 +15,6 @@ import (
 // runs is how often a side is run, unless it takes long.
 const runs = 3
 
-// recordKey is the tag in which clustertag records what it wrote.
-const recordKey = "clustertag:written"
-
 // result is one run of one side.
 type result struct {
 	took, cpu     time.Duration // cpu is the process's own, without the server's
@@ -82,14 +79,12 @@ func (b *bench) count(a *awstest.Account, side func() result) result {
 }
 
 // measure is count with a check of the tags. Afterwards each instance and volume may have gained its
-// group's tags and b.labels, each interface b.labels, and nothing else but the record. A value that is still the old one counts as untagged.
+// group's tags and b.labels, each interface b.labels, and nothing else. A value that is still the old one counts as untagged.
 func (b *bench) measure(a *awstest.Account, side func() result) result {
 	before := a.Tags()
 	r := b.count(a, side)
 	for id, got := range a.Tags() {
 		want := b.wantedTags(id, before)
-		delete(got, recordKey)
-		delete(want, recordKey)
 		lacksAllowed := false
 		for key, value := range want {
 			old, hadKey := before[id][key]
