@@ -17,6 +17,7 @@ TEMPLATES := template.yaml $(wildcard infra/*.yaml)
 CFN_LINT  := $(TOOLS)/python -c 'from cfnlint.runner import main; main()'
 FUNCTIONS := tagger sweeper
 DEMO_SWEEP := build/clustertag sweep --config examples/everything.yaml --cluster analytics --yes
+DEMO_TEAM  := --clusters prod.example.com,search-2025 --resources persistent-volumes --cloud-labels Team=
 
 # Only a deployment may use real credentials or reach AWS.
 OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=true \
@@ -37,7 +38,13 @@ demo:
 	@$(OFFLINE) $(DEMO_SWEEP) --state build/demo.json --state-out build/labelled.json
 	@printf '\n== 3. Do step 2 again, which writes nothing\n\n'
 	@$(OFFLINE) $(DEMO_SWEEP) --state build/labelled.json --detailed-exitcode
-	@printf '\n== 4. Report what is still billed to no one\n\n'
+	@printf '\n== 4. Give two other clusters the team "web"\n\n'
+	@$(OFFLINE) build/clustertag sweep $(DEMO_TEAM)web --state build/labelled.json --yes --state-out build/web.json
+	@printf '\n== 5. Change that team to "shop". The values that clustertag wrote follow\n\n'
+	@$(OFFLINE) build/clustertag sweep $(DEMO_TEAM)shop --state build/web.json --yes --state-out build/shop.json
+	@printf '\n== 6. The team that a person gave to a disk stays\n\n'
+	@$(OFFLINE) build/clustertag explain vol-0f6e5d4c3b2a10010 $(DEMO_TEAM)shop --state build/shop.json
+	@printf '\n== 7. Report what is still billed to no one\n\n'
 	@$(OFFLINE) build/clustertag coverage --config examples/everything.yaml --state build/labelled.json --output html >build/coverage.html
 	@echo "The page is $(CURDIR)/build/coverage.html. To go on, read docs/guide.md."
 

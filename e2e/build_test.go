@@ -43,6 +43,8 @@ func TestMakeDemoTagsOnceAndThenNothing(t *testing.T) {
 	scenario(t, func() {
 		output := string(must(exec.Command("make", "-C", "..", "demo").Output()))
 		contains(t, output, "== 1.", "13 examined, 9 written", "11 examined, 10 written", "11 examined, 0 written", "/build/coverage.html")
+		contains(t, output, "Team: web -> shop on 3 resources", "keep  Team = data")
+		equal(t, "findings in the output", 0, strings.Count(output, "Findings"))
 		equal(t, "lines of the Makefile in the output", 0, strings.Count(output, "env -u"))
 	})
 }
