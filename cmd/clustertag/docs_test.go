@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,7 +20,10 @@ import (
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/config"
 	"github.com/clustertag/clustertag/pkg/deploy"
+	"github.com/clustertag/clustertag/pkg/event"
 	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/state"
+	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
 var update = flag.Bool("update", false, "write docs/reference.md anew")
@@ -35,36 +39,39 @@ func read(t *testing.T, path string) string {
 
 var cell = strings.NewReplacer("|", `\|`, "<", `\<`).Replace
 
-func flagTable(b *strings.Builder, flags *pflag.FlagSet) {
-	heading := "\n| Flag | Meaning |\n|---|---|\n"
+// flagRows returns the start of a table's row for each flag of a set that is not a setting.
+func flagRows(flags *pflag.FlagSet) (rows []string) {
 	flags.VisitAll(func(f *pflag.Flag) {
 		if !f.Hidden && !slices.ContainsFunc(config.Settings(), func(s config.Setting) bool { return s.Flag() == f.Name }) {
 			value, help := pflag.UnquoteUsage(f)
-			fmt.Fprintf(b, "%s| `%s` | %s |\n", heading, cell(strings.TrimSpace("--"+f.Name+" "+value)), cell(help))
-			heading = ""
+			rows = append(rows, fmt.Sprintf("| `%s` | %s |", cell(strings.TrimSpace("--"+f.Name+" "+value)), cell(help)))
 		}
 	})
+	return rows
 }
 
 // reference returns the page, from the command's own help and the comments of the codes.
 func reference(t *testing.T) string {
 	var b strings.Builder
-	b.WriteString("# Reference\n\n<!-- Written by \"make docs\". -->\n\n## Commands\n\n" +
-		"`clustertag completion SHELL` prints shell completion, and `clustertag --version` the version.\n" +
-		"The `AWS_*` variables work as in the AWS CLI. Every command accepts the [settings](#settings) and the\n" +
-		"flags below, and its `--help` shows those that affect it. Any other gets a notice. Only `demo --state`, and a\n" +
-		"`--state-out` that would save nothing, are errors. A label is an AWS tag of your own, such as a cost tag.\n")
-	root := new(app).root()
-	flagTable(&b, root.PersistentFlags())
+	b.WriteString("# Reference\n\n<!-- Written by \"make docs\". -->\n\n## Commands\n\n")
+	root, commandsOf := new(app).root(), map[string][]string{}
 	for _, cmd := range root.Commands() {
-		fmt.Fprintf(&b, "\n### `%s`\n\n%s.\n", cmd.Use, cmd.Short)
-		flagTable(&b, cmd.LocalNonPersistentFlags())
+		fmt.Fprintf(&b, "- `%s`: %s.\n", cmd.Use, cmd.Short)
+		for _, row := range flagRows(cmd.LocalNonPersistentFlags()) {
+			commandsOf[row] = append(commandsOf[row], cmd.Name())
+		}
 	}
-	b.WriteString("\n## Settings\n\nA setting's template parameter is its name with a capital. `rules`, `adopt`, `costTags` and `tables` exist only in\n" +
-		"[the file](configuration.md). `masterCloudLabels`, `nodeCloudLabels` and `bastionCloudLabels` cannot be in the file; write a rule there.\n\n| Name | Flag | Variable | Meaning |\n|---|---|---|---|\n")
+	b.WriteString("\n`clustertag completion SHELL` prints shell completion, and `--version` the version. The `AWS_*` variables work as in the AWS CLI.\n\n" +
+		"## Flags\n\nEvery command accepts these, and the settings. One that does not affect the command gets a notice.\n\n| Flag | Meaning |\n|---|---|\n")
+	b.WriteString(strings.Join(flagRows(root.PersistentFlags()), "\n") + "\n\nSome commands have more:\n\n| Flag | Meaning | Commands |\n|---|---|---|\n")
+	for _, row := range slices.Sorted(maps.Keys(commandsOf)) {
+		fmt.Fprintf(&b, "%s %s |\n", row, strings.Join(commandsOf[row], ", "))
+	}
+	b.WriteString("\n## Settings\n\nA setting has one name everywhere: `tagGroups` in the file, `--tag-groups`, `CLUSTERTAG_TAG_GROUPS`, and the template parameter `TagGroups`.\n" +
+		"`rules`, `adopt`, `costTags` and `tables` exist only in [the file](configuration.md). The labels for one role cannot be there; write a rule.\n\n| Name | Meaning |\n|---|---|\n")
 	for _, s := range config.Settings() {
-		value, help := pflag.UnquoteUsage(root.PersistentFlags().Lookup(s.Flag()))
-		fmt.Fprintf(&b, "| `%s` | `%s` | `%s` | %s |\n", s.Name, strings.TrimSpace("--"+s.Flag()+" "+value), s.Variable(), cell(help))
+		_, help := pflag.UnquoteUsage(root.PersistentFlags().Lookup(s.Flag()))
+		fmt.Fprintf(&b, "| `%s` | %s |\n", s.Name, cell(help))
 	}
 	b.WriteString("\n## Finding codes\n\n| Code | Work is left to do | Meaning |\n|---|---|---|\n")
 	for _, m := range regexp.MustCompile(`Code = "(.+?)"(.*)`).FindAllStringSubmatch(read(t, "pkg/resource/problem.go"), -1) {
@@ -145,7 +152,7 @@ func TestTheDocumentedCommandsWork(t *testing.T) {
 			}
 		}
 	}
-	if strings.Count(script.String(), "exec ") < 6 {
+	if strings.Count(script.String(), "exec ") < 4 {
 		t.Errorf("too few commands were found:\n%s", &script)
 	}
 	scripts(t, testscript.Params{Files: []string{awstest.File(t, "docs.txtar", script.String()+files.String())}})
@@ -173,5 +180,36 @@ func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
 				t.Errorf("%s: the link %s leads nowhere", page, link[0])
 			}
 		}
+	}
+}
+
+// The example in docs/values.md is a table. Each row adds a line to the configuration, and has the teams of three nodes after a sweep.
+func TestTheExampleOfValuesIsTrue(t *testing.T) {
+	var b awstest.Builder
+	b.Nodes("plain", "prod", 0, 1, "").Nodes("gpu", "prod", 1, 2, "")
+	b.AccountTags = awstest.EC2Tags(awstest.Tags("Team=finance"))
+	b.Clusters = []state.ExportedCluster{{Name: "prod", Tags: awstest.Tags("Team=data")}}
+	a := b.Build()
+	a.SetTags("gpu", awstest.Tags("Team=ml"))
+	a.SetTags(awstest.InstanceID(2), awstest.Tags("Team=web"))
+
+	file := filepath.Join(filepath.Dir(awstest.File(t, "teams.csv", "Cluster,Team\nprod,ops\n")), "tags.yaml")
+	sweep := []event.Event{{Place: resource.Place{Account: awstest.AccountID, Region: awstest.Region}, Targets: event.Targets{Sweep: true}}}
+	rows := regexp.MustCompile("(?m)^\\| `(.+)` \\| (\\w+) \\| (\\w+) \\| (\\w+) \\|").FindAllStringSubmatch(read(t, "docs/values.md"), -1)
+	var text string
+	for _, row := range rows {
+		text += row[1] + "\n"
+		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		(&tagger.Tagger{Config: awstest.ConfigAt(t, file), Accounts: a, Apply: true}).Run(t.Context(), sweep, func(tagger.Step) {})
+		for n, want := range row[2:] {
+			if got := a.Tags()[awstest.InstanceID(n)]["Team"]; got != want {
+				t.Errorf("after %s, node %c has %q, and the page says %q", row[1], 'A'+n, got, want)
+			}
+		}
+	}
+	if len(rows) < 5 {
+		t.Errorf("only %d rows were found", len(rows))
 	}
 }

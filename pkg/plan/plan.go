@@ -1,4 +1,4 @@
-// Package plan holds the tagging rules, which docs/rules.md states in prose.
+// Package plan holds the tagging rules, which docs/rules.md and docs/values.md state in prose.
 // It is pure: an inventory and a configuration go in, decisions come out.
 //
 // A cluster tag is an instruction to tools that delete things. Where the
