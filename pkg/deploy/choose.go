@@ -76,11 +76,16 @@ func (c Choice) fileAndEarlierChoices() (File, Values, error) {
 		return *c.File, choicesAmong(c.Earlier, earlier), nil
 	case c.File.Digest() == c.Earlier["ConfigDigest"]: // the folder lacks the earlier file, but the given one is the same
 		return *c.File, choicesAmong(c.Earlier, *c.File), nil
-	case c.Earlier["ConfigDigest"] != "":
-		c.Warn("the earlier configuration is not in this folder, so " + strings.Join(slices.Sorted(slices.Values(derivedNames())), ", ") + " are worked out from " + c.File.Name +
+	}
+	// It is not known which values the earlier file gave. One that turns off a tag of the defaults is kept, so that no choice is lost that writes less.
+	derived := slices.DeleteFunc(derivedNames(), func(name string) bool {
+		return name == "LegacyTag" && c.Earlier[name] == "never" || name == "Record" && c.Earlier[name] == "false"
+	})
+	if c.Earlier["ConfigDigest"] != "" {
+		c.Warn("the earlier configuration is not in this folder, so " + strings.Join(slices.Sorted(slices.Values(derived)), ", ") + " are worked out from " + c.File.Name +
 			" alone; if you had given one of them with --parameter, give it again")
 	}
-	return *c.File, c.Earlier.without(derivedNames()...), nil
+	return *c.File, c.Earlier.without(derived...), nil
 }
 
 // choicesAmong returns a deployment's values without those that were only derived from its file.

@@ -117,6 +117,9 @@ func TestInitKeepsChoicesAndFollowsTheFile(t *testing.T) {
 		"a file's dry run is named": {nil, []run{{file("dryRun: true"), Values{"DryRun": "false"}}}, outcome{warning: "nothing is written"}},
 		"a released stack keeps its choices": {Values{"DryRun": "false", "DelaySeconds": "30", "Inherit": "Gone", "ExtraTagKeys": "Gone"}, []run{{labels, nil}},
 			outcome{values: Values{"DryRun": "false", "DelaySeconds": "30", "Inherit": "Old", "ExtraTagKeys": "Old,Team"}}},
+		"a tag that is turned off stays off if the earlier file is not known": {
+			Values{"ConfigDigest": strings.Repeat("0", len(labels.Digest())), "LegacyTag": "never", "Record": "false"}, []run{{labels, nil}},
+			outcome{values: Values{"LegacyTag": "never", "Record": "false"}, warning: `LegacyTag is "never", and overrides tags.yaml`}},
 		"a released stack needs its file":      {Values{"DryRun": "false"}, []run{{}}, outcome{err: "give that file with --config"}},
 		"an organization":                      {nil, []run{{labels, organization}, {}}, outcome{values: organization}},
 		"another home region":                  {nil, []run{{labels, organization}, {nil, Values{"Regions": "eu-west-1"}}}, outcome{warning: "the first of Regions was us-east-1"}},
