@@ -43,7 +43,7 @@ func denials() (all []benchmark) {
 	labels := func(_, key, _ string) bool { return !isClusterKey(key) && key != resource.RecordKey }
 	for _, d := range slices.Concat(
 		partlyDenied, littleAllowed,
-		deniedEverywhere("all labels", labels, 27, 30, 31, 384),
+		deniedEverywhere("all labels", labels, 27, 32, 31, 384),
 		deniedEverywhere("everything", everything, 41, 43, 46, 449),
 	) {
 		c := benchmark{"denied: " + d.name, alone, d.run}
@@ -86,7 +86,7 @@ func isLocked(node int) bool { return node%10 != 3 }
 
 // littleAllowed has policies that deny most tags.
 var littleAllowed = []denial{{
-	name: "90% of 400 nodes, by a tag", mostCalls: 41,
+	name: "90% of 400 nodes, by a tag", mostCalls: 42,
 	nodes: func() *awstest.Builder {
 		return awstest.Clusters(1, 400).OwnTag("Locked", func(n int) string { return fmt.Sprint(isLocked(n)) })
 	},

@@ -15,7 +15,7 @@ import (
 
 // deploy has "init" put a configuration into the layer, and gives the functions that file.
 func (b *bench) deploy(config string) {
-	b.runCommand("init", "--config", b.writeFile("tags.yaml", config))
+	b.runCommand("init", "--new-stack", "--config", b.writeFile("tags.yaml", config))
 	files := must(filepath.Glob(filepath.Join(b.dir, "layer", "*.pack")))
 	if len(files) != 1 {
 		log.Fatalf("%s: init left %d files in the layer, want 1", b.name, len(files))
@@ -77,7 +77,7 @@ func largestTables(b *bench) {
 	// If a limit is raised, the tables above are no longer the largest.
 	b.writeFile("more.csv", heading+rowOfProd)
 	larger := b.writeFile("larger.yaml", config+"- {file: more.csv, match: {cluster: Cluster}, labels: {Key0: A}}\n")
-	answer, err := b.withoutConfiguration().command("init", "--config", larger).CombinedOutput()
+	answer, err := b.withoutConfiguration().command("init", "--new-stack", "--config", larger).CombinedOutput()
 	if err == nil || !strings.Contains(string(answer), "the tables have more than") {
 		b.miss("init does not refuse one more row as too many: %.200q", answer)
 	}
