@@ -57,12 +57,14 @@ func (b *bench) replayLog(records string, megabytes int) result {
 // goneFleets replays launches of one node each, by fleets that are gone. It uses the
 // embedded account, because the server does not answer a missing fleet with EC2's error.
 func goneFleets(b *bench) {
+	yesterday := awstest.Now() // a fleet of a recent event would be late, not gone
+	yesterday.Time = yesterday.Time.AddDate(0, 0, -1)
 	replay := func(fleets int) func() result {
 		var account awstest.Builder
 		var events []string
 		for n := range fleets {
 			account.Node(n, resource.Tags{resource.FleetKey: awstest.FleetID(n), resource.ClusterKey("prod"): resource.Owned}, nil)
-			events = append(events, awstest.Now().CreateFleet(awstest.FleetID(n), awstest.InstanceID(n)))
+			events = append(events, yesterday.CreateFleet(awstest.FleetID(n), awstest.InstanceID(n)))
 		}
 		stateFile := b.writeState(fmt.Sprint(fleets, ".json"), &account)
 		eventFile := b.writeFile(fmt.Sprint(fleets, ".jsonl"), strings.Join(events, "\n"))

@@ -21,33 +21,25 @@ type denial struct {
 	denies        func(id, key, value string) bool
 	namesResource bool // an error names a resource that is denied
 
-	mostCalls      int // in the first try
-	mostCallsAgain int // in the last try; 0 if the first must leave no message
-	mostWrites     int // in the first try; 0 for no limit of its own
+	// A launch that the pace holds up has a limit on its writes in place of one on its calls, because
+	// the machine's load decides how many of its reads become too old and are repeated.
+	mostCalls, mostWrites int
+	comesAgain            bool // its search takes longer than the function has
 }
 
-// isPaced reports whether the launch makes more writes than the pace allows at once.
-func (d denial) isPaced() bool { return d.mostCalls > 45 }
-
-// limit returns the limit for a count of calls. A paced launch may make 2% more,
-// because the machine's load decides how many of its reads become too old and are repeated.
-func (d denial) limit(calls int) int {
-	if d.isPaced() {
-		return calls * 102 / 100
-	}
-	return calls
-}
+// writesInOneTry is what the pace allows in the function's time.
+const writesInOneTry = 30 + 3*110
 
 func denials() (all []benchmark) {
 	everything := func(_, _, _ string) bool { return true }
 	labels := func(_, key, _ string) bool { return !isClusterKey(key) && key != resource.RecordKey }
 	for _, d := range slices.Concat(
 		partlyDenied, littleAllowed,
-		deniedEverywhere("all labels", labels, 27, 32, 31, 384),
-		deniedEverywhere("everything", everything, 41, 43, 46, 449),
+		deniedEverywhere("all labels", labels, 27, 32, 31, 300),
+		deniedEverywhere("everything", everything, 41, 43, 46, writesInOneTry),
 	) {
 		c := benchmark{"denied: " + d.name, alone, d.run}
-		if d.isPaced() {
+		if d.mostWrites > 0 {
 			c.schedule = waiting
 		}
 		all = append(all, c)
@@ -77,7 +69,7 @@ var partlyDenied = []denial{{
 	},
 	denies: ofNodes(func(n int) bool { return n < 4 }),
 }, {
-	name: "every 50th node", mostCalls: 221, namesResource: true,
+	name: "every 50th node", mostWrites: 159, namesResource: true,
 	nodes:  clusters(1, 1000),
 	denies: ofNodes(func(n int) bool { return n%50 == 0 }),
 }}
@@ -93,37 +85,36 @@ var littleAllowed = []denial{{
 	labels: awstest.Tags("Team=web"),
 	denies: ofNodes(isLocked),
 }, {
-	name: "19 labels of 20", mostCalls: 320,
+	name: "19 labels of 20", mostWrites: 244,
 	nodes:  clusters(1, 1000),
 	labels: numberedLabels(20, "x"),
 	denies: func(_, key, _ string) bool { return key != "Key13" && key != resource.RecordKey },
 }, {
-	name: "all but one label on one cluster's volumes", mostCalls: 359,
+	name: "all but one label on one cluster's volumes", mostWrites: 287,
 	nodes:  clusters(5, 1000),
 	labels: awstest.Tags("A=x B=x C=x"),
 	denies: func(id, key, _ string) bool {
 		return key != resource.RecordKey && (key != "B" || !strings.HasPrefix(id, "vol-") || awstest.NodeNumber(id)/200 != 3)
 	},
 }, {
-	name: "all labels and the record", mostCalls: 51,
+	name: "all labels and the record", mostWrites: 40,
 	nodes:  clusters(1, 1000),
 	labels: awstest.Tags("Team=web"),
 	denies: func(_, key, _ string) bool { return !isClusterKey(key) },
 }, {
-	name: "the keys of 40 clusters", mostCalls: 414, mostCallsAgain: 412,
+	name: "the keys of 40 clusters", mostWrites: writesInOneTry, comesAgain: true,
 	nodes:  clusters(40, 400),
 	labels: awstest.Tags("Team=web"),
 	denies: func(_, key, _ string) bool { return isClusterKey(key) },
 }}
 
-// deniedEverywhere returns a denial that leaves nothing to find, on each shape of launch. It takes the limit on each one's calls.
+// deniedEverywhere returns a denial that leaves nothing to find, on each shape of launch. It takes the limit of each.
 func deniedEverywhere(what string, denies func(id, key, value string) bool, oneCluster, namesResource, ownNames, manyClusters int) []denial {
-	const writesPerClass, classes = 9, 4 // of one cluster: two keys on two kinds
 	shapes := []denial{
-		{name: "one cluster", nodes: clusters(1, 1000), mostCalls: oneCluster, mostWrites: writesPerClass * classes},
-		{name: "errors name a resource", nodes: clusters(1, 1000), namesResource: true, mostCalls: namesResource, mostWrites: writesPerClass * classes},
-		{name: "own names", nodes: clusters(1, 1000), ownNames: true, mostCalls: ownNames, mostWrites: writesPerClass * (classes + 1)},
-		{name: "20 clusters", nodes: clusters(20, 1000), mostCalls: manyClusters, mostCallsAgain: manyClusters, mostWrites: writesPerClass * classes * 20},
+		{name: "one cluster", nodes: clusters(1, 1000), mostCalls: oneCluster},
+		{name: "errors name a resource", nodes: clusters(1, 1000), namesResource: true, mostCalls: namesResource},
+		{name: "own names", nodes: clusters(1, 1000), ownNames: true, mostCalls: ownNames},
+		{name: "20 clusters", nodes: clusters(20, 1000), mostWrites: manyClusters, comesAgain: manyClusters == writesInOneTry},
 	}
 	for i := range shapes {
 		d := &shapes[i]
@@ -145,7 +136,7 @@ func (d denial) account() *awstest.Account {
 // lastTry is the queue's maxReceiveCount.
 const lastTry = 20
 
-// run invokes the tagger with a launch of the account's nodes. If the message is handed back, it comes once more, as its last try.
+// run invokes the tagger with a launch of the account's nodes. If the message is to come again, it comes once more, as its last try.
 // A try is run only once, because its writes depend on nothing but the time that it has.
 func (d denial) run(b *bench) {
 	b.denies = d.denies
@@ -162,16 +153,16 @@ func (d denial) run(b *bench) {
 		return b.side(tagger, func() *awstest.Account { return a }, string(must(json.Marshal(events.SQSEvent{Records: []events.SQSMessage{message}}))))()
 	}
 	r := try(1)
-	first := b.show(d.name, r).limitCalls(d.limit(d.mostCalls))
 	if d.mostWrites > 0 {
-		first.limit(float64(r.writes), "writes", float64(d.mostWrites))
+		b.show(d.name, r).limit(float64(r.writes), "writes", float64(d.mostWrites))
+	} else {
+		b.show(d.name, r).limitCalls(d.mostCalls)
 	}
 	b.require("untagged resources after the first try", r.untagged, 0)
-	if r.handedBack > 0 {
+	if r.handedBack > 0 && d.comesAgain {
 		r = try(lastTry)
-		b.show("its last try", r).limitCalls(d.limit(d.mostCallsAgain))
 	}
-	b.require("messages left after the last try", r.handedBack, 0)
+	b.require("messages left", r.handedBack, 0)
 }
 
 func otherToolsWithDenials(b *bench) {

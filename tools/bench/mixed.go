@@ -1,13 +1,8 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/aws/aws-lambda-go/events"
 
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/resource"
@@ -22,14 +17,14 @@ func (b *bench) denyingAccount(nodes *awstest.Builder) func() *awstest.Account {
 }
 
 // deniedPools delivers a batch with the launches of nine small pools that are denied, and one of 50 nodes that is allowed.
-// All are of one cluster, so they share calls. As SQS would, it delivers the messages again that are handed back.
+// All are of one cluster, so they share calls.
 func deniedPools(b *bench) {
-	const pools, poolSize, allowed, mostTries = 9, 5, 50, 2
+	const pools, poolSize, allowed = 9, 5, 50
 	var nodes awstest.Builder
-	var batch events.SQSEvent
+	var launches []string
 	add := func(name string, first, count int) {
 		nodes.Nodes(name, "prod", first, count, "Pool="+name)
-		batch.Records = append(batch.Records, awstest.Message(name, launch(first, count), 1))
+		launches = append(launches, launch(first, count))
 	}
 	for p := range pools {
 		add(fmt.Sprint("pool", p), p*poolSize, poolSize)
@@ -39,20 +34,8 @@ func deniedPools(b *bench) {
 	b.denies = ofNodes(func(n int) bool { return n < pools*poolSize })
 	account := b.denyingAccount(&nodes)
 
-	var r result
-	for try := 1; try <= mostTries; try++ {
-		for _, m := range batch.Records {
-			m.Attributes["ApproximateReceiveCount"] = strconv.Itoa(try)
-		}
-		r = b.side(tagger, account, string(must(json.Marshal(batch))))()
-		b.show(fmt.Sprint("nine pools, beside an allowed launch, try ", try), r).withUntagged()
-		batch.Records = slices.DeleteFunc(batch.Records, func(m events.SQSMessage) bool {
-			return !strings.Contains(r.lastAnswer, strconv.Quote(m.MessageId))
-		})
-		if r.untagged == 0 || len(batch.Records) == 0 {
-			break
-		}
-	}
+	r := b.side(tagger, account, awstest.Batch(launches...))()
+	b.show("nine pools, beside an allowed launch", r).limit(float64(r.writes), "writes", writesInOneTry)
 	b.require("untagged resources of the allowed launch", r.untagged, 0)
 }
 
@@ -77,6 +60,6 @@ func deniedGroup(b *bench) {
 	b.denies = func(id, _, _ string) bool { return strings.HasPrefix(id, "i-") && isDenied(awstest.NodeNumber(id)) }
 
 	r := b.sweep(b.denyingAccount(&nodes))()
-	b.show("one of 11 groups, in a sweep", r).withUntagged()
+	b.show("one of 11 groups, in a sweep", r).limitCalls(25)
 	b.require("untagged resources and messages left", r.untagged+r.handedBack, 0)
 }

@@ -73,7 +73,7 @@ func (b *bench) invoke(f function, payloads ...string) result {
 	start, ended := time.Now(), make(chan error)
 	must(0, cmd.Start())
 	go func() { ended <- cmd.Wait() }()
-	handedBack, lastAnswer := 0, ""
+	handedBack := 0
 	for _, payload := range payloads {
 		next <- payload
 		select {
@@ -85,10 +85,9 @@ func (b *bench) invoke(f function, payloads ...string) result {
 				log.Fatalf("%s: %s failed: %s", b.name, f.source, answer)
 			}
 			handedBack += strings.Count(answer, "itemIdentifier")
-			lastAnswer = answer
 		}
 	}
-	r := result{took: time.Since(start), peakMB: peakMB(cmd), handedBack: handedBack, lastAnswer: lastAnswer}
+	r := result{took: time.Since(start), peakMB: peakMB(cmd), handedBack: handedBack}
 	must(0, cmd.Process.Kill())
 	<-ended
 	runtimeAPI.Close()

@@ -24,7 +24,6 @@ type result struct {
 	untagged      int // resources that lack a tag which the account would accept
 	warns         int
 	handedBack    int // messages
-	lastAnswer    string
 }
 
 // cpuRatio is how many times the other run's CPU time this run took.

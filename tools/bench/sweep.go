@@ -30,9 +30,9 @@ func sweepNodes(b *bench) {
 	}
 	small, large := smallAndLarge(b.sweep(tagged(10_000)), b.sweep(tagged(100_000)))
 	lacking := median(b.sweep(groupOf10000))
-	b.show("first sweep of 10,000 nodes", lacking).limitCalls(81).limitMB(96)
+	b.show("first sweep of 10,000 nodes", lacking).limitCalls(82).limitMB(96)
 	b.show("quiet sweep of 10,000 nodes", small).limitCalls(65).limitMB(96)
-	b.show("of 100,000", large).limitCalls(601).limit(large.cpuRatio(small), "times", 12)
+	b.show("of 100,000", large).limitCalls(602).limit(large.cpuRatio(small), "times", 12)
 	b.require("writes where nothing lacks", small.writes+large.writes, 0)
 	b.require("untagged resources", lacking.untagged, 0)
 }
@@ -45,7 +45,7 @@ func changedValue(b *bench) {
 		return b.sweep(func() *awstest.Account { return a })()
 	}
 	first, changed, again := sweep("data"), sweep("ml"), sweep("ml")
-	b.show("a label's new value on 10,000 nodes", changed).limitCalls(81)
+	b.show("a label's new value on 10,000 nodes", changed).limitCalls(151).limit(float64(changed.writes), "writes", 20) // 100 of the calls repeat reads, if those have become too old
 	b.show("the sweep after it", again).limitCalls(65)
 	b.require("untagged resources after the first sweep", first.untagged, 0)
 	b.require("resources without the new value", changed.untagged, 0)

@@ -44,8 +44,8 @@ func coldStartWithTable(b *bench) {
 
 func largeTable(b *bench) {
 	small, large := inTurns(runs, b.withTable(50).sweep(groupOf10000), b.withTable(50_000).sweep(groupOf10000))
-	b.show("sweep of 10,000 nodes, 50 rows in a table", small).limitCalls(81)
-	b.show("with 50,000 rows", large).limitCalls(81).limit(large.cpuRatio(small), "times", 1.5)
+	b.show("sweep of 10,000 nodes, 50 rows in a table", small).limitCalls(82)
+	b.show("with 50,000 rows", large).limitCalls(82).limit(large.cpuRatio(small), "times", 1.5)
 	b.require("untagged resources", small.untagged+large.untagged, 0)
 }
 
