@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/clustertag/clustertag/pkg/config"
@@ -18,7 +17,7 @@ type tagPlan struct {
 	costTags     config.CostTags
 	room         int
 	metadataTags bool
-	validText    *regexp.Regexp                // nil for any text
+	validText    func(string) bool             // nil for any text
 	withheld     map[resource.Problem][]string // the keys that are left out, by reason
 	reasons      []resource.Problem            // in the order in which they first came up
 }
@@ -69,7 +68,7 @@ func (s *tagPlan) write(t Tag, action Action) {
 	switch {
 	case err != nil:
 		s.withhold(t, resource.InvalidTag, err.Error())
-	case s.validText != nil && !s.validText.MatchString(t.Key+t.Value):
+	case s.validText != nil && !s.validText(t.Key+t.Value):
 		s.withhold(t, resource.InvalidTag, "Elastic Load Balancing takes only letters, digits, spaces and _ . : / = + - @ in a tag")
 	case s.metadataTags && !resource.FitsMetadata(t.Key):
 		s.withhold(t, resource.MetadataTags, "with tags in instance metadata, EC2 takes only letters, digits and + - = . , _ : @ in a key")

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -51,9 +52,9 @@ type Spec struct {
 
 	ReadActions            []string
 	TagAction, UntagAction string
-	MaxBatch, MaxTags      int            // how many resources, and how many tags, one write takes
-	MayRefuseTags          bool           // AWS may not tag it at all, so any lasting refusal counts as a denial
-	TagText                *regexp.Regexp // what its keys and values must match; nil for any text
+	MaxBatch, MaxTags      int               // how many resources, and how many tags, one write takes
+	MayRefuseTags          bool              // AWS may not tag it at all, so any lasting refusal counts as a denial
+	TagText                func(string) bool // whether it takes a key or value; nil for any text
 
 	// These are for the kinds that have an Option.
 	Events          []APIEvent
@@ -124,12 +125,12 @@ var Tagged = []*Spec{
 	}),
 	balancerResource("DescribeLoadBalancers", Spec{
 		Kind: LoadBalancer, IDName: "the ARN of an application or network load balancer, or the name of a classic one", ARN: "loadbalancer/*",
-		ValidID: regexp.MustCompile(`^([A-Za-z0-9-]{1,32}|` + balancerARN + `loadbalancer/(app|net)/` + nameAndHash + `)$`).MatchString,
+		ValidID: matching(`^([A-Za-z0-9-]{1,32}|` + balancerARN + `loadbalancer/(app|net)/` + nameAndHash + `)$`),
 		Events:  []APIEvent{{"CreateLoadBalancer", []string{"responseElements.loadBalancers.loadBalancerArn", "requestParameters.loadBalancerName"}}},
 	}),
 	balancerResource("DescribeTargetGroups", Spec{
 		Kind: TargetGroup, IDName: "the ARN of a target group", ARN: "targetgroup/*", Free: true,
-		ValidID: regexp.MustCompile(`^` + balancerARN + `targetgroup/` + nameAndHash + `$`).MatchString,
+		ValidID: matching(`^` + balancerARN + `targetgroup/` + nameAndHash + `$`),
 		Events:  []APIEvent{{"CreateTargetGroup", []string{"responseElements.targetGroups.targetGroupArn"}}},
 	}),
 	ec2Resource("ec2:DescribeNetworkInterfaces", Spec{
@@ -165,7 +166,7 @@ func balancerResource(listCall string, s Spec) *Spec {
 	s.ReadActions, s.TagAction, s.UntagAction = []string{service + ":" + listCall, service + ":DescribeTags"}, service+":AddTags", service+":RemoveTags"
 	s.MaxBatch, s.MaxTags = 1, 50
 	s.ClusterNameKeys, s.MayBeShared = []string{BalancerControllerKey, AutoModeKey}, true
-	s.TagText = regexp.MustCompile(`^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$`)
+	s.TagText = matching(`^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$`)
 	return &s
 }
 
@@ -210,4 +211,10 @@ func Options() (options []string) {
 		}
 	}
 	return options
+}
+
+// matching returns a test for a regular expression. It is compiled at its first use, as these would take a tenth of a function's cold start.
+func matching(expression string) func(string) bool {
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+	return func(s string) bool { return compiled().MatchString(s) }
 }

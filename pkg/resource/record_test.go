@@ -44,7 +44,7 @@ func TestAFullRecordFitsEveryServiceAndHasTheClusterTags(t *testing.T) {
 		all[key] = FromConfiguration
 	}
 	tags[RecordKey] = all.Text(tags)
-	if err := ValidateTag(RecordKey, tags[RecordKey]); err != nil || !LoadBalancer.Spec().TagText.MatchString(RecordKey+tags[RecordKey]) || !FitsMetadata(RecordKey) {
+	if err := ValidateTag(RecordKey, tags[RecordKey]); err != nil || !LoadBalancer.Spec().TagText(RecordKey+tags[RecordKey]) || !FitsMetadata(RecordKey) {
 		t.Errorf("AWS would refuse %q: %v", tags[RecordKey], err)
 	}
 	if own := tags.Own(); len(own) != 31 || !own.Has(LegacyKey) || !own.Has("kubernetes.io/cluster/prod") {

@@ -116,7 +116,7 @@ func (a *Account) retagBalancer(ids []string, add []types.Tag, remove []string) 
 	}
 	keyOf := func(t types.Tag) *string { return t.Key }
 	for _, t := range add {
-		if !resource.LoadBalancer.Spec().TagText.MatchString(aws.ToString(t.Key) + aws.ToString(t.Value)) {
+		if !resource.LoadBalancer.Spec().TagText(aws.ToString(t.Key) + aws.ToString(t.Value)) {
 			return apiError("ValidationError", "A tag has a character that is not allowed")
 		}
 		if err := checkTag("ValidationError", t.Key, t.Value); err != nil {
