@@ -7,9 +7,9 @@ PARAMS  =
 BUNDLE  = build/bundle
 # STAGING is where the functions are built before they go into the bundle.
 STAGING = build/functions
-# RACE=-race runs the tests with the race detector, which needs a C compiler.
-RACE    =
 
+# As in a release. One value for all builds lets the tests, the linter and the functions share the compiled SDK.
+export CGO_ENABLED = 0
 export GOFLAGS += -trimpath
 TOOLS     := $(CURDIR)/.tools/bin
 TEMPLATES := template.yaml $(wildcard infra/*.yaml)
@@ -23,7 +23,7 @@ DEMO_TEAM  := --clusters prod.example.com,search-2025 --resources persistent-vol
 OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=true \
 	AWS_ACCESS_KEY_ID=testing AWS_SECRET_ACCESS_KEY=testing AWS_ENDPOINT_URL=http://127.0.0.1:9
 
-.PHONY: build demo test lint e2e e2e-slow e2e-others peers bench fuzz vulncheck generate docs package bundle deploy deploy-members release clean \
+.PHONY: build demo test race lint e2e e2e-slow e2e-others peers bench fuzz vulncheck generate docs package bundle deploy deploy-members release clean \
 	build-TaggerFunction build-WorkerFunction build-SweeperFunction
 
 build:
@@ -49,7 +49,13 @@ demo:
 	@echo "The page is $(CURDIR)/build/coverage.html. To go on, read docs/guide.md."
 
 test:
-	$(OFFLINE) go test $(RACE) ./...
+	$(OFFLINE) go test ./...
+
+# The packages whose tests run jobs, reads and writes side by side. The detector makes a test about five times as slow, so the longest are left out.
+LONG_TESTS := OneRunWritesAll|AllThatAPartialDenial|AWideDenialKeeps|FiveThousandNames|NoEventIsLost|LateThings|EveryFormatGives|AStepAllocates
+
+race:
+	$(OFFLINE) CGO_ENABLED=1 go test -race -skip '$(LONG_TESTS)' ./cmd/clustertag ./pkg/tagger ./pkg/handler ./pkg/cloud ./pkg/doctor
 
 lint: .tools/installed
 	@unformatted=$$(gofmt -l cmd e2e events functions infra internal peers pkg tools) && \
@@ -107,7 +113,7 @@ docs:
 # $(call function,NAME,FOLDER) builds a function.
 define function
 	mkdir -p "$(2)"
-	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -tags lambda.norpc -ldflags "-s -w" -o "$(2)/bootstrap" ./functions/$(1)
+	GOOS=linux GOARCH=$(ARCH) go build -tags lambda.norpc -ldflags "-s -w" -o "$(2)/bootstrap" ./functions/$(1)
 
 endef
 
