@@ -12,6 +12,7 @@ import (
 	"github.com/clustertag/clustertag/internal/awstest"
 	"github.com/clustertag/clustertag/pkg/report"
 	"github.com/clustertag/clustertag/pkg/resource"
+	"github.com/clustertag/clustertag/pkg/tagger"
 )
 
 // editDuringRun makes edits ten seconds into a run, and returns a function that gives the resources
@@ -177,5 +178,22 @@ func TestAnAPISoSlowThatEveryReadIsStaleStillGetsItsWrites(t *testing.T) {
 		run(t, a, withLabel, everything)
 		equal(t, "unlabelled", nil, without(a, "K"))
 		atMost(t, a, 10)
+	})
+}
+
+func TestARootVolumeThatShowsOnlyInTheSecondReadHasItsEventTriedAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, start := nodes(1), time.Now()
+		b.Reservations[0].Instances[0].LaunchTime = &start
+		a := b.Build()
+		a.Hidden = func(name string) bool {
+			return name == instance(0)+awstest.ItsMappings && time.Since(start) < 8*time.Second
+		}
+		a.Before = awstest.Latency(6 * time.Second) // so that the first read is too old to write on
+		_, retry := runWith(t.Context(), newTagger(t, a, ""), launch(1))
+		equal(t, "the instance", resource.Owned, a.Tags()[instance(0)][clusterKey])
+		equal(t, "the retry", tagger.Late, retry)
+		runWith(t.Context(), newTagger(t, a, ""), launch(1))
+		equal(t, "the volume after the retry", resource.Owned, a.Tags()[volume(0)][clusterKey])
 	})
 }

@@ -116,6 +116,10 @@ func (j *job) decideAgain(ctx context.Context, stale []*writer.Write) []*writer.
 		if w.Cluster == old.Cluster && w.Instance == old.Instance {
 			w.Reason = old.Reason // else it could be a tag that this run wrote, and the report would depend on timing
 		}
+		// A root volume that shows only now has no write in this try, so its instance must still have its event tried again.
+		if i := slices.IndexFunc(old.Problems, isNotReady); i >= 0 && old.Type == resource.Instance && !slices.ContainsFunc(w.Problems, isNotReady) {
+			w.Problems = append(w.Problems, old.Problems[i])
+		}
 		for _, ref := range slices.Backward(basisOf(old)) {
 			if problem := inv.Get(ref).Unread; problem != nil {
 				*w = *old
@@ -127,3 +131,5 @@ func (j *job) decideAgain(ctx context.Context, stale []*writer.Write) []*writer.
 	}
 	return fresh
 }
+
+func isNotReady(p resource.Problem) bool { return p.Code == resource.NotReady }
