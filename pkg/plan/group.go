@@ -14,6 +14,8 @@ type groupPlan struct {
 	Decision
 	named []string // the clusters that its tags name
 	link  link     // its field "given" is set even without tagGroups
+
+	labelledFor string // the cluster whose labels it gets; an adopted group's tags may not name it
 }
 
 // group decides on a group, once. It returns nil for one that does not exist.
@@ -49,7 +51,7 @@ func (p *planner) group(ref resource.Ref) *groupPlan {
 	case !p.cfg.TagGroups:
 		markNotTagged(d)
 	case d.Cluster != "" && p.cfg.Covers(d.Cluster):
-		planned.link = p.linkAsPlanned(g, d, p.tagGroup(d, g, s))
+		planned.link, planned.labelledFor = p.linkAsPlanned(g, d, p.tagGroup(d, g, s)), d.Cluster
 	}
 	if s.cluster != "" {
 		planned.link.given = p.labeler(s).fromConfiguration()

@@ -111,7 +111,9 @@ func (p *planner) instanceLabels(i *resource.Resource, m *membership) (*labeler,
 			unread = parent.unread
 		case !namesNoOtherCluster(parent.tags, m.Cluster):
 		case parent.Kind == resource.Group:
-			sources, chain = append(sources, parent.tags), append(chain, p.groups[parent.ID].link)
+			if g := p.groups[parent.ID]; g.labelledFor == "" || g.labelledFor == m.Cluster {
+				sources, chain = append(sources, parent.tags), append(chain, g.link)
+			}
 		default:
 			chain = append(chain, p.linkAsRead(parent.Kind, parent.String(), parent.tags))
 		}

@@ -12,6 +12,9 @@ func TestGroups(t *testing.T) {
 	const adopt = on + "adopt: [{when: {tags: {Pool: old}}, cluster: a}]"
 	check(t, []row{
 		{name: "adopted, and its instances with it", config: adopt, group: "Pool=old", writes: writes{"group": "kubernetes.io/cluster/a=shared", "instance": "kubernetes.io/cluster/a=shared", "volume": "kubernetes.io/cluster/a=shared"}},
+		{name: "adopted without its cluster key, it passes nothing to a node of another cluster", config: adopt + "\ninherit: [K]\nrules: [{when: {cluster: a}, cloudLabels: {K: of-a}}]",
+			group: "Pool=old k8s.io/cluster-autoscaler/enabled=true", instance: "kubernetes.io/cluster/b=owned",
+			writes: writes{"group": "K=of-a", "volume": "kubernetes.io/cluster/b=owned"}, findings: "group:provisioner-managed"},
 		{name: "no member", config: labels, group: unrelatedTag},
 	})
 	check(t, withClusterKey([]row{

@@ -120,6 +120,9 @@ func TestTaggingGroupsChangesNothingOnInstancesAndVolumes(t *testing.T) {
 			later := launchInEachGroup(applied(w, w.plan(cfg)))
 			all := tagsOf(applied(later, later.plan(cfg)))
 			maps.DeleteFunc(all, func(id string, _ resource.Tags) bool { return w.resources[resource.Group.Ref(id)] != nil })
+			for id, tags := range all {
+				all[id] = tags.WithoutRecord() // a group with no room for its record is the origin of its labels
+			}
 			return all
 		}
 		for _, g := range w.all(resource.Group) {
