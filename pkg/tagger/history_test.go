@@ -138,9 +138,12 @@ func (y *year) watch(c awstest.Call) {
 				y.seen["a label follows"]++
 			}
 			all[id][key] = value
-			if isTheirs || !c.Tags.Has(resource.RecordKey) {
+			switch isRecorded := c.Tags.Has(resource.RecordKey); {
+			case !isRecorded && y.isOurs(id, key, value): // the resource's earlier record still has the pair
+				delete(y.theirs[id], key)
+			case isTheirs || !isRecorded:
 				y.theirs[id], y.holders[value] = y.theirs[id].With(key, value), append(y.holders[value], id)
-			} else {
+			default:
 				y.ours[id] = y.ours[id].With(key, value)
 			}
 		}
