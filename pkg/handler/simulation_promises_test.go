@@ -105,7 +105,8 @@ func (s *shared) edit(random *rand.Rand) {
 	case 3:
 		key, value = "Team", "their-team"
 	case 4:
-		id, key, value = s.resources[random.IntN(len(s.resources))], "Team", "their-team"
+		id, key = s.resources[random.IntN(len(s.resources))], "Team"
+		value = "their-" + id[:3] // a snapshot may already have inherited its volume's value
 	case 5:
 		id, key, value = s.resources[random.IntN(len(s.resources))], ignoreKey, "true"
 	}

@@ -118,10 +118,22 @@ func TestWantedChangesNoDecisionThatItKeeps(t *testing.T) {
 		}
 		if one(t, false, true) {
 			drawRequest(t, w)
+			for _, g := range w.all(resource.Group) {
+				g.Group.Instances = nil // a member without the group's tag is known only if something else has the group read
+			}
 		}
-		want := slices.DeleteFunc(w.plan(cfg).Decisions, func(d plan.Decision) bool { return !wanted[d.Ref] })
+		decide := func() []plan.Decision {
+			all := w.plan(cfg).Decisions
+			for i, d := range all {
+				if r := w.resources[d.Ref]; r != nil && r.Ending {
+					all[i].Evidence = nil // it has only the parents that were read for another's sake
+				}
+			}
+			return all
+		}
+		want := slices.DeleteFunc(decide(), func(d plan.Decision) bool { return !wanted[d.Ref] })
 		w.Wanted = func(ref resource.Ref) bool { return wanted[ref] }
-		if diff := cmp.Diff(want, w.plan(cfg).Decisions, cmpopts.EquateEmpty()); diff != "" {
+		if diff := cmp.Diff(want, decide(), cmpopts.EquateEmpty()); diff != "" {
 			t.Fatalf("(-without Wanted +with it):\n%s", diff)
 		}
 	})

@@ -182,6 +182,10 @@ func TestTheOrderOfTheInputDoesNotMatter(t *testing.T) {
 
 func TestKeepingToOneClusterChangesNoDecision(t *testing.T) {
 	property(t, func(t *rapid.T, w *testAccount, cfg *config.Config, p plan.Plan) {
+		if len(cfg.Propagate) > 0 { // whether an adopted group of another cluster would get its key then depends on a read that is not made
+			cfg.Adopt = nil
+			p = w.plan(cfg)
+		}
 		p.Decisions = slices.DeleteFunc(p.Decisions, func(d plan.Decision) bool { return d.Cluster != "a" })
 		w.Clusters = []string{"a"}
 		only := w.plan(cfg)

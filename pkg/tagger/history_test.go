@@ -99,7 +99,10 @@ func (y *year) chainOf(id string) []string {
 		return append(chain, y.chainOf(node)...)
 	}
 	for _, snapshot := range s.Snapshots {
-		if *snapshot.SnapshotId == id && all[*snapshot.VolumeId] != nil {
+		if *snapshot.SnapshotId != id || all[*snapshot.VolumeId] == nil {
+			continue
+		}
+		if node, _, _ := y.mappingOf(*snapshot.VolumeId); node != instance(workstation) { // whose disks pass nothing on
 			return append(chain, y.chainOf(*snapshot.VolumeId)...)
 		}
 	}
