@@ -54,7 +54,8 @@ func (s *Survey) steps(run Run, atLeast bool) []Step {
 	}
 	steps, bySweep := []Step{}, costOf(allocatedBySweep, atLeast)
 	for hint, rows := range byHint {
-		step := Step{Hint: hint, Resources: len(rows), Unallocated: costOf(rows, atLeast), Price: costOf(rows, atLeast)}
+		price := costOf(rows, atLeast)
+		step := Step{Hint: hint, Resources: len(rows), Unallocated: price, Price: price}
 		if hint == hintSweep {
 			step.describeSweep(bySweep, changedBySweep, run)
 		} else if !s.describe(&step, rows, bySweep, run) {

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/clustertag/clustertag/pkg/resource"
 )
@@ -60,7 +59,7 @@ func (r *record) decodeCall(e *Event) error {
 		e.Skipped = fmt.Sprintf("the call failed with %.80s", r.ErrorCode)
 	default:
 		err := decode(r, e)
-		if err == nil && (e.Time.IsZero() || time.Since(e.Time) < resource.LateWindow) {
+		if err == nil && (e.Time.IsZero() || e.IsRecent()) {
 			e.Shown = r.shown(e.Targets)
 		}
 		return err

@@ -76,8 +76,8 @@ func (p *planner) whyClusterKeyMustNotPropagate(g *resource.Resource, d *Decisio
 }
 
 // nodeController returns the controller that would remove a label even from an instance, a disk, a group or a fleet, or nil.
-func (s *tagPlan) nodeController() *resource.Controller {
-	if c := resource.ControllerOf(s.Kind, s.current); c != nil && c.OnNodes {
+func nodeController(kind resource.Kind, tags resource.Tags) *resource.Controller {
+	if c := resource.ControllerOf(kind, tags); c != nil && c.OnNodes {
 		return c
 	}
 	return nil

@@ -17,13 +17,17 @@ type tagPlan struct {
 	costTags     config.CostTags
 	room         int
 	metadataTags bool
+	controller   *resource.Controller          // that would remove a label, or nil
 	validText    func(string) bool             // nil for any text
 	withheld     map[resource.Problem][]string // the keys that are left out, by reason
 	reasons      []resource.Problem            // in the order in which they first came up
 }
 
 func (p *planner) newTagPlan(d *Decision, current resource.Tags) *tagPlan {
-	return &tagPlan{Decision: d, current: current, costTags: p.cfg.CostTags, room: current.Room(), withheld: map[resource.Problem][]string{}}
+	return &tagPlan{
+		Decision: d, current: current, costTags: p.cfg.CostTags, room: current.Room(),
+		controller: nodeController(d.Kind, current), withheld: map[resource.Problem][]string{},
+	}
 }
 
 // want adds a tag if its key is absent.
@@ -51,9 +55,9 @@ func (s *tagPlan) wantLabels(labels []Tag) {
 			s.withholdUnusable(t)
 		case resource.IsReserved(t.Key):
 			s.withhold(t, resource.InvalidTag, "the key is reserved once it is filled in")
-		case (!has || value != t.Value) && s.nodeController() != nil:
-			t.Hint = s.nodeController().Hint
-			s.withhold(t, resource.ControllerManaged, s.nodeController().Removes)
+		case (!has || value != t.Value) && s.controller != nil:
+			t.Hint = s.controller.Hint
+			s.withhold(t, resource.ControllerManaged, s.controller.Removes)
 		case has && value != t.Value:
 			t.Previous = value
 			s.write(t, Replace)

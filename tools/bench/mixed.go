@@ -11,9 +11,7 @@ import (
 // In these benchmarks, a denial of some groups must not cost the other groups their tags.
 
 func (b *bench) denyingAccount(nodes *awstest.Builder) func() *awstest.Account {
-	a := nodes.Build()
-	a.Before = awstest.Policy{Code: "UnauthorizedOperation", Denies: b.denies}.Check
-	return func() *awstest.Account { return a }
+	return denial{nodes: func() *awstest.Builder { return nodes }, denies: b.denies}.account
 }
 
 // deniedPools delivers a batch with the launches of nine small pools that are denied, and one of 50 nodes that is allowed.
